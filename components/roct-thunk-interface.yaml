@@ -1,0 +1,14 @@
+schema: 1
+summary: User-space interface to the amdkfd kernel driver (libhsakmt)
+homepage: https://github.com/ROCm/ROCT-Thunk-Interface
+license: MIT
+aliases: [thunk, roct, hsakmt]
+debian: {runtime: [libhsakmt1], dev: [libhsakmt-dev]}
+cmake:
+  options: {BUILD_SHARED_LIBS: ON}
+versions:
+  "6.2.4":
+    source:
+      url: pool/main/r/roct-thunk-interface/roct-thunk-interface_6.2.4+ds.orig.tar.xz
+      sha256: 8f18a8dd6c3df3526c26440820a3c5d68ce0965e3da47cbdf10cb9b6f4fcc688
+    build-depends: [cmake, libdrm-dev, libnuma-dev, pkgconf]

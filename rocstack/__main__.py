@@ -1,0 +1,3 @@
+from rocstack.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Manifests, graphs and containers as files: reading, checking and editing them."""

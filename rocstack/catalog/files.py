@@ -1,0 +1,98 @@
+"""Finding and reading the catalog's files: a project's own are laid over the shipped ones."""
+
+import os
+import re
+from functools import cached_property
+from pathlib import Path
+
+from rocstack.catalog import schema
+from rocstack.catalog.document import compose, read_text
+from rocstack.catalog.shapes import Fields, Reading
+from rocstack.core.errors import InputError, Location, did_you_mean
+
+_PACKAGE = Path(__file__).resolve().parent.parent
+# A wheel carries the data inside the package; a checkout has it beside the package.
+SHIPPED = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.parent
+
+
+class CatalogFiles:
+    """`kind` is a folder's name: components, graphs or containers. Files are read on demand."""
+
+    def __init__(self, project: Path) -> None:
+        self.project = project.resolve()
+        self._listings: dict[str, dict[str, Path]] = {}
+        self._documents: dict[Path, tuple[Fields, list[InputError]]] = {}
+
+    def paths(self, kind: str) -> dict[str, Path]:
+        if kind not in self._listings:
+            found = _listing(SHIPPED / kind) | _listing(self.project / kind)
+            self._listings[kind] = dict(sorted(found.items()))
+        return self._listings[kind]
+
+    def path(self, kind: str, name: str, location: Location | None = None) -> Path:
+        try:
+            return self.paths(kind)[name.lower()]
+        except KeyError:
+            raise InputError(
+                f"there is no {kind.removesuffix('s')} '{name}'",
+                kind="unknown-name",
+                hint=did_you_mean(name, self.paths(kind)),
+                location=location,
+            ) from None
+
+    def read(self, kind: str, name: str, location: Location | None = None) -> Fields:
+        fields, problems = self.read_leniently(kind, self.path(kind, name, location))
+        if problems:
+            raise problems[0]
+        return fields
+
+    def read_leniently(self, kind: str, path: Path) -> tuple[Fields, list[InputError]]:
+        if path not in self._documents:
+            self._documents[path] = _read(kind, path)
+        return self._documents[path]
+
+    def component_name(self, name: str) -> str:
+        """The manifest that a name or an alias stands for; an unknown name comes back as is."""
+        name = name.lower()
+        return name if name in self.paths("components") else self._aliases.get(name, name)
+
+    @cached_property
+    def _aliases(self) -> dict[str, str]:
+        return {
+            str(alias): name
+            for name, path in self.paths("components").items()
+            for alias in self.read_leniently("components", path)[0].get("aliases") or ()
+        }
+
+
+def _listing(folder: Path) -> dict[str, Path]:
+    found: dict[str, Path] = {}
+    for file in sorted(os.listdir(folder)) if folder.is_dir() else ():
+        name, _, suffix = file.lower().rpartition(".")
+        if suffix not in ("yaml", "yml") or file.startswith("."):
+            continue
+        if name in found:
+            raise InputError(
+                f"'{name}' is also defined by {found[name].name}",
+                hint="remove one of the two files",
+                location=Location(str(folder / file)),
+            )
+        found[name] = folder / file
+    return found
+
+
+def _read(kind: str, path: Path) -> tuple[Fields, list[InputError]]:
+    reading = Reading(str(path))
+    fields = None
+    try:
+        if not re.fullmatch(schema.NAME_PATTERN, path.stem.lower()):
+            raise InputError(
+                f"{path.stem!r} cannot be a name",
+                hint="name the file with letters, digits and '+._-' only",
+                location=Location(str(path)),
+            )
+        node = compose(read_text(path).text, str(path))
+        fields = reading.read(schema.BY_FOLDER[kind], node, "the file")
+    except InputError as problem:
+        reading.problems.append(problem)
+    return fields or Fields(Location(str(path))), reading.problems

@@ -1,0 +1,218 @@
+"""From a manifest's fields to the component of one version."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from rocstack.catalog.shapes import Fields, Located
+from rocstack.core.errors import InputError, Location, did_you_mean
+from rocstack.core.model import (
+    Archive,
+    CMake,
+    Component,
+    DebianNames,
+    GitSource,
+    GpuSupport,
+    LocalSource,
+    Source,
+    Wheel,
+)
+
+_MERGED = ("cmake", "options", "env", "run-env", "extra-sources", "features")
+_SOURCE_KEYS = {"url": {"sha256", "tree"}, "path": set(), "git": {"commit", "ref", "sparse"}}
+
+
+def pick_version(name: str, manifest: Fields, version: str | None, asked: Location) -> str:
+    """`version` if the manifest has it; with none asked for, the manifest's only one."""
+    versions = manifest.get("versions")
+    if not versions:
+        raise InputError(
+            f"'{name}' has no versions",
+            hint="add 'versions:' with a version and its source",
+            location=manifest.location,
+        )
+    if version is None and len(versions) == 1:
+        return str(next(iter(versions)))
+    if version not in versions:
+        raise InputError(
+            f"'{name}' has no version '{version}'" if version else f"'{name}' needs a version",
+            kind="unknown-name",
+            hint="its manifest has " + ", ".join(versions),
+            location=asked,
+        )
+    return str(version)
+
+
+def recipe_of(manifest: Fields, version: str) -> dict[str, Any]:
+    """The top-level keys with the version's laid over them."""
+    override = manifest["versions"][version]
+    recipe = _overlay(manifest, override)
+    for chosen, displaced in (("cmake", "steps"), ("steps", "cmake")):
+        if chosen in override and displaced not in override:
+            recipe.pop(displaced, None)
+    if "cmake" in recipe and "steps" in recipe:
+        raise InputError(
+            "both 'cmake' and 'steps' are given",
+            hint="keep one; a step can run cmake itself",
+            location=override.locations.get("steps") or manifest.locations["steps"],
+        )
+    return recipe
+
+
+def component_of(
+    name: str,
+    manifest: Fields,
+    version: str,
+    choices: Fields,
+    canonical: Callable[[Located], str],
+) -> Component:
+    """`choices` is the graph's entry; `canonical` resolves the name of another component."""
+    recipe = recipe_of(manifest, version)
+    here = manifest["versions"].locations[version]
+    folder = Path(here.file).parent
+    if "source" not in recipe:
+        raise InputError(
+            f"version '{version}' has no source",
+            hint="add 'source:' with url and sha256, path, or git and commit",
+            location=here,
+        )
+    switches = _apply_features(recipe, choices.get("features") or Fields(here))
+    cmake = recipe.get("cmake", {})
+    options = _overlay(cmake.get("options", {}) | switches, choices.get("options", {}))
+
+    def components(key: str) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(map(canonical, recipe.get(key, ()))))
+
+    return Component(
+        name=name,
+        version=version,
+        source=_source(recipe["source"], folder),
+        summary=recipe.get("summary", ""),
+        homepage=_optional(recipe.get("homepage")),
+        license=recipe.get("license"),
+        aliases=texts(recipe.get("aliases", ())),
+        architecture=recipe.get("architecture", "any"),
+        extra_sources={
+            key: _source(fields, folder)
+            for key, fields in recipe.get("extra-sources", {}).items()
+            if fields is not None
+        },
+        patches=tuple(existing_file(patch, folder) for patch in recipe.get("patches", ())),
+        wheels=tuple(
+            Wheel(str(wheel["name"]), str(wheel["sha256"]), texts(wheel.get("url", ())))
+            for wheel in recipe.get("wheels", ())
+        ),
+        needs=components("needs"),
+        test_needs=components("test-needs"),
+        runtime_needs=components("runtime-needs"),
+        build_depends=tuple(dict.fromkeys(recipe.get("build-depends", ()))),
+        test_depends=recipe.get("test-depends", ()),
+        build_conflicts=recipe.get("build-conflicts", ()),
+        depends=recipe.get("depends", ()),
+        cmake=None
+        if "steps" in recipe
+        else CMake(
+            str(cmake.get("source-dir", ".")),
+            text_map(options),
+            cmake.get("build-type", "Release"),
+            cmake.get("generator"),
+        ),
+        steps=texts(recipe.get("steps", ())),
+        test=texts(recipe.get("test", ())),
+        env=text_map(recipe.get("env", {})),
+        run_env=text_map(recipe.get("run-env", {})),
+        gpu=GpuSupport(_optional(gpu.get("option")), texts(gpu.get("supported", ())))
+        if (gpu := recipe.get("gpu"))
+        else None,
+        outputs=texts(recipe.get("outputs", ())),
+        memory_per_job=recipe.get("memory-per-job"),
+        resume=recipe.get("resume", cmake.get("generator") == "Ninja"),
+        debian=debian_names(recipe),
+        stand_in=recipe.get("stand-in") or None,
+        location=here,
+    )
+
+
+def debian_names(recipe: Mapping[str, Any]) -> DebianNames:
+    names = recipe.get("debian", {})
+    return DebianNames(texts(names.get("runtime", ())), texts(names.get("dev", ())))
+
+
+def texts(values: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(map(str, values))
+
+
+def text_map(values: Mapping[str, str | None]) -> dict[str, str]:
+    return {key: str(value) for key, value in values.items() if value is not None}
+
+
+def existing_file(written: Located, folder: Path) -> Path:
+    if not (folder / written).is_file():
+        raise InputError(
+            f"there is no file {folder / written}",
+            hint="paths are relative to the file that names them",
+            location=written.location,
+        )
+    return folder / written
+
+
+def _optional(value: str | None) -> str | None:
+    return None if value is None else str(value)
+
+
+def _overlay(base: Mapping[str, Any], override: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in override.items():
+        both = key in _MERGED and isinstance(value, dict) and isinstance(base.get(key), dict)
+        merged[key] = _overlay(base[key], value) if both else value
+    return merged
+
+
+def _apply_features(recipe: dict[str, Any], chosen: Fields) -> dict[str, str]:
+    """Add what the enabled features bring to `recipe`, and return each feature's option."""
+    features = {key: value for key, value in recipe.get("features", {}).items() if value}
+    for name in chosen.keys() - features.keys():
+        raise InputError(
+            f"there is no feature '{name}'",
+            hint=did_you_mean(name, features),
+            location=chosen.locations[name],
+        )
+    switches = {}
+    for name, feature in features.items():
+        enabled = chosen.get(name, feature.get("default", False))
+        switches[str(feature["option"])] = "ON" if enabled else "OFF"
+        for key in ("needs", "build-depends") if enabled else ():
+            recipe[key] = recipe.get(key, ()) + feature.get(key, ())
+    return switches
+
+
+def _source(fields: Fields, folder: Path) -> Source:
+    kinds = [kind for kind in _SOURCE_KEYS if fields.get(kind)]
+    if len(kinds) != 1:
+        raise InputError(
+            "a source needs exactly one of 'url', 'path' and 'git'",
+            hint="write {url: ..., sha256: ...}, {path: ...} or {git: ..., commit: ...}",
+            location=fields.location,
+        )
+    for stray in sorted(fields.keys() - {kinds[0], *_SOURCE_KEYS[kinds[0]]}):
+        raise InputError(
+            f"'{stray}' does not go with '{kinds[0]}'",
+            hint="remove it",
+            location=fields.locations[stray],
+        )
+    if "path" in fields:
+        return LocalSource((folder / Path(fields["path"]).expanduser()).resolve())
+    if "git" in fields:
+        return GitSource(
+            str(fields["git"]),
+            _optional(fields.get("commit")),
+            _optional(fields.get("ref")),
+            texts(fields.get("sparse", ())),
+        )
+    if "sha256" not in fields:
+        raise InputError(
+            "a source with a 'url' needs a 'sha256'",
+            hint="download the file and run sha256sum on it",
+            location=fields.location,
+        )
+    return Archive(texts(fields["url"]), str(fields["sha256"]), _optional(fields.get("tree")))

@@ -1,0 +1,171 @@
+"""The keys of manifests, graphs and containers. docs/formats.md explains them."""
+
+import re
+from typing import Any
+
+import yaml
+
+from rocstack.catalog.shapes import Choice, Flag, ListOf, MapOf, Reading, Record, Shape, Text
+from rocstack.core.errors import InputError
+from rocstack.core.relations import PACKAGE_NAME, Relation, parse_relations
+from rocstack.core.units import parse_size
+
+NAME_PATTERN = r"[a-z0-9][a-z0-9+._-]{0,99}"
+PREFIX_PATTERN = r"(/(?!\.\.?(/|$))[\w.+-]+)+"
+
+
+class _SchemaVersion:
+    def read(self, node: yaml.Node, what: str, reading: Reading) -> Any:
+        if node.value != "1":
+            raise InputError(
+                f"this rocstack reads schema 1, not {str(node.value)[:20]!r}",
+                hint="write 'schema: 1', or upgrade rocstack",
+            )
+        return 1
+
+    def json_schema(self) -> dict[str, Any]:
+        return {"enum": [1, "1"]}
+
+
+def _relations(text: str) -> tuple[Relation, ...]:
+    """A line pasted from debian/control may still carry its field name."""
+    return parse_relations(re.sub(r"(?i)^\s*(build-)?(depends|conflicts):\s", "", text))
+
+
+_LINE = Text(r"[^\n]*\n?", "one line of text", convert=str.strip)
+_NAME = Text(NAME_PATTERN, "a name of letters, digits and '+._-'", lower=True)
+_VERSION = Text(r"[A-Za-z0-9][A-Za-z0-9.+~_-]{0,99}", "a version of letters, digits and '.+~_-'")
+_PACKAGE = Text(PACKAGE_NAME, "a package name")
+_RELATIONS = ListOf(Text(expected="a package relation", convert=_relations))
+_SHA256 = Text("[0-9a-f]{64}", "64 hexadecimal digits, as sha256sum prints them", lower=True)
+_PLACE = Text(r"(https?://|file://|pool/)[^\n]+", "an http, https or file URL, or a pool/... path")
+_PATH = Text(r"[^\n]+", "a path")
+_INNER_PATH = Text(r"(?![/-])(?!(.*/)?\.\.(/|$))[^\n]+", "a relative path without '..'")
+_WORD = Text(r"[A-Za-z0-9.][A-Za-z0-9._/+-]*", "one word")
+_URL = Text(r"(https?|file)://\S+", "an http, https or file URL")
+_GPU = Text(r"[a-z0-9][a-z0-9_:+-]*", "a GPU target such as gfx942 or gfx90a:xnack+", lower=True)
+_OPTION = Text(r"[A-Za-z_][A-Za-z0-9_.+-]*(:[A-Z]+)?", "the name of a CMake variable")
+_OPTIONS = MapOf(_OPTION, Text(), removable=True)
+_ENV = MapOf(Text(r"[A-Za-z_][A-Za-z0-9_]*", "a variable's name"), Text(), removable=True)
+
+_SOURCE = Record(
+    {
+        "url": ListOf(_PLACE),
+        "sha256": _SHA256,
+        "tree": _SHA256,
+        "path": _PATH,
+        "git": Text(r"[^-\n][^\n]*", "a repository's URL"),
+        "commit": Text("[0-9a-f]{40}|[0-9a-f]{64}", "a full commit hash", lower=True),
+        "ref": _WORD,
+        "sparse": ListOf(_INNER_PATH),
+    }
+)
+
+_RECIPE: dict[str, Shape] = {
+    "summary": _LINE,
+    "homepage": _URL,
+    "license": _LINE,
+    "aliases": ListOf(_NAME),
+    "architecture": Choice(("any", "all")),
+    "source": _SOURCE,
+    "extra-sources": MapOf(_NAME, _SOURCE, removable=True),
+    "stand-in": _LINE,
+    "patches": ListOf(_PATH),
+    "wheels": ListOf(
+        Record(
+            {
+                "name": Text(r"[A-Za-z0-9][\w.-]*==[\w.+!]+", "a pin such as joblib==1.4.2"),
+                "sha256": _SHA256,
+                "url": ListOf(_PLACE),
+            },
+            required=("name", "sha256"),
+        )
+    ),
+    "needs": ListOf(_NAME),
+    "test-needs": ListOf(_NAME),
+    "runtime-needs": ListOf(_NAME),
+    "build-depends": _RELATIONS,
+    "test-depends": _RELATIONS,
+    "build-conflicts": _RELATIONS,
+    "depends": _RELATIONS,
+    "cmake": Record(
+        {"source-dir": _INNER_PATH, "options": _OPTIONS, "build-type": _LINE, "generator": _LINE}
+    ),
+    "steps": ListOf(Text(expected="a shell command")),
+    "test": ListOf(Text(expected="a shell command")),
+    "env": _ENV,
+    "run-env": _ENV,
+    "features": MapOf(
+        _NAME,
+        Record(
+            {
+                "option": _OPTION,
+                "default": Flag(),
+                "needs": ListOf(_NAME),
+                "build-depends": _RELATIONS,
+            },
+            required=("option",),
+        ),
+        removable=True,
+    ),
+    "gpu": Record({"option": _OPTION, "supported": ListOf(_GPU)}),
+    "outputs": ListOf(_INNER_PATH),
+    "memory-per-job": Text(expected="a size such as 2G", convert=parse_size),
+    "resume": Flag(),
+    "debian": Record({"runtime": ListOf(_PACKAGE), "dev": ListOf(_PACKAGE)}),
+}
+
+MANIFEST = Record(
+    {"schema": _SchemaVersion(), **_RECIPE, "versions": MapOf(_VERSION, Record(_RECIPE))},
+    required=("schema",),
+)
+
+GRAPH = Record(
+    {
+        "schema": _SchemaVersion(),
+        "summary": _LINE,
+        "container": _NAME,
+        "prefix": Text(PREFIX_PATTERN, "an absolute path such as /opt/rocm"),
+        "gpu": ListOf(_GPU),
+        "env": _ENV,
+        "components": MapOf(
+            _NAME,
+            Record(
+                {
+                    "version": _VERSION,
+                    "from": Choice(("source", "distro")),
+                    "packages": _RELATIONS,
+                    "env": _ENV,
+                    "options": _OPTIONS,
+                    "features": MapOf(_NAME, Flag()),
+                },
+                shorthand="version",
+            ),
+        ),
+    },
+    required=("schema", "container", "components"),
+)
+
+CONTAINER = Record(
+    {
+        "schema": _SchemaVersion(),
+        "summary": _LINE,
+        "distribution": Choice(("debian", "ubuntu")),
+        "suite": _WORD,
+        "areas": ListOf(_WORD),
+        "image": Text(r"[a-z0-9][\w./:@-]*", "an image's name"),
+        "mirror": _URL,
+        "keyring": _PATH,
+        "repositories": ListOf(
+            Record(
+                {"suite": _WORD, "areas": ListOf(_WORD), "url": _URL, "key": _PATH},
+                required=("suite",),
+            )
+        ),
+        "rename": MapOf(_PACKAGE, _PACKAGE),
+        "neighbours": ListOf(_WORD),
+    },
+    required=("schema", "distribution", "suite"),
+)
+
+BY_FOLDER = {"components": MANIFEST, "graphs": GRAPH, "containers": CONTAINER}

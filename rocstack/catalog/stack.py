@@ -1,0 +1,175 @@
+"""From a graph's file, and the user's choices for one run, to a resolved stack."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from rocstack.catalog.files import CatalogFiles
+from rocstack.catalog.manifest import (
+    component_of,
+    debian_names,
+    existing_file,
+    pick_version,
+    text_map,
+    texts,
+)
+from rocstack.catalog.shapes import Fields, Located
+from rocstack.core.errors import InputError, Location, did_you_mean
+from rocstack.core.model import Component, Container, LocalSource, Provided, Repository, Stack
+from rocstack.core.relations import Relation
+
+DEFAULT_GRAPH = "trixie"
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the command line changes about a graph. `sources` is by NAME or NAME/EXTRA."""
+
+    container: str | None = None
+    build: tuple[str, ...] = ()
+    provide: tuple[str, ...] = ()
+    sources: Mapping[str, Path] = field(default_factory=dict)
+    gpu: tuple[str, ...] = ()
+    prefix: str | None = None
+
+
+def load_container(files: CatalogFiles, name: str, asked: Location | None = None) -> Container:
+    fields = files.read("containers", name, asked)
+    folder = Path(fields.location.file).parent
+    return Container(
+        name=name.lower(),
+        distribution=fields["distribution"],
+        suite=str(fields["suite"]),
+        summary=fields.get("summary", ""),
+        areas=texts(fields.get("areas") or ("main",)),
+        image=str(fields["image"]) if "image" in fields else None,
+        mirror=str(fields["mirror"]) if "mirror" in fields else None,
+        keyring=folder / fields["keyring"] if "keyring" in fields else None,
+        repositories=tuple(
+            Repository(
+                str(entry["suite"]),
+                texts(entry.get("areas", ("main",))),
+                str(entry["url"]) if "url" in entry else None,
+                existing_file(entry["key"], folder) if "key" in entry else None,
+            )
+            for entry in fields.get("repositories", ())
+        ),
+        rename=text_map(fields.get("rename", {})),
+        neighbours=texts(fields.get("neighbours", ())),
+    )
+
+
+def load_stack(
+    files: CatalogFiles,
+    name: str = DEFAULT_GRAPH,
+    choices: Choices | None = None,
+    problems: list[InputError] | None = None,
+) -> Stack:
+    """With a list for `problems`, a bad component is noted there and left out."""
+    choices = choices or Choices()
+    graph = files.read("graphs", name)
+    resolver = _Resolver(files, name.lower(), graph["components"], choices)
+    nodes: dict[str, Component | Provided] = {}
+    for member in resolver.entries:
+        try:
+            nodes[member] = resolver.node(member)
+        except InputError as problem:
+            if problems is None:
+                raise
+            problems.append(problem)
+    asked = None if choices.container else graph.locations["container"]
+    stack = Stack(
+        name=name.lower(),
+        container=load_container(files, choices.container or graph["container"], asked),
+        nodes=nodes,
+        summary=graph.get("summary", ""),
+        prefix=choices.prefix or str(graph.get("prefix", "/usr")),
+        gpu=choices.gpu or texts(graph.get("gpu", ())),
+        env=text_map(graph.get("env", {})),
+        location=graph.location,
+    )
+    for target, path in choices.sources.items():
+        member, _, extra = target.partition("/")
+        member = stack.canonical(member)
+        nodes[member] = _with_local_source(nodes[member], extra, path)
+    return stack
+
+
+class _Resolver:
+    def __init__(self, files: CatalogFiles, graph: str, listed: Fields, choices: Choices) -> None:
+        self.files = files
+        self.graph = graph
+        self.entries: dict[str, Fields] = {}
+        for written, entry in listed.items():
+            name = files.component_name(written)
+            entry.location = listed.locations[written]
+            if name in self.entries:
+                raise InputError(
+                    f"'{name}' is listed twice", hint="keep one entry", location=entry.location
+                )
+            self.entries[name] = entry
+        self.origins = {self._member(name): "source" for name in choices.build}
+        for name in map(self._member, choices.provide):
+            if self.origins.setdefault(name, "distro") != "distro":
+                raise InputError(f"'{name}' is given to both --build and --provide")
+
+    def node(self, name: str) -> Component | Provided:
+        entry = self.entries[name]
+        if self.origins.get(name, entry.get("from")) == "distro":
+            return self._provided(name, entry)
+        manifest = self.files.read("components", name, entry.location)
+        version = pick_version(name, manifest, entry.get("version"), entry.location)
+        return component_of(name, manifest, version, entry, self._member)
+
+    def _member(self, written: Located | str) -> str:
+        name = written.lower()
+        name = name if name in self.entries else self.files.component_name(name)
+        if name not in self.entries:
+            known = name in self.files.paths("components")
+            raise InputError(
+                f"the graph '{self.graph}' has no component '{written}'",
+                kind="unknown-name",
+                hint=f"add '{name}' to the graph" if known else did_you_mean(name, self.entries),
+                location=written.location if isinstance(written, Located) else None,
+            )
+        return name
+
+    def _provided(self, name: str, entry: Fields) -> Provided:
+        described = name in self.files.paths("components")
+        manifest = self.files.read("components", name) if described else Fields(entry.location)
+        names = debian_names(manifest)
+        packages = entry.get("packages") or tuple(map(Relation.on, names.dev or names.runtime))
+        if not packages:
+            raise InputError(
+                f"no distribution packages are known to provide '{name}'",
+                hint="add 'packages: [...]' to its entry in the graph",
+                location=entry.location,
+            )
+        return Provided(
+            name,
+            packages,
+            texts(manifest.get("aliases", ())),
+            manifest.get("summary", ""),
+            text_map(entry.get("env", {})),
+        )
+
+
+def _with_local_source(node: Component | Provided, extra: str, path: Path) -> Component:
+    if isinstance(node, Provided):
+        raise InputError(
+            f"'{node.name}' is provided by the distribution, so it has no source to replace",
+            hint=f"add --build {node.name}",
+        )
+    if not path.exists():
+        raise InputError(f"--source {node.name}: there is no {path}")
+    if extra and extra not in node.extra_sources:
+        raise InputError(
+            f"'{node.name}' has no extra source '{extra}'",
+            hint=did_you_mean(extra, node.extra_sources),
+        )
+    local = LocalSource(path.resolve())
+    note = f"{extra or 'the source'} replaced by a local copy"
+    node = replace(node, stand_in=f"{node.stand_in}; {note}" if node.stand_in else note)
+    if extra:
+        return replace(node, extra_sources={**node.extra_sources, extra: local})
+    return replace(node, source=local)

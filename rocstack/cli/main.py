@@ -1,0 +1,106 @@
+"""The entry point: finds the command, and turns every error into a message and an exit status."""
+
+import errno
+import importlib
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+import click
+
+from rocstack import __version__
+from rocstack.cli import output
+from rocstack.cli.options import Invocation, json_option
+from rocstack.core.errors import (
+    BuildError,
+    InputError,
+    MachineError,
+    RocstackError,
+    did_you_mean,
+)
+
+_INTERRUPTED = 130
+
+
+class _LazyCommands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        modules = (Path(__file__).parent / "commands").glob("[a-z]*.py")
+        return sorted(module.stem for module in modules)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name in self.list_commands(ctx):
+            command: click.Command = importlib.import_module(
+                f"rocstack.cli.commands.{cmd_name}"
+            ).command
+            return command
+        if ctx.resilient_parsing:
+            return None
+        raise InputError(
+            f"there is no command '{cmd_name}'",
+            kind="usage",
+            hint=did_you_mean(cmd_name, self.list_commands(ctx)),
+        )
+
+
+@click.group(cls=_LazyCommands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option(
+    "-C",
+    "project",
+    metavar="DIR",
+    default=".",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Folder whose components/, graphs/ and containers/ are laid over the shipped ones.",
+)
+@click.option("--graph", metavar="NAME", help="The stack to work on.  [default: trixie]")
+@json_option
+@click.version_option(__version__, prog_name="rocstack")
+@click.pass_context
+def cli(ctx: click.Context, project: Path, graph: str | None) -> None:
+    """Build ROCm in isolated roots, and derive each component's minimal Build-Depends.
+
+    \b
+    Examples:
+      rocstack derive rocr-runtime
+      rocstack order --graph rocm-7.2 --waves
+    """
+    ctx.obj = Invocation(project, graph)
+
+
+def run(arguments: list[str]) -> int:
+    """Run one command line, and return its exit status."""
+    own = arguments[: arguments.index("--")] if "--" in arguments else arguments
+    output.begin(as_json="--json" in own)
+    try:
+        status = cli.main(arguments, "rocstack", standalone_mode=False)
+        sys.stdout.flush()
+    except click.exceptions.NoArgsIsHelpError as usage:
+        usage.show()
+        return InputError.exit_status
+    except click.ClickException as usage:
+        context = getattr(usage, "ctx", None)
+        hint = f"see '{context.command_path} --help'" if context else None
+        return output.fail(InputError(usage.format_message(), kind="usage", hint=hint))
+    except RocstackError as error:
+        return output.fail(error)
+    except (click.Abort, KeyboardInterrupt):
+        hint = "finished work is kept; run the same command to go on"
+        output.fail(RocstackError("interrupted", kind="interrupted", hint=hint))
+        return _INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            hint = "free some space, for example with 'rocstack cache prune'"
+            return output.fail(BuildError("the disk is full", kind="disk-full", hint=hint))
+        return output.fail(MachineError(str(error)))
+    return status if isinstance(status, int) else 0
+
+
+def main() -> NoReturn:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # File modes end up in roots and packages, so they must not follow the user's umask.
+    os.umask(0o022)
+    sys.exit(run(sys.argv[1:]))

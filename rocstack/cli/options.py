@@ -1,0 +1,130 @@
+"""Options that several commands share."""
+
+import functools
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from rocstack.catalog.files import CatalogFiles
+from rocstack.catalog.schema import PREFIX_PATTERN
+from rocstack.catalog.stack import DEFAULT_GRAPH, Choices, load_stack
+from rocstack.core.errors import InputError
+from rocstack.core.model import Stack
+
+Command = Callable[..., Any]
+
+
+class Invocation:
+    """What was given before the command's name."""
+
+    def __init__(self, project: Path, graph: str | None) -> None:
+        self.files = CatalogFiles(project)
+        self.graph = graph
+
+
+def catalog_files() -> CatalogFiles:
+    invocation: Invocation = click.get_current_context().obj
+    return invocation.files
+
+
+def chosen_graph(graph: str | None) -> str | None:
+    """The graph named after the command, or else before it."""
+    invocation: Invocation = click.get_current_context().obj
+    return graph or invocation.graph
+
+
+def json_option(command: Command) -> Command:
+    return click.option(
+        "--json", is_flag=True, expose_value=False, help="Print one JSON document."
+    )(command)
+
+
+def _completer(kind: str) -> Callable[[click.Context, click.Parameter, str], list[str]]:
+    def complete(ctx: click.Context, param: click.Parameter, start: str) -> list[str]:
+        files = CatalogFiles(Path(ctx.find_root().params.get("project") or "."))
+        return [name for name in files.paths(kind) if name.startswith(start.lower())]
+
+    return complete
+
+
+complete_component = _completer("components")
+components_argument = click.argument(
+    "names", metavar="[COMPONENT]...", nargs=-1, shell_complete=complete_component
+)
+graph_option = click.option(
+    "--graph",
+    metavar="NAME",
+    shell_complete=_completer("graphs"),
+    help=f"The stack to work on.  [default: {DEFAULT_GRAPH}]",
+)
+
+_STACK_OPTIONS = (
+    graph_option,
+    click.option(
+        "--container",
+        metavar="NAME",
+        shell_complete=_completer("containers"),
+        help="Use this distribution in place of the graph's.",
+    ),
+    click.option("--build", metavar="NAME", multiple=True, help="Build a provided component."),
+    click.option(
+        "--provide", metavar="NAME", multiple=True, help="Take a component from the distribution."
+    ),
+    click.option(
+        "--source",
+        metavar="NAME[/EXTRA]=PATH",
+        multiple=True,
+        help="Use a local folder or tarball as a component's source, or as an extra source.",
+    ),
+    click.option("--gpu", metavar="TARGETS", help="GPU targets, such as gfx90c,gfx942."),
+    click.option("--prefix", metavar="PATH", help="Install under this prefix, such as /opt/rocm."),
+)
+
+
+def stack_options(command: Command) -> Command:
+    """Add the options that pick and adjust a graph; the command gets the result as `stack`."""
+
+    @functools.wraps(command)
+    def with_stack(**given: Any) -> Any:
+        graph = chosen_graph(given.pop("graph")) or DEFAULT_GRAPH
+        choices = Choices(
+            container=given.pop("container"),
+            build=split_words(*given.pop("build")),
+            provide=split_words(*given.pop("provide")),
+            sources=dict(map(_source_choice, given.pop("source"))),
+            gpu=split_words((given.pop("gpu") or "").lower()),
+            prefix=_prefix_choice(given.pop("prefix")),
+        )
+        return command(stack=load_stack(catalog_files(), graph, choices), **given)
+
+    decorated: Command = with_stack
+    for option in reversed(_STACK_OPTIONS):
+        decorated = option(decorated)
+    return decorated
+
+
+def selected(stack: Stack, names: tuple[str, ...]) -> list[str]:
+    """The components that the user named, or the whole graph."""
+    return list(dict.fromkeys(map(stack.canonical, names))) or list(stack.nodes)
+
+
+def split_words(*texts: str) -> tuple[str, ...]:
+    return tuple(word for text in texts for word in re.split(r"[,;\s]+", text) if word)
+
+
+def _source_choice(text: str) -> tuple[str, Path]:
+    name, _, path = text.partition("=")
+    if not name or not path:
+        raise InputError(f"--source cannot be {text!r}", kind="usage", hint="write NAME=PATH")
+    return name.lower(), Path(path).expanduser()
+
+
+def _prefix_choice(text: str | None) -> str | None:
+    if text is not None and not re.fullmatch(PREFIX_PATTERN, text := text.rstrip("/")):
+        raise InputError(
+            f"--prefix cannot be {text!r}", kind="usage", hint="give a path such as /opt/rocm"
+        )
+    return text

@@ -1,0 +1,80 @@
+"""Results on standard output, and errors on standard error."""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from typing import TextIO
+
+import click
+
+from rocstack.core.errors import RocstackError
+
+_CONTROL = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_as_json = False
+_document_printed = False
+
+
+def begin(*, as_json: bool) -> None:
+    global _as_json, _document_printed
+    _as_json, _document_printed = as_json, False
+
+
+def wants_json() -> bool:
+    return _as_json
+
+
+def is_fancy(stream: TextIO) -> bool:
+    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def plain(text: str) -> str:
+    """Text from a log or a manifest, unable to drive the terminal."""
+    return _CONTROL.sub("", text)
+
+
+def say(text: str = "", *, bold: bool = False, colour: str | None = None) -> None:
+    """A line of a command's readable result. It is left out under --json."""
+    if not _as_json:
+        click.secho(plain(text), bold=bold, fg=colour, color=is_fancy(sys.stdout))
+
+
+def note(text: str, *, colour: str | None = None) -> None:
+    """A line on standard error."""
+    click.secho(plain(text), err=True, fg=colour, color=is_fancy(sys.stderr))
+
+
+def document(value: object) -> None:
+    """A command's JSON result. It is left out without --json, and printed at most once."""
+    global _document_printed
+    if _as_json and not _document_printed:
+        _document_printed = True
+        click.echo(json.dumps(value, indent=2, default=os.fspath))
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[str]], indent: str = "") -> None:
+    lines = [[plain(cell) for cell in row] for row in (headings, *rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for number, line in enumerate(lines):
+        cells = (cell.ljust(width) for cell, width in zip(line, widths, strict=True))
+        say(indent + "  ".join(cells).rstrip(), bold=number == 0)
+
+
+def show_error(error: RocstackError, subject: str | None = None) -> None:
+    note(f"error: {subject}: {error}" if subject else f"error: {error}", colour="red")
+    for line in error.evidence:
+        note(f"  | {line}")
+    if error.hint:
+        note(f"  hint: {error.hint}")
+
+
+def fail(error: RocstackError) -> int:
+    show_error(error)
+    document({"error": error.to_json()})
+    return error.exit_status
+
+
+def finish(status: int) -> None:
+    """End the command with an exit status."""
+    click.get_current_context().exit(status)

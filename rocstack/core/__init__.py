@@ -1,0 +1,1 @@
+"""Pure logic: nothing here reads a file, starts a process or prints."""

@@ -1,0 +1,78 @@
+"""Every error that rocstack raises on purpose, with its exit status."""
+
+import difflib
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, order=True)
+class Location:
+    file: str
+    line: int = 1
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+class RocstackError(Exception):
+    """`kind` is a stable word for scripts; `hint` says what to do about it."""
+
+    exit_status = 1
+    default_kind = "error"
+
+    def __init__(
+        self,
+        message: str,
+        *,
+        kind: str | None = None,
+        hint: str | None = None,
+        location: Location | None = None,
+        evidence: Iterable[str] = (),
+    ) -> None:
+        super().__init__(message)
+        self.message = message
+        self.kind = kind or self.default_kind
+        self.hint = hint
+        self.location = location
+        self.evidence = tuple(evidence)
+
+    def __str__(self) -> str:
+        return f"{self.location}: {self.message}" if self.location else self.message
+
+    def to_json(self) -> dict[str, object]:
+        document: dict[str, object] = {"kind": self.kind, "message": str(self)}
+        if self.hint:
+            document["hint"] = self.hint
+        if self.evidence:
+            document["evidence"] = list(self.evidence)
+        return document
+
+
+class BuildError(RocstackError):
+    """A build or a check failed."""
+
+    default_kind = "compile"
+
+
+class InputError(RocstackError):
+    """Bad usage, or a bad file."""
+
+    exit_status = 2
+    default_kind = "input"
+
+
+class MachineError(RocstackError):
+    """This machine cannot do it: no sandbox, no engine, or the mirror is out of reach."""
+
+    exit_status = 3
+    default_kind = "machine"
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A hint that names the nearest known word, or else lists a few."""
+    choices = sorted(set(known))
+    if nearest := difflib.get_close_matches(word.lower()[:100], choices, n=1):
+        return f"did you mean '{nearest[0]}'?"
+    if not choices:
+        return "there are none to choose from"
+    return "choose from " + ", ".join(choices[:20]) + (", ..." if len(choices) > 20 else "")

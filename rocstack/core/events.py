@@ -1,0 +1,17 @@
+"""How long-running work tells the outside what it is doing."""
+
+
+class Reporter:
+    """Ignores every event; the command line subclasses it. Any thread may call it."""
+
+    def working(self, subject: str, activity: str) -> None:
+        """`subject` (a component, a download, a root) has moved on to `activity`."""
+
+    def progress(self, subject: str, done: int, total: int | None) -> None:
+        """How far the current activity of `subject` is."""
+
+    def finished(self, subject: str, outcome: str | None = None) -> None:
+        """`subject` is done. With no `outcome` it goes away in silence."""
+
+    def warning(self, message: str) -> None:
+        """Something went wrong, and the work goes on."""

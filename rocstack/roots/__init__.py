@@ -1,0 +1,1 @@
+"""Roots: a bootstrapped base, apt's resolution, and layers of installed packages."""

@@ -1,0 +1,114 @@
+"""The cache folder. Entries are made under a lock, in scratch space, and then renamed."""
+
+import fcntl
+import os
+import secrets
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from rocstack.core.errors import MachineError
+from rocstack.store.files import remove_tree
+
+
+def default_cache_dir() -> Path:
+    if chosen := os.environ.get("ROCSTACK_CACHE_DIR"):
+        return Path(chosen).expanduser()
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "rocstack"
+
+
+class Cache:
+    """Entries lie at `<area>/<key>`. Locks are flock(2), which a killed process gives up."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self.folder = (folder or default_cache_dir()).resolve()
+        try:
+            # Roots hold set-id programs, which other users must not reach.
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            for area in ("locks", "scratch"):
+                (self.folder / area).mkdir(exist_ok=True)
+        except OSError as error:
+            raise MachineError(
+                f"cannot use {self.folder} as the cache: {error.strerror}",
+                hint="point ROCSTACK_CACHE_DIR at a folder that you can write to",
+            ) from None
+
+    def path(self, area: str, key: str) -> Path:
+        return self.folder / area / key
+
+    @contextmanager
+    def lock(
+        self, name: str, *, shared: bool = False, waiting: Callable[[], None] | None = None
+    ) -> Iterator[None]:
+        """Hold `name` against other threads and processes; call `waiting` before blocking."""
+        mode = fcntl.LOCK_SH if shared else fcntl.LOCK_EX
+        with self.path("locks", name).open("a") as handle:
+            if not _try_lock(handle.fileno(), mode):
+                if waiting:
+                    waiting()
+                fcntl.flock(handle, mode)
+            yield
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """An empty folder on the cache's file system, which `sweep` removes after a kill."""
+        holder = self.path("scratch", secrets.token_hex(6))
+        with self.lock("sweep", shared=True):
+            holder.mkdir()
+            descriptor = os.open(holder, os.O_RDONLY)
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        try:
+            (holder / "s").mkdir()
+            yield holder / "s"
+        finally:
+            try:
+                remove_tree(holder)
+            finally:
+                os.close(descriptor)
+
+    @contextmanager
+    def publishing(self, area: str, key: str) -> Iterator[Path]:
+        """A scratch folder that becomes the entry if the block ends well. Hold its lock."""
+        with self.scratch() as folder:
+            yield folder
+            self.discard(area, key)
+            self.path(area, key).parent.mkdir(parents=True, exist_ok=True)
+            folder.rename(self.path(area, key))
+
+    def ensure(self, area: str, key: str, make: Callable[[Path], object]) -> Path:
+        """The folder of an entry, filled by `make` unless it is there. One process makes it."""
+        entry = self.path(area, key)
+        if not entry.is_dir():
+            with self.lock(f"{area}-{key}"):
+                if not entry.is_dir():
+                    with self.publishing(area, key) as folder:
+                        make(folder)
+        return entry
+
+    def discard(self, area: str, key: str) -> None:
+        """Remove an entry, so that a kill midway leaves no part of it in place."""
+        if os.path.lexists(self.path(area, key)):
+            with self.scratch() as folder:
+                self.path(area, key).rename(folder / "discarded")
+
+    def sweep(self) -> None:
+        """Remove the scratch folders of processes that are gone."""
+        with self.lock("sweep"):
+            for holder in (self.folder / "scratch").iterdir():
+                try:
+                    descriptor = os.open(holder, os.O_RDONLY)
+                except FileNotFoundError:
+                    continue
+                try:
+                    if _try_lock(descriptor, fcntl.LOCK_EX):
+                        remove_tree(holder)
+                finally:
+                    os.close(descriptor)
+
+
+def _try_lock(descriptor: int, mode: int) -> bool:
+    try:
+        fcntl.flock(descriptor, mode | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
