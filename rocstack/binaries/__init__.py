@@ -1,0 +1,1 @@
+"""What compiled files hold: symbols, needed libraries and GPU code."""

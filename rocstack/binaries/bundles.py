@@ -1,0 +1,142 @@
+"""Clang's offload bundles, plain and compressed. Only their tables of contents are unpacked."""
+
+import re
+import zlib
+from collections.abc import Callable, Iterator
+
+from rocstack.binaries.region import CHUNK, Damaged, Region, unpack
+from rocstack.core.gpu import Target
+from rocstack.core.units import format_size
+
+BUNDLE_MAGIC = b"__CLANG_OFFLOAD_BUNDLE__"
+COMPRESSED_MAGIC = b"CCOB"
+MAX_UNPACKED_SIZE = 16 << 30
+MAX_ENTRIES = 4096
+MAX_ID_LENGTH = 1024
+
+_ZLIB, _ZSTD = 0, 1
+# After magic, version and method: the whole size (not in version 1), the unpacked size, a hash.
+_COMPRESSED_HEADERS = {1: ("<8xI8x", 20), 2: ("<8xII8x", 24), 3: ("<8xQQ8x", 32)}
+_TARGET_ID = re.compile(r"-(gfx[0-9a-f-]+(?:generic)?|sm_[0-9]+[a-z]?)((?::[a-z]+[+-])*)\Z")
+
+
+def entry_target(entry_id: str) -> Target | None:
+    """The target in an ID such as hipv4-amdgcn-amd-amdhsa--gfx90a:xnack+; None for the host."""
+    if "-spirv64-amd-" in entry_id:
+        return Target("amdgcnspirv")
+    if not (match := _TARGET_ID.search(entry_id)):
+        return None
+    features = {setting[:-1]: setting[-1] == "+" for setting in match[2].split(":")[1:]}
+    return Target(match[1], tuple(sorted(features.items())))
+
+
+def bundles(region: Region) -> Iterator[list[str]]:
+    """The entry IDs of each bundle. A linker lays them end to end, with zeros between."""
+    offset = 0
+    while (offset := _skip_zeros(region, offset)) < region.size:
+        rest = region.part(offset)
+        compressed = rest.peek(0, len(COMPRESSED_MAGIC)) == COMPRESSED_MAGIC
+        ids, size = _compressed(rest) if compressed else _contents(rest.read, rest.size)
+        yield ids
+        offset += size
+
+
+def _skip_zeros(region: Region, offset: int) -> int:
+    while data := region.peek(offset, 4096):
+        if rest := data.lstrip(b"\0"):
+            return offset + len(data) - len(rest)
+        offset += len(data)
+    return region.size
+
+
+def _contents(read: Callable[[int], bytes], available: int) -> tuple[list[str], int]:
+    """A plain bundle's entry IDs, and its size."""
+    if read(len(BUNDLE_MAGIC)) != BUNDLE_MAGIC:
+        raise Damaged("there is other data where an offload bundle should start")
+    (count,) = unpack("<Q", read(8))
+    if count > MAX_ENTRIES:
+        raise _over_limit(f"claims {count} entries; the limit is {MAX_ENTRIES}")
+    ids, table_end, code_end = [], len(BUNDLE_MAGIC) + 8, 0
+    for _ in range(count):
+        offset, size, length = unpack("<QQQ", read(24))
+        if length > MAX_ID_LENGTH:
+            raise _over_limit(f"has an ID of {length} bytes; the limit is {MAX_ID_LENGTH}")
+        ids.append(unpack(f"{length}s", read(length))[0].decode("latin-1"))
+        table_end += 24 + length
+        code_end = max(code_end, offset + size)
+    if max(table_end, code_end) > available:
+        raise Damaged("an offload bundle is cut short")
+    return ids, max(table_end, code_end)
+
+
+def _compressed(region: Region) -> tuple[list[str], int]:
+    import zstandard
+
+    version, method = unpack("<4xHH", region.peek(0, 8))
+    if version not in _COMPRESSED_HEADERS or method not in (_ZLIB, _ZSTD):
+        raise Damaged(f"a compressed bundle has an unknown version or method ({version}, {method})")
+    layout, header_size = _COMPRESSED_HEADERS[version]
+    *whole_size, unpacked_size = unpack(layout, region.peek(0, header_size))
+    if unpacked_size > MAX_UNPACKED_SIZE:
+        raise _over_limit(
+            f"unpacks to {format_size(unpacked_size)}; "
+            f"the limit is {format_size(MAX_UNPACKED_SIZE)}"
+        )
+    packed = region.part(header_size, whole_size[0] - header_size if whole_size else None)
+    try:
+        if method == _ZLIB:
+            inflater = _Inflater(packed)
+            ids, _ = _contents(inflater.read, unpacked_size)
+            size = packed.size if whole_size else inflater.packed_size(unpacked_size)
+        else:
+            # LLVM asks for a window as large as the bundle; untouched pages cost nothing.
+            decompressor = zstandard.ZstdDecompressor(max_window_size=1 << 31)
+            reader = decompressor.stream_reader(packed, CHUNK, closefd=False)  # type: ignore[arg-type]
+            ids, _ = _contents(reader.read, unpacked_size)
+            size = packed.size if whole_size else _zstd_frame_size(packed)
+    except (zlib.error, zstandard.ZstdError) as error:
+        raise Damaged(f"a compressed bundle cannot be unpacked ({error})") from None
+    return ids, header_size + size
+
+
+class _Inflater:
+    def __init__(self, packed: Region) -> None:
+        self._packed = packed
+        self._zlib = zlib.decompressobj()
+
+    def read(self, count: int) -> bytes:
+        data = b""
+        while len(data) < count and not self._zlib.eof:
+            packed = self._zlib.unconsumed_tail or self._packed.read(CHUNK)
+            piece = self._zlib.decompress(packed, count - len(data))
+            if not packed and not piece:
+                break
+            data += piece
+        return data
+
+    def packed_size(self, allowed: int) -> int:
+        """Version 1 states no size, and a zlib stream shows its end only when unpacked."""
+        while data := self.read(CHUNK):
+            if (allowed := allowed - len(data)) < 0:
+                raise Damaged("a compressed bundle unpacks to more than its stated size")
+        if not self._zlib.eof:
+            raise Damaged("a compressed bundle is cut short")
+        return self._packed.tell() - len(self._zlib.unused_data)
+
+
+def _zstd_frame_size(packed: Region) -> int:
+    """Step from block to block, unpacking none."""
+    import zstandard
+
+    start = packed.peek(0, 18)
+    offset, last = zstandard.frame_header_size(start), False
+    while not last:
+        low, high = unpack("<HB", packed.peek(offset, 3))
+        last, is_run, size = low & 1, low >> 1 & 3 == 1, (high << 16 | low) >> 3
+        offset += 3 + (1 if is_run else size)
+    checksum_size = 4 if zstandard.get_frame_parameters(start).has_checksum else 0
+    return packed.part(0, offset + checksum_size).size
+
+
+def _over_limit(what: str) -> Damaged:
+    return Damaged(f"an offload bundle {what}", kind="limit")
