@@ -11,3 +11,21 @@ versions:
       sha256: 03840fc3a615a56908d07df3f0d5ae6c09d63e0834b85703a959c159338de18f
     needs: [llvm-amdgpu, rocm-cmake]
     build-depends: [cmake, libzstd-dev, zlib1g-dev]
+  "4.5.0":
+    source:
+      url: https://github.com/ROCm/ROCm-Device-Libs/archive/rocm-4.5.0.tar.gz
+      sha256: 78412fb10ceb215952b5cc722ed08fa82501b5848d599dc00744ae1bdc196f77
+    needs: [llvm-amdgpu, rocm-cmake]
+    build-depends: [cmake (>= 3.13.4)]
+    cmake:
+      options: {CMAKE_C_COMPILER: "${PREFIX}/bin/clang"}
+    outputs: [amdgcn/bitcode/ocml.bc, amdgcn/bitcode/ockl.bc]
+  "7.2.3":
+    source:
+      url: https://github.com/ROCm/llvm-project/archive/rocm-7.2.3.tar.gz
+      sha256: 6239fa0c72b150cf0a325676264d3030a67389dec4fca7103f563a70c2b70114
+    needs: [llvm-amdgpu, rocm-cmake]
+    build-depends: [cmake (>= 3.13.4), libzstd-dev, zlib1g-dev]
+    cmake: {source-dir: amd/device-libs}
+    outputs: [amdgcn/bitcode/ocml.bc, amdgcn/bitcode/ockl.bc]
+    debian: {dev: [rocm-device-libs-22]}

@@ -14,3 +14,26 @@ versions:
     needs: [llvm-amdgpu, rocm-device-libs, roct-thunk-interface]
     build-depends: [cmake, libdrm-dev, libelf-dev, libnuma-dev, pkgconf, xxd]
     cmake: {source-dir: src}
+  "4.5.0":
+    source:
+      url: https://github.com/ROCm/ROCR-Runtime/archive/rocm-4.5.0.tar.gz
+      sha256: fbf550f243dddfef46a716e360b77c43886fed3eef67215ab9dab1c82f3851ca
+    needs: [llvm-amdgpu, rocm-device-libs, roct-thunk-interface]
+    build-depends: [cmake, libdrm-dev, libelf-dev, libnuma-dev, xxd]
+    # This version does not compile once a build type turns assertions off.
+    cmake: {source-dir: src, build-type: None}
+    outputs: [include/hsa/hsa.h]
+  "7.2.3":
+    source:
+      url: https://github.com/ROCm/rocm-systems/archive/rocm-7.2.3.tar.gz
+      sha256: e90cfd8694af28a56433c8827a581ee12a4ba835f0d952436741d9e0f3f8685b
+    needs: [llvm-amdgpu, rocm-core, rocm-device-libs, rocprofiler-register]
+    runtime-needs: [rocprofiler-register]
+    build-depends: [cmake, libdrm-dev, libelf-dev, libnuma-dev, pkgconf, python3, xxd]
+    # The thunk is a static library here, and its CMake config names these.
+    depends: [libdrm-dev, libnuma-dev]
+    cmake:
+      source-dir: projects/rocr-runtime
+      options: {BUILD_SHARED_LIBS: ON, CMAKE_INSTALL_LIBDIR: lib}
+    outputs: [lib/libhsa-runtime64.so.1, lib/libhsakmt.a, include/hsa/hsa.h]
+    debian: {runtime: [libhsa-runtime64-1], dev: [libhsa-runtime-dev, libhsakmt-dev]}

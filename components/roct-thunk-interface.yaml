@@ -12,3 +12,9 @@ versions:
       url: pool/main/r/roct-thunk-interface/roct-thunk-interface_6.2.4+ds.orig.tar.xz
       sha256: 8f18a8dd6c3df3526c26440820a3c5d68ce0965e3da47cbdf10cb9b6f4fcc688
     build-depends: [cmake, libdrm-dev, libnuma-dev, pkgconf]
+  "4.5.0":
+    source:
+      url: https://github.com/ROCm/ROCT-Thunk-Interface/archive/rocm-4.5.0.tar.gz
+      sha256: 620b39959e0ee5d709b8cf6eb3cc06c8356d72838343756230c638899b10bb9a
+    build-depends: [cmake, libdrm-dev, libnuma-dev, pkg-config]
+    outputs: [include/hsakmt.h]

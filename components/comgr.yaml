@@ -1,0 +1,38 @@
+schema: 1
+summary: The code object manager, which compiles and inspects AMD GPU code at run time
+homepage: https://github.com/ROCm/llvm-project/tree/amd-staging/amd/comgr
+license: Apache-2.0 WITH LLVM-exception
+aliases: [amd-comgr, rocm-compilersupport]
+debian: {runtime: [libamd-comgr2], dev: [libamd-comgr-dev]}
+versions:
+  "4.5.0":
+    license: NCSA
+    source:
+      url: https://github.com/ROCm/ROCm-CompilerSupport/archive/rocm-4.5.0.tar.gz
+      sha256: 03c5880e0922fcff31306f7da2eb9d3a3709d9b5b75b3524dcfae85f4b181678
+    needs: [llvm-amdgpu, rocm-cmake, rocm-device-libs]
+    build-depends: [cmake (>= 3.13.4)]
+    cmake:
+      source-dir: lib/comgr
+      options: {BUILD_TESTING: OFF}
+    memory-per-job: 2G
+    outputs: [include/amd_comgr.h]
+  "7.2.3":
+    source:
+      url: https://github.com/ROCm/llvm-project/archive/rocm-7.2.3.tar.gz
+      sha256: 6239fa0c72b150cf0a325676264d3030a67389dec4fca7103f563a70c2b70114
+    needs:
+      - llvm-amdgpu
+      - rocm-cmake
+      - rocm-core
+      - rocm-device-libs  # embedded in the library; Spack and TheRock build it inside LLVM
+    build-depends: [cmake (>= 3.13.4), libzstd-dev, python3, zlib1g-dev]
+    cmake:
+      source-dir: amd/comgr
+      options:
+        BUILD_TESTING: OFF
+        CMAKE_INSTALL_LIBDIR: lib
+        COMGR_DISABLE_SPIRV: ON  # llvm-amdgpu is built without the SPIR-V translator
+    memory-per-job: 2G
+    outputs: [lib/libamd_comgr.so.3, include/amd_comgr/amd_comgr.h]
+    debian: {runtime: [libamd-comgr3], dev: [libamd-comgr-dev]}

@@ -1,0 +1,16 @@
+schema: 1
+summary: Headers that hipBLAS and hipBLASLt share
+homepage: https://github.com/ROCm/rocm-libraries/tree/develop/projects/hipblas-common
+license: MIT
+debian: {dev: [libhipblas-common-dev]}
+versions:
+  "7.2.3":
+    source:
+      url: https://github.com/ROCm/rocm-libraries/archive/rocm-7.2.3.tar.gz
+      sha256: 300cc50720d40bad7c7ed1f6d67e8c5ebecaba62c07a6ea1cc5813c0ea2e41b5
+    needs: [rocm-cmake]
+    build-depends: [cmake]
+    cmake:
+      source-dir: projects/hipblas-common
+      options: {CMAKE_INSTALL_LIBDIR: lib}
+    outputs: [include/hipblas-common/hipblas-common.h]

@@ -1,0 +1,52 @@
+schema: 1
+summary: Clang, LLD and LLVM with the AMDGPU back end
+homepage: https://github.com/ROCm/llvm-project
+license: Apache-2.0 WITH LLVM-exception
+aliases: [llvm, amd-llvm]
+versions:
+  "4.5.0":
+    source:
+      url: https://github.com/ROCm/llvm-project/archive/rocm-4.5.0.tar.gz
+      sha256: b71451bf26650ba06c0c5c4c7df70f13975151eaa673ef0cc77c1ab0000ccc97
+    build-depends: [cmake (>= 3.13.4), ninja-build, python3]
+    cmake:
+      source-dir: llvm
+      generator: Ninja
+      options:
+        LLVM_ENABLE_PROJECTS: clang;lld
+        LLVM_TARGETS_TO_BUILD: AMDGPU;X86
+    memory-per-job: 2G
+    outputs: [bin/clang, bin/ld.lld, lib/cmake/llvm/LLVMConfig.cmake]
+  "7.2.3":
+    source:
+      url: https://github.com/ROCm/llvm-project/archive/rocm-7.2.3.tar.gz
+      sha256: 6239fa0c72b150cf0a325676264d3030a67389dec4fca7103f563a70c2b70114
+    build-depends: [cmake (>= 3.20), libzstd-dev, ninja-build, python3, zlib1g-dev]
+    # The first three are named by LLVM's exported CMake targets; clang needs GCC's C++ library.
+    depends: [libzstd-dev, zlib1g-dev, libc6-dev, g++]
+    # Steps, because the rest of ROCm looks for the compiler in lib/llvm, llvm and bin/amdclang.
+    steps:
+      - >-
+        cmake -S llvm -B /build/obj -G Ninja -DCMAKE_BUILD_TYPE=Release
+        -DCMAKE_INSTALL_PREFIX="$PREFIX/lib/llvm"
+        -DLLVM_ENABLE_PROJECTS="clang;lld;clang-tools-extra"
+        -DLLVM_ENABLE_RUNTIMES="compiler-rt;openmp"
+        -DLLVM_TARGETS_TO_BUILD="AMDGPU;X86"
+        -DLLVM_ENABLE_ZLIB=FORCE_ON -DLLVM_ENABLE_ZSTD=FORCE_ON -DLLVM_ENABLE_Z3_SOLVER=OFF
+        -DLLVM_ENABLE_RTTI=ON -DLLVM_INSTALL_UTILS=ON -DLLVM_PARALLEL_LINK_JOBS=2
+        -DPACKAGE_VENDOR=AMD -DCLANG_ENABLE_AMDCLANG=ON -DCLANG_DEFAULT_LINKER=lld
+        -DCLANG_DEFAULT_RTLIB=compiler-rt -DCLANG_DEFAULT_UNWINDLIB=libgcc
+      - CMAKE_BUILD_PARALLEL_LEVEL="$JOBS" cmake --build /build/obj
+      - cmake --install /build/obj
+      - ln -sfn lib/llvm "$DESTDIR$PREFIX/llvm"
+      - mkdir -p "$DESTDIR$PREFIX/bin"
+      - >-
+        for tool in amdclang amdclang++ amdlld;
+        do ln -sf "../lib/llvm/bin/$tool" "$DESTDIR$PREFIX/bin/$tool"; done
+    resume: true
+    memory-per-job: 2G
+    outputs:
+      - bin/amdclang++
+      - lib/llvm/bin/clang
+      - lib/llvm/bin/ld.lld
+      - lib/llvm/lib/cmake/llvm/LLVMConfig.cmake

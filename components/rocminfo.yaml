@@ -1,0 +1,28 @@
+schema: 1
+summary: Lists the HSA agents of a machine and their GPU targets
+homepage: https://github.com/ROCm/rocm-systems/tree/develop/projects/rocminfo
+license: NCSA
+debian: {runtime: [rocminfo]}
+versions:
+  "4.5.0":
+    source:
+      url: https://github.com/ROCm/rocminfo/archive/rocm-4.5.0.tar.gz
+      sha256: 421ed55192780eb478f0341fd1ce47a0dd3ffafbec9d7a02109a411878a58ee5
+    needs: [rocr-runtime, roct-thunk-interface]
+    build-depends: [cmake]
+    depends: [kmod, python3]
+    cmake:
+      options: {ROCRTST_BLD_TYPE: Release}
+    outputs: [bin/rocminfo, bin/rocm_agent_enumerator]
+  "7.2.3":
+    source:
+      url: https://github.com/ROCm/rocm-systems/archive/rocm-7.2.3.tar.gz
+      sha256: e90cfd8694af28a56433c8827a581ee12a4ba835f0d952436741d9e0f3f8685b
+    needs: [rocm-core, rocr-runtime]
+    runtime-needs: [rocr-runtime]
+    build-depends: [cmake]
+    depends: [kmod, pciutils, python3]
+    cmake:
+      source-dir: projects/rocminfo
+      options: {ROCRTST_BLD_TYPE: Release}
+    outputs: [bin/rocminfo, bin/rocm_agent_enumerator]
