@@ -1,0 +1,1 @@
+"""Getting sources: checked downloads, safe unpacking, git and local folders."""

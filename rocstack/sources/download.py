@@ -1,0 +1,166 @@
+"""Downloads, kept by content. No file is handed out without its sha256 being checked."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from rocstack.core.errors import BuildError, InputError, MachineError, RocstackError
+from rocstack.core.events import Reporter
+from rocstack.sources.http import Client, Fault, file_name, without_secrets
+from rocstack.store.cache import Cache
+from rocstack.store.files import sha256_of
+
+# A URL, or a function that is asked for one when its turn comes.
+Place = str | Callable[[], str]
+
+
+class NotFound(BuildError):
+    """Every place answered, and none has the file."""
+
+    default_kind = "network"
+
+
+class WrongChecksum(BuildError):
+    default_kind = "checksum"
+
+
+def checked_sha256(text: str) -> str:
+    """`text` in lower case. It becomes a file name, so it must be a digest and nothing else."""
+    if not re.fullmatch(r"[0-9a-fA-F]{64}", text):
+        raise InputError(f"{text[:80]!r} is not a sha256", hint="give 64 hexadecimal digits")
+    return text.lower()
+
+
+def offline_error(name: str) -> MachineError:
+    return MachineError(
+        f"{name} is not in the cache, and rocstack is offline",
+        kind="network",
+        hint="run `rocstack fetch` while the network is there",
+    )
+
+
+class Downloader:
+    def __init__(self, cache: Cache, reporter: Reporter, *, offline: bool = False) -> None:
+        self._cache = cache
+        self._reporter = reporter
+        self._offline = offline
+        self._client = Client()
+
+    def path(self, sha256: str) -> Path:
+        """Where the file lies, or would lie."""
+        return self._cache.path("downloads", checked_sha256(sha256))
+
+    def fetch(
+        self,
+        urls: Sequence[Place],
+        sha256: str,
+        *,
+        name: str | None = None,
+        proxy: str | None = None,
+        salvage: Callable[[Path], bool] | None = None,
+    ) -> Path:
+        """The file with this digest: from the cache, or else from the first place that has it.
+
+        `salvage` sees each file with another digest. One that it accepts ends the search, and
+        is stored under its own digest.
+        """
+        target = self.path(sha256)
+        name = name or next((file_name(u) for u in urls if isinstance(u, str)), target.name[:12])
+        with self._cache.lock(f"downloads-{target.name}"):
+            if target.is_file() and sha256_of(target) == target.name:
+                return target
+            if target.exists():
+                self._reporter.warning(f"the cached copy of {name} is damaged; fetching it again")
+                self._cache.discard("downloads", target.name)
+            try:
+                return self._download(urls, target.name, name, proxy, salvage)
+            finally:
+                self._reporter.finished(name)
+
+    def _download(
+        self,
+        places: Iterable[Place],
+        expected: str,
+        name: str,
+        proxy: str | None,
+        salvage: Callable[[Path], bool] | None,
+    ) -> Path:
+        misses = _Misses(name, expected)
+        with self._cache.scratch() as scratch:
+            draft = scratch / "download"
+            for place in places:
+                if self._offline and not (isinstance(place, str) and place.startswith("file:")):
+                    misses.offline = True
+                    continue
+                try:
+                    url = place if isinstance(place, str) else place()
+                except MachineError as error:
+                    misses.note(error.message, unreachable=True)
+                    continue
+                try:
+                    actual = self._copy(url, draft, name, proxy)
+                except Fault as fault:
+                    misses.note(f"{url}: {fault}", unreachable=fault.nature != "absent")
+                    continue
+                if actual == expected or (salvage and salvage(draft)):
+                    self.path(actual).parent.mkdir(exist_ok=True)
+                    draft.chmod(0o644)
+                    return draft.replace(self.path(actual))
+                misses.actual = misses.actual or actual
+                what = "a web page" if is_web_page(draft) else "a file"
+                misses.note(f"{url}: {what} of {draft.stat().st_size} bytes with sha256 {actual}")
+        raise misses.error()
+
+    def _copy(self, url: str, draft: Path, name: str, proxy: str | None) -> str:
+        self._reporter.working(name, "downloading")
+        return self._client.copy(
+            url,
+            draft,
+            proxy=proxy,
+            progress=lambda done, total: self._reporter.progress(name, done, total),
+            retrying=lambda reason: self._reporter.warning(f"{name}: {reason}"),
+        )
+
+
+def is_web_page(path: Path) -> bool:
+    with path.open("rb") as stream:
+        start = stream.read(512).removeprefix(b"\xef\xbb\xbf").lstrip().lower()
+    return start.startswith((b"<!doctype", b"<html", b"<?xml", b"<head"))
+
+
+class _Misses:
+    """What went wrong at each place, and the one error that sums it up."""
+
+    def __init__(self, name: str, expected: str) -> None:
+        self.name = name
+        self.expected = expected
+        self.actual: str | None = None
+        self.offline = False
+        self.unreachable = False
+        self.lines: list[str] = []
+
+    def note(self, line: str, *, unreachable: bool = False) -> None:
+        self.lines.append(without_secrets(line))
+        self.unreachable |= unreachable
+
+    def error(self) -> RocstackError:
+        if self.actual:
+            return WrongChecksum(
+                f"{self.name} has the wrong sha256: expected {self.expected}, got {self.actual}",
+                hint="change the checksum only once you know why the file differs",
+                evidence=self.lines,
+            )
+        if self.offline:
+            return offline_error(self.name)
+        if self.unreachable:
+            return MachineError(
+                f"cannot download {self.name}",
+                kind="network",
+                hint="check the network, and the proxy if there is one",
+                evidence=self.lines,
+            )
+        return NotFound(
+            f"none of its places has {self.name}",
+            hint="the file may have moved: name another place for it",
+            evidence=self.lines,
+        )

@@ -1,0 +1,160 @@
+"""One commit of a git repository, fetched shallowly and with nothing of the repository's run."""
+
+import hashlib
+import os
+import re
+import subprocess
+from pathlib import Path
+
+from rocstack.core.errors import InputError, MachineError, RocstackError
+from rocstack.core.model import GitSource
+from rocstack.sources.download import NotFound, offline_error
+from rocstack.sources.http import without_secrets
+
+_COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+_SETTINGS = (
+    "core.hooksPath=/dev/null",
+    "core.fsmonitor=false",
+    "core.autocrlf=false",
+    "core.symlinks=true",
+    "core.attributesFile=/dev/null",
+    "credential.interactive=false",
+    "fetch.recurseSubmodules=false",
+    "submodule.recurse=false",
+    "gc.auto=0",
+    "maintenance.auto=false",
+    "http.lowSpeedLimit=1",
+    "http.lowSpeedTime=300",
+)
+# Files come out as committed: no filter program (LFS among them), no conversion.
+_ATTRIBUTES = "* -filter -text -eol -ident -working-tree-encoding\n"
+# Inherited from a hook or an alias, these would point git at the caller's repository.
+_REPOSITORY_VARIABLES = re.compile(
+    r"GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|NAMESPACE|SHALLOW_FILE|\w*OBJECT_DIRECTOR\w+)"
+)
+_ABSENT = re.compile(
+    r"not our ref|couldn't find remote ref|unadvertised object|not found|error: 40[34]"
+    r"|does not appear to be a git repository|not a tree|unable to read tree|bad object"
+    r"|not a commit"
+)
+
+
+def identity(source: GitSource) -> str:
+    commit = _pinned(source)
+    if not (folders := _sparse_folders(source)):
+        return f"git-{commit}"
+    return f"git-{commit}-{hashlib.sha256(os.fsencode(chr(0).join(folders))).hexdigest()[:32]}"
+
+
+def check_out(source: GitSource, folder: Path, *, offline: bool = False) -> int:
+    """Make the empty `folder` a checkout, and return the commit's time.
+
+    `sparse` names folders. As in git's cone mode, the files beside their parents come too.
+    """
+    commit, sparse, url = _pinned(source), _sparse_folders(source), _checked(source.url)
+    if offline and not url.startswith(("/", "file:")):
+        raise offline_error(without_secrets(url))
+
+    def git(*arguments: str) -> str:
+        return _git(url, "-C", str(folder), *arguments)
+
+    git("init", "-q", "--template=", f"--object-format={'sha1' if len(commit) == 40 else 'sha256'}")
+    (folder / ".git/info").mkdir(exist_ok=True)
+    (folder / ".git/info/attributes").write_text(_ATTRIBUTES)
+    git("remote", "add", "origin", url)
+    if sparse:
+        git("sparse-checkout", "set", "--cone", "--skip-checks", "--", *sparse)
+    fetch = ["fetch", "-q", "--no-tags", *(["--filter=blob:none"] if sparse else [])]
+    try:
+        git(*fetch, "--depth=1", "origin", commit)
+    except RocstackError as error:
+        # Old and static servers hand out only whole branches.
+        if not re.search("unadvertised object|dumb http", " ".join(error.evidence)):
+            raise
+        git(*fetch, "origin", "+refs/heads/*:refs/remotes/origin/*", "+refs/tags/*:refs/tags/*")
+    git("checkout", "-q", "--detach", commit)
+    for name in sparse:
+        if not os.path.lexists(folder / name):
+            raise InputError(
+                f"{without_secrets(url)} has no folder '{name}' at {commit[:12]}",
+                hint="correct `sparse` in the manifest",
+            )
+    return int(git("log", "-1", "--no-show-signature", "--format=%ct"))
+
+
+def resolve_ref(url: str, ref: str) -> str:
+    """The commit that a tag or branch names now. As in git, a tag wins over a branch."""
+    if _COMMIT.fullmatch(ref.lower()):
+        return ref.lower()
+    names = [
+        name + end for name in (ref, f"refs/tags/{ref}", f"refs/heads/{ref}") for end in ("^{}", "")
+    ]
+    listing = _git(url, "ls-remote", "--", _checked(url), *names)
+    commits = {name: commit for commit, name in (line.split("\t") for line in listing.splitlines())}
+    for name in names:
+        if name in commits:
+            return commits[name]
+    raise NotFound(f"{without_secrets(url)} has no tag or branch '{ref}'")
+
+
+def _pinned(source: GitSource) -> str:
+    if not source.commit:
+        raise InputError(
+            f"{without_secrets(source.url)} is not pinned to a commit"
+            + (f": '{source.ref}' can move" if source.ref else ""),
+            hint="run `rocstack lock` to pin it, or give `commit`",
+        )
+    if not _COMMIT.fullmatch(source.commit.lower()):
+        raise InputError(f"{source.commit!r} is not a commit", hint="give all 40 digits")
+    return source.commit.lower()
+
+
+def _sparse_folders(source: GitSource) -> list[str]:
+    folders = sorted({os.path.normpath(name.strip("/")) for name in source.sparse})
+    for name in folders:
+        if ".." in name.split("/") or not name.isprintable():
+            raise InputError(f"{name!r} in `sparse` is not a folder of the repository")
+    return [] if "." in folders else folders
+
+
+def _checked(url: str) -> str:
+    if not url.isprintable() or not re.match(
+        r"(https?|ssh|git|file)://|/|\w[\w.-]*@\w[\w.-]*:", url
+    ):
+        raise InputError(
+            f"{without_secrets(url)!r} is not the address of a git repository",
+            hint="use https, http, ssh, git or file, or an absolute path",
+        )
+    return url
+
+
+def _git(url: str, *arguments: str) -> str:
+    """Run git with the user's proxies and credentials, but with no way to ask a question."""
+    environment = {k: v for k, v in os.environ.items() if not _REPOSITORY_VARIABLES.fullmatch(k)}
+    environment |= {
+        "GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file",
+        "GIT_TERMINAL_PROMPT": "0",
+        "GIT_ASKPASS": "",
+        "GCM_INTERACTIVE": "never",
+        "LC_ALL": "C",
+    }
+    if "GIT_SSH" not in environment:
+        environment.setdefault("GIT_SSH_COMMAND", "ssh -o BatchMode=yes")
+    try:
+        done = subprocess.run(
+            ["git", *(word for setting in _SETTINGS for word in ("-c", setting)), *arguments],
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            errors="replace",
+        )
+    except FileNotFoundError:
+        raise MachineError("git is not installed", hint="run `apt-get install git`") from None
+    if done.returncode == 0:
+        return done.stdout
+    message = f"cannot fetch from {without_secrets(url)}"
+    evidence = [line for line in without_secrets(done.stderr).splitlines() if line][-6:]
+    if _ABSENT.search(done.stderr):
+        raise NotFound(message, hint="check the address and the commit", evidence=evidence)
+    kind = "disk-full" if "No space left" in done.stderr else "network"
+    raise MachineError(message, kind=kind, evidence=evidence)

@@ -1,0 +1,213 @@
+"""From a manifest's source to a folder in the cache, made once however many ask for it."""
+
+import errno
+import hashlib
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from rocstack.core.errors import InputError, MachineError
+from rocstack.core.events import Reporter
+from rocstack.core.model import Archive, GitSource, LocalSource, Source, Wheel
+from rocstack.sources import git
+from rocstack.sources.download import (
+    Downloader,
+    Place,
+    WrongChecksum,
+    checked_sha256,
+)
+from rocstack.sources.folders import Memo, changed_meanwhile, snapshot, tree_digest
+from rocstack.sources.http import file_name
+from rocstack.sources.unpack import unpack
+from rocstack.sources.wheels import wheel_folder
+from rocstack.store.cache import Cache
+from rocstack.store.files import read_record, sha256_of, write_record
+
+
+@dataclass(frozen=True)
+class SourceTree:
+    """A folder in the cache, not to be changed, and its SOURCE_DATE_EPOCH."""
+
+    path: Path
+    epoch: int
+
+
+class Sources:
+    """An entry is `sources/<identity>/`, with the files in `tree/` beside `record.json`."""
+
+    def __init__(
+        self,
+        cache: Cache,
+        downloader: Downloader,
+        reporter: Reporter,
+        mirror: Callable[[], str],
+        *,
+        offline: bool = False,
+    ) -> None:
+        self._cache = cache
+        self._downloader = downloader
+        self._reporter = reporter
+        self._mirror = mirror
+        self._offline = offline
+
+    def identity(self, source: Source) -> str:
+        """Equal identities give equal trees. Needs no network, and holds no host path."""
+        if isinstance(source, Archive):
+            return checked_sha256(source.tree or source.sha256)
+        if isinstance(source, GitSource):
+            return git.identity(source)
+        with _reading(source.path):
+            path = Path(os.path.realpath(source.path, strict=True))
+            key = hashlib.sha256(os.fsencode(path)).hexdigest()
+            memo = Memo(self._cache.path("digests", key))
+            if path.is_dir():
+                digest = tree_digest(path, without=self._cache.folder, memo=memo)
+            elif path.is_file():
+                digest = memo.sha256(str(path), path.stat())
+            else:
+                raise InputError(f"the source {source.path} is neither a folder nor an archive")
+        memo.save()
+        return digest
+
+    def tree(self, source: Source) -> SourceTree:
+        key = self.identity(source)
+        name = _name(source)
+        if found := self._stored(key):
+            return found
+        waiting = partial(self._reporter.working, name, "waiting for another build to unpack it")
+        try:
+            with self._cache.lock(f"sources-{key}", waiting=waiting):
+                if found := self._stored(key):
+                    return found
+                with self._cache.publishing("sources", key) as folder:
+                    epoch = self._make(source, key, name, folder / "tree")
+                    write_record(folder / "record.json", {"epoch": epoch, "name": name})
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+                raise
+            raise MachineError(
+                f"the disk is full: {name} does not fit in {self._cache.folder}",
+                kind="disk-full",
+                hint="free some space, or point ROCSTACK_CACHE_DIR at a larger disk",
+            ) from None
+        finally:
+            self._reporter.finished(name)
+        return SourceTree(self._cache.path("sources", key) / "tree", epoch)
+
+    def wheels(self, wheels: Sequence[Wheel]) -> Path:
+        """A folder of the wheels under their real names, for `pip --no-index --find-links`."""
+        return wheel_folder(wheels, self._cache, self._downloader, offline=self._offline)
+
+    def _stored(self, key: str) -> SourceTree | None:
+        entry = self._cache.path("sources", key)
+        epoch = (read_record(entry / "record.json") or {}).get("epoch")
+        if isinstance(epoch, int) and (entry / "tree").is_dir():
+            return SourceTree(entry / "tree", epoch)
+        return None
+
+    def _make(self, source: Source, key: str, name: str, target: Path) -> int:
+        if isinstance(source, Archive):
+            return self._from_archive(source, name, target)
+        if isinstance(source, LocalSource):
+            with _reading(source.path):
+                return self._from_local(source.path.resolve(), key, name, target)
+        self._reporter.working(name, "fetching with git")
+        with self._cache.scratch() as scratch:
+            mtime = git.check_out(source, scratch, offline=self._offline)
+            return snapshot(scratch, target, mtime=mtime)
+
+    def _from_local(self, path: Path, key: str, name: str, target: Path) -> int:
+        if path.is_dir():
+            self._reporter.working(name, "copying")
+            epoch = snapshot(path, target, without=self._cache.folder)
+            taken = tree_digest(target)
+        else:
+            epoch = self._unpack(path, target, name)
+            taken = sha256_of(path)
+        if taken != key:
+            raise changed_meanwhile(path)
+        return epoch
+
+    def _from_archive(self, source: Archive, name: str, target: Path) -> int:
+        archive = self._download(source, name)
+        if not source.tree:
+            return self._unpack(archive, target, name)
+        with self._cache.scratch() as scratch:
+            self._unpack(archive, scratch / "tree", name)
+            if (digest := tree_digest(scratch / "tree")) != source.tree.lower():
+                raise WrongChecksum(
+                    f"{name} has the right sha256 but the wrong tree digest: "
+                    f"expected {source.tree}, got {digest}",
+                    hint="correct `tree` in the manifest",
+                )
+            # Two wrappers of one tree may differ in their times, which therefore must go.
+            return snapshot(scratch / "tree", target)
+
+    def _download(self, source: Archive, name: str) -> Path:
+        expected = (source.tree or "").lower()
+        digests: list[str] = []
+
+        def is_same_tree(archive: Path) -> bool:
+            with self._cache.scratch() as scratch:
+                try:
+                    self._unpack(archive, scratch / "tree", name)
+                except InputError:
+                    return False
+                digests.append(tree_digest(scratch / "tree"))
+            return digests[-1] == expected
+
+        places = [self._place(place) for place in source.places]
+        try:
+            path = self._downloader.fetch(places, source.sha256, name=name, salvage=is_same_tree)
+        except WrongChecksum as error:
+            raise _explained(error, expected, digests) from None
+        if path.name != source.sha256.lower():
+            self._reporter.warning(
+                f"{name}: same tree, new wrapper; its sha256 is now {path.name}, "
+                f"not {source.sha256}"
+            )
+        return path
+
+    def _place(self, place: str) -> Place:
+        if place.startswith("pool/"):
+            return lambda: f"{self._mirror().rstrip('/')}/{place}"
+        return place
+
+    def _unpack(self, archive: Path, target: Path, name: str) -> int:
+        self._reporter.working(name, "unpacking")
+        return unpack(archive, target, name, partial(self._reporter.progress, name))
+
+
+def _explained(error: WrongChecksum, expected: str, digests: list[str]) -> WrongChecksum:
+    if not digests:
+        verdict = "what came is no usable archive"
+    elif expected:
+        verdict = f"the content changed: its tree digest is {digests[0]}, not {expected}"
+    else:
+        verdict = (
+            "whether the content changed cannot be told, since the source records no `tree`; "
+            f"this file's tree digest is {digests[0]}"
+        )
+    return WrongChecksum(error.message, hint=error.hint, evidence=[*error.evidence, verdict])
+
+
+def _name(source: Source) -> str:
+    if isinstance(source, Archive):
+        return file_name(source.places[0]) if source.places else source.sha256[:12]
+    return file_name(source.url) if isinstance(source, GitSource) else source.path.resolve().name
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        raise InputError(
+            f"cannot read the source {error.filename or path}: {error.strerror}",
+            hint="a `path` in a manifest is relative to that manifest",
+        ) from None
