@@ -136,12 +136,13 @@ class _Misses:
         self.expected = expected
         self.actual: str | None = None
         self.offline = False
-        self.unreachable = False
+        self.unreachable: str | None = None
         self.lines: list[str] = []
 
     def note(self, line: str, *, unreachable: bool = False) -> None:
         self.lines.append(without_secrets(line))
-        self.unreachable |= unreachable
+        if unreachable and not self.unreachable:
+            self.unreachable = self.lines[-1]
 
     def error(self) -> RocstackError:
         if self.actual:
@@ -154,10 +155,10 @@ class _Misses:
             return offline_error(self.name)
         if self.unreachable:
             return MachineError(
-                f"cannot download {self.name}",
+                f"cannot download {self.name}: {self.unreachable}",
                 kind="network",
                 hint="check the network, and the proxy if there is one",
-                evidence=self.lines,
+                evidence=[line for line in self.lines if line != self.unreachable],
             )
         return NotFound(
             f"none of its places has {self.name}",

@@ -38,7 +38,7 @@ class Fault(Exception):
 
 def without_secrets(text: str) -> str:
     """`text` with the user, password and query taken out of every URL in it."""
-    return re.sub(r"(://[^\s?]*)\?[^\s']*", r"\1", re.sub(r"://[^\s']*@(?=[^\s/@]*)", _host, text))
+    return re.sub(r"(://[^\s?]*)\?[^\s']*", r"\1", re.sub(r"://\S*@", _host, text))
 
 
 def _host(match: re.Match[str]) -> str:
@@ -64,8 +64,12 @@ class Client:
         proxy: str | None = None,
         progress: Progress = lambda done, total: None,
         retrying: Callable[[str], None] = lambda reason: None,
+        arrived: Callable[[str], None] = lambda url: None,
     ) -> str:
-        """Write what `url` holds to `target` and return its sha256, or raise Fault."""
+        """Write what `url` holds to `target` and return its sha256, or raise Fault.
+
+        `arrived` is told where the redirects ended.
+        """
         import tenacity
 
         def announce(state: tenacity.RetryCallState) -> None:
@@ -74,7 +78,7 @@ class Client:
         def attempt() -> str:
             if url.lower().startswith("file:"):
                 return _save(_read_file(url), target)
-            return _save(self._read_http(url, proxy, progress), target)
+            return _save(self._read_http(url, proxy, progress, arrived), target)
 
         return tenacity.Retrying(
             retry=tenacity.retry_if_exception(
@@ -101,13 +105,16 @@ class Client:
         session: requests.Session = self._threads.session
         return session
 
-    def _read_http(self, url: str, proxy: str | None, progress: Progress) -> Iterator[bytes]:
+    def _read_http(
+        self, url: str, proxy: str | None, progress: Progress, arrived: Callable[[str], None]
+    ) -> Iterator[bytes]:
         import urllib3
 
         proxies = {"http": proxy, "https": proxy} if proxy else None
         try:
             with self._session().get(url, stream=True, timeout=TIMEOUTS, proxies=proxies) as reply:
                 _check_status(reply)
+                arrived(reply.url)
                 length = reply.headers.get("Content-Length", "")
                 total = int(length) if length.isdecimal() else None
                 _check_size(total or 0)

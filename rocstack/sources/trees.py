@@ -4,7 +4,7 @@ import errno
 import hashlib
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -15,6 +15,7 @@ from rocstack.core.model import Archive, GitSource, LocalSource, Source, Wheel
 from rocstack.sources import git
 from rocstack.sources.download import (
     Downloader,
+    NotFound,
     Place,
     WrongChecksum,
     checked_sha256,
@@ -159,12 +160,18 @@ class Sources:
                 digests.append(tree_digest(scratch / "tree"))
             return digests[-1] == expected
 
+        # A new wrapper lies under its own digest; this note finds it again, also offline.
+        note = self._cache.path("wrappers", expected)
+        if expected and (known := (read_record(note) or {}).get("sha256")):
+            with suppress(InputError, NotFound, MachineError):
+                return self._downloader.fetch([], str(known), name=name)
         places = [self._place(place) for place in source.places]
         try:
             path = self._downloader.fetch(places, source.sha256, name=name, salvage=is_same_tree)
         except WrongChecksum as error:
             raise _explained(error, expected, digests) from None
         if path.name != source.sha256.lower():
+            write_record(note, {"sha256": path.name})
             self._reporter.warning(
                 f"{name}: same tree, new wrapper; its sha256 is now {path.name}, "
                 f"not {source.sha256}"
@@ -188,10 +195,10 @@ def _explained(error: WrongChecksum, expected: str, digests: list[str]) -> Wrong
         verdict = f"the content changed: its tree digest is {digests[0]}, not {expected}"
     else:
         verdict = (
-            "whether the content changed cannot be told, since the source records no `tree`; "
-            f"this file's tree digest is {digests[0]}"
+            "with no `tree` recorded, whether the content changed cannot be told "
+            f"(this file's tree digest is {digests[0]})"
         )
-    return WrongChecksum(error.message, hint=error.hint, evidence=[*error.evidence, verdict])
+    return WrongChecksum(f"{error.message}; {verdict}", hint=error.hint, evidence=error.evidence)
 
 
 def _name(source: Source) -> str:

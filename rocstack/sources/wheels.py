@@ -8,9 +8,10 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from html.parser import HTMLParser
 from pathlib import Path
-from urllib.parse import urljoin
+from urllib.parse import urljoin, urlsplit
 
 from rocstack.core.errors import InputError, MachineError
 from rocstack.core.model import Wheel
@@ -78,10 +79,10 @@ def _look_up(requirement: str, sha256: str, cache: Cache) -> str:
         raise InputError(f"{requirement!r} does not start with a Python project's name")
     page = f"{_index_url().rstrip('/')}/{re.sub(r'[-_.]+', '-', project[0]).lower()}/"
     local = page.startswith("file:")
-    links = _Links()
+    links, bases = _Links(), [page]
     with cache.scratch() as scratch:
         try:
-            Client().copy(page + "index.html" * local, scratch / "page")
+            Client().copy(page + "index.html" * local, scratch / "page", arrived=bases.append)
         except Fault as fault:
             raise (NotFound if fault.nature == "absent" else MachineError)(
                 f"cannot look up {requirement} at {without_secrets(page)}: {fault}", kind="network"
@@ -89,13 +90,23 @@ def _look_up(requirement: str, sha256: str, cache: Cache) -> str:
         links.feed((scratch / "page").read_text(errors="replace"))
     for target in links.targets:
         address, _, fragment = target.partition("#")
-        url = urljoin(page, address)
-        if fragment.lower() == f"sha256={sha256}" and (local or url.startswith("http")):
-            return url
+        if fragment.lower() == f"sha256={sha256}":
+            with suppress(ValueError):
+                url = urljoin(bases[-1], address)
+                if local or url.startswith("http"):
+                    return _with_login(url, page)
     raise NotFound(
         f"{without_secrets(page)} lists no file of {requirement} with sha256 {sha256}",
         hint="check the checksum, or name the wheel's `url`",
     )
+
+
+def _with_login(url: str, index: str) -> str:
+    """As with pip, the index's user and password also serve for files on the same server."""
+    link, page = urlsplit(url), urlsplit(index)
+    if (link.scheme, link.netloc) == (page.scheme, page.netloc.rpartition("@")[2]):
+        return link._replace(netloc=page.netloc).geturl()
+    return url
 
 
 def _index_url() -> str:
