@@ -1,0 +1,1 @@
+"""What a distribution's archive says about its packages."""

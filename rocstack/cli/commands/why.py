@@ -1,0 +1,61 @@
+from itertools import islice, pairwise
+
+import click
+
+from rocstack.cli import output
+from rocstack.cli.options import complete_component, json_option, stack_options
+from rocstack.cli.relatives import tests_option
+from rocstack.core.drawing import edge_kind
+from rocstack.core.errors import InputError
+from rocstack.core.model import Stack
+from rocstack.core.ordering import closure
+from rocstack.core.paths import chains
+
+
+@click.command("why")
+@click.argument("name", metavar="COMPONENT", shell_complete=complete_component)
+@click.argument("needed", metavar="NEEDED", shell_complete=complete_component)
+@click.option(
+    "--limit",
+    metavar="N",
+    type=click.IntRange(1, 10_000),
+    default=5,
+    show_default=True,
+    help="Show at most this many chains.",
+)
+@tests_option
+@stack_options
+@json_option
+def command(stack: Stack, name: str, needed: str, limit: int, tests: bool) -> None:
+    """Show why one component needs another, the shortest chain of edges first.
+
+    \b
+    Examples:
+      rocstack why rocr-runtime llvm-amdgpu
+      rocstack why hipblaslt rocr --graph rocm-7.2 --limit 1
+    """
+    _explain_component(stack, stack.canonical(name), stack.canonical(needed), limit, tests)
+
+
+def _explain_component(stack: Stack, name: str, needed: str, limit: int, tests: bool) -> None:
+    if name == needed:
+        raise InputError(f"both names stand for '{name}'", hint="name two components", kind="usage")
+    edges = stack.edges(tests=tests)
+    found = list(islice(chains(edges, name, needed), limit + 1))
+    more = len(found) > limit
+    output.document({"component": name, "needed": needed, "chains": found[:limit], "more": more})
+    for chain in found[:limit]:
+        output.say(name + "".join(_step(stack, *pair) for pair in pairwise(chain)))
+    if more:
+        output.say("There are more chains; raise --limit to see them.")
+    if not found:
+        output.say(f"{name} does not need {needed}.")
+        if name in closure(edges, [needed]):
+            output.say(f"It is the other way round: see 'rocstack why {needed} {name}'.")
+        elif needed in closure(stack.edges(tests=True), [name]):
+            output.say("Only tests do: add --tests.")
+
+
+def _step(stack: Stack, name: str, need: str) -> str:
+    kind = edge_kind(stack, name, need)
+    return f" -> {need}" if kind == "needs" else f" -({kind})-> {need}"

@@ -1,0 +1,91 @@
+"""The `order` command's report on source packages."""
+
+from collections.abc import Iterator
+
+from rocstack.core.source_cycles import Cycle, Link, SourceOrder, Tangle, Way
+
+_WAY_TEXT = {
+    "profile": "with the build profile {}",
+    "arch-only": "with only its architecture-dependent packages (dpkg-buildpackage -B)",
+    "alternative": "with the alternative {}",
+}
+
+
+def to_json(result: SourceOrder) -> dict[str, object]:
+    return result.ordering.to_json() | {
+        "explained": [_cycle_json(cycle) for cycle in result.cycles],
+        "tangles": [
+            {"members": tangle.members, "loops": [_cycle_json(loop) for loop in tangle.loops]}
+            for tangle in result.tangles
+        ],
+        "outer_loops": result.outer_loops,
+    }
+
+
+def _cycle_json(cycle: Cycle) -> dict[str, object]:
+    return {
+        "members": cycle.members,
+        "edges": [_link_json(link) for link in cycle.links],
+        "cut": [[link.source, link.need] for link in cycle.cut],
+        "ties": [[link.source, link.need] for link in cycle.ties],
+        "proven": cycle.proven,
+        "order": cycle.order,
+    }
+
+
+def _link_json(link: Link) -> dict[str, object]:
+    entries = [
+        {
+            "field": entry.field,
+            "entry": str(entry.relation),
+            "binary": entry.binary,
+            "way": way.kind,
+            "with": way.names,
+        }
+        for entry, way in link.entries
+    ]
+    return {"source": link.source, "needs": link.need, "entries": entries}
+
+
+def cycle_lines(result: SourceOrder) -> Iterator[str]:
+    for tangle in result.tangles:
+        yield from _tangle_lines(tangle)
+    for cycle in result.cycles:
+        yield from _cycle_lines(cycle, "cycle")
+    for loop in result.outer_loops:
+        yield "cycle beyond the named sources: " + " -> ".join([*loop, loop[0]])
+
+
+def _tangle_lines(tangle: Tangle) -> Iterator[str]:
+    yield (
+        f"cycle: {len(tangle.members):,} sources need each other. Its {len(tangle.loops):,} loops "
+        "of one or two sources follow; name some sources to see the longer ones among them."
+    )
+    for loop in tangle.loops:
+        yield from ("  " + line for line in _cycle_lines(loop, "loop"))
+
+
+def _cycle_lines(cycle: Cycle, title: str) -> Iterator[str]:
+    yield f"{title}: " + ", ".join(cycle.members)
+    for link in cycle.links:
+        for entry, _ in link.entries:
+            yield f"  {link.source} -> {link.need}  {entry.field}: {entry.relation}"
+    yield "  cheapest break:" if cycle.proven else "  cheapest break found, not proven best:"
+    for link in cycle.cut:
+        yield f"    build {link.source} {_remedy(link)}"
+    if len(cycle.members) > 1:
+        yield "  then the order is: " + ", ".join(cycle.order)
+    for link in cycle.ties:
+        yield f"  as cheap: build {link.source} {_remedy(link)}"
+
+
+def _remedy(link: Link) -> str:
+    dropped = dict.fromkeys(entry.binary for entry, way in link.entries if way.kind == "edit")
+    ways = dict.fromkeys(_way_text(w) for entry, w in link.entries if entry.binary not in dropped)
+    if dropped:
+        ways[f"without {', '.join(dropped)} (takes an edit, or binaries built earlier)"] = None
+    return " and ".join(ways)
+
+
+def _way_text(way: Way) -> str:
+    return _WAY_TEXT[way.kind].format(", ".join(way.names))
