@@ -4,8 +4,8 @@ import re
 import zlib
 from collections.abc import Callable, Iterator
 
-from rocstack.binaries.region import CHUNK, Damaged, Region, unpack
-from rocstack.core.gpu import Target
+from rocstack.binaries.region import CHUNK, Damaged, Region, unpack, zstd_reader
+from rocstack.core.gpu import SPIRV, Target, recorded_target
 from rocstack.core.units import format_size
 
 BUNDLE_MAGIC = b"__CLANG_OFFLOAD_BUNDLE__"
@@ -14,20 +14,24 @@ MAX_UNPACKED_SIZE = 16 << 30
 MAX_ENTRIES = 4096
 MAX_ID_LENGTH = 1024
 
+_PACKAGED_MAGIC = b"\x10\xff\x10\xad"
 _ZLIB, _ZSTD = 0, 1
 # After magic, version and method: the whole size (not in version 1), the unpacked size, a hash.
 _COMPRESSED_HEADERS = {1: ("<8xI8x", 20), 2: ("<8xII8x", 24), 3: ("<8xQQ8x", 32)}
-_TARGET_ID = re.compile(r"-(gfx[0-9a-f-]+(?:generic)?|sm_[0-9]+[a-z]?)((?::[a-z]+[+-])*)\Z")
+_TARGET_ID = re.compile(r"-((?:gfx[0-9a-f-]+(?:generic)?|sm_[0-9]+[a-z]?)(?::[a-z]+[+-])*)\Z")
 
 
 def entry_target(entry_id: str) -> Target | None:
     """The target in an ID such as hipv4-amdgcn-amd-amdhsa--gfx90a:xnack+; None for the host."""
     if "-spirv64-amd-" in entry_id:
-        return Target("amdgcnspirv")
-    if not (match := _TARGET_ID.search(entry_id)):
-        return None
-    features = {setting[:-1]: setting[-1] == "+" for setting in match[2].split(":")[1:]}
-    return Target(match[1], tuple(sorted(features.items())))
+        return Target(SPIRV)
+    match = _TARGET_ID.search(entry_id)
+    return recorded_target(match[1]) if match else None
+
+
+def is_bundle(start: bytes) -> bool:
+    # A compressed bundle's version has a zero byte, which text that starts alike has not.
+    return start.startswith(BUNDLE_MAGIC) or (start[:4], start[5:6]) == (COMPRESSED_MAGIC, b"\0")
 
 
 def bundles(region: Region) -> Iterator[list[str]]:
@@ -39,6 +43,27 @@ def bundles(region: Region) -> Iterator[list[str]]:
         ids, size = _compressed(rest) if compressed else _contents(rest.read, rest.size)
         yield ids
         offset += size
+
+
+def packaged_ids(section: Region) -> Iterator[str]:
+    """IDs for the images in .llvm.offloading, where clang's newer driver and OpenMP put them."""
+    offset = 0
+    while (offset := _skip_zeros(section, offset)) < section.size:
+        magic, version, size, entry_at = unpack("<4sIQQ", section.peek(offset, 24))
+        if (magic, version) != (_PACKAGED_MAGIC, 1):
+            raise Damaged("an offloading image has an unknown format or version")
+        image = section.part(offset, size)
+        table_at, count = unpack("<8xQQ", image.peek(entry_at, 24))
+        if count > MAX_ENTRIES:
+            raise _over_limit(f"claims {count} properties; the limit is {MAX_ENTRIES}")
+        pairs = (unpack("<QQ", image.peek(table_at + 16 * n, 16)) for n in range(count))
+        properties = {_text_at(image, key): _text_at(image, value) for key, value in pairs}
+        yield f"-{properties.get('triple')}-{properties.get('arch')}"
+        offset += size
+
+
+def _text_at(region: Region, offset: int) -> str:
+    return region.peek(offset, MAX_ID_LENGTH).partition(b"\0")[0].decode("latin-1")
 
 
 def _skip_zeros(region: Region, offset: int) -> int:
@@ -66,6 +91,8 @@ def _contents(read: Callable[[int], bytes], available: int) -> tuple[list[str], 
         code_end = max(code_end, offset + size)
     if max(table_end, code_end) > available:
         raise Damaged("an offload bundle is cut short")
+    if len(set(ids)) < count:  # Repeats compress to nothing, so they would cost time for no size.
+        raise Damaged("an offload bundle lists an entry twice")
     return ids, max(table_end, code_end)
 
 
@@ -89,10 +116,7 @@ def _compressed(region: Region) -> tuple[list[str], int]:
             ids, _ = _contents(inflater.read, unpacked_size)
             size = packed.size if whole_size else inflater.packed_size(unpacked_size)
         else:
-            # LLVM asks for a window as large as the bundle; untouched pages cost nothing.
-            decompressor = zstandard.ZstdDecompressor(max_window_size=1 << 31)
-            reader = decompressor.stream_reader(packed, CHUNK, closefd=False)  # type: ignore[arg-type]
-            ids, _ = _contents(reader.read, unpacked_size)
+            ids, _ = _contents(zstd_reader(packed).read, unpacked_size)
             size = packed.size if whole_size else _zstd_frame_size(packed)
     except (zlib.error, zstandard.ZstdError) as error:
         raise Damaged(f"a compressed bundle cannot be unpacked ({error})") from None

@@ -1,15 +1,31 @@
 """Finding the GPU code in one file."""
 
+import os
 from collections.abc import Iterable, Iterator
 
 from rocstack.binaries.ar import AR_MAGIC, members
-from rocstack.binaries.bundles import BUNDLE_MAGIC, COMPRESSED_MAGIC, bundles, entry_target
+from rocstack.binaries.bundles import BUNDLE_MAGIC, bundles, entry_target, is_bundle, packaged_ids
 from rocstack.binaries.header import ELF_MAGIC, HEADER_SIZE, parse_header
 from rocstack.binaries.region import Region
 from rocstack.binaries.sections import named_sections
 from rocstack.core.gpu import Target
+from rocstack.core.gpu_files import FileKind, GpuFile, tensile_data_target
 
-_BUNDLE_SECTION = BUNDLE_MAGIC.decode()
+_FAT_BINARY, _PACKAGED = ".hip_fatbin", ".llvm.offloading"
+_ONE_TARGET = BUNDLE_MAGIC.decode()
+
+
+def may_hold_code(start: bytes) -> bool:
+    return start.startswith((ELF_MAGIC, AR_MAGIC)) or is_bundle(start)
+
+
+def read_gpu_file(path: str, region: Region) -> GpuFile:
+    start = region.peek(0, HEADER_SIZE)
+    if may_hold_code(start):
+        return GpuFile(path, _kind(start), frozenset(target_sets(region)))
+    if start and (target := tensile_data_target(os.path.basename(path))):
+        return GpuFile(path, "tensile-data", frozenset([frozenset([target])]))
+    return GpuFile(path, "other", frozenset())
 
 
 def target_sets(region: Region) -> Iterator[frozenset[Target]]:
@@ -21,20 +37,28 @@ def target_sets(region: Region) -> Iterator[frozenset[Target]]:
         yield from filter(None, _in_object(region))
 
 
+def _kind(start: bytes) -> FileKind:
+    if start.startswith(ELF_MAGIC):
+        return "binary" if parse_header(start).is_for_cpu else "code-object"
+    return "bundle" if is_bundle(start) else "archive"
+
+
 def _in_object(region: Region) -> Iterator[frozenset[Target]]:
     start = region.peek(0, HEADER_SIZE)
-    if start.startswith((BUNDLE_MAGIC, COMPRESSED_MAGIC)):
+    if is_bundle(start):
         yield from map(_targets, bundles(region))
     elif start.startswith(ELF_MAGIC):
         if target := parse_header(start).amd_target():
             yield frozenset([target])
             return
-        sections = named_sections(region, (".hip_fatbin", _BUNDLE_SECTION))
-        # An object compiled with -fgpu-rdc has a section for each target.
+        sections = named_sections(region, (_FAT_BINARY, _PACKAGED, _ONE_TARGET))
+        # An object compiled with -fgpu-rdc has a section for each target, named after it.
         yield _targets(name for name, _ in sections)
         for name, section in sections:
-            if name == ".hip_fatbin":
+            if name == _FAT_BINARY:
                 yield from map(_targets, bundles(section))
+            elif name == _PACKAGED:
+                yield _targets(packaged_ids(section))
 
 
 def _targets(ids: Iterable[str]) -> frozenset[Target]:

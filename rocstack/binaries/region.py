@@ -59,6 +59,16 @@ def unpack(layout: str, data: bytes) -> tuple[Any, ...]:
         raise Damaged("it is cut short") from None
 
 
+def zstd_reader(region: Region) -> IO[bytes]:
+    import zstandard
+
+    source: Any = region
+    # A packer may ask for a window as large as its input; untouched pages cost nothing.
+    return zstandard.ZstdDecompressor(max_window_size=1 << 31).stream_reader(
+        source, CHUNK, read_across_frames=True, closefd=False
+    )
+
+
 @contextmanager
 def open_region(path: Path) -> Iterator[Region]:
     """A whole file. A symlink, a folder, a pipe or a device reads as empty."""

@@ -9,6 +9,8 @@ from rocstack.binaries.region import Damaged, Region
 if TYPE_CHECKING:
     from elftools.elf.elffile import ELFFile
 
+_NAMES_READ = 16 << 20
+
 
 @contextmanager
 def open_elf(region: Region) -> Iterator["ELFFile"]:
@@ -26,6 +28,13 @@ def open_elf(region: Region) -> Iterator["ELFFile"]:
 def named_sections(region: Region, prefixes: tuple[str, ...]) -> list[tuple[str, Region]]:
     """The sections whose names start so. One without contents, as in a debug file, is left out."""
     with open_elf(region) as elf:
+        if not elf.num_sections():
+            return []
+        # Few files have such a section, and the table of names tells at a fraction of the cost.
+        table = elf.get_section(elf.get_shstrndx())
+        names = region.peek(table["sh_offset"], min(table["sh_size"], _NAMES_READ))
+        if len(names) < _NAMES_READ and not any(prefix.encode() in names for prefix in prefixes):
+            return []
         return [
             (section.name, region.part(section["sh_offset"], section["sh_size"]))
             for section in elf.iter_sections()

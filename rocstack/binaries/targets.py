@@ -1,29 +1,43 @@
 """Whether an installed tree holds code for the GPUs that it was built for."""
 
-import re
+import os
+import posixpath
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from rocstack.binaries.code import target_sets
-from rocstack.binaries.region import Damaged, open_region
-from rocstack.core.gpu import Target, parse_target
+from rocstack.binaries.scan import scan_folder
+from rocstack.core.gpu import recorded_target
+from rocstack.core.gpu_files import GpuFile, families, family_name, without_targets
+from rocstack.core.gpu_verdict import judge, spell
 
 
 def missing_targets(tree: Path, targets: Sequence[str]) -> list[str]:
-    """A sentence for each file, or family of per-target files, that cannot run on a target."""
-    gpus = [gpu for gpu in map(parse_target, targets) if gpu.is_amd]
-    families: dict[str, set[Target]] = {}
-    for path in sorted(tree.rglob("*")):
-        try:
-            with open_region(path) as region:
-                for group in target_sets(region):
-                    name = re.sub(r"gfx[^./]*", "*", str(path.relative_to(tree)))
-                    families.setdefault(name, set()).update(group)
-        except Damaged:
-            continue
-    return [
-        f"{name} has no code for {gpu}"
-        for name, held in families.items()
-        for gpu in gpus
-        if not any(target.runs_on(gpu) for target in held)
+    """A sentence for each file, or family of per-target files, that cannot run on a target.
+
+    NVIDIA targets and files that cannot be read are passed over: neither shows that code is absent.
+    """
+    gpus = [gpu for gpu in map(recorded_target, targets) if gpu.is_amd]
+    if not gpus:
+        return []
+    files = [
+        replace(found, path=os.path.relpath(found.path, tree))
+        for found in scan_folder(tree, packages=False)
+        if isinstance(found, GpuFile) and found.sets
     ]
+    sentences = []
+    for family in families(files, _widest_family):
+        failures = filter(None, (judge(family, gpu).failure for gpu in gpus))
+        if reasons := " and ".join(dict.fromkeys(failure.reason for failure in failures)):
+            held = ", ".join(spell(family.targets))
+            sentences.append(f"{family.name} {reasons} (it holds {held})")
+    return sentences
+
+
+def _widest_family(file: GpuFile) -> str:
+    """A build for several targets may give each a library, or code objects under any names."""
+    if file.kind in ("binary", "archive"):
+        return without_targets(file.path)
+    if file.kind == "code-object" and without_targets(file.path) == file.path:
+        return posixpath.join(posixpath.dirname(file.path), "*" + posixpath.splitext(file.path)[1])
+    return family_name(file)

@@ -1,5 +1,6 @@
 """GPU targets: what their names mean, and which code runs on which GPU."""
 
+import itertools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,7 +17,7 @@ _PROCESSOR_TABLE: tuple[tuple[tuple[str, ...], str], ...] = (
     (_XNACK, "1010=33 1011=34 1012=35 1013=42 10-1-generic=52"),
     (_NONE, "1030=36 1031=37 1032=38 1033=39 1034=3e 1035=3d 1036=45 10-3-generic=53"),
     (_NONE, "1100=41 1101=46 1102=47 1103=44 1150=43 1151=4a 1152=55 1153=58 11-generic=54"),
-    (_NONE, "1200=48 1201=4e 12-generic=59"),
+    (_NONE, "1154=57 1170=5d 1171=5e 1172=5c 1200=48 1201=4e 12-generic=59"),
     (_BOTH, "1250=49 1251=5a 12-5-generic=5b"),
 )
 _ROWS = [
@@ -34,13 +35,20 @@ def _gfx(numbers: str) -> tuple[str, ...]:
 
 GENERIC_MEMBERS = {
     "gfx9-generic": _gfx("900 902 904 906 909 90c"),
-    "gfx9-4-generic": _gfx("942 950"),
+    "gfx9-4-generic": _gfx("940 941 942 950"),
     "gfx10-1-generic": _gfx("1010 1011 1012 1013"),
     "gfx10-3-generic": _gfx("1030 1031 1032 1033 1034 1035 1036"),
     "gfx11-generic": _gfx("1100 1101 1102 1103 1150 1151 1152 1153"),
     "gfx12-generic": _gfx("1200 1201"),
     "gfx12-5-generic": _gfx("1250 1251"),
 }
+# GPUs, and the processors whose code they can execute although the loader refuses it.
+_SAME_INSTRUCTIONS = (
+    (_gfx("900 902 909 90c"), _gfx("900 902 909 90c")),
+    (_gfx("1011 1012 1013"), _gfx("1010")),
+    (GENERIC_MEMBERS["gfx10-3-generic"], GENERIC_MEMBERS["gfx10-3-generic"]),
+)
+SPIRV = "amdgcnspirv"
 
 _AUTOMATIC = ("native", "auto", "all", "all-major", "default")
 _NVIDIA = re.compile(r"(?:sm_|compute_)?((?:[3-9]|1[0-9])[0-9][af]?)(?:-real|-virtual)?")
@@ -63,7 +71,8 @@ class Target:
 
     def covers(self, gpu: "Target") -> bool:
         """Whether code for this target suits the GPU's processor, features aside."""
-        return gpu.processor in (self.processor, *GENERIC_MEMBERS.get(self.processor, ()))
+        members = GENERIC_MEMBERS.get(self.processor, ())
+        return self.processor in (gpu.processor, SPIRV) or gpu.processor in members
 
     def clashes(self, gpu: "Target") -> list[str]:
         """The features that this target and the GPU set in opposite ways."""
@@ -71,6 +80,37 @@ class Target:
 
     def runs_on(self, gpu: "Target") -> bool:
         return self.covers(gpu) and not self.clashes(gpu)
+
+    def modes(self) -> list["Target"]:
+        """This GPU with each of its open features set, in every way."""
+        given = dict(self.features)
+        choices = [
+            [(name, on) for on in (False, True) if given.get(name, on) == on]
+            for name in FEATURES.get(self.processor, given)
+        ]
+        return [Target(self.processor, features) for features in itertools.product(*choices)]
+
+    def stand_ins(self) -> list["Target"]:
+        """What this GPU can safely pose as, by way of HSA_OVERRIDE_GFX_VERSION."""
+        return [
+            Target(other, self.features)
+            for gpus, others in _SAME_INSTRUCTIONS
+            for other in others
+            if self.processor in gpus and other != self.processor
+        ]
+
+    @property
+    def version(self) -> str:
+        """As HSA_OVERRIDE_GFX_VERSION takes it: gfx90c is 9.0.12."""
+        digits = self.processor.removeprefix("gfx")
+        return f"{digits[:-2]}.{int(digits[-2], 16)}.{int(digits[-1], 16)}"
+
+
+def recorded_target(text: str) -> Target:
+    """A target as a compiler recorded it. Its processor may be newer than the table above."""
+    processor, *settings = text.split(":")
+    features = {setting[:-1]: setting.endswith("+") for setting in settings}
+    return Target(processor, tuple(sorted(features.items())))
 
 
 def parse_target(text: str) -> Target:
@@ -84,7 +124,7 @@ def parse_target(text: str) -> Target:
             f"'{processor}' leaves the choice of GPU to the machine or the compiler",
             f"name each target, {_EXAMPLE}",
         )
-    if processor not in FEATURES:
+    if processor not in FEATURES and word != SPIRV:
         raise _refusal(f"{text!r} is not a known GPU target", _nearest(processor))
     features: dict[str, bool] = {}
     for setting in settings:
@@ -105,7 +145,9 @@ def check_targets(component: str, targets: Sequence[str], supported: Sequence[st
     try:
         if not targets:
             raise _refusal("no GPU target is given", f"pass --gpu with targets {_EXAMPLE}")
-        for target in map(parse_target, targets):
+        # A manifest may vouch for a processor that is newer than the table above.
+        vouched = {entry for entry in supported if re.fullmatch("gfx[0-9a-f]{3,4}", entry)}
+        for target in (parse_target(text) for text in targets if text not in vouched):
             if supported and not any(_allows(entry, target) for entry in supported):
                 raise _refusal(f"{target} is not supported", "choose from " + ", ".join(supported))
     except InputError as error:
@@ -113,10 +155,7 @@ def check_targets(component: str, targets: Sequence[str], supported: Sequence[st
 
 
 def _allows(entry: str, target: Target) -> bool:
-    try:
-        allowed = parse_target(entry)
-    except InputError:
-        return False  # A manifest may list a processor that is newer than the table above.
+    allowed = parse_target(entry) if _NVIDIA.fullmatch(entry) else recorded_target(entry)
     return allowed.processor == target.processor and not allowed.clashes(target)
 
 
