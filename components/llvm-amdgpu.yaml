@@ -22,8 +22,8 @@ versions:
       url: https://github.com/ROCm/llvm-project/archive/rocm-7.2.3.tar.gz
       sha256: 6239fa0c72b150cf0a325676264d3030a67389dec4fca7103f563a70c2b70114
     build-depends: [cmake (>= 3.20), libzstd-dev, ninja-build, python3, zlib1g-dev]
-    # The first three are named by LLVM's exported CMake targets; clang needs GCC's C++ library.
-    depends: [libzstd-dev, zlib1g-dev, libc6-dev, g++]
+    # clang uses GCC's C++ library, and LLVM's exported CMake targets name zlib and zstd.
+    depends: [g++, libzstd-dev, zlib1g-dev]
     # Steps, because the rest of ROCm looks for the compiler in lib/llvm, llvm and bin/amdclang.
     steps:
       - >-
@@ -36,7 +36,7 @@ versions:
         -DLLVM_ENABLE_RTTI=ON -DLLVM_INSTALL_UTILS=ON -DLLVM_PARALLEL_LINK_JOBS=2
         -DPACKAGE_VENDOR=AMD -DCLANG_ENABLE_AMDCLANG=ON -DCLANG_DEFAULT_LINKER=lld
         -DCLANG_DEFAULT_RTLIB=compiler-rt -DCLANG_DEFAULT_UNWINDLIB=libgcc
-      - CMAKE_BUILD_PARALLEL_LEVEL="$JOBS" cmake --build /build/obj
+      - cmake --build /build/obj --parallel "$JOBS"
       - cmake --install /build/obj
       - ln -sfn lib/llvm "$DESTDIR$PREFIX/llvm"
       - mkdir -p "$DESTDIR$PREFIX/bin"

@@ -3,13 +3,39 @@ summary: BLAS for AMD GPUs
 homepage: https://github.com/ROCm/rocm-libraries/tree/develop/projects/rocblas
 license: MIT
 debian: {runtime: [librocblas5], dev: [librocblas-dev]}
-needs: [hip, rocm-cmake]
-runtime-needs: [hip]
-build-depends: [cmake (>= 3.24.4), libmsgpack-cxx-dev, python3-joblib, python3-msgpack, python3-venv, python3-yaml]
+needs: [hip, hipblaslt, rocm-cmake, roctracer]
+runtime-needs: [hip, hipblaslt, roctracer]
+build-depends:
+  - cmake (>= 3.24.4)
+  - git
+  - libmsgpack-cxx-dev
+  - ninja-build
+  - python3 (>= 3.9)
+  - python3-joblib
+  - python3-msgpack
+  - python3-rich
+  - python3-yaml
 cmake:
   source-dir: projects/rocblas
-  options: {BUILD_WITH_PIP: OFF, CMAKE_CXX_COMPILER: "${PREFIX}/bin/amdclang++"}
-gpu: {option: GPU_TARGETS}
+  generator: Ninja
+  options:
+    BUILD_WITH_HIPBLASLT: ON
+    BUILD_WITH_TENSILE: ON
+    CMAKE_CXX_COMPILER: ${PREFIX}/bin/amdclang++
+    # Run the Tensile of the same tarball in place, instead of installing it with pip.
+    BUILD_WITH_PIP: OFF
+    Tensile_DIR: /build/src/shared/tensile/Tensile/cmake
+    Tensile_ROOT: /build/src/shared/tensile/Tensile
+gpu:
+  option: GPU_TARGETS
+  supported:
+    [gfx900, gfx906, gfx908, gfx90a, gfx942, gfx950, gfx1010, gfx1012, gfx1030,
+     gfx1100, gfx1101, gfx1102, gfx1103, gfx1150, gfx1151, gfx1200, gfx1201]
+memory-per-job: 4G
+outputs:
+  - include/rocblas/rocblas.h
+  - lib/librocblas.so
+  - lib/rocblas/library/TensileLibrary_lazy_{gpu}.dat
 versions:
   "7.2.3":
     source:

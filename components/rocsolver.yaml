@@ -3,13 +3,22 @@ summary: LAPACK routines for AMD GPUs
 homepage: https://github.com/ROCm/rocm-libraries/tree/develop/projects/rocsolver
 license: BSD-2-Clause
 debian: {runtime: [librocsolver0], dev: [librocsolver-dev]}
-needs: [hip, rocblas, rocm-cmake]
+needs: [hip, rocblas, rocm-cmake, rocprim]
 runtime-needs: [hip, rocblas]
-build-depends: [cmake, libfmt-dev]
+build-depends: [cmake, gfortran, libfmt-dev, ninja-build]
 cmake:
   source-dir: projects/rocsolver
-  options: {CMAKE_CXX_COMPILER: "${PREFIX}/bin/amdclang++"}
+  generator: Ninja
+  options:
+    CMAKE_CXX_COMPILER: ${PREFIX}/bin/amdclang++
+features:
+  sparse:  # link rocSPARSE, which is otherwise loaded on demand
+    option: BUILD_WITH_SPARSE
+    default: true
+    needs: [rocsparse]
 gpu: {option: GPU_TARGETS}
+memory-per-job: 3G
+outputs: [include/rocsolver/rocsolver.h, lib/librocsolver.so]
 versions:
   "7.2.3":
     source:

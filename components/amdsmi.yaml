@@ -1,0 +1,32 @@
+schema: 1
+summary: Library and command that monitor and manage AMD GPUs and CPUs
+homepage: https://github.com/ROCm/rocm-systems/tree/develop/projects/amdsmi
+license: MIT
+aliases: [amd-smi]
+debian: {runtime: [amd-smi], dev: [libamd-smi-dev]}
+needs: [rocm-core]
+build-depends: [cmake (>= 3.20), git, libdrm-dev, pkgconf, python3]
+depends: [python3]
+extra-sources:
+  esmi:
+    git: https://github.com/amd/esmi_ib_library.git
+    ref: esmi_pkg_ver-4.2
+    commit: fae8e8e7af086bcf974d406bbac0c6e1ed1a25f9
+steps:
+  # CMake clones E-SMI unless it finds a repository with the right tag in this place.
+  - cp -r /build/sources/esmi projects/amdsmi/esmi_ib_library
+  - >-
+    (cd projects/amdsmi/esmi_ib_library && git init -q
+    && git -c user.name=build -c user.email=build@localhost commit -q --allow-empty -m esmi
+    && git tag esmi_pkg_ver-4.2)
+  - >-
+    cmake -S projects/amdsmi -B /build/obj -DCMAKE_BUILD_TYPE=Release
+    -DCMAKE_INSTALL_PREFIX="$PREFIX" -DCMAKE_INSTALL_LIBDIR=lib -DBUILD_TESTS=OFF
+  - cmake --build /build/obj --parallel "$JOBS"
+  - cmake --install /build/obj
+outputs: [bin/amd-smi, include/amd_smi/amdsmi.h, lib/libamd_smi.so]
+versions:
+  "7.2.3":
+    source:
+      url: https://github.com/ROCm/rocm-systems/archive/rocm-7.2.3.tar.gz
+      sha256: e90cfd8694af28a56433c8827a581ee12a4ba835f0d952436741d9e0f3f8685b

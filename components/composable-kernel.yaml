@@ -1,0 +1,26 @@
+schema: 1
+summary: Templates and ready instances of machine learning kernels
+homepage: https://github.com/ROCm/rocm-libraries/tree/develop/projects/composablekernel
+license: MIT
+aliases: [ck, composable_kernel]
+debian: {dev: [libcomposable-kernel-dev]}
+needs: [half, hip, rocm-cmake]
+runtime-needs: [hip]
+build-depends: [cmake, git, ninja-build, python3]
+cmake:
+  source-dir: projects/composablekernel
+  generator: Ninja
+  options:
+    BUILD_DEV: OFF
+    BUILD_TESTING: OFF
+    CMAKE_C_COMPILER: ${PREFIX}/bin/amdclang
+    CMAKE_CXX_COMPILER: ${PREFIX}/bin/amdclang++
+# GPU_ARCHS builds the libraries alone; GPU_TARGETS would add the examples.
+gpu: {option: GPU_ARCHS}
+memory-per-job: 3G
+outputs: [include/ck/ck.hpp, lib/libdevice_conv_operations.a]
+versions:
+  "7.2.3":
+    source:
+      url: https://github.com/ROCm/rocm-libraries/archive/rocm-7.2.3.tar.gz
+      sha256: 300cc50720d40bad7c7ed1f6d67e8c5ebecaba62c07a6ea1cc5813c0ea2e41b5

@@ -1,0 +1,21 @@
+schema: 1
+summary: CUB's interface over rocPRIM, as headers
+homepage: https://github.com/ROCm/rocm-libraries/tree/develop/projects/hipcub
+license: BSD-3-Clause
+debian: {dev: [libhipcub-dev]}
+needs: [hip, rocm-cmake, rocprim]
+runtime-needs: [hip, rocprim]
+build-depends: [cmake (>= 3.18)]
+cmake:
+  source-dir: projects/hipcub
+  options:
+    CMAKE_CXX_COMPILER: ${PREFIX}/bin/amdclang++
+features:
+  tests: {option: BUILD_TEST, build-depends: [libgtest-dev]}
+gpu: {option: GPU_TARGETS}
+outputs: [include/hipcub/hipcub.hpp]
+versions:
+  "7.2.3":
+    source:
+      url: https://github.com/ROCm/rocm-libraries/archive/rocm-7.2.3.tar.gz
+      sha256: 300cc50720d40bad7c7ed1f6d67e8c5ebecaba62c07a6ea1cc5813c0ea2e41b5

@@ -1,0 +1,35 @@
+schema: 1
+summary: Graph interface to deep learning engines, with MIOpen as a plugin
+homepage: https://github.com/ROCm/rocm-libraries/tree/develop/projects/hipdnn
+license: MIT
+needs: [hip, miopen, rocm-cmake]
+runtime-needs: [hip, miopen]
+build-depends:
+  - cmake (>= 3.25.2)
+  - flatbuffers-compiler
+  - git
+  - libflatbuffers-dev
+  - libgmock-dev
+  - libgtest-dev
+  - libspdlog-dev
+  - ninja-build
+  - nlohmann-json3-dev
+cmake:
+  source-dir: projects/hipdnn
+  generator: Ninja
+  options:
+    CMAKE_INSTALL_LIBDIR: lib
+    HIPDNN_NO_DOWNLOAD: ON
+    HIP_DNN_BUILD_PLUGINS: ON
+    HIP_DNN_FLATBUFFERS_INCLUDE_DIR: /usr/include
+    HIP_DNN_NLOHMANN_JSON_INCLUDE_DIR: /usr/include
+    HIP_DNN_SKIP_TESTS: ON
+    HIP_DNN_SPDLOG_INCLUDE_DIR: /usr/include
+    ROCM_LLVM_BIN_DIR: ${PREFIX}/lib/llvm/bin
+gpu: {option: GPU_TARGETS}
+outputs: [lib/libhipdnn_backend.so]
+versions:
+  "7.2.3":
+    source:
+      url: https://github.com/ROCm/rocm-libraries/archive/rocm-7.2.3.tar.gz
+      sha256: 300cc50720d40bad7c7ed1f6d67e8c5ebecaba62c07a6ea1cc5813c0ea2e41b5

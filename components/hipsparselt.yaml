@@ -1,0 +1,42 @@
+schema: 1
+summary: Matrix multiplication with structured sparsity
+homepage: https://github.com/ROCm/rocm-libraries/tree/develop/projects/hipsparselt
+license: MIT
+debian: {runtime: [libhipsparselt0], dev: [libhipsparselt-dev]}
+needs: [hip, hipblas-common, hipsparse, rocm-cmake, rocm-smi-lib, roctracer]
+runtime-needs: [hip, hipsparse, roctracer]
+build-depends:
+  - cmake (>= 3.25.2)
+  - gfortran
+  - git
+  - libmsgpack-cxx-dev
+  - nanobind-dev
+  - ninja-build
+  - python3-dev
+  - python3-joblib
+  - python3-msgpack
+  - python3-packaging
+  - python3-setuptools
+  - python3-yaml
+  - zlib1g-dev
+cmake:
+  source-dir: projects/hipsparselt
+  generator: Ninja
+  options:
+    CMAKE_C_COMPILER: ${PREFIX}/bin/amdclang
+    CMAKE_CXX_COMPILER: ${PREFIX}/bin/amdclang++
+    FETCHCONTENT_TRY_FIND_PACKAGE_MODE: ALWAYS  # take nanobind-dev instead of cloning it
+    HIPSPARSELT_BUILD_TESTING: OFF
+    HIPSPARSELT_ENABLE_CLIENT: OFF
+    HIPSPARSELT_ENABLE_SAMPLES: OFF
+gpu: {option: GPU_TARGETS, supported: [gfx942, gfx950]}
+memory-per-job: 4G
+outputs:
+  - include/hipsparselt/hipsparselt.h
+  - lib/libhipsparselt.so
+  - lib/hipsparselt/library/*{gpu}*
+versions:
+  "7.2.3":
+    source:
+      url: https://github.com/ROCm/rocm-libraries/archive/rocm-7.2.3.tar.gz
+      sha256: 300cc50720d40bad7c7ed1f6d67e8c5ebecaba62c07a6ea1cc5813c0ea2e41b5

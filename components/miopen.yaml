@@ -1,0 +1,45 @@
+schema: 1
+summary: Deep learning primitives for AMD GPUs
+homepage: https://github.com/ROCm/rocm-libraries/tree/develop/projects/miopen
+license: MIT
+aliases: [miopen-hip]
+debian: {runtime: [libmiopen1], dev: [libmiopen-dev]}
+needs: [half, hip, hipblas, hipblaslt, rocblas, rocm-cmake, rocrand, roctracer]
+# Kernels compiled at run time include rocRAND's headers.
+runtime-needs: [hip, hipblaslt, rocblas, rocrand, roctracer]
+build-depends:
+  - bzip2
+  - cmake (>= 3.15)
+  - libboost-filesystem-dev
+  - libbz2-dev
+  - libsqlite3-dev
+  - libzstd-dev
+  - ninja-build
+  - nlohmann-json3-dev
+  - pkgconf
+cmake:
+  source-dir: projects/miopen
+  generator: Ninja
+  options:
+    BUILD_TESTING: OFF
+    Boost_USE_STATIC_LIBS: OFF
+    CMAKE_C_COMPILER: ${PREFIX}/bin/amdclang
+    CMAKE_CXX_COMPILER: ${PREFIX}/bin/amdclang++
+    MIOPEN_BACKEND: HIP
+    # The tuning models are for frugally-deep 0.15, and trixie has 0.17.
+    MIOPEN_ENABLE_AI_IMMED_MODE_FALLBACK: OFF
+    MIOPEN_ENABLE_AI_KERNEL_TUNING: OFF
+features:
+  composable-kernel:
+    option: MIOPEN_USE_COMPOSABLEKERNEL
+    default: true
+    needs: [composable-kernel]
+  mlir: {option: MIOPEN_USE_MLIR, default: true, needs: [rocmlir]}
+gpu: {option: GPU_TARGETS}
+memory-per-job: 3G
+outputs: [include/miopen/miopen.h, lib/libMIOpen.so]
+versions:
+  "7.2.3":
+    source:
+      url: https://github.com/ROCm/rocm-libraries/archive/rocm-7.2.3.tar.gz
+      sha256: 300cc50720d40bad7c7ed1f6d67e8c5ebecaba62c07a6ea1cc5813c0ea2e41b5

@@ -1,0 +1,27 @@
+schema: 1
+summary: Fast Fourier transforms for AMD GPUs
+homepage: https://github.com/ROCm/rocm-libraries/tree/develop/projects/rocfft
+license: MIT
+debian: {runtime: [librocfft0], dev: [librocfft-dev]}
+needs: [hip, rocm-cmake]
+runtime-needs: [hip]
+build-depends: [cmake (>= 3.16), libsqlite3-dev, ninja-build, python3]
+cmake:
+  source-dir: projects/rocfft
+  generator: Ninja
+  options:
+    CMAKE_C_COMPILER: ${PREFIX}/bin/amdclang
+    CMAKE_CXX_COMPILER: ${PREFIX}/bin/amdclang++
+    SQLITE_USE_SYSTEM_PACKAGE: ON
+features:
+  tests:
+    option: BUILD_CLIENTS_TESTS
+    needs: [hiprand]
+    build-depends: [libboost-program-options-dev, libfftw3-dev, libgtest-dev]
+gpu: {option: GPU_TARGETS}
+outputs: [include/rocfft/rocfft.h, lib/librocfft.so]
+versions:
+  "7.2.3":
+    source:
+      url: https://github.com/ROCm/rocm-libraries/archive/rocm-7.2.3.tar.gz
+      sha256: 300cc50720d40bad7c7ed1f6d67e8c5ebecaba62c07a6ea1cc5813c0ea2e41b5

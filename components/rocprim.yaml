@@ -1,0 +1,21 @@
+schema: 1
+summary: Parallel primitives for AMD GPUs, as headers
+homepage: https://github.com/ROCm/rocm-libraries/tree/develop/projects/rocprim
+license: MIT
+debian: {dev: [librocprim-dev]}
+needs: [hip, rocm-cmake]
+runtime-needs: [hip]
+build-depends: [cmake (>= 3.16)]
+cmake:
+  source-dir: projects/rocprim
+  options:
+    CMAKE_CXX_COMPILER: ${PREFIX}/bin/amdclang++
+features:
+  tests: {option: BUILD_TEST, build-depends: [libgtest-dev]}
+gpu: {option: GPU_TARGETS}
+outputs: [include/rocprim/rocprim.hpp]
+versions:
+  "7.2.3":
+    source:
+      url: https://github.com/ROCm/rocm-libraries/archive/rocm-7.2.3.tar.gz
+      sha256: 300cc50720d40bad7c7ed1f6d67e8c5ebecaba62c07a6ea1cc5813c0ea2e41b5

@@ -1,0 +1,20 @@
+schema: 1
+summary: Prints the state of the GPU's wavefronts when a program faults
+homepage: https://github.com/ROCm/rocr_debug_agent
+license: NCSA
+aliases: [rocm-debug-agent]
+needs: [hip, rocdbgapi, rocm-core, rocr-runtime]
+runtime-needs: [rocdbgapi, rocr-runtime]
+build-depends: [cmake, libdw-dev, libelf-dev, python3]
+cmake:
+  options:
+    CMAKE_INSTALL_LIBDIR: lib
+    CMAKE_MODULE_PATH: ${PREFIX}/lib/cmake/hip
+    HIP_ROOT_DIR: ${PREFIX}
+gpu: {option: GPU_TARGETS}
+outputs: [lib/librocm-debug-agent.so.2]
+versions:
+  "7.2.3":
+    source:
+      url: https://github.com/ROCm/rocr_debug_agent/archive/rocm-7.2.3.tar.gz
+      sha256: b67bde5b700300c6468eb55b24a480b29d66da8fe1ec2c0d4fe0e6c9a0660441

@@ -1,0 +1,20 @@
+schema: 1
+summary: Thrust's parallel algorithms over rocPRIM, as headers
+homepage: https://github.com/ROCm/rocm-libraries/tree/develop/projects/rocthrust
+license: Apache-2.0
+debian: {dev: [librocthrust-dev]}
+needs: [hip, rocm-cmake, rocprim]
+runtime-needs: [hip, rocprim]
+build-depends: [cmake (>= 3.22)]
+cmake:
+  source-dir: projects/rocthrust
+  options:
+    BUILD_TEST: OFF  # the tests download SQLite
+    CMAKE_CXX_COMPILER: ${PREFIX}/bin/amdclang++
+gpu: {option: GPU_TARGETS}
+outputs: [include/thrust/version.h]
+versions:
+  "7.2.3":
+    source:
+      url: https://github.com/ROCm/rocm-libraries/archive/rocm-7.2.3.tar.gz
+      sha256: 300cc50720d40bad7c7ed1f6d67e8c5ebecaba62c07a6ea1cc5813c0ea2e41b5
