@@ -14,11 +14,11 @@ from rocstack import __version__
 from rocstack.cli import output
 from rocstack.cli.options import Invocation, json_option
 from rocstack.core.errors import (
-    BuildError,
     InputError,
     MachineError,
     RocstackError,
     did_you_mean,
+    disk_full,
 )
 
 _INTERRUPTED = 130
@@ -93,8 +93,7 @@ def run(arguments: list[str]) -> int:
         return 128 + signal.SIGPIPE
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            hint = "free some space, for example with 'rocstack cache prune'"
-            return output.fail(BuildError("the disk is full", kind="disk-full", hint=hint))
+            return output.fail(disk_full())
         return output.fail(MachineError(str(error)))
     return status if isinstance(status, int) else 0
 

@@ -67,6 +67,8 @@ def show_error(error: RocstackError, subject: str | None = None) -> None:
         note(f"  | {line}")
     if error.hint:
         note(f"  hint: {error.hint}")
+    if error.log:
+        note(f"  log: {error.log}")
 
 
 def fail(error: RocstackError) -> int:

@@ -35,6 +35,8 @@ class RocstackError(Exception):
         self.hint = hint
         self.location = location
         self.evidence = tuple(evidence)
+        # The path of the log in which the evidence stands, where there is one.
+        self.log: str | None = None
 
     def __str__(self) -> str:
         return f"{self.location}: {self.message}" if self.location else self.message
@@ -66,6 +68,11 @@ class MachineError(RocstackError):
 
     exit_status = 3
     default_kind = "machine"
+
+
+def disk_full(evidence: Iterable[str] = ()) -> BuildError:
+    hint = "free some space, for example with 'rocstack cache prune', and run the command again"
+    return BuildError("the disk is full", kind="disk-full", hint=hint, evidence=evidence)
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

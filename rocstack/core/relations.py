@@ -1,7 +1,7 @@
 """Debian's relation syntax: `foo (>= 1.2) [amd64] <!nocheck> | bar`."""
 
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from rocstack.core.errors import InputError
@@ -71,6 +71,11 @@ class Relation:
         )
         return Relation(left) if left else None
 
+    def renamed(self, names: Mapping[str, str]) -> "Relation":
+        return Relation(
+            tuple(replace(c, name=names.get(c.name, c.name)) for c in self.alternatives)
+        )
+
     def unless_profile(self, profile: str) -> "Relation":
         """This entry, marked as not needed under `profile`."""
         term = f"!{profile}"
@@ -80,6 +85,13 @@ class Relation:
             return replace(choice, profiles=tuple(t if term in t else (*t, term) for t in lists))
 
         return Relation(tuple(map(marked, self.alternatives)))
+
+
+def architecture_matcher(architecture: str) -> Callable[[str], bool]:
+    """Whether a name or wildcard in an architecture list covers a GNU/Linux `architecture`."""
+    cpu = {"armhf": "arm", "armel": "arm", "x32": "amd64"}.get(architecture, architecture)
+    covering = {architecture, f"linux-{architecture}", "any", "linux-any", "gnu-linux-any"}
+    return (covering | {f"any-{cpu}", f"any-linux-{cpu}", f"gnu-any-{cpu}"}).__contains__
 
 
 def parse_relations(text: str) -> tuple[Relation, ...]:

@@ -1,0 +1,75 @@
+"""The options and the set-up of commands that use the cache or a sandbox."""
+
+import functools
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+from rocstack.cli import output
+from rocstack.cli.options import Command
+from rocstack.cli.progress import reporting
+from rocstack.core.errors import RocstackError
+from rocstack.core.units import parse_duration, parse_size
+from rocstack.workflows.workspace import Settings, Workspace, workspace
+
+_OPTIONS = (
+    click.option(
+        "--backend",
+        type=click.Choice(["namespace", "docker"]),
+        default="namespace",
+        envvar="ROCSTACK_BACKEND",
+        show_default=True,
+        help="The kind of sandbox.",
+    ),
+    click.option(
+        "-j", "--jobs", metavar="N", type=click.IntRange(1), help="Cores for all builds together."
+    ),
+    click.option("--memory", metavar="SIZE", help="Memory for all builds together, such as 16G."),
+    click.option("--timeout", metavar="TIME", help="Give up on a build after this long, as in 6h."),
+    click.option("--offline", is_flag=True, help="Use nothing that is not in the cache."),
+)
+keep_going_option = click.option(
+    "-k", "--keep-going", is_flag=True, help="After a failure, go on with what does not need it."
+)
+
+
+def settings_options(command: Command) -> Command:
+    """Add the options on how to work; the command gets them as `settings`."""
+
+    @functools.wraps(command)
+    def with_settings(**given: Any) -> Any:
+        memory, timeout = given.pop("memory"), given.pop("timeout")
+        settings = Settings(
+            backend=given.pop("backend"),
+            jobs=given.pop("jobs"),
+            memory=parse_size(memory) if memory else None,
+            timeout=parse_duration(timeout) if timeout else None,
+            offline=given.pop("offline"),
+        )
+        return command(settings=settings, **given)
+
+    decorated: Command = with_settings
+    for option in reversed(_OPTIONS):
+        decorated = option(decorated)
+    return decorated
+
+
+@contextmanager
+def open_workspace(settings: Settings | None = None) -> Iterator[Workspace]:
+    """A workspace that shows its progress. Print results after leaving it."""
+    with reporting() as reporter, workspace(settings or Settings(), reporter) as opened:
+        yield opened
+
+
+def show_failures(failures: Iterable[tuple[str, RocstackError | None]]) -> int:
+    """Print each component's error, the same one only once, and return the exit status."""
+    shown: set[str] = set()
+    status = 0
+    for name, error in failures:
+        if error and (error.exit_status != 3 or error.message not in shown):
+            shown.add(error.message)
+            output.show_error(error, name)
+            status = max(status, error.exit_status)
+    return status

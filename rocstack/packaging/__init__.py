@@ -1,0 +1,1 @@
+"""Turning an installed tree into packages."""

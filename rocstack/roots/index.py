@@ -1,0 +1,137 @@
+"""A container's package index. apt fetches, verifies and reads it, inside the base."""
+
+import os
+import shutil
+import ssl
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from rocstack.core.errors import MachineError
+from rocstack.core.keys import key_of
+from rocstack.core.model import Container
+from rocstack.roots.base import Base
+from rocstack.sandbox import host
+from rocstack.sandbox.protocol import Job, Mount, Outcome, Sandbox
+from rocstack.store.files import sha256_of, write_record
+
+_INSIDE = "/.rocstack/apt"
+_CERTIFICATES = "/.rocstack/certificates.pem"
+_CONFIGURATION = f"""
+Dir::Etc::sourcelist "{_INSIDE}/sources.list";
+Dir::Etc::sourceparts "-";
+Dir::State::lists "{_INSIDE}/lists";
+Dir::Cache "{_INSIDE}/cache";
+Dir::Cache::pkgcache "pkgcache.bin";
+Dir::Cache::srcpkgcache "";
+APT::Install-Recommends "false";
+APT::Sandbox::User "root";
+Acquire::Languages "none";
+Acquire::ForceHash "SHA256";
+Debug::NoLocking "true";
+"""
+_CONTENTS_TARGET = """
+Acquire::IndexTargets::deb::Contents {
+  MetaKey "$(COMPONENT)/Contents-$(ARCHITECTURE)";
+  ShortDescription "Contents";
+  Description "$(RELEASE)/$(COMPONENT) $(ARCHITECTURE) Contents";
+  KeepCompressed "true";
+};
+"""
+
+
+def fetch_packages_index(
+    sandbox: Sandbox, base: Base, container: Container, mirror: str, folder: Path
+) -> None:
+    """Fill `folder` with what `run_apt` needs."""
+    areas = " ".join(container.areas)
+    # A mirror of the user's choice replaces the base's own, and then no other host is asked.
+    lines = [
+        f"deb {_signed_by(container.keyring, folder)}{mirror if url == base.mirror else url} "
+        f"{suite} {areas}"
+        for url, suite in base.sources
+        if url == base.mirror or mirror == base.mirror
+    ]
+    for extra in container.repositories:
+        where = f"{extra.url or mirror} {extra.suite} {' '.join(extra.areas)}"
+        lines.append(f"deb {_signed_by(extra.key or container.keyring, folder)}{where}")
+    _update(sandbox, base, container, lines, folder, "")
+    releases = sorted(sha256_of(path) for path in (folder / "lists").glob("*Release"))
+    write_record(
+        folder / "record.json", {"mirror": mirror, "state": key_of(releases), "time": time.time()}
+    )
+
+
+def fetch_other_index(
+    sandbox: Sandbox,
+    base: Base,
+    container: Container,
+    mirror: str,
+    kind: str,
+    suite: str,
+    folder: Path,
+) -> None:
+    """Fill `folder/lists` with a suite's compressed "Sources" or "Contents" files."""
+    signed_by = _signed_by(container.keyring, folder).strip("[] ")
+    line = (
+        f"{'deb-src' if kind == 'Sources' else 'deb'} [target={kind} {signed_by}] "
+        f"{mirror} {suite} {' '.join(container.areas)}"
+    )
+    extra = _CONTENTS_TARGET + (
+        'Acquire::GzipIndexes "true";\nDir::Cache::pkgcache "";\n'
+        # apt would store them as lz4, which Python cannot read.
+        'APT::Compressor::lz4::Cost "1000";\nAPT::Compressor::zstd::Cost "1000";\n'
+    )
+    _update(sandbox, base, container, [line], folder, extra)
+
+
+def run_apt(
+    sandbox: Sandbox, base: Base, index: Path, argv: Sequence[str], mounts: Sequence[Mount] = ()
+) -> Outcome:
+    """Ask apt a question, offline."""
+    with sandbox.open(base.root, [Mount(index, _INSIDE), *mounts]) as session:
+        return session.run(Job(argv, {"APT_CONFIG": f"{_INSIDE}/apt.conf"}))
+
+
+def _signed_by(key: Path | None, folder: Path) -> str:
+    if key is None:
+        return ""
+    # apt tells an armoured key from a binary one by its suffix.
+    suffix = "asc" if b"-----BEGIN PGP" in key.read_bytes() else "gpg"
+    name = f"{sha256_of(key)[:16]}.{suffix}"
+    shutil.copyfile(key, folder / name)
+    return f"[signed-by={_INSIDE}/{name}] "
+
+
+def _update(
+    sandbox: Sandbox,
+    base: Base,
+    container: Container,
+    lines: Sequence[str],
+    folder: Path,
+    extra_configuration: str,
+) -> None:
+    for name in ("lists/partial", "cache/archives/partial"):
+        (folder / name).mkdir(parents=True)
+    (folder / "sources.list").write_text("".join(f"{line}\n" for line in dict.fromkeys(lines)))
+    configuration = _CONFIGURATION + extra_configuration
+    mounts = [Mount(folder, _INSIDE, writable=True)]
+    online = list(host.acquire_settings())
+    if (certificates := ssl.get_default_verify_paths().cafile) and os.path.isfile(certificates):
+        mounts.append(Mount(Path(certificates), _CERTIFICATES))
+        online.append(f'Acquire::https::CaInfo "{_CERTIFICATES}";')
+    local = {word[7:] for line in lines for word in line.split() if word.startswith("file://")}
+    mounts += [Mount(Path(path), path) for path in sorted(local) if os.path.isdir(path)]
+    (folder / "apt.conf").write_text(configuration + "\n".join(online) + "\n")
+    env = {"APT_CONFIG": f"{_INSIDE}/apt.conf", **host.proxy_env()}
+    with sandbox.open(base.root, mounts, network=True) as session:
+        outcome = session.run(Job(["apt-get", "update", "--error-on=any"], env))
+    # A proxy's password need not stay on the disk.
+    (folder / "apt.conf").write_text(configuration)
+    if not outcome.ok:
+        raise MachineError(
+            f"cannot get the package index of {container.name}",
+            kind="network",
+            hint="check that the mirror can be reached, or set ROCSTACK_MIRROR to one that can",
+            evidence=outcome.stderr.splitlines()[:6],
+        )

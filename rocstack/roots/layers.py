@@ -1,0 +1,116 @@
+"""Layers of installed packages. A layer is keyed by all that its root holds beyond the base."""
+
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from rocstack.core.errors import BuildError, disk_full
+from rocstack.core.keys import key_of
+from rocstack.roots.base import Base
+from rocstack.sandbox.protocol import Job, Mount, Root, Sandbox
+from rocstack.store.cache import Cache
+from rocstack.store.files import read_record, write_record
+
+APT_ENV = {"DEBIAN_FRONTEND": "noninteractive"}
+# Docker stops at about 120 layers, and look-ups slow down with each.
+_DEEPEST_REUSED = 24
+_DEBS = "/.rocstack/debs"
+# With no sources, apt only puts the given files in an order that honours Pre-Depends.
+_INSTALL = (
+    "apt-get install --yes --quiet --no-install-recommends --no-remove --allow-downgrades"
+    " -o Dir::Etc::sourcelist=/dev/null -o Dir::Etc::sourceparts=- -o APT::Sandbox::User=root"
+    f" -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache= -o Dpkg::Use-Pty=0 {_DEBS}/*.deb"
+)
+
+
+@dataclass(frozen=True)
+class Stacked:
+    """A root, with the digest of each package that it holds beyond the base."""
+
+    root: Root
+    digests: Mapping[str, str]
+
+
+class Layers:
+    def __init__(self, cache: Cache, sandbox: Sandbox, base: Base) -> None:
+        self._cache = cache
+        self._sandbox = sandbox
+        self._base = base
+        self._base_key = key_of([base.layer.name, base.packages])
+
+    def key(self, digests: Mapping[str, str]) -> str:
+        return key_of([self._base_key, digests])
+
+    def find(self, digests: Mapping[str, str]) -> Stacked | None:
+        return self._load(self.key(digests)) if digests else Stacked(self._base.root, {})
+
+    def largest_within(self, digests: Mapping[str, str], sizes: Mapping[str, int]) -> Stacked:
+        """The existing root that holds most of `digests` and nothing else."""
+        fitting = [
+            stacked
+            for stacked in self._all()
+            if stacked.digests.items() <= digests.items()
+            and len(stacked.root.layers) <= _DEEPEST_REUSED
+        ]
+        return max(
+            [Stacked(self._base.root, {}), *fitting],
+            key=lambda stacked: sum(sizes[name] for name in stacked.digests),
+        )
+
+    def extend(
+        self, parent: Stacked, digests: Mapping[str, str], files: Mapping[str, Path]
+    ) -> Stacked:
+        """`parent` with the packages of `digests` installed from `files`."""
+        everything = {**parent.digests, **digests}
+        key = self.key(everything)
+        with self._cache.lock(f"layers-{key}"):
+            if found := self.find(everything):
+                return found
+            new = {name: files[name] for name in digests if name not in parent.digests}
+            with self._cache.publishing("layers", key) as layer:
+                self._install(parent.root, new, layer)
+                below = [path.name for path in parent.root.layers[1:]]
+                record = {"base": self._base_key, "below": below, "digests": everything}
+                write_record(layer / "record.json", record | {"on": self._base.layer.name})
+        return Stacked(Root((*parent.root.layers, self._cache.path("layers", key))), everything)
+
+    def _install(self, parent: Root, files: Mapping[str, Path], layer: Path) -> None:
+        with self._cache.scratch() as debs:
+            for name, path in files.items():
+                os.link(path, debs / f"{name}.deb")
+            with self._sandbox.open(parent, [Mount(debs, _DEBS)]) as session:
+                outcome = session.run(Job(["sh", "-c", _INSTALL], APT_ENV, admin=True))
+                if not outcome.ok:
+                    raise _install_failure(outcome.stdout + outcome.stderr)
+                session.commit(layer)
+
+    def _all(self) -> Iterator[Stacked]:
+        area = self._cache.folder / "layers"
+        for key in sorted(os.listdir(area)) if area.is_dir() else ():
+            if stacked := self._load(key):
+                yield stacked
+
+    def _load(self, key: str) -> Stacked | None:
+        record = read_record(self._cache.path("layers", key) / "record.json")
+        if record is None or record["base"] != self._base_key:
+            return None
+        layers = [self._cache.path("layers", name) for name in (*record["below"], key)]
+        if not all(map(self._sandbox.holds, layers)):
+            return None
+        return Stacked(Root((self._base.layer, *layers)), record["digests"])
+
+
+def _install_failure(log: str) -> BuildError:
+    if "No space left on device" in log:
+        return disk_full()
+    lines = log.splitlines()
+    first = next((n for n, line in enumerate(lines) if "dpkg: error" in line), len(lines) - 6)
+    return BuildError(
+        "installing the packages failed",
+        kind="install",
+        hint="name the package under 'debian' in the component's manifest"
+        if "trying to overwrite" in log
+        else None,
+        evidence=lines[max(first - 2, 0) : first + 6],
+    )

@@ -1,0 +1,261 @@
+"""From relations to a root that holds the base, their closure, and nothing else."""
+
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import astuple, replace
+from pathlib import Path
+from typing import Any
+
+from rocstack.core.errors import MachineError
+from rocstack.core.events import Reporter
+from rocstack.core.keys import key_of
+from rocstack.core.model import Container
+from rocstack.core.relations import Relation, architecture_matcher
+from rocstack.roots import index
+from rocstack.roots.base import Base, chosen_mirror, create_base, read_base
+from rocstack.roots.layers import Layers, Stacked
+from rocstack.roots.plan import (
+    LOCAL_INDEX,
+    Deb,
+    LocalPackage,
+    Plan,
+    Unsatisfiable,
+    local_index,
+    parse_uris,
+    satisfy_command,
+    unsatisfiable,
+)
+from rocstack.sandbox import host
+from rocstack.sandbox.protocol import Mount, Outcome, Root, Sandbox
+from rocstack.sources.download import Downloader, NotFound
+from rocstack.store.cache import Cache
+from rocstack.store.files import read_record, sha256_of, write_record
+
+# A package this large gets a layer with its own closure, which other roots can stand on.
+_HEAVY_BYTES = 10 << 20
+_MOST_HEAVY_LAYERS = 8
+_DOWNLOAD_THREADS = 6
+
+
+class Roots:
+    """The roots of one container on one back end. Nothing is fetched before it is needed."""
+
+    def __init__(
+        self,
+        cache: Cache,
+        sandbox: Sandbox,
+        downloader: Downloader,
+        reporter: Reporter,
+        container: Container,
+        *,
+        offline: bool = False,
+    ) -> None:
+        self.container = container
+        self.sandbox = sandbox
+        self._cache = cache
+        self._downloader = downloader
+        self._reporter = reporter
+        self._offline = offline
+        self._base_key = key_of(
+            [sandbox.name, container.distribution, container.suite, container.mirror]
+        )
+        self._guard = threading.RLock()
+        self._base: Base | None = None
+        self._index: tuple[Path, dict[str, Any]] | None = None
+
+    @property
+    def base(self) -> Base:
+        with self._guard:
+            self._base = self._base or self._load_base()
+            return self._base
+
+    def mirror(self) -> str:
+        return chosen_mirror(self.container) or self.base.mirror
+
+    def is_ready(self) -> bool:
+        """Whether `resolve` can answer without the network."""
+        return self._stored_base() is not None and self._stored_index() is not None
+
+    def resolve(
+        self,
+        relations: Iterable[Relation],
+        local: Iterable[LocalPackage] = (),
+        conflicts: Iterable[Relation] = (),
+    ) -> Plan:
+        """What apt would install for `relations`. It may draw on `local`, but need not."""
+        available = {package.name: package for package in sorted(local, key=lambda p: p.name)}
+        wanted, barred = self._native(relations), self._native(conflicts)
+        folder, record = self._current_index()
+        offered = [package.sha256 for package in available.values()]
+        stored = folder / "plans" / f"{key_of([wanted, barred, offered])}.json"
+        if plan := read_record(stored):
+            debs = [Deb(*row) for row in plan["debs"]]
+        else:
+            with self._cache.scratch() as scratch:
+                (scratch / "Packages").write_text(local_index(list(available.values())))
+                outcome = self.apt(
+                    satisfy_command(wanted, barred, bool(available)),
+                    [Mount(scratch / "Packages", LOCAL_INDEX)],
+                )
+            if not outcome.ok:
+                raise unsatisfiable(self.container.name, outcome.stdout + outcome.stderr)
+            debs = parse_uris(outcome.stdout, record["mirror"], available)
+            write_record(stored, {"debs": [astuple(deb) for deb in debs]})
+        used = {deb.name: available[deb.name] for deb in debs if deb.place is None}
+        return Plan({deb.name: deb for deb in debs}, used)
+
+    def versions(self, plan: Plan) -> dict[str, str]:
+        """Every distribution package in the plan's root."""
+        added = {name: deb.version for name, deb in plan.debs.items() if name not in plan.local}
+        return {**self.base.packages, **added}
+
+    def download(self, plan: Plan) -> dict[str, Path]:
+        def fetch(deb: Deb) -> Path:
+            if deb.place is None:
+                return plan.local[deb.name].path
+            url = deb.place if ":/" in deb.place else f"{self.mirror()}/{deb.place}"
+            try:
+                return self._downloader.fetch(
+                    [url], deb.sha256, name=deb.name, proxy=host.apt_proxy(url)
+                )
+            except NotFound as error:
+                error.hint = (
+                    "the mirror has moved on since the index was fetched: 'rocstack update'"
+                )
+                raise
+
+        pool = ThreadPoolExecutor(_DOWNLOAD_THREADS)
+        try:
+            return dict(zip(plan.debs, pool.map(fetch, plan.debs.values()), strict=True))
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def root(self, plan: Plan) -> Root:
+        """A root in which exactly the plan has been installed, and nothing ever removed."""
+        layers = Layers(self._cache, self.sandbox, self.base)
+        if found := layers.find(plan.digests):
+            return found.root
+        # One at a time, or two roots would each install what they could have shared.
+        with self._cache.lock(f"install-{self._base_key}"):
+            sizes = {name: deb.size for name, deb in plan.debs.items()}
+            stacked = layers.largest_within(plan.digests, sizes)
+            missing = {n: deb for n, deb in plan.debs.items() if n not in stacked.digests}
+            files = self.download(replace(plan, debs=missing))
+            stacked = self._with_heavy_packages(layers, stacked, plan, files)
+            return layers.extend(stacked, plan.digests, files).root
+
+    def apt(self, argv: Sequence[str], mounts: Sequence[Mount] = ()) -> Outcome:
+        """Run apt-get or apt-cache on the container's index, offline."""
+        return index.run_apt(self.sandbox, self.base, self._current_index()[0], argv, mounts)
+
+    def index_file(self, kind: str, suite: str | None = None) -> list[Path]:
+        """A suite's verified, compressed "Sources" or "Contents" files, kept until `update`."""
+        suite = suite or self.container.suite
+
+        def fetch(folder: Path) -> None:
+            with self._online(f"{kind} of {suite}", "fetching"):
+                index.fetch_other_index(
+                    self.sandbox, self.base, self.container, self.mirror(), kind, suite, folder
+                )
+
+        key = key_of([self._current_index()[0].name, kind, suite])
+        return sorted((self._cache.ensure("indexes", key, fetch) / "lists").glob(f"*_{kind}*"))
+
+    def update(self) -> bool:
+        """Fetch the index anew, and say whether it changed. Running builds keep their own."""
+        container = self.container
+        with (
+            self._online(container.name, "fetching the package index"),
+            self._cache.scratch() as fresh,
+        ):
+            index.fetch_packages_index(self.sandbox, self.base, container, self.mirror(), fresh)
+            record = read_record(fresh / "record.json") or {}
+            key = key_of([self._index_name(), record["state"]])
+            with self._cache.lock(f"indexes-{key}"):
+                is_new = read_record(self._cache.path("indexes", key) / "record.json") is None
+                if is_new:
+                    with self._cache.publishing("indexes", key) as folder:
+                        fresh.rename(folder)
+        write_record(self._index_pointer(), {"index": key, "base": self._base_key})
+        self._index = None
+        return is_new
+
+    def _with_heavy_packages(
+        self, layers: Layers, stacked: Stacked, plan: Plan, files: dict[str, Path]
+    ) -> Stacked:
+        heavy = [deb for deb in plan.debs.values() if deb.size > _HEAVY_BYTES]
+        heavy.sort(key=lambda deb: (deb.place is None, -deb.size))
+        for deb in heavy[:_MOST_HEAVY_LAYERS]:
+            if deb.name not in stacked.digests:
+                try:
+                    own = self.resolve([Relation.on(deb.name)], plan.local.values()).digests
+                except Unsatisfiable:
+                    continue
+                if own.items() <= plan.digests.items():
+                    stacked = layers.extend(stacked, own, files)
+        return stacked
+
+    def _native(self, relations: Iterable[Relation]) -> list[str]:
+        matches = architecture_matcher(self.base.architecture)
+        reduced = (
+            relation.renamed(self.container.rename).reduced(matches) for relation in relations
+        )
+        return sorted({str(relation) for relation in reduced if relation})
+
+    def _stored_base(self) -> Base | None:
+        layer = self._cache.path("bases", self._base_key)
+        return read_base(layer) if self.sandbox.holds(layer) else None
+
+    def _load_base(self) -> Base:
+        if base := self._stored_base():
+            return base
+        with self._cache.lock(f"bases-{self._base_key}"):
+            if not self._stored_base():
+                with (
+                    self._online(self.container.name, "creating the base system"),
+                    self._cache.publishing("bases", self._base_key) as layer,
+                ):
+                    create_base(self.sandbox, self.container, layer)
+        return self._load_base()
+
+    def _index_name(self) -> str:
+        container = self.container
+        extras = [
+            [extra.url, extra.suite, extra.areas, extra.key and sha256_of(extra.key)]
+            for extra in container.repositories
+        ]
+        return key_of([self._base_key, self.base.packages, container.areas, extras])
+
+    def _index_pointer(self) -> Path:
+        return self._cache.path("current", f"{self._index_name()}.json")
+
+    def _stored_index(self) -> tuple[Path, dict[str, Any]] | None:
+        pointer = read_record(self._index_pointer())
+        folder = self._cache.path("indexes", pointer["index"]) if pointer else None
+        record = read_record(folder / "record.json") if folder else None
+        return (folder, record) if folder and record else None
+
+    def _current_index(self) -> tuple[Path, dict[str, Any]]:
+        with self._guard:
+            while self._index is None:
+                with self._cache.lock(f"update-{self._index_name()}"):
+                    self._index = self._stored_index()
+                    if self._index is None:
+                        self.update()
+            return self._index
+
+    @contextmanager
+    def _online(self, subject: str, activity: str) -> Iterator[None]:
+        if self._offline:
+            raise MachineError(
+                f"{subject}: {activity} needs the network, and --offline is set",
+                kind="network",
+                hint="run 'rocstack fetch' while online",
+            )
+        self._reporter.working(subject, activity)
+        try:
+            yield
+        finally:
+            self._reporter.finished(subject)

@@ -1,0 +1,190 @@
+"""The default back end: overlay layers and bubblewrap, in a user namespace, with no daemon.
+
+The overlay is mounted by mount(8) under unshare(1), because bubblewrap can do that itself only
+from 0.11. Root and ordinary users take the same path.
+"""
+
+import itertools
+import os
+import random
+import shlex
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from rocstack.core.errors import MachineError
+from rocstack.core.model import Container
+from rocstack.sandbox import host
+from rocstack.sandbox.bootstrap import bootstrap
+from rocstack.sandbox.protocol import BASE_ENV, BUILD_USER, HOSTNAME, Job, Mount, Outcome, Root
+from rocstack.sandbox.seccomp import ownership_filter
+from rocstack.sandbox.supervisor import Supervisor, memory_file
+from rocstack.store.cache import Cache
+from rocstack.store.files import remove_tree
+
+_ADMIN_CAPABILITIES = ("CAP_DAC_OVERRIDE", "CAP_FOWNER", "CAP_FSETID", "CAP_SETFCAP")
+_NETWORK_FILES = ("/etc/resolv.conf", "/etc/hosts")
+_GPU_DEVICES = ("/dev/kfd", "/dev/dri")
+# A shell is the first process: it reaps orphans, and all processes end when it does.
+_FIRST_PROCESS = ("/bin/sh", "-c", ': > /tmp/.rocstack-entered; "$@"; exit $?', "sh")
+
+
+class NamespaceSandbox:
+    name = "namespace"
+
+    def __init__(self, cache: Cache) -> None:
+        self._cache = cache
+        self._supervisor = Supervisor()
+
+    def check(self) -> None:
+        with self._cache.scratch() as folder:
+            (folder / "lower").mkdir()
+            script = _overlay_command(folder, "probe", ["lower"], "upper")
+            script += ' && "$0" --unshare-all --ro-bind / / --proc /proc --dev /dev true'
+            outcome = self._supervisor.run(_in_namespace(script), Job(()), folder)
+        if not outcome.ok:
+            raise _unusable(outcome.stderr)
+
+    def create_base(self, container: Container, mirror: str | None, layer: Path) -> None:
+        self.check()
+        bootstrap(container, mirror, layer / "tree", self._supervisor)
+
+    def holds(self, layer: Path) -> bool:
+        return (layer / "tree").is_dir()
+
+    @contextmanager
+    def open(
+        self, root: Root, mounts: Sequence[Mount] = (), *, network: bool = False, gpu: bool = False
+    ) -> Iterator["_Session"]:
+        with self._cache.scratch() as folder:
+            yield _Session(self._supervisor, folder, root, mounts, network, gpu)
+
+    def abort(self) -> None:
+        self._supervisor.abort()
+
+
+class _Session:
+    def __init__(
+        self,
+        supervisor: Supervisor,
+        folder: Path,
+        root: Root,
+        mounts: Sequence[Mount],
+        network: bool,
+        gpu: bool,
+    ) -> None:
+        self._supervisor = supervisor
+        self._folder = folder
+        self._mounts = mounts
+        self._network = network
+        self._gpu = gpu
+        # Mount options are short and cannot quote, so they name links in the session's folder.
+        self._lowers = [self._link(f"l{n}", layer / "tree") for n, layer in enumerate(root.layers)]
+        (folder / "tmp").mkdir()
+        (folder / "tmp").chmod(0o1777)
+        (folder / "upper").mkdir()
+        for number, mount in enumerate(mounts):
+            if mount.changes:
+                mount.changes.mkdir(exist_ok=True)
+                self._link(f"lower{number}", mount.source)
+                self._link(f"upper{number}", mount.changes)
+
+    def run(self, job: Job) -> Outcome:
+        commands = [_overlay_command(self._folder, "root", self._lowers[::-1], "upper")]
+        commands += [
+            _overlay_command(self._folder, f"view{number}", [f"lower{number}"], f"upper{number}")
+            for number, mount in enumerate(self._mounts)
+            if mount.changes
+        ]
+        entered = self._folder / "tmp/.rocstack-entered"
+        remove_tree(entered)
+        with memory_file(ownership_filter()) as seccomp:
+            argv = [
+                *_pinned_to(job.limits.cores),
+                *_in_namespace(" && ".join([*commands, 'exec "$0" "$@"'])),
+                *self._file_system(job),
+                *self._identity(job, seccomp.fileno()),
+                *("--", *_FIRST_PROCESS, *job.argv),
+            ]
+            outcome = self._supervisor.run(argv, job, self._folder, [seccomp.fileno()])
+        if outcome.status == 1 and not os.path.lexists(entered):
+            complaint = job.log.read_bytes()[-500:].decode(errors="replace") if job.log else ""
+            if any(
+                f"{tool}: " in complaint + outcome.stderr for tool in ("unshare", "mount", "bwrap")
+            ):
+                raise _unusable(complaint or outcome.stderr)
+        return outcome
+
+    def commit(self, layer: Path) -> None:
+        remove_tree(self._folder / "upper/.rocstack")
+        (self._folder / "upper").rename(layer / "tree")
+
+    def _link(self, name: str, target: Path) -> str:
+        (self._folder / name).symlink_to(target)
+        return name
+
+    def _file_system(self, job: Job) -> list[str]:
+        here = self._folder
+        arguments = ["--bind", str(here / "root"), "/", "--bind", str(here / "tmp"), "/tmp"]
+        arguments += ["--proc", "/proc", "--dev", "/dev"]
+        for path in _NETWORK_FILES if self._network else ():
+            arguments += ["--ro-bind-try", path, path]
+        if self._gpu:
+            arguments += ["--ro-bind", "/sys", "/sys"]
+            for path in _GPU_DEVICES:
+                arguments += ["--dev-bind-try", path, path]
+        for number, mount in enumerate(self._mounts):
+            source = here / f"view{number}" if mount.changes else mount.source
+            writable = mount.writable or mount.changes
+            arguments += ["--bind" if writable else "--ro-bind", str(source), mount.target]
+        return arguments if job.admin else [*arguments, "--remount-ro", "/"]
+
+    def _identity(self, job: Job, seccomp: int) -> list[str]:
+        user = "0" if job.admin else str(BUILD_USER)
+        arguments = ["--unshare-all", "--unshare-user", "--uid", user, "--gid", user]
+        arguments += ["--share-net"] if self._network else []
+        arguments += ["--hostname", HOSTNAME, "--die-with-parent", "--as-pid-1"]
+        # A session of its own keeps a job from typing into the user's terminal.
+        arguments += [] if job.interactive else ["--new-session"]
+        arguments += ["--cap-drop", "ALL", "--chdir", job.cwd, "--clearenv"]
+        if job.admin:
+            arguments += ["--seccomp", str(seccomp)]
+            arguments += [word for name in _ADMIN_CAPABILITIES for word in ("--cap-add", name)]
+        for name, value in (BASE_ENV | dict(job.env)).items():
+            arguments += ["--setenv", name, value]
+        return arguments
+
+
+def _in_namespace(script: str) -> list[str]:
+    """Run `script` as root of new user and mount namespaces, with bubblewrap's path as $0."""
+    unshare = [host.require_program("unshare"), "--user", "--map-root-user", "--mount"]
+    return [*unshare, "/bin/sh", "-c", script, host.require_program("bwrap")]
+
+
+def _overlay_command(folder: Path, target: str, lowers: Sequence[str], upper: str) -> str:
+    # `volatile` spares a sync of the whole disk at each unmount, but wants a new work folder.
+    work = next(f"work{n}" for n in itertools.count() if not (folder / f"work{n}").exists())
+    for name in (target, upper, work):
+        (folder / name).mkdir(exist_ok=True)
+    options = f"lowerdir={':'.join(lowers)},upperdir={upper},workdir={work},userxattr,volatile"
+    return shlex.join(
+        [host.require_program("mount"), "-t", "overlay", "-o", options, "none", target]
+    )
+
+
+def _pinned_to(cores: int | None) -> list[str]:
+    """Inner builds that ignore the job count size themselves by the cores that they may use."""
+    available = sorted(os.sched_getaffinity(0))
+    if not cores or cores >= len(available):
+        return []
+    chosen = random.Random(os.getpid()).sample(available, cores)
+    return [host.require_program("taskset"), "--cpu-list", ",".join(map(str, chosen))]
+
+
+def _unusable(complaint: str) -> MachineError:
+    return MachineError(
+        "the namespace sandbox does not work on this machine",
+        kind="sandbox",
+        hint=host.namespace_remedy(),
+        evidence=complaint.strip().splitlines()[-3:],
+    )

@@ -1,0 +1,109 @@
+"""What every back end offers. tests/sandbox/test_contract.py holds them to it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, Protocol
+
+from rocstack.core.model import Container
+
+BUILD_USER = 1000
+HOSTNAME = "rocstack"
+# A job's whole environment is this, with the job's own laid over it.
+BASE_ENV = {
+    "PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
+    "HOME": "/tmp",
+    "LC_ALL": "C.UTF-8",
+    "TZ": "UTC",
+}
+
+
+@dataclass(frozen=True)
+class Root:
+    """Folders in the cache, base first. What each holds is up to the back end that made it."""
+
+    layers: tuple[Path, ...]
+
+
+@dataclass(frozen=True)
+class Mount:
+    """A host file or folder inside a root.
+
+    With `changes`, the job may write to the folder, and what it writes lands there: `source`
+    stays as it is, and a later session with the same `changes` goes on from the same state.
+    """
+
+    source: Path
+    target: str
+    writable: bool = False
+    changes: Path | None = None
+
+
+@dataclass(frozen=True)
+class Limits:
+    seconds: float | None = None
+    memory: int | None = None
+    cores: int | None = None
+
+
+@dataclass(frozen=True)
+class Job:
+    """Only an `admin` job runs as root and may change the root. Others write to /tmp and mounts.
+
+    Output is appended to `log`, or else captured; an `interactive` job gets the terminal.
+    `tick` is called a few times a second while the job runs.
+    """
+
+    argv: Sequence[str]
+    env: Mapping[str, str] = field(default_factory=dict)
+    cwd: str = "/"
+    admin: bool = False
+    log: Path | None = None
+    interactive: bool = False
+    limits: Limits = Limits()
+    tick: Callable[[], None] | None = None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: int
+    seconds: float = 0.0
+    cpu_seconds: float = 0.0
+    peak_memory: int = 0
+    stopped: Literal["timeout", "out-of-memory"] | None = None
+    stdout: str = ""
+    stderr: str = ""
+
+    @property
+    def ok(self) -> bool:
+        return self.status == 0 and not self.stopped
+
+
+class Session(Protocol):
+    """A throwaway copy of a root. Jobs see what earlier ones wrote; no process outlives its job."""
+
+    def run(self, job: Job) -> Outcome: ...
+
+    def commit(self, layer: Path) -> None:
+        """Keep the changes to the root in the empty folder `layer`. This ends the session."""
+
+
+class Sandbox(Protocol):
+    name: str
+
+    def check(self) -> None:
+        """Raise MachineError, with the remedy, unless jobs can run here."""
+
+    def create_base(self, container: Container, mirror: str | None, layer: Path) -> None:
+        """Fill the empty folder `layer` with the distribution, apt and build-essential."""
+
+    def holds(self, layer: Path) -> bool:
+        """Whether a layer that this back end made is still there."""
+
+    def open(
+        self, root: Root, mounts: Sequence[Mount] = (), *, network: bool = False, gpu: bool = False
+    ) -> AbstractContextManager[Session]: ...
+
+    def abort(self) -> None:
+        """Kill every running job. They, and any later ones, raise KeyboardInterrupt."""

@@ -1,0 +1,64 @@
+"""The build store: `builds/<key>/` holds the installed tree, the log and the key's inputs."""
+
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from rocstack.core.keys import key_of
+from rocstack.store.cache import Cache
+from rocstack.store.files import read_record, write_record
+from rocstack.store.outputs import Listing, list_tree
+
+
+@dataclass(frozen=True)
+class StoredBuild:
+    folder: Path
+    record: Mapping[str, Any]
+
+    @property
+    def key(self) -> str:
+        return self.folder.name
+
+    @property
+    def tree(self) -> Path:
+        return self.folder / "tree"
+
+    @property
+    def log(self) -> Path:
+        return self.folder / "build.log"
+
+    @property
+    def digest(self) -> str:
+        """Of the installed files alone: equal outputs spare the dependents a rebuild."""
+        return str(self.record["digest"])
+
+    def listing(self) -> Listing:
+        stored = read_record(self.folder / "files.json")
+        return dict(stored["files"]) if stored else list_tree(self.tree)
+
+    def is_intact(self) -> bool:
+        """Reads every file."""
+        return self.tree.is_dir() and key_of(list_tree(self.tree)) == self.digest
+
+
+class BuildStore:
+    def __init__(self, cache: Cache) -> None:
+        self._cache = cache
+
+    def find(self, key: str) -> StoredBuild | None:
+        folder = self._cache.path("builds", key)
+        record = read_record(folder / "record.json")
+        return StoredBuild(folder, record) if record and (folder / "tree").is_dir() else None
+
+    def add(self, key: str, tree: Path, log: Path, facts: Mapping[str, object]) -> StoredBuild:
+        """Move `tree` into the store. Hold the lock `builds-<key>`."""
+        listing = list_tree(tree)
+        record = {**facts, "digest": key_of(listing)}
+        with self._cache.publishing("builds", key) as folder:
+            shutil.copyfile(log, folder / "build.log")
+            write_record(folder / "files.json", {"files": listing})
+            write_record(folder / "record.json", record)
+            tree.rename(folder / "tree")
+        return StoredBuild(self._cache.path("builds", key), record)

@@ -1,0 +1,68 @@
+"""One budget of cores and memory for everything that runs side by side."""
+
+import math
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+DEFAULT_MEMORY_PER_JOB = 512 << 20
+_CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+def machine_cores() -> int:
+    return len(os.sched_getaffinity(0))
+
+
+def machine_memory() -> int:
+    limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
+    for path in _CGROUP_LIMITS:
+        with suppress(OSError, ValueError):
+            limits.append(int(Path(path).read_text()))
+    return min(limits)
+
+
+class Budget:
+    """Cores are claimed a step at a time, so a build takes over those that another has left."""
+
+    def __init__(self, cores: int | None = None, memory: int | None = None) -> None:
+        self.cores = cores or machine_cores()
+        self.memory = memory or machine_memory() * 9 // 10
+        self._changed = threading.Condition()
+        self._free_cores = self.cores
+        self._free_memory = self.memory
+        self._builds = 0
+        self._claims = 0
+
+    @contextmanager
+    def building(self) -> Iterator[None]:
+        """Announce a build that is about to claim cores, so that others leave it a share."""
+        with self._changed:
+            self._builds += 1
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._builds -= 1
+
+    @contextmanager
+    def claim(self, most: int, memory_per_job: int) -> Iterator[int]:
+        """Wait for a fair share of the free cores, at least one and at `most`; yield the count."""
+        memory_per_job = min(memory_per_job, self.memory)
+        with self._changed:
+            self._changed.wait_for(lambda: self._free_cores and self._free_memory >= memory_per_job)
+            share = math.ceil(self._free_cores / max(self._builds - self._claims, 1))
+            jobs = min(share, most, self._free_memory // memory_per_job)
+            self._account(jobs, memory_per_job, 1)
+        try:
+            yield jobs
+        finally:
+            with self._changed:
+                self._account(-jobs, memory_per_job, -1)
+                self._changed.notify_all()
+
+    def _account(self, jobs: int, memory_per_job: int, claims: int) -> None:
+        self._free_cores -= jobs
+        self._free_memory -= jobs * memory_per_job
+        self._claims += claims
