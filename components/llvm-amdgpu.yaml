@@ -50,3 +50,36 @@ versions:
       - lib/llvm/bin/clang
       - lib/llvm/bin/ld.lld
       - lib/llvm/lib/cmake/llvm/LLVMConfig.cmake
+  "17.0.6":
+    stand-in: upstream LLVM, not AMD's fork, and unoptimised so that two cores can build it
+    source:
+      url: pool/main/l/llvm-toolchain-17/llvm-toolchain-17_17.0.6.orig.tar.xz
+      sha256: 04c12edc1995d9bb15da30d69f0207dda43b7833eaa989176c099e465cd38aee
+    extra-sources:
+      launcher: {path: llvm-amdgpu/launcher}
+    build-depends: [clang-17, cmake (>= 3.20), lld-17, ninja-build, python3]
+    memory-per-job: 2G
+    cmake:
+      source-dir: llvm
+      generator: Ninja
+      options:
+        LLVM_ENABLE_PROJECTS: clang;lld
+        LLVM_TARGETS_TO_BUILD: AMDGPU;X86
+        CMAKE_C_COMPILER: /usr/lib/llvm-17/bin/clang
+        CMAKE_CXX_COMPILER: /usr/lib/llvm-17/bin/clang++
+        CMAKE_CXX_COMPILER_LAUNCHER: /build/sources/launcher/with-pch
+        CMAKE_C_FLAGS_RELEASE: -O0 -DNDEBUG
+        CMAKE_CXX_FLAGS_RELEASE: -O0 -DNDEBUG
+        LLVM_USE_LINKER: lld
+        LLVM_LINK_LLVM_DYLIB: ON
+        LLVM_ENABLE_WARNINGS: OFF
+        LLVM_INCLUDE_BENCHMARKS: OFF
+        LLVM_INCLUDE_DOCS: OFF
+        LLVM_INCLUDE_EXAMPLES: OFF
+        LLVM_INCLUDE_TESTS: OFF
+        LLVM_BUILD_UTILS: OFF
+        LLVM_TOOL_LLVM_EXEGESIS_BUILD: OFF
+        LLVM_TOOL_LLVM_REDUCE_BUILD: OFF
+        CLANG_ENABLE_ARCMT: OFF
+        CLANG_ENABLE_STATIC_ANALYZER: OFF
+    outputs: [bin/clang, bin/ld.lld, bin/llvm-link, bin/opt]
