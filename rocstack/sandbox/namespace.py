@@ -127,6 +127,10 @@ class _Session:
         here = self._folder
         arguments = ["--bind", str(here / "root"), "/", "--bind", str(here / "tmp"), "/tmp"]
         arguments += ["--proc", "/proc", "--dev", "/dev"]
+        if not job.interactive:
+            # This keeps a job from typing into the user's terminal. So would --new-session, but
+            # the kernel's autogroups would then undo `nice rocstack`.
+            arguments += ["--ro-bind", "/dev/null", "/dev/tty"]
         for path in _NETWORK_FILES if self._network else ():
             arguments += ["--ro-bind-try", path, path]
         if self._gpu:
@@ -144,8 +148,6 @@ class _Session:
         arguments = ["--unshare-all", "--unshare-user", "--uid", user, "--gid", user]
         arguments += ["--share-net"] if self._network else []
         arguments += ["--hostname", HOSTNAME, "--die-with-parent", "--as-pid-1"]
-        # A session of its own keeps a job from typing into the user's terminal.
-        arguments += [] if job.interactive else ["--new-session"]
         arguments += ["--cap-drop", "ALL", "--chdir", job.cwd, "--clearenv"]
         if job.admin:
             arguments += ["--seccomp", str(seccomp)]
