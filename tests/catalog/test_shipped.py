@@ -5,6 +5,7 @@ import subprocess
 from collections import defaultdict
 
 import pytest
+from support.cli import rocstack
 
 from rocstack.catalog.check import find_problems
 from rocstack.catalog.files import SHIPPED, CatalogFiles
@@ -14,7 +15,6 @@ from rocstack.catalog.stack import load_stack
 from rocstack.core.gpu import check_targets
 from rocstack.core.model import Archive, Component, GitSource
 from rocstack.core.recipe import recipe_for
-from support.cli import rocstack
 
 FILES = CatalogFiles(SHIPPED)
 GRAPHS = list(FILES.paths("graphs"))
@@ -112,7 +112,7 @@ def test_a_url_has_one_checksum(every_version):
     checksums = defaultdict(set)
     for component in every_version:
         for source in sources_of(component):
-            for url in source.urls if isinstance(source, Archive) else ():
+            for url in source.places if isinstance(source, Archive) else ():
                 checksums[url].add(source.sha256)
     assert checksums
     assert {url: found for url, found in checksums.items() if len(found) > 1} == {}
@@ -140,7 +140,7 @@ def test_recipes_refer_only_to_what_a_build_is_given(graph):
         text = "\n".join([*words, *recipe.env.values()])
         extras = set(re.findall(r"/build/sources/([\w.+-]+)", text))
         assert extras <= set(component.extra_sources), component.name
-        pins = {wheel.name.replace("-", "_").replace("==", "-") for wheel in component.wheels}
+        pins = {pin.requirement.replace("-", "_").replace("==", "-") for pin in component.wheels}
         assert set(re.findall(r"/build/wheels/(\w+-[\w.]+)", text)) <= pins, component.name
         if "$GPU_TARGETS" in text or "{gpu}" in " ".join(component.outputs):
             assert component.gpu, component.name
