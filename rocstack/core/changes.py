@@ -75,10 +75,14 @@ def _changes(old: Mapping[str, object], new: Mapping[str, object]) -> list[Chang
         gone = [value for value in before if value not in after]
         come = [value for value in after if value not in before]
         if gone or come:
-            changes.append(Change(key.replace("_", "-"), gone, come))
+            changes.append(Change(_manifest_key(key), gone, come))
         elif key in _SEQUENCES and before != after:
             changes.append(Change(key, before, after))
     return changes
+
+
+def _manifest_key(attribute: str) -> str:
+    return "url" if attribute == "places" else attribute.replace("_", "-")
 
 
 def _values(value: object) -> Iterator[str]:
@@ -92,7 +96,7 @@ def _values(value: object) -> Iterator[str]:
             yield from (f"{key}{'.' if nested else '='}{text}" for text in _values(item))
     elif is_dataclass(value) and not isinstance(value, Relation):
         yield from _values(
-            {field.name.replace("_", "-"): getattr(value, field.name) for field in fields(value)}
+            {_manifest_key(field.name): getattr(value, field.name) for field in fields(value)}
         )
     elif value is not None:
         yield str(value)

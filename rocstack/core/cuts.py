@@ -34,12 +34,19 @@ def cheapest_cut(costs: Mapping[Edge, int], effort: int = SEARCH_EFFORT) -> Cut:
     costs = dict(sorted(costs.items()))
     best = _spare_what_can_stay(costs, set(costs))
     best_cost = sum(costs[edge] for edge in best)
+    # Of two names that need each other, one edge has to go: a lower bound on what is left to pay.
+    pairs = {
+        ((a, b), (b, a)): min(cost, costs[b, a])
+        for (a, b), cost in costs.items()
+        if a <= b and (b, a) in costs
+    }
     # The edges cut so far, and those that an earlier branch has already tried.
     pending: list[tuple[frozenset[Edge], frozenset[Edge]]] = [(frozenset(), frozenset())]
     while pending and effort > 0:
         cut, kept = pending.pop()
         cost = sum(costs[edge] for edge in cut)
-        if cost >= best_cost:
+        effort -= len(pairs)
+        if cost + sum(least for pair, least in pairs.items() if cut.isdisjoint(pair)) >= best_cost:
             continue
         left = without(costs, cut)
         cycles = order(left).cycles

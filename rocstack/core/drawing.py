@@ -40,8 +40,8 @@ def to_dot(stack: Stack, edges: Edges) -> str:
         node = stack.nodes[name]
         look = ', style="dashed", color="#66707a"' if isinstance(node, Provided) else ""
         label = _dot_text(f"{name}\n{_caption(node)}")
-        # Graphviz takes the escapes out of a tooltip twice.
-        tooltip = _dot_text((node.summary or name).replace("\\", "\\\\").replace("&", "&amp;"))
+        # Graphviz takes the backslashes out of a tooltip twice.
+        tooltip = _dot_text((node.summary or name).replace("\\", "\\\\"))
         lines.append(f"  {_dot_text(name)} [label={label}, tooltip={tooltip}{look}];")
     for name, need in _pairs(edges):
         look = ' [style="dotted"]' if edge_kind(stack, name, need) == "test-needs" else ""

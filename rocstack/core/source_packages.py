@@ -1,7 +1,7 @@
 """A distribution's source packages, and which of them each one needs for its build."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import filterfalse
@@ -83,7 +83,7 @@ class SourceGraph:
         self.producers = producers
         self.mode = mode
         # Half a million entries are spelled in few enough ways to read each way once.
-        self._binary_of: dict[str, str] = {}
+        self._source_of: dict[str, str | None] = {}
 
     def canonical(self, name: str) -> str:
         """A source's name, also when given as one of its binary packages."""
@@ -96,42 +96,39 @@ class SourceGraph:
             )
         return found
 
-    def binaries_needed(self, name: str) -> set[str]:
+    def needs(self, name: str) -> list[str]:
+        """The sources of a source's build dependencies."""
         source = self.sources[name]
-        texts = ",".join([line for _, line in self._fields(source)]).split(",")
-        for text in filterfalse(self._binary_of.__contains__, texts):
-            self._binary_of[text] = self._read(text, source)
-        return set(filter(None, map(self._binary_of.__getitem__, texts)))
+        texts = ",".join(self._fields(source).values()).split(",")
+        for text in filterfalse(self._source_of.__contains__, texts):
+            self._source_of[text] = self.producers.get(self._binary(text, source))
+        return sorted(set(filter(None, map(self._source_of.__getitem__, texts))))
 
     def edges(self, names: Collection[str]) -> dict[str, list[str]]:
-        """`names` and all that they need, each with the sources of its build dependencies."""
+        """`names` and all that they need, each with its `needs`."""
         found: dict[str, list[str]] = {}
-        pending = set(names)
-        while pending:
-            name = pending.pop()
-            needs = set(map(self.producers.get, self.binaries_needed(name)))
-            found[name] = sorted(filter(None, needs))
-            if len(names) < len(self.sources):
-                pending.update(need for need in found[name] if need not in found)
+        while names:
+            reached = {name: self.needs(name) for name in names}
+            found |= reached
+            names = set().union(*reached.values()).difference(found)
         return found
 
     def entries(self, name: str, need: str) -> list[Entry]:
-        """The entries that make the source `name` need the source `need`."""
+        """The entries that make one of the `edges`."""
         source = self.sources[name]
-        self.binaries_needed(name)
         return [
-            Entry(field, _parse(text, source), self._binary_of[text])
-            for field, line in self._fields(source)
+            Entry(field, _parse(text, source), self._binary(text, source))
+            for field, line in self._fields(source).items()
             for text in line.split(",")
-            if self.producers.get(self._binary_of[text]) == need
+            if self._source_of[text] == need
         ]
 
-    def _fields(self, source: SourcePackage) -> Iterator[tuple[str, str]]:
-        for field, line in source.relations.items():
-            if not (self.mode.arch_only and field == INDEP_FIELD):
-                yield field, line
+    def _fields(self, source: SourcePackage) -> dict[str, str]:
+        if self.mode.arch_only:
+            return {field: line for field, line in source.relations.items() if field != INDEP_FIELD}
+        return source.relations
 
-    def _read(self, text: str, source: SourcePackage) -> str:
+    def _binary(self, text: str, source: SourcePackage) -> str:
         """The binary package that an entry asks for in this mode, or an empty text."""
         if simple := _SIMPLE_ENTRY.fullmatch(text):
             return "" if simple[2] in self.mode.profiles else simple[1]

@@ -1,4 +1,3 @@
-import os
 import re
 from pathlib import Path
 
@@ -79,10 +78,14 @@ def command(
     if re.match(r"\w+://[^/]*@", shared_cache or ""):
         hint = f"leave it out, and set {TOKEN_VARIABLE} as a secret of the CI service"
         raise InputError("--shared-cache holds a login, which would be committed", hint=hint)
+    project = catalog_files().project
+    top = _checkout_of(project)
+    if install == "." and not (top / "rocstack" / "__init__.py").is_file():
+        output.note(f"warning: {top} is not rocstack's checkout; give --install", colour="yellow")
     pipeline = Pipeline(
         title=f"rocstack {stack.name}",
         edges=restrict(edges, built),
-        leading=_project_words(catalog_files().project),
+        leading=() if top == project else ("-C", str(project.relative_to(top))),
         trailing=("--graph", stack.name, *_stack_words()),
         verify=verify,
         shared_cache=shared_cache,
@@ -97,10 +100,9 @@ def command(
     output.document(document)
 
 
-def _project_words(project: Path) -> tuple[str, ...]:
-    """Jobs start at the top of the checkout. Outside git, the project is taken to be that top."""
-    top = next((up for up in (project, *project.parents) if (up / ".git").exists()), project)
-    return () if top == project else ("-C", os.fspath(project.relative_to(top)))
+def _checkout_of(project: Path) -> Path:
+    """Where jobs start. Outside git, the project is taken to be the top of the checkout."""
+    return next((up for up in (project, *project.parents) if (up / ".git").exists()), project)
 
 
 def _stack_words() -> list[str]:

@@ -1,4 +1,5 @@
 import gc
+import re
 from pathlib import Path
 
 import click
@@ -13,7 +14,7 @@ from rocstack.cli.options import (
 )
 from rocstack.core import ordering
 from rocstack.core.errors import InputError
-from rocstack.core.model import Stack
+from rocstack.core.model import Container, Stack
 
 
 @click.command("order")
@@ -29,6 +30,13 @@ from rocstack.core.model import Stack
     type=click.Path(dir_okay=False, path_type=Path),
     help="Order the source packages of this Sources index, plain or compressed.",
 )
+@click.option(
+    "--suite",
+    "suites",
+    metavar="NAME",
+    multiple=True,
+    help="Order the source packages of this suite, on the container's mirror.",
+)
 @click.option("--with-needs", is_flag=True, help="Take in all that the named sources need.")
 @click.option("--cycles", "only_cycles", is_flag=True, help="Print only the sources' cycles.")
 @click.option("--arch", metavar="NAME", help="The sources' architecture.  [default: amd64]")
@@ -41,6 +49,7 @@ def command(
     names: tuple[str, ...],
     waves: bool,
     indexes: tuple[Path, ...],
+    suites: tuple[str, ...],
     with_needs: bool,
     only_cycles: bool,
     arch: str | None,
@@ -49,16 +58,17 @@ def command(
 ) -> None:
     """Print the order in which to build components and what they need.
 
-    With --sources, the names are those of Debian source packages, and each cycle is shown with
-    the cheapest way to break it.
+    With --sources or --suite, the names are those of Debian source packages, and each cycle is
+    shown with the cheapest way to break it.
 
     \b
     Examples:
       rocstack order rocr-runtime
       rocstack order --graph rocm-7.2 --waves
       rocstack order --sources Sources.xz rocm-llvm rocr-runtime rocm-hipamd
+      rocstack order --suite sid --cycles
     """
-    if not indexes:
+    if not (indexes or suites):
         if with_needs or only_cycles or arch or profiles or arch_only:
             raise InputError(
                 "--with-needs, --cycles, --arch, --profiles and --arch-only need a Sources index",
@@ -72,10 +82,11 @@ def command(
     from rocstack.core.source_cycles import order_sources
     from rocstack.core.source_packages import BuildMode
 
+    paths = [*indexes, *(_fetch_indexes(stack.container, suites) if suites else ())]
     # An index makes a million objects and no garbage, so looking for some only costs time.
     gc.disable()
     mode = BuildMode((arch or "amd64").lower(), frozenset(split_words(profiles or "")), arch_only)
-    graph = load_source_graph(indexes, mode)
+    graph = load_source_graph(paths, mode)
     chosen = list(map(graph.canonical, split_words(*names)))
     result = order_sources(graph, chosen, with_needs=with_needs)
     if output.wants_json():
@@ -87,6 +98,18 @@ def command(
     if report:
         output.note(report)
     return None
+
+
+def _fetch_indexes(container: Container, suites: tuple[str, ...]) -> list[Path]:
+    from rocstack.cli.session import open_workspace
+
+    for suite in suites:
+        if not re.fullmatch(r"[a-z0-9][a-z0-9.+-]*", suite):
+            hint = "give a name such as sid or trixie-backports"
+            raise InputError(f"--suite cannot be {suite!r}", kind="usage", hint=hint)
+    with open_workspace() as workspace:
+        roots = workspace.roots(container)
+        return [path for suite in suites for path in roots.index_file("Sources", suite)]
 
 
 def _order_components(stack: Stack, names: tuple[str, ...], waves: bool) -> None:
