@@ -12,7 +12,7 @@ from rocstack.core.paths import transitive_reduction
 TOKEN_VARIABLE = "ROCSTACK_CACHE_TOKEN"
 CARRIED_FOLDER = "rocstack-shared"
 GITLAB_NEEDS_LIMIT = 50
-HOST_PACKAGES = "bubblewrap ca-certificates git mmdebstrap patch python3-venv uidmap xz-utils"
+HOST_PACKAGES = "bubblewrap ca-certificates git mmdebstrap mount patch python3-venv xz-utils"
 _VENV = "/opt/rocstack"
 
 
