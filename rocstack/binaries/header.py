@@ -19,9 +19,12 @@ class ElfHeader:
     type: int
     machine: int
     segments_at: int
+    sections_at: int
     flags: int
     segment_size: int
     segment_count: int
+    section_size: int
+    names_section: int
 
     @property
     def is_for_cpu(self) -> bool:
@@ -44,5 +47,5 @@ class ElfHeader:
 def parse_header(data: bytes) -> ElfHeader:
     width, endian, abi_version = unpack("4xBB2xB", data)
     order, wide = ">" if endian == 2 else "<", width == 2
-    layout = "16xHH12xQ8xI2xHH" if wide else "16xHH8xI4xI2xHH"
+    layout = "16xHH12xQQI2xHHH2xH" if wide else "16xHH8xIII2xHHH2xH"
     return ElfHeader(order, wide, abi_version, *unpack(order + layout, data))

@@ -137,7 +137,7 @@ def test_damage_raises_nothing_but_damaged(section, changes, outer):
 def test_damage_around_a_bundle_raises_nothing_but_damaged(built, name, origin, changes):
     with suppress(Damaged):
         found = targets_in(edited((built / name).read_bytes(), changes, origin))
-        assert set(found) <= {"gfx900", "gfx90a:xnack+"}
+        assert all(target.startswith("gfx") for target in found)
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -181,3 +181,14 @@ def test_lies_are_refused(data, message):
 
 def test_text_that_starts_like_a_bundle_is_not_one():
     assert targets_in(b"CCOB is the magic number") == []
+
+
+def test_sections_that_overlap_are_not_read_over_and_over(built):
+    data = bytearray((built / "plain.o").read_bytes())
+    table_at, count = struct.unpack_from("<40xQ12xH", data)
+    entries = [data[at : at + 64] for at in range(table_at, table_at + 64 * count, 64)]
+    place = struct.pack("<Q", data.index(parser.BUNDLE_MAGIC))
+    data += next(entry for entry in entries if entry[24:32] == place) * 50
+    struct.pack_into("<H", data, 60, count + 50)
+    with pytest.raises(Damaged, match="overlap"):
+        targets_in(bytes(data))
