@@ -1,0 +1,81 @@
+"""Derivations, as people read them."""
+
+import shutil
+import textwrap
+
+from rocstack.cli import output
+from rocstack.core.derivation import Derivation, Witness
+from rocstack.core.errors import RocstackError
+from rocstack.workflows.derive.stack import Derived
+
+_EFFECT = {"fails": "fails", "changes-output": "changes"}
+
+
+def derived_json(results: Derived) -> dict[str, object]:
+    def entry(result: Derivation | RocstackError | None) -> dict[str, object]:
+        if isinstance(result, Derivation):
+            return {"status": "derived", **result.to_json()}
+        if result is None:
+            return {"status": "skipped"}
+        return {"status": "failed", "failure": result.to_json(), "log": result.log}
+
+    return {"components": {name: entry(result) for name, result in results.items()}}
+
+
+def show_derivation(name: str, derivation: Derivation) -> None:
+    output.say(f"{name} on {derivation.container}", bold=True)
+    rows = [
+        (entry, _verdict(entry, derivation), _EFFECT[witness.kind], headline(witness))
+        for entry, witness in derivation.witnesses.items()
+        if entry not in derivation.stand_ins or entry in derivation.build_depends
+    ]
+    rows += [
+        (entry, "implied", "", f"uses {files[0]}")
+        for entry, files in derivation.implied_files.items()
+    ]
+    rows += [(entry, "unused", "", "") for entry in derivation.unused]
+    if rows:
+        taken = sum(max(len(row[column]) for row in rows) for column in range(2)) + 20
+        room = max(shutil.get_terminal_size((120, 0)).columns - taken, 40)
+        shown = [(*row[:3], _cut(row[3], room)) for row in rows]
+        output.table(("entry", "verdict", "without it", "evidence"), shown, indent="  ")
+    output.say()
+    _field("Build-Depends", derivation.control)
+    if derivation.needs:
+        _field("Components", ", ".join(derivation.needs))
+    _field("Depends", ", ".join(derivation.depends))
+    varying = ", ".join(derivation.unreproducible[:3])
+    how = f"but for files that vary between builds ({varying})" if varying else "bit for bit"
+    output.say(f"  Confirmed in a fresh root: the same output, {how}.")
+    for check in derivation.checks:
+        output.say(f"  warning: {check['message']}", colour="yellow")
+    if derivation.hints:
+        _field("Looked for, not found", ", ".join(derivation.hints))
+    output.say()
+
+
+def headline(witness: Witness) -> str:
+    """The evidence on one line, without CMake's note on where the error arose."""
+    lines = [line.strip() for line in witness.evidence.splitlines()]
+    if len(lines) > 1 and lines[0].startswith("CMake Error") and lines[0].endswith(":"):
+        return " ".join(lines[1:])
+    return lines[0] if lines else ""
+
+
+def _verdict(entry: str, derivation: Derivation) -> str:
+    for component, packages in derivation.stand_ins.items():
+        if entry in packages:
+            return f"for {component}"
+    profiles = "".join(
+        f" <!{name}>" for name, entries in derivation.profiles.items() if entry in entries
+    )
+    kind = "added" if entry in derivation.added else "needed"
+    return kind + (" component" if entry in derivation.needs else "") + profiles
+
+
+def _cut(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 3] + "..."
+
+
+def _field(name: str, value: str) -> None:
+    output.say(textwrap.indent(f"{name}: {value}".rstrip(), "  "))

@@ -1,0 +1,46 @@
+"""The search for a minimal set. It knows nothing of builds: a judge says what suffices."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
+
+W = TypeVar("W")
+
+# None if the set gives the reference's output, and otherwise the witness that it does not.
+Judge = Callable[[frozenset[str]], W | None]
+Mapper = Callable[[Judge[W], list[frozenset[str]]], Iterable[W | None]]
+
+
+def reduce(
+    candidates: Iterable[str],
+    judge: Judge[W],
+    *,
+    likely_unused: Sequence[str] = (),
+    drop_first: Callable[[frozenset[str], str], int] = lambda kept, entry: 0,
+    map_judge: Mapper[W] = map,
+) -> dict[str, W]:
+    """A sufficient subset of the sufficient `candidates`, each entry with its witness.
+
+    Every witness is for taking that entry from the *final* set, so the result is minimal even
+    where a package makes a build fail. Where either of two entries may go, the one that scores
+    higher by `drop_first` does. The judge is asked the same question more than once, and should
+    remember; `map_judge` may ask several at a time.
+    """
+    kept = _drop(frozenset(candidates), likely_unused, judge)
+    while True:
+        entries = sorted(kept)
+        verdicts = zip(entries, map_judge(judge, [kept - {e} for e in entries]), strict=True)
+        witnesses = {entry: witness for entry, witness in verdicts if witness is not None}
+        if len(witnesses) == len(kept):
+            return witnesses
+        scores = {entry: drop_first(kept, entry) for entry in entries if entry not in witnesses}
+        kept = _drop(kept, sorted(scores, key=scores.__getitem__, reverse=True), judge)
+
+
+def _drop(kept: frozenset[str], group: Sequence[str], judge: Judge[W]) -> frozenset[str]:
+    """Take away all of `group` if that works, and else as much as halving it finds."""
+    if not group or judge(kept.difference(group)) is None:
+        return kept.difference(group)
+    if len(group) == 1:
+        return kept
+    middle = len(group) // 2
+    return _drop(_drop(kept, group[:middle], judge), group[middle:], judge)

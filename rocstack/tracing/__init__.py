@@ -1,0 +1,1 @@
+"""Watching a build: which files it looks at, and which packages own them."""

@@ -1,0 +1,1 @@
+"""Deriving the minimal Build-Depends. docs/derive.md gives the method."""

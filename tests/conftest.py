@@ -1,0 +1,67 @@
+"""Each test gets its own cache, but shares the bases, indexes and downloads that are slow to get."""
+
+import os
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from support.needs import require
+from support.project import Project
+
+from rocstack.core.errors import MachineError
+from rocstack.sandbox.namespace import NamespaceSandbox
+from rocstack.store.cache import Cache
+from rocstack.store.files import remove_tree
+
+SHARED_AREAS = ("bases", "current", "downloads", "indexes", "layers", "locks", "contents", "tools")
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _never_the_users_cache(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("ROCSTACK_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "cache"))
+
+
+@pytest.fixture(scope="session")
+def warm_cache():
+    """Kept between runs, in ROCSTACK_TEST_CACHE."""
+    default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "rocstack-tests"
+    cache = Cache(Path(os.environ.get("ROCSTACK_TEST_CACHE") or default))
+    try:
+        NamespaceSandbox(cache).check()
+    except MachineError as error:
+        require(False, f"the namespace sandbox ({error.hint})")
+    return cache.folder
+
+
+@pytest.fixture
+def new_cache(warm_cache):
+    """Makes cache folders in which nothing has been built."""
+    made = []
+
+    def make():
+        (warm_cache / "of-tests").mkdir(exist_ok=True)
+        made.append(Path(tempfile.mkdtemp(dir=warm_cache / "of-tests")))
+        for area in SHARED_AREAS:
+            (warm_cache / area).mkdir(exist_ok=True)
+            (made[-1] / area).symlink_to(warm_cache / area)
+        return made[-1]
+
+    yield make
+    for folder in made:
+        remove_tree(folder)
+
+
+@pytest.fixture
+def project(tmp_path, new_cache):
+    """An empty project folder, for real builds."""
+    return Project(tmp_path / "project", new_cache())
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "warm_cache" in item.fixturenames:
+            item.add_marker(pytest.mark.sandbox)
