@@ -1,25 +1,37 @@
+import os
+from pathlib import Path
+
 import click
 
 from rocstack.catalog.edit import write_derived
 from rocstack.cli import output
+from rocstack.cli.bare import bare_options, surroundings
 from rocstack.cli.derivations import derived_json, show_derivation
 from rocstack.cli.options import (
     catalog_files,
-    components_argument,
+    complete_component,
     json_option,
     selected,
     stack_options,
 )
 from rocstack.cli.session import keep_going_option, open_workspace, settings_options, show_failures
 from rocstack.core.derivation import Derivation
-from rocstack.core.errors import RocstackError
-from rocstack.core.model import Stack
-from rocstack.workflows.derive.stack import Deriver
-from rocstack.workflows.workspace import Settings
+from rocstack.core.errors import BuildError, InputError, RocstackError
+from rocstack.core.model import LocalSource, Stack
+from rocstack.workflows.derive.bare import (
+    BareChoices,
+    bare_component,
+    derive_bare,
+    name_and_version,
+)
+from rocstack.workflows.derive.stack import Derived, Deriver
+from rocstack.workflows.workspace import Settings, Workspace
 
 
 @click.command("derive")
-@components_argument
+@click.argument(
+    "names", metavar="[COMPONENT... | PATH]", nargs=-1, shell_complete=complete_component
+)
 @click.option("--write", is_flag=True, help="Store the result in the manifests.")
 @click.option(
     "--from-order", is_flag=True, help="Take all components listed earlier as candidates."
@@ -29,6 +41,8 @@ from rocstack.workflows.workspace import Settings
     default=None,
     help="Derive the dependencies too.  [default: those that have to be built anyway]",
 )
+@click.option("--source-package", metavar="NAME", help="Audit this package of the distribution.")
+@bare_options
 @keep_going_option
 @stack_options
 @settings_options
@@ -36,7 +50,9 @@ from rocstack.workflows.workspace import Settings
 def command(
     stack: Stack,
     settings: Settings,
+    bare: BareChoices,
     names: tuple[str, ...],
+    source_package: str | None,
     write: bool,
     from_order: bool,
     deps: bool | None,
@@ -44,15 +60,36 @@ def command(
 ) -> None:
     """Find the minimal Build-Depends, with a witness for every entry.
 
+    PATH is a source folder, a tarball or a .dsc. Write ./NAME for a folder that has the name of
+    a component.
+
     \b
     Examples:
       rocstack derive rocr-runtime
       rocstack derive --from-order --write
+      rocstack derive ./zlib-1.3.1.tar.gz --container debian-sid
+      rocstack derive rocr-runtime_6.1.2-3.dsc
     """
-    wanted = selected(stack, names)
+    target = _outside_target(stack, names, source_package)
+    if target and (write or from_order):
+        raise InputError(
+            "--write and --from-order are for components",
+            kind="usage",
+            hint="'rocstack new NAME PATH' writes a manifest",
+        )
+    if not target and bare != BareChoices():
+        raise InputError(
+            "--candidates, --source-dir and -D are for a PATH",
+            kind="usage",
+            hint="a component's manifest holds these; write ./NAME to mean a folder",
+        )
+    wanted = [] if target else selected(stack, names)
     with open_workspace(settings) as workspace:
-        deriver = Deriver(workspace, stack, from_order=from_order)
-        results = deriver.derive_all(wanted, deps=deps, keep_going=keep_going)
+        if target:
+            results = _derive_outside(workspace, stack, target, bare)
+        else:
+            deriver = Deriver(workspace, stack, from_order=from_order)
+            results = deriver.derive_all(wanted, deps=deps, keep_going=keep_going)
     for name, result in results.items():
         if isinstance(result, Derivation):
             show_derivation(name, result)
@@ -63,3 +100,48 @@ def command(
         (name, error) for name, error in results.items() if isinstance(error, RocstackError)
     ]
     output.finish(show_failures(failures))
+
+
+def _outside_target(
+    stack: Stack, names: tuple[str, ...], source_package: str | None
+) -> Path | str | None:
+    """The path or the source package that is asked for in place of components, if one is."""
+    paths = [Path(name).expanduser() for name in names if _is_path(stack, name)]
+    if not paths and not source_package:
+        return None
+    if len(names) + bool(source_package) > 1:
+        raise InputError(
+            "a path or a source package is derived alone", kind="usage", hint="give one at a time"
+        )
+    if paths and not os.path.exists(paths[0]):
+        raise InputError(f"there is no {paths[0]}", hint="give a folder, a tarball or a .dsc")
+    return source_package or paths[0]
+
+
+def _is_path(stack: Stack, name: str) -> bool:
+    if "/" in name or name.endswith(".dsc"):
+        return True
+    try:
+        stack.canonical(name)
+    except InputError:
+        return os.path.lexists(name) or ".tar" in name
+    return False
+
+
+def _derive_outside(
+    workspace: Workspace, stack: Stack, target: Path | str, bare: BareChoices
+) -> Derived:
+    if isinstance(target, Path) and (target.suffix != ".dsc" or target.is_dir()):
+        stack = surroundings(stack)
+        name, version = name_and_version(Path(os.path.abspath(target)).name)
+        source = LocalSource(target.resolve())
+        component = bare_component(workspace, stack, name, version, source, bare)
+        return {name: derive_bare(workspace, stack, component)}
+    if bare.source_dir or bare.options:
+        raise InputError("--source-dir and -D do not apply to a source package", kind="usage")
+    from rocstack.workflows.derive.audit import derive_source_package
+
+    try:
+        return dict([derive_source_package(workspace, stack.container, target, bare.candidates)])
+    except BuildError as error:
+        return {Path(target).stem.partition("_")[0] if isinstance(target, Path) else target: error}
