@@ -1,4 +1,4 @@
-"""Each test gets its own cache, but shares the bases, indexes and downloads that are slow to get."""
+"""Each test gets its own cache, but shares the bases, indexes and downloads."""
 
 import os
 import tempfile

@@ -13,16 +13,18 @@ from rocstack.core.events import Reporter
 from rocstack.core.keys import key_of
 from rocstack.core.model import Container
 from rocstack.core.relations import Relation, architecture_matcher
-from rocstack.roots import index
+from rocstack.roots import index, pinned
 from rocstack.roots.base import Base, chosen_mirror, create_base, read_base
 from rocstack.roots.layers import Layers, Stacked
 from rocstack.roots.plan import (
     LOCAL_INDEX,
+    LOCAL_PINS,
     Deb,
     LocalPackage,
     Plan,
     Unsatisfiable,
     local_index,
+    local_pins,
     parse_uris,
     satisfy_command,
     unsatisfiable,
@@ -74,6 +76,10 @@ class Roots:
     def mirror(self) -> str:
         return chosen_mirror(self.container) or self.base.mirror
 
+    def known_mirror(self) -> str | None:
+        """The mirror, unless it would take a new base to learn it."""
+        return chosen_mirror(self.container) or (self.mirror() if self._stored_base() else None)
+
     def is_ready(self) -> bool:
         """Whether `resolve` can answer without the network."""
         return self._stored_base() is not None and self._stored_index() is not None
@@ -86,6 +92,7 @@ class Roots:
     ) -> Plan:
         """What apt would install for `relations`. It may draw on `local`, but need not."""
         available = {package.name: package for package in sorted(local, key=lambda p: p.name)}
+        conflicts = tuple(conflicts)
         wanted, barred = self._native(relations), self._native(conflicts)
         folder, record = self._current_index()
         offered = [package.sha256 for package in available.values()]
@@ -95,16 +102,21 @@ class Roots:
         else:
             with self._cache.scratch() as scratch:
                 (scratch / "Packages").write_text(local_index(list(available.values())))
+                (scratch / "pins").write_text(local_pins(list(available.values())))
                 outcome = self.apt(
                     satisfy_command(wanted, barred, bool(available)),
-                    [Mount(scratch / "Packages", LOCAL_INDEX)],
+                    [Mount(scratch / "Packages", LOCAL_INDEX), Mount(scratch / "pins", LOCAL_PINS)],
                 )
             if not outcome.ok:
-                raise unsatisfiable(self.container.name, outcome.stdout + outcome.stderr)
+                lock = self.container.lock
+                offering = lock.path.name if lock else self.container.name
+                raise unsatisfiable(offering, outcome.stdout + outcome.stderr)
             debs = parse_uris(outcome.stdout, record["mirror"], available)
             write_record(stored, {"debs": [astuple(deb) for deb in debs]})
+        if lock := self.container.lock:
+            debs = pinned.placed(debs, lock, pinned.archives(self.base, self.container))
         used = {deb.name: available[deb.name] for deb in debs if deb.place is None}
-        return Plan({deb.name: deb for deb in debs}, used)
+        return Plan({deb.name: deb for deb in debs}, used, conflicts)
 
     def versions(self, plan: Plan) -> dict[str, str]:
         """Every distribution package in the plan's root."""
@@ -122,7 +134,10 @@ class Roots:
                 )
             except NotFound as error:
                 error.hint = (
-                    "the mirror has moved on since the index was fetched: 'rocstack update'"
+                    "the mirror has dropped a pinned package: run 'rocstack lock --update', "
+                    "or point ROCSTACK_MIRROR at a snapshot"
+                    if self.container.lock
+                    else "the mirror has moved on since the index was fetched: 'rocstack update'"
                 )
                 raise
 
@@ -190,7 +205,8 @@ class Roots:
         for deb in heavy[:_MOST_HEAVY_LAYERS]:
             if deb.name not in stacked.digests:
                 try:
-                    own = self.resolve([Relation.on(deb.name)], plan.local.values()).digests
+                    alone = [Relation.on(deb.name)]
+                    own = self.resolve(alone, plan.local.values(), plan.conflicts).digests
                 except Unsatisfiable:
                     continue
                 if own.items() <= plan.digests.items():
@@ -232,6 +248,8 @@ class Roots:
         return self._cache.path("current", f"{self._index_name()}.json")
 
     def _stored_index(self) -> tuple[Path, dict[str, Any]] | None:
+        if self.container.lock:
+            return pinned.pinned_index(self._cache, self.base, self.container.lock)
         pointer = read_record(self._index_pointer())
         folder = self._cache.path("indexes", pointer["index"]) if pointer else None
         record = read_record(folder / "record.json") if folder else None

@@ -69,9 +69,7 @@ def _failure(container: Container, log: str) -> BuildError | MachineError:
     if "No space left on device" in log:
         return disk_full()
     if "NO_PUBKEY" in log or "is not signed" in log:
-        keyring = (
-            "ubuntu-keyring" if container.distribution == "ubuntu" else "debian-archive-keyring"
-        )
+        keyring = host.keyring_package(container.distribution)
         hint = f"{host.install_command(keyring)}, or name a newer 'keyring' in the container's file"
         return MachineError(message, kind="keyring", hint=hint, evidence=lines[:6])
     hint = "check that the mirror can be reached, or set ROCSTACK_MIRROR to one that can"

@@ -22,6 +22,10 @@ def install_command(package: str) -> str:
     return f"{_sudo()}apt-get install {package}"
 
 
+def keyring_package(distribution: str) -> str:
+    return "ubuntu-keyring" if distribution == "ubuntu" else "debian-archive-keyring"
+
+
 def require_program(name: str, kind: str = "sandbox") -> str:
     found = shutil.which(name)
     if not found:

@@ -10,7 +10,9 @@ _PRIVATE = (b"/build/", b"/tmp/", b"/proc/", b"/dev/", b"/sys/", b"/.rocstack/")
 _FORKS = (b"clone", b"clone3", b"fork", b"vfork")
 _EXITS = (b"exit", b"exit_group")
 _CALL = re.compile(
-    rb'(\d+) +(?:<\.\.\. )?(\w+)(?:\((?:(AT_FDCWD|\d+)(?:<([^>]*)>)?(?:, )?)?(?:"([^"\\]*(?:\\.[^"\\]*)*)")?)?'
+    rb"(\d+) +(?:<\.\.\. )?(\w+)"  # pid and call
+    rb"(?:\((?:(AT_FDCWD|\d+)(?:<([^>]*)>)?(?:, )?)?"  # a descriptor, with its folder
+    rb'(?:"([^"\\]*(?:\\.[^"\\]*)*)")?)?'  # a path
 )
 _ESCAPE = re.compile(rb"\\(?:([0-3][0-7]{2}|[0-7]{1,2})|x([0-9a-f]{2})|(.))", re.DOTALL)
 _ESCAPED = {b"n": b"\n", b"t": b"\t", b"r": b"\r", b"f": b"\f", b"v": b"\v"}

@@ -11,6 +11,7 @@ from rocstack.roots.roots import Roots
 from rocstack.sandbox.protocol import Job, Mount
 from rocstack.store.cache import Cache
 
+TOOL_PACKAGES = ("strace", "ccache")
 _SHIM = Path(__file__).with_name("shim.c")
 _TOOLS = "/.rocstack/tools"
 _CONTROL = "/.rocstack/control"
@@ -46,7 +47,7 @@ _STRACE = (
 
 
 def tools_folder(cache: Cache, roots: Roots) -> Path:
-    plan = roots.resolve(map(Relation.on, ("strace", "ccache")))
+    plan = roots.resolve(map(Relation.on, TOOL_PACKAGES))
 
     def gather(folder: Path) -> None:
         (folder / "shim.c").write_bytes(_SHIM.read_bytes())

@@ -1,36 +1,48 @@
 import click
 
 from rocstack.catalog.check import find_problems
+from rocstack.catalog.stack import DEFAULT_GRAPH, load_stack
 from rocstack.cli import output
 from rocstack.cli.options import catalog_files, chosen_graph, graph_option, json_option
-from rocstack.core.errors import InputError
+from rocstack.cli.session import open_workspace, settings_options
+from rocstack.core.errors import RocstackError
+from rocstack.workflows.resolvable import unresolvable
+from rocstack.workflows.workspace import Settings
 
 
 @click.command("check")
+@click.option(
+    "--resolve",
+    is_flag=True,
+    help="Also ask apt whether each component's system packages exist and install together.",
+)
 @graph_option
+@settings_options
 @json_option
-def command(graph: str | None) -> None:
+def command(settings: Settings, graph: str | None, resolve: bool) -> None:
     """Check every manifest, graph and container.
 
     \b
     Examples:
-      rocstack check
-      rocstack -C my-stack check --json
+      rocstack -C my-stack check
+      rocstack check --resolve --graph rocm-7.2
     """
     files = catalog_files()
-    graphs = [graph] if (graph := chosen_graph(graph)) else []
-    for name in graphs:
-        files.path("graphs", name)
-    problems = find_problems(files, graphs)
+    if graph := chosen_graph(graph):
+        files.path("graphs", graph)
+    problems: list[RocstackError] = [*find_problems(files, [graph] if graph else [])]
+    if resolve and not problems:
+        with open_workspace(settings) as workspace:
+            problems = unresolvable(workspace, load_stack(files, graph or DEFAULT_GRAPH))
     output.document({"problems": [_problem_json(problem) for problem in problems]})
     for problem in problems:
         output.show_error(problem)
     if not problems:
         output.say("No problems found.")
-    output.finish(InputError.exit_status if problems else 0)
+    output.finish(max((problem.exit_status for problem in problems), default=0))
 
 
-def _problem_json(problem: InputError) -> dict[str, object]:
+def _problem_json(problem: RocstackError) -> dict[str, object]:
     return {
         "file": problem.location.file if problem.location else None,
         "line": problem.location.line if problem.location else None,

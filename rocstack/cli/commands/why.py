@@ -5,6 +5,7 @@ import click
 from rocstack.cli import output
 from rocstack.cli.options import complete_component, json_option, stack_options
 from rocstack.cli.relatives import tests_option
+from rocstack.cli.witnesses import explain_edge, explain_package
 from rocstack.core.drawing import edge_kind
 from rocstack.core.errors import InputError
 from rocstack.core.model import Stack
@@ -27,14 +28,24 @@ from rocstack.core.paths import chains
 @stack_options
 @json_option
 def command(stack: Stack, name: str, needed: str, limit: int, tests: bool) -> None:
-    """Show why one component needs another, the shortest chain of edges first.
+    """Show why a component needs another, or a package.
+
+    For a component, the chains of edges, shortest first. For a package, the witness and the
+    files used, from the last `derive`.
 
     \b
     Examples:
       rocstack why rocr-runtime llvm-amdgpu
+      rocstack why rocr-runtime libelf-dev
       rocstack why hipblaslt rocr --graph rocm-7.2 --limit 1
     """
-    _explain_component(stack, stack.canonical(name), stack.canonical(needed), limit, tests)
+    name = stack.canonical(name)
+    try:
+        needed = stack.canonical(needed)
+    except InputError as unknown:
+        output.document(explain_package(stack, name, needed.lower(), unknown))
+    else:
+        _explain_component(stack, name, needed, limit, tests)
 
 
 def _explain_component(stack: Stack, name: str, needed: str, limit: int, tests: bool) -> None:
@@ -43,7 +54,7 @@ def _explain_component(stack: Stack, name: str, needed: str, limit: int, tests: 
     edges = stack.edges(tests=tests)
     found = list(islice(chains(edges, name, needed), limit + 1))
     more = len(found) > limit
-    output.document({"component": name, "needed": needed, "chains": found[:limit], "more": more})
+    document = {"component": name, "needed": needed, "chains": found[:limit], "more": more}
     for chain in found[:limit]:
         output.say(name + "".join(_step(stack, *pair) for pair in pairwise(chain)))
     if more:
@@ -54,6 +65,7 @@ def _explain_component(stack: Stack, name: str, needed: str, limit: int, tests: 
             output.say(f"It is the other way round: see 'rocstack why {needed} {name}'.")
         elif needed in closure(stack.edges(tests=True), [name]):
             output.say("Only tests do: add --tests.")
+    output.document(document | explain_edge(stack, name, needed))
 
 
 def _step(stack: Stack, name: str, need: str) -> str:

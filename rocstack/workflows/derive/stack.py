@@ -16,6 +16,7 @@ from rocstack.workflows.derive.reference import Reference, ReferenceFailed, refe
 from rocstack.workflows.derive.result import derivation_of
 from rocstack.workflows.derive.search import Search
 from rocstack.workflows.derive.subject import Subject, subject_of
+from rocstack.workflows.validate import check_result
 from rocstack.workflows.workspace import Workspace
 
 # None for a component that was not tried, because one that it needs failed.
@@ -61,6 +62,7 @@ class Deriver:
         builder.adopt(reference.keyed, reference.built)
         minimal = Search(builder, subject, reference).minimal()
         derivation = derivation_of(builder, subject, reference, minimal)
+        derivation = replace(derivation, checks=check_result(builder, reference.built))
         workspace = builder.workspace
         history.remember(workspace.cache, builder.stack, name, derivation=derivation.to_json())
         workspace.reporter.finished(

@@ -1,0 +1,31 @@
+import click
+
+from rocstack.catalog.status import graph_status, write_statuses
+from rocstack.cli import output
+from rocstack.cli.options import catalog_files, json_option, stack_options
+from rocstack.cli.session import open_workspace, settings_options
+from rocstack.core.model import Stack
+from rocstack.workflows.builder import Builder
+from rocstack.workflows.status import proven_statuses
+from rocstack.workflows.workspace import Settings
+
+
+@click.command("status")
+@click.option("--write", is_flag=True, help="Record it beside the graph, where `list` reads it.")
+@stack_options
+@settings_options
+@json_option
+def command(stack: Stack, settings: Settings, write: bool) -> None:
+    """Say which components this machine's cache shows to be built or derived.
+
+    \b
+    Examples:
+      rocstack status
+      rocstack status --graph sid --write
+    """
+    with open_workspace(settings) as workspace:
+        statuses = proven_statuses(Builder(workspace, stack))
+    if write:
+        output.note(f"wrote {write_statuses(catalog_files(), stack, statuses)}")
+    output.document({"status": graph_status(statuses), "components": statuses})
+    output.table(("component", "status"), statuses.items())

@@ -1,0 +1,24 @@
+import click
+
+from rocstack.cli import output
+from rocstack.cli.options import json_option, stack_options
+from rocstack.cli.session import open_workspace, settings_options
+from rocstack.core.model import Stack
+from rocstack.workflows.workspace import Settings
+
+
+@click.command("update")
+@stack_options
+@settings_options
+@json_option
+def command(stack: Stack, settings: Settings) -> None:
+    """Fetch the distribution's package index anew. Builds keep to the old one until then.
+
+    \b
+    Examples:
+      rocstack update --graph sid
+    """
+    with open_workspace(settings) as workspace:
+        changed = workspace.roots(stack.container).update()
+    output.document({"container": stack.container.name, "changed": changed})
+    output.say(f"The index of {stack.container.name} {'is new' if changed else 'has not changed'}.")
