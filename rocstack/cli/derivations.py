@@ -32,7 +32,9 @@ def show_derivation(name: str, derivation: Derivation) -> None:
     rows += [
         (entry, "implied", "", f"uses {files[0]}")
         for entry, files in derivation.implied_files.items()
+        if entry not in derivation.left_alone
     ]
+    rows += [(entry, "left alone", "", why) for entry, why in derivation.left_alone.items()]
     rows += [(entry, "unused", "", "") for entry in derivation.unused]
     if rows:
         taken = sum(max(len(row[column]) for row in rows) for column in range(2)) + 20
@@ -40,7 +42,8 @@ def show_derivation(name: str, derivation: Derivation) -> None:
         shown = [(*row[:3], _cut(row[3], room)) for row in rows]
         output.table(("entry", "verdict", "without it", "evidence"), shown, indent="  ")
     output.say()
-    _field("Build-Depends", derivation.control)
+    for field, line in (derivation.control_fields or {"Build-Depends": derivation.control}).items():
+        _field(field, line)
     if derivation.needs:
         _field("Components", ", ".join(derivation.needs))
     _field("Depends", ", ".join(derivation.depends))

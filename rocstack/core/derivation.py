@@ -53,6 +53,9 @@ class Derivation:
     container: str
     versions: Mapping[str, str]
     profiles: Mapping[str, list[str]] = field(default_factory=dict)
+    # Of a source package: `control` field by field, and why entries stay without a witness.
+    control_fields: Mapping[str, str] = field(default_factory=dict)
+    left_alone: Mapping[str, str] = field(default_factory=dict)
     hints: list[str] = field(default_factory=list)
     checks: list[dict[str, str]] = field(default_factory=list)
 

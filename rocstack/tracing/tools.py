@@ -92,8 +92,10 @@ class Tracer(CompilerCache):
 
     _read_only = False
 
-    def __init__(self, tools: Path, objects: Path, scratch: Path) -> None:
-        super().__init__(tools, objects, scratch)
+    def __init__(
+        self, tools: Path, objects: Path, scratch: Path, bypass: Iterable[str] = ()
+    ) -> None:
+        super().__init__(tools, objects, scratch, bypass)
         self._folder = scratch / "traces"
         self._folder.mkdir()
         self._steps: dict[int, Step] = {}
@@ -117,3 +119,9 @@ class Tracer(CompilerCache):
         """The steps that have run, with their traces. The build could have replaced those."""
         paths = [(step, self._folder / str(number)) for number, step in self._steps.items()]
         return [(step, path) for step, path in paths if not path.is_symlink() and path.is_file()]
+
+
+class Retracer(Tracer):
+    """A tracer that reuses the objects of an earlier build, and adds none."""
+
+    _read_only = True

@@ -23,11 +23,13 @@ class Minimal:
 
 
 class Search:
-    def __init__(self, builder: Builder, subject: Subject, reference: Reference) -> None:
+    def __init__(
+        self, builder: Builder, subject: Subject, reference: Reference, trials: Trials | None = None
+    ) -> None:
         self._builder = builder
         self._subject = subject
         self._reference = reference
-        self._trials = Trials(builder, reference)
+        self._trials = trials or Trials(builder, reference)
 
     def minimal(self) -> Minimal:
         witnesses = self._reduce(fresh=False)
@@ -38,14 +40,15 @@ class Search:
                 "searching again with a fresh root for every trial"
             )
             witnesses = self._reduce(fresh=True)
-        keyed = self._subject.keyed(self._builder, witnesses)
+        keyed = self._subject.for_confirming().keyed(self._builder, witnesses)
         return Minimal(witnesses, keyed, self._trials.unreproducible.get(keyed.key, []))
 
     def judge(
         self, kept: Collection[str], *, fresh: bool = False, label: str = "trials"
     ) -> Witness | None:
+        subject = self._subject.for_confirming() if fresh else self._subject
         try:
-            keyed = self._subject.keyed(self._builder, kept)
+            keyed = subject.keyed(self._builder, kept)
         except Unsatisfiable as error:
             return Witness("fails", "\n".join([error.message, *error.evidence]))
         return self._trials.judge(keyed, label, fresh=fresh)

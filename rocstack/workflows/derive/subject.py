@@ -28,6 +28,10 @@ class Subject:
         """What to build when only `kept` is declared."""
         return self.component
 
+    def for_confirming(self) -> Self:
+        """This subject with none of the short cuts that trials on a purged root may take."""
+        return self
+
     def keyed(self, builder: Builder, kept: Collection[str]) -> Keyed:
         chosen = [self.candidates[key] for key in kept]
         needs = [entry.component for entry in self.candidates.values() if entry.component]

@@ -17,7 +17,7 @@ from rocstack.store.outputs import list_tree
 from rocstack.tracing.tools import CompilerCache, tools_folder
 from rocstack.workflows.builder import Builder, Keyed
 from rocstack.workflows.derive.reference import Reference, generated_headers
-from rocstack.workflows.runner import Attempt, Runner
+from rocstack.workflows.runner import Attempt, Instrument, Runner
 
 _MOST_FILES = 20
 
@@ -59,6 +59,17 @@ class Trials:
         self.unreproducible[keyed.key] = verdict["unstable"]
         return Witness(**verdict["witness"]) if verdict["witness"] else None
 
+    def instrument(self, scratch: Path, bypass: Collection[str] | None) -> Instrument | None:
+        """For the run that works in `scratch`. With no `bypass` there is no compiler cache."""
+        if bypass is None:
+            return None
+        tools = tools_folder(self._cache, self._builder.roots)
+        return CompilerCache(tools, self.reference.objects, scratch, bypass)
+
+    def objections(self, attempt: Attempt, removed: Collection[str]) -> list[str]:
+        """What else than its output sets a run that passed apart from the reference."""
+        return []
+
     def _only_removes(self, keyed: Keyed) -> bool:
         return keyed.plan.digests.items() <= self.reference.keyed.plan.digests.items()
 
@@ -80,9 +91,10 @@ class Trials:
                 lambda path: summarise(reference.tree / path),
                 lambda path: summarise(attempt.tree / path),
             )
+            objections = self.objections(attempt, removed)
             other_headers = generated_headers(attempt.work) != reference.generated_headers
         unstable = self._control(bypass, log).unstable() if found and not changes else set()
-        if evidence := changes[:6] + found.without(unstable).describe():
+        if evidence := changes[:6] + found.without(unstable).describe() + objections:
             return Witness("changes-output", "\n".join(evidence), used, str(log)), set()
         if cached and other_headers:
             # __has_include may answer differently for a header that the build itself writes.
@@ -105,17 +117,13 @@ class Trials:
     def _run(
         self, keyed: Keyed, label: str, fresh: bool, bypass: Collection[str] | None, log: Path
     ) -> Iterator[Attempt]:
-        """With no `bypass` there is no compiler cache."""
         builder, reference = self._builder, self.reference
         runner = Runner(builder.workspace, builder.stack, keyed.component)
         removed = [] if fresh else self.removed(keyed)
         purge = Job(["dpkg", "--purge", "--force-depends", *removed], APT_ENV, admin=True)
         log.unlink(missing_ok=True)
         with self._cache.scratch() as scratch:
-            instrument = None
-            if bypass is not None:
-                tools = tools_folder(self._cache, builder.roots)
-                instrument = CompilerCache(tools, reference.objects, scratch, bypass)
+            instrument = self.instrument(scratch, bypass)
 
             def run(root_of: Keyed, before: Job | None) -> Attempt:
                 root = builder.roots.root(root_of.plan)
