@@ -1,0 +1,126 @@
+import os
+from pathlib import Path
+
+import click
+
+from rocstack.catalog.stack import DEFAULT_GRAPH, Choices
+from rocstack.cli import output
+from rocstack.cli.derivations import derived_json
+from rocstack.cli.destination import deliver
+from rocstack.cli.options import (
+    catalog_files,
+    components_argument,
+    json_option,
+    selected,
+    split_words,
+    stack_options,
+)
+from rocstack.cli.session import keep_going_option, open_workspace, settings_options, show_failures
+from rocstack.cli.verdicts import formats
+from rocstack.cli.verdicts.findings import Wording
+from rocstack.core.errors import InputError
+from rocstack.core.model import Component, Stack
+from rocstack.workflows.verify.stack import Verdict, differing_paths, verify_stack
+from rocstack.workflows.verify.touched import touched_since
+from rocstack.workflows.workspace import Settings
+
+_FILE = click.Path(dir_okay=False, writable=True, readable=False, path_type=Path)
+
+
+@click.command("verify")
+@components_argument
+@click.option(
+    "--changed-since", "since", metavar="REV", help="Check only what differs from this git commit."
+)
+@click.option("--reproducible", is_flag=True, help="Build a second time, and compare the files.")
+@click.option("--junit", metavar="FILE", type=_FILE, help="Write the results as JUnit XML.")
+@click.option("--markdown", metavar="FILE", type=_FILE, help="Write a summary in Markdown.")
+@keep_going_option
+@stack_options
+@settings_options
+@json_option
+def command(
+    stack: Stack,
+    settings: Settings,
+    names: tuple[str, ...],
+    since: str | None,
+    reproducible: bool,
+    junit: Path | None,
+    markdown: Path | None,
+    keep_going: bool,
+) -> None:
+    """Fail where a declared list lacks something, or has something unused.
+
+    \b
+    Examples:
+      rocstack verify rocr-runtime --reproducible
+      rocstack verify --changed-since origin/main --junit verify.xml
+    """
+    for destination in filter(None, (junit, markdown)):
+        _check_writable(destination)
+    wanted = [name for name in selected(stack, names) if isinstance(stack.nodes[name], Component)]
+    reasons = {} if since is None else _touched(stack, since, wanted)
+    checked = wanted if since is None else list(reasons)
+    verdicts: dict[str, Verdict] = {}
+    if checked:
+        with open_workspace(settings) as workspace:
+            verdicts = verify_stack(
+                workspace, stack, checked, keep_going=keep_going, reproducible=reproducible
+            )
+    untouched = {name: f"unchanged since {since}" for name in wanted if name not in verdicts}
+    wording = _wording(stack)
+    findings = list(wording.findings(verdicts, untouched, reproducible=reproducible))
+    status = show_failures((name, verdict.failure) for name, verdict in verdicts.items())
+    formats.show(findings)
+    if junit:
+        deliver(formats.junit(stack.name, findings), junit)
+    if markdown:
+        deliver(formats.markdown(stack.name, findings), markdown)
+    components = {name: _entry(verdict, wording) for name, verdict in verdicts.items()}
+    scope = {} if since is None else {"changed": reasons, "unchanged": list(untouched)}
+    output.document({"components": components} | scope)
+    output.finish(status or int(any(finding.is_bad for finding in findings)))
+
+
+def _check_writable(destination: Path) -> None:
+    """Before the builds, so that a wrong path does not show hours later."""
+    nearest = next(path for path in destination.resolve().parents if os.path.lexists(path))
+    if not destination.exists() and not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise InputError(f"cannot write {destination}", hint="choose another folder")
+
+
+def _touched(stack: Stack, since: str, wanted: list[str]) -> dict[str, str]:
+    given = click.get_current_context().params
+    build, provide = split_words(*given["build"]), split_words(*given["provide"])
+    choices = Choices(given["container"], build, provide)
+    touched = touched_since(catalog_files(), stack, choices, since)
+    reasons = {name: why for name, why in touched.items() if name in wanted}
+    for name, why in reasons.items():
+        output.note(f"checking {name} ({why})")
+    return reasons
+
+
+def _wording(stack: Stack) -> Wording:
+    context = click.get_current_context()
+    project = context.find_root().params["project"]
+    after = [] if stack.name == DEFAULT_GRAPH else ["--graph", stack.name]
+    for option in ("container", "gpu", "prefix"):
+        after += [f"--{option}", context.params[option]] if context.params[option] else []
+    for option in ("build", "provide", "source"):
+        after += [word for value in context.params[option] for word in (f"--{option}", value)]
+    return Wording(stack, [] if project == Path() else ["-C", str(project)], after)
+
+
+def _entry(verdict: Verdict, wording: Wording) -> dict[str, object]:
+    name, failure = verdict.component.name, verdict.failure
+    derived = derived_json({name: verdict.derivation or failure})["components"]
+    assert isinstance(derived, dict)
+    entry: dict[str, object] = derived[name]
+    entry |= {"verdict": verdict.outcome, "manifest": wording.manifest(name)}
+    if failure:
+        entry |= {"failure": failure.to_json(), "log": failure.log}
+    if verdict.list_is_wrong:
+        entry["remedy"] = wording.remedy(name)
+    if verdict.rebuilt is not None:
+        entry |= {"reproducible": not verdict.rebuilt, "differs": differing_paths(verdict.rebuilt)}
+    return entry

@@ -1,0 +1,1 @@
+"""The results of `verify`, for the terminal and for CI services."""

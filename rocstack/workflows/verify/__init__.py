@@ -1,0 +1,1 @@
+"""Holding declared lists against derived ones, for CI."""
