@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal, TypeVar
 
@@ -105,13 +106,20 @@ def run_checked(
             check_before_building(builder.workspace, builder.stack, component)
         except BuildError as error:
             refused[component.name] = error
+            builder.remember_failure(component.name, error)
     if refused and not keep_going:
         return {name: refused.get(name) for name in sorted(edges)}
 
     def unless_refused(name: str) -> T:
         if name in refused:
             raise refused[name]
-        return work(name)
+        try:
+            return work(name)
+        except RocstackError as error:
+            # On a full disk the error matters more than its record.
+            with suppress(OSError):
+                builder.remember_failure(name, error)
+            raise
 
     return run_graph(builder.workspace, edges, unless_refused, keep_going=keep_going)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from rocstack.core import ordering
-from rocstack.core.errors import BuildError
+from rocstack.core.errors import BuildError, RocstackError
 from rocstack.core.keys import differences, key_of
 from rocstack.core.model import Component, Provided, Stack
 from rocstack.core.recipe import recipe_for
@@ -103,19 +103,40 @@ class Builder:
             built = self.find(keyed)
             if built and not (test and self._untested(keyed)):
                 return self.adopt(keyed, built), False
-            attempt = self._run(keyed, test)
-            built = built or self.store(keyed, attempt)
-            self.workspace.cache.discard("work", keyed.key)
-            return self.adopt(keyed, built), True
+            return self.adopt(keyed, self.make(keyed, built, test=test)), True
+
+    def make(self, keyed: Keyed, built: Built | None, *, test: bool) -> Built:
+        """Run the build, and store it unless it is `built` already. Hold `locked`."""
+        if self.workspace.cluster:
+            from rocstack.workflows.cluster import errands
+
+            built = errands.build(self, keyed, built, test)
+            if test:
+                write_record(self._test_record(keyed), {})
+            return built
+        attempt = self._run(keyed, test)
+        built = built or self.store(keyed, attempt)
+        self.workspace.cache.discard("work", keyed.key)
+        return built
 
     def test(self, component: Component) -> bool:
         """Build and test in a root that has the test dependencies too, unless that has passed."""
         keyed = self.keyed(component, self.plan(component, tests=True))
         with self.locked(keyed):
             if untested := self._untested(keyed):
-                self._run(keyed, test=True)
-                self.workspace.cache.discard("work", keyed.key)
+                self.run_tests(keyed)
             return untested
+
+    def run_tests(self, keyed: Keyed) -> None:
+        """Build and test, and keep nothing but the fact that it passed. Hold `locked`."""
+        if self.workspace.cluster:
+            from rocstack.workflows.cluster import errands
+
+            errands.test(self, keyed)
+            write_record(self._test_record(keyed), {})
+        else:
+            self._run(keyed, test=True)
+            self.workspace.cache.discard("work", keyed.key)
 
     def locked(self, keyed: Keyed) -> AbstractContextManager[None]:
         name, reporter = keyed.component.name, self.workspace.reporter
@@ -125,10 +146,17 @@ class Builder:
 
     def find(self, keyed: Keyed) -> Built | None:
         """The stored build, packaged anew if only its package is out of date."""
-        build = self.workspace.builds.find(keyed.key)
+        workspace, name = self.workspace, keyed.component.name
+        build, shared = workspace.builds.find(keyed.key), workspace.shared
+        if build is None and shared and shared.pull("builds", keyed.key, name):
+            build = workspace.builds.find(keyed.key)
         if build is None:
             return None
-        if built := find_package(self.workspace, self._package_request(keyed, build)):
+        request = self._package_request(keyed, build)
+        built = find_package(workspace, request)
+        if built is None and shared and shared.pull("packages", request.key, name):
+            built = find_package(workspace, request)
+        if built:
             return built
         if not build.is_intact():
             self.workspace.reporter.warning(f"the stored {keyed.component.name} is damaged")
@@ -153,7 +181,11 @@ class Builder:
         """Make `built` the copy that later components get."""
         self.done[keyed.component.name] = built
         facts = {"key": keyed.key, "inputs": keyed.inputs, "failure": None}
+        facts["stand_in"] = keyed.component.stand_in
         history.remember(self.workspace.cache, self.stack, keyed.component.name, **facts)
+        if shared := self.workspace.shared:
+            for area, key in built.entries.items():
+                shared.push(area, key, keyed.component.name)
         return built
 
     def log_path(self, keyed: Keyed) -> Path:
@@ -164,9 +196,12 @@ class Builder:
         """The attempt's failure, recorded for reports."""
         assert attempt.failure
         attempt.failure.log = str(attempt.log)
-        failure = attempt.failure.to_json() | {"log": attempt.failure.log}
-        history.remember(self.workspace.cache, self.stack, component.name, failure=failure)
+        self.remember_failure(component.name, attempt.failure)
         return attempt.failure
+
+    def remember_failure(self, name: str, error: RocstackError) -> None:
+        failure = error.to_json() | {"log": error.log}
+        history.remember(self.workspace.cache, self.stack, name, failure=failure)
 
     def _run(self, keyed: Keyed, test: bool) -> Attempt:
         component, workspace = keyed.component, self.workspace

@@ -64,7 +64,8 @@ class Deriver:
         derivation = derivation_of(builder, subject, reference, minimal)
         derivation = replace(derivation, checks=check_result(builder, reference.built))
         workspace = builder.workspace
-        history.remember(workspace.cache, builder.stack, name, derivation=derivation.to_json())
+        facts = {"derivation": derivation.to_json(), "derived_from": reference.built.build.digest}
+        history.remember(workspace.cache, builder.stack, name, **facts)
         workspace.reporter.finished(
             name, f"derived in {format_duration(time.monotonic() - started)}"
         )
@@ -80,8 +81,10 @@ class Deriver:
     def _is_wanted(self, dependency: Component, deps: bool | None) -> bool:
         if deps is not None:
             return deps
-        workspace, key = self.builder.workspace, self.builder.keyed(dependency).key
-        return not workspace.builds.find(key) or workspace.cache.path("references", key).is_dir()
+        builder, keyed = self.builder, self.builder.keyed(dependency)
+        with builder.locked(keyed):
+            is_built = builder.find(keyed) is not None
+        return not is_built or builder.workspace.cache.path("references", keyed.key).is_dir()
 
 
 def _with_earlier_as_needs(stack: Stack) -> Stack:
