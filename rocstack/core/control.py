@@ -1,20 +1,45 @@
 """Debian control stanzas for built components."""
 
 import re
-from collections.abc import Mapping
+import textwrap
+from collections.abc import Mapping, Sequence
 
 from rocstack.core.model import Component
 
+MAINTAINER = "rocstack <rocstack@localhost>"
+
+
+def upstream_version(version: str) -> str:
+    """A component's version as dpkg and rpm accept it."""
+    cleaned = re.sub(r"[^A-Za-z0-9.+~]", ".", version)
+    return cleaned if cleaned[0].isdigit() else f"0~{cleaned}"
+
 
 def debian_version(version: str) -> str:
-    """A component's version as dpkg accepts it, sorting after Debian's repacks (+ds, +dfsg)."""
-    cleaned = re.sub(r"[^A-Za-z0-9.+~]", ".", version)
-    return f"{cleaned if cleaned[0].isdigit() else f'0~{cleaned}'}+rocstack"
+    """It sorts after Debian's repacks (+ds, +dfsg) of the same version."""
+    return f"{upstream_version(version)}+rocstack"
 
 
 def stanza(fields: Mapping[str, str]) -> str:
     """Each value goes on one line, so that no text can add a field. Empty ones are left out."""
     return "".join(f"{name}: {' '.join(text.split())}\n" for name, text in fields.items() if text)
+
+
+def described(summary: str, paragraph: str) -> str:
+    """A Description field with its extended part."""
+    lines = textwrap.wrap(" ".join(paragraph.split()), 78, break_on_hyphens=False)
+    return stanza({"Description": summary}) + "".join(f" {line}\n" for line in lines)
+
+
+def standing_in_for(
+    packages: Sequence[str], version: str, virtual: Sequence[str] = ()
+) -> dict[str, str]:
+    """The fields with which a package takes the place of others."""
+    return {
+        "Provides": ", ".join(f"{name} (= {version})" for name in (*packages, *virtual)),
+        "Conflicts": ", ".join(packages),
+        "Replaces": ", ".join(packages),
+    }
 
 
 def component_fields(component: Component, architecture: str) -> dict[str, str]:
@@ -25,9 +50,7 @@ def component_fields(component: Component, architecture: str) -> dict[str, str]:
         "Package": component.package,
         "Version": version,
         "Architecture": "all" if component.architecture == "all" else architecture,
-        "Maintainer": "rocstack <rocstack@localhost>",
-        "Provides": ", ".join(f"{name} (= {version})" for name in replaced),
-        "Conflicts": ", ".join(replaced),
-        "Replaces": ", ".join(replaced),
+        "Maintainer": MAINTAINER,
+        **standing_in_for(replaced, version, component.debian.provides),
         "Description": component.summary or component.name,
     }

@@ -52,7 +52,7 @@ def library_depends(
     argv = ["dpkg-shlibdeps", "-O", "--ignore-missing-info", "--warnings=0"]
     argv += [f"-l{folder}" for folder in (*sorted(own), f"{prefix}/lib", f"{prefix}/lib64")]
     argv += [f"-e{tree}/{path}" for path in binaries]
-    outcome = _checked(session.run(Job(argv, cwd=inside)), "dpkg-shlibdeps")
+    outcome = checked(session.run(Job(argv, cwd=inside)), "dpkg-shlibdeps")
     return parse_relations(outcome.stdout.strip().removeprefix("shlibs:Depends="))
 
 
@@ -79,20 +79,25 @@ def make_component_deb(
         unversioned = map(Relation.on, linked - {relation.name for relation in found})
         depends = tuple(sorted({*found, *unversioned, *declared}, key=str))
         control = stanza({**fields, "Depends": format_relations(depends)})
-        (work / "control").mkdir()
-        (work / "control/control").write_text(control)
-        if shlibs := _shlibs(linkage.offered, fields):
-            (work / "control/shlibs").write_text(shlibs)
-        if linkage.offered:
-            (work / "control/triggers").write_text("activate-noawait ldconfig\n")
+        write_control(work / "control", control, linkage.offered, shlibs(linkage.offered, fields))
         env = {"SOURCE_DATE_EPOCH": str(build.record["epoch"])}
-        _checked(session.run(Job(["sh", "-c", _ARCHIVE], env, _WORK)), "dpkg-deb")
+        checked(session.run(Job(["sh", "-c", _ARCHIVE], env, _WORK)), "dpkg-deb")
     if (work / "package.deb").is_symlink():
         raise BuildError("dpkg-deb left a link in place of the package", kind="output")
     return control, depends, linkage.offered
 
 
-def _shlibs(sonames: Sequence[str], fields: Mapping[str, str]) -> str:
+def write_control(folder: Path, control: str, sonames: Sequence[str], shlibs_text: str) -> None:
+    """What becomes a package's DEBIAN folder."""
+    folder.mkdir()
+    (folder / "control").write_text(control)
+    if shlibs_text:
+        (folder / "shlibs").write_text(shlibs_text)
+    if sonames:
+        (folder / "triggers").write_text("activate-noawait ldconfig\n")
+
+
+def shlibs(sonames: Sequence[str], fields: Mapping[str, str]) -> str:
     matches = (match for soname in sonames if (match := _VERSIONED_SONAME.fullmatch(soname)))
     return "".join(
         f"{m[1] or m[3]} {m[2] or m[4]} {fields['Package']} (>= {fields['Version']})\n"
@@ -100,7 +105,7 @@ def _shlibs(sonames: Sequence[str], fields: Mapping[str, str]) -> str:
     )
 
 
-def _checked(outcome: Outcome, program: str) -> Outcome:
+def checked(outcome: Outcome, program: str) -> Outcome:
     if not outcome.ok:
         kind = "disk-full" if "No space left on device" in outcome.stderr else "output"
         raise BuildError(f"{program} failed", kind=kind, evidence=outcome.stderr.splitlines()[-8:])

@@ -1,5 +1,7 @@
 import click
 
+from rocstack.cli import export_debian
+
 
 @click.group("export")
 def command() -> None:
@@ -7,5 +9,9 @@ def command() -> None:
 
     \b
     Examples:
+      rocstack export debian thunk --output thunk-debian
       rocstack export dockerfile thunk --output thunk-build
     """
+
+
+command.add_command(export_debian.command)

@@ -1,0 +1,47 @@
+import click
+
+from rocstack.cli import output
+from rocstack.cli.generations import complete_prefix, show_current
+from rocstack.cli.options import components_argument, json_option, stack_options
+from rocstack.cli.session import open_workspace, settings_options
+from rocstack.core.model import Stack
+from rocstack.packaging.prefixes import DEFAULT_NAME, Prefix
+from rocstack.workflows.builder import Builder
+from rocstack.workflows.workspace import Settings
+
+
+@click.command("install")
+@components_argument
+@click.option(
+    "--name",
+    metavar="NAME",
+    default=DEFAULT_NAME,
+    show_default=True,
+    shell_complete=complete_prefix,
+    help="The prefix to install into.",
+)
+@stack_options
+@settings_options
+@json_option
+def command(stack: Stack, settings: Settings, names: tuple[str, ...], name: str) -> None:
+    """Install components into a prefix of your own, without root.
+
+    The components that they need to run come along, and what the prefix held stays for `rollback`.
+
+    \b
+    Examples:
+      rocstack install rocr-runtime --name stable
+      rocstack install thunk --source thunk=../ROCT-Thunk-Interface --name trial
+    """
+    from rocstack.workflows.install import install
+    from rocstack.workflows.shipping import own_components
+
+    components, prefix = own_components(stack, names), Prefix(name)
+    with open_workspace(settings) as workspace:
+        generation, is_new = install(Builder(workspace, stack), components, prefix)
+    output.document({**generation.to_json(), "changed": is_new})
+    show_current(generation)
+    depends = (entry for facts in generation.components.values() for entry in facts["depends"])
+    if theirs := sorted({e.split()[0] for e in depends if not e.startswith("rocstack-")}):
+        output.say(f"It needs from the system: {', '.join(theirs)}")
+    output.say(f'Select it with: eval "$(rocstack env {name})"')

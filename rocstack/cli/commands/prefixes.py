@@ -1,0 +1,35 @@
+import click
+
+from rocstack.cli import output
+from rocstack.cli.generations import build_label
+from rocstack.cli.options import json_option
+from rocstack.core.errors import InputError
+from rocstack.packaging.prefixes import Prefix, prefix_names
+
+
+@click.command("prefixes")
+@json_option
+def command() -> None:
+    """List your prefixes and their generations.
+
+    \b
+    Examples:
+      rocstack prefixes
+    """
+    listed, rows = [], []
+    for prefix in map(Prefix, prefix_names()):
+        for number in prefix.numbers():
+            try:
+                generation = prefix.generation(number)
+            except InputError as error:
+                output.note(f"warning: {error}", colour="yellow")
+                continue
+            is_current = number == prefix.current_number()
+            listed.append({**generation.to_json(), "current": is_current})
+            builds = (f"{n} {build_label(facts)}" for n, facts in generation.components.items())
+            rows.append((str(generation), "yes" if is_current else "", ", ".join(builds)))
+    output.document({"prefixes": listed})
+    if rows:
+        output.table(("prefix", "current", "components"), rows)
+    else:
+        output.say("there are no prefixes; 'rocstack install' makes one")

@@ -1,0 +1,23 @@
+import click
+
+from rocstack.cli import output
+from rocstack.cli.generations import complete_prefix
+from rocstack.cli.options import json_option
+from rocstack.packaging.prefixes import parse_choice
+from rocstack.workflows.prefixes import uninstall
+
+
+@click.command("uninstall")
+@click.argument("name", metavar="NAME[@NUMBER]", shell_complete=complete_prefix)
+@json_option
+def command(name: str) -> None:
+    """Delete a whole prefix, or one generation of it.
+
+    \b
+    Examples:
+      rocstack uninstall trial
+      rocstack uninstall stable@1
+    """
+    uninstall(*parse_choice(name))
+    output.document({"removed": name})
+    output.say(f"removed {name}")

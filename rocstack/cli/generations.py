@@ -1,0 +1,24 @@
+"""Showing the generations of prefixes."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import click
+
+from rocstack.cli import output
+from rocstack.packaging.prefixes import Generation, prefix_names
+
+
+def complete_prefix(ctx: click.Context, param: click.Parameter, start: str) -> list[str]:
+    return [name for name in prefix_names() if name.startswith(start)]
+
+
+def build_label(facts: Mapping[str, Any]) -> str:
+    """Enough to tell two builds of one version apart."""
+    return " ".join([facts["version"], *facts["gpu_targets"], f"({facts['digest'][:8]})"])
+
+
+def show_current(generation: Generation) -> None:
+    output.say(f"{generation} is current: {generation.tree}", bold=True)
+    for name, facts in generation.components.items():
+        output.say(f"  {name} {build_label(facts)}")

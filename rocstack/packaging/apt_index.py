@@ -1,0 +1,37 @@
+"""The index that makes a folder of packages a flat apt repository."""
+
+import hashlib
+import re
+from email.utils import formatdate, parsedate_to_datetime
+from pathlib import Path
+
+from rocstack.packaging.component_deb import checked
+from rocstack.sandbox.protocol import Job, Mount, Root, Sandbox
+from rocstack.store.files import write_atomically
+
+_INSIDE = "/.rocstack/repository"
+SIGNATURES = ("InRelease", "Release.gpg")
+
+
+def write_apt_index(sandbox: Sandbox, root: Root, folder: Path, epoch: int) -> list[Path]:
+    """It covers every package in the folder, so earlier builds stay installable."""
+    with sandbox.open(root, [Mount(folder, _INSIDE)]) as session:
+        job = Job(["dpkg-scanpackages", "--multiversion", "."], cwd=_INSIDE)
+        packages = checked(session.run(job), "dpkg-scanpackages").stdout.encode()
+    # apt ignores a Release that is older than the one that it has.
+    date = max(epoch, _date_of(folder / "Release"))
+    release = (
+        f"Origin: rocstack\nLabel: rocstack\nDate: {formatdate(date, usegmt=True)}\n"
+        f"SHA256:\n {hashlib.sha256(packages).hexdigest()} {len(packages)} Packages\n"
+    )
+    write_atomically(folder / "Packages", packages)
+    write_atomically(folder / "Release", release)
+    return [folder / "Packages", folder / "Release"]
+
+
+def _date_of(release: Path) -> int:
+    try:
+        dated = re.search(r"(?m)^Date: (.*)", release.read_text())
+        return int(parsedate_to_datetime(dated[1]).timestamp()) if dated else 0
+    except (OSError, ValueError):
+        return 0

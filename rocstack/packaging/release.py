@@ -1,0 +1,145 @@
+"""A built component as it is shipped: its parts, its version and what each part needs."""
+
+import os
+import re
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from rocstack.core.control import debian_version, upstream_version
+from rocstack.core.model import Component, GitSource, Stack
+from rocstack.core.parts import Parts
+from rocstack.core.relations import Relation
+from rocstack.packaging.component_deb import checked
+from rocstack.sandbox.protocol import Job, Mount, Root, Sandbox
+from rocstack.store.builds import StoredBuild
+
+WORK = "/.rocstack/packaging"
+TREE = "/.rocstack/tree"
+_MOST_NAMED_TARGETS = 6
+# Prints an archive of the paths in the file `paths`, with nothing of the build's time or user.
+PRINT_ARCHIVE = (
+    f"tar --create --directory={TREE} --null --no-recursion --files-from={WORK}/paths"
+    ' --format=gnu --owner=0 --group=0 --numeric-owner --mtime="@$SOURCE_DATE_EPOCH"'
+)
+
+
+@dataclass(frozen=True)
+class Part:
+    """One package. `dev_of` names the components whose development parts it needs as well."""
+
+    is_dev: bool
+    paths: Sequence[str]
+    depends: Sequence[Relation]
+    dev_of: Sequence["Release"]
+    stands_in_for: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Release:
+    """`beside` are the releases of the components that `depends` names."""
+
+    component: Component
+    stack: Stack
+    build: StoredBuild
+    split: Parts
+    depends: Sequence[Relation]
+    sonames: Sequence[str]
+    beside: Sequence["Release"]
+
+    @property
+    def epoch(self) -> int:
+        return int(self.build.record["epoch"])
+
+    @property
+    def build_architecture(self) -> str:
+        return str(self.build.record["inputs"]["architecture"])
+
+    @property
+    def architecture(self) -> str:
+        return "all" if self.component.architecture == "all" else self.build_architecture
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        return self.stack.gpu if self.component.gpu else ()
+
+    @property
+    def revision(self) -> str:
+        """The commit, or else the digest of the source."""
+        source = self.component.source
+        commit = source.commit if isinstance(source, GitSource) else None
+        return commit or str(self.build.record["inputs"]["source"])
+
+    @property
+    def label(self) -> str:
+        """The revision, the GPU targets and the digest of the files, in a version's letters."""
+        words = [self.revision[:8]]
+        if isinstance(self.component.source, GitSource):
+            # A later commit has to sort higher, or apt and dnf would not upgrade to it.
+            words.insert(0, time.strftime("git%Y%m%d%H%M", time.gmtime(self.epoch)))
+        if len(self.targets) > _MOST_NAMED_TARGETS:
+            words.append(f"{len(self.targets)}targets")
+        else:
+            words += map(_spelled, self.targets)
+        return ".".join([*words, self.build.digest[:8]])
+
+    @property
+    def upstream_version(self) -> str:
+        return upstream_version(self.component.version)
+
+    @property
+    def version(self) -> str:
+        return f"{debian_version(self.component.version)}.{self.label}"
+
+    @property
+    def origin(self) -> str:
+        """A few sentences for the package's description."""
+        component, container = self.component, self.stack.container
+        text = (
+            f"Built by rocstack from {component.name} {component.version} ({self.revision[:12]})"
+            f" on {container.distribution.capitalize()} {container.suite}"
+            + (f" for {', '.join(self.targets)}." if self.targets else ".")
+        )
+        if component.stand_in:
+            text += f" Its source is a stand-in: {component.stand_in}"
+        return text
+
+    def summary(self, part: Part) -> str:
+        summary = self.component.summary or self.component.name
+        return f"{summary} (development files)" if part.is_dev else summary
+
+    def parts(self) -> list[Part]:
+        debian = self.component.debian
+        # Under another prefix the files neither clash with Debian's nor serve in their place.
+        runtime, dev = (debian.runtime, debian.dev) if self.stack.prefix == "/usr" else ((), ())
+        split_too = [other for other in self.beside if other.split.dev]
+        if not self.split.dev:
+            # A library or a tool runs without headers; a compiler's driver or a header does not.
+            named = self.component.runtime_needs
+            dev_of = [other for other in split_too if other.component.name in named]
+            return [Part(False, self.split.runtime, self.depends, dev_of, (*runtime, *dev))]
+        for_dev = [relation for relation in self.depends if relation.name.endswith("-dev")]
+        to_run = [relation for relation in self.depends if relation not in for_dev]
+        return [
+            Part(False, self.split.runtime, to_run, (), runtime),
+            Part(True, self.split.dev, for_dev, split_too, dev),
+        ]
+
+
+def run_on_files(
+    sandbox: Sandbox, root: Root, release: Release, paths: Iterable[str], work: Path, script: str
+) -> None:
+    """Run a script in the folder `work`, where `PRINT_ARCHIVE` gives it `paths`."""
+    (work / "paths").write_bytes(b"".join(os.fsencode(path) + b"\0" for path in paths))
+    mounts = [Mount(work, WORK, writable=True), Mount(release.build.tree, TREE)]
+    env = {"SOURCE_DATE_EPOCH": str(release.epoch)}
+    with sandbox.open(root, mounts) as session:
+        job = Job(["bash", "-e", "-o", "pipefail", "-c", script], env, WORK)
+        checked(session.run(job), f"packaging {release.component.name}")
+
+
+def _spelled(target: str) -> str:
+    """`gfx90a:xnack-` as `gfx90a.xnackoff`."""
+    named = re.sub(r":(\w+)([+-])", lambda m: f".{m[1]}{'on' if m[2] == '+' else 'off'}", target)
+    return re.sub(r"[^a-z0-9.]", ".", named)
