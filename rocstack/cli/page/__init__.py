@@ -1,0 +1,1 @@
+"""The HTML report. Python writes all its content; the script only shows, hides and moves focus."""
