@@ -11,6 +11,7 @@ from rocstack.core.errors import InputError, Location
 MAX_BYTES = 1 << 20
 MAX_DEPTH = 20
 MAX_NODES = 100_000
+_TOO_DEEP = f"the file is nested more than {MAX_DEPTH} levels deep"
 
 # The base loaders leave `6.10` and `ON` as they were typed.
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
@@ -102,7 +103,7 @@ def _check_limits(text: str, file: str) -> None:
             raise _over_limit(
                 f"the file has more than {MAX_NODES:,} values once its aliases are expanded"
                 if count > MAX_NODES
-                else f"the file is nested more than {MAX_DEPTH} levels deep",
+                else _TOO_DEEP,
                 Location(file, event.start_mark.line + 1 if event.start_mark else 1),
             )
 
@@ -117,6 +118,8 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str, file: str) -> InputErr
     mark = error.problem_mark or error.context_mark
     index = min(mark.line if mark else 0, len(lines) - 1)
     here = Location(file, index + 1)
+    if "nesting depth" in str(error.problem):
+        return _over_limit(_TOO_DEEP, here)
     indentation = lines[index][: len(lines[index]) - len(lines[index].lstrip())]
     if "\t" in indentation:
         return InputError("a tab is used for indentation", hint="indent with spaces", location=here)

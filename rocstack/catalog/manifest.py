@@ -13,13 +13,18 @@ from rocstack.core.model import (
     DebianNames,
     GitSource,
     GpuSupport,
+    Incompatibility,
     LocalSource,
     Source,
     Wheel,
 )
 
 _MERGED = ("cmake", "options", "env", "run-env", "extra-sources", "features")
-_SOURCE_KEYS = {"url": {"sha256", "tree"}, "path": set(), "git": {"commit", "ref", "sparse"}}
+_SOURCE_KEYS = {
+    "url": {"sha256", "tree"},
+    "path": set(),
+    "git": {"commit", "ref", "sparse", "submodules"},
+}
 
 
 def pick_version(name: str, manifest: Fields, version: str | None, asked: Location) -> str:
@@ -46,16 +51,17 @@ def pick_version(name: str, manifest: Fields, version: str | None, asked: Locati
 def recipe_of(manifest: Fields, version: str) -> dict[str, Any]:
     """The top-level keys with the version's laid over them."""
     override = manifest["versions"][version]
+    for fields in (manifest, override):
+        if "cmake" in fields and "steps" in fields:
+            raise InputError(
+                "both 'cmake' and 'steps' are given",
+                hint="keep one; a step can run cmake itself",
+                location=fields.locations["steps"],
+            )
     recipe = _overlay(manifest, override)
     for chosen, displaced in (("cmake", "steps"), ("steps", "cmake")):
-        if chosen in override and displaced not in override:
+        if chosen in override:
             recipe.pop(displaced, None)
-    if "cmake" in recipe and "steps" in recipe:
-        raise InputError(
-            "both 'cmake' and 'steps' are given",
-            hint="keep one; a step can run cmake itself",
-            location=override.locations.get("steps") or manifest.locations["steps"],
-        )
     return recipe
 
 
@@ -108,6 +114,10 @@ def component_of(
         build_depends=tuple(dict.fromkeys(recipe.get("build-depends", ()))),
         test_depends=recipe.get("test-depends", ()),
         build_conflicts=recipe.get("build-conflicts", ()),
+        incompatible=tuple(
+            Incompatibility(entry["packages"], entry["reason"])
+            for entry in recipe.get("incompatible", ())
+        ),
         depends=recipe.get("depends", ()),
         cmake=None
         if "steps" in recipe
@@ -135,7 +145,7 @@ def component_of(
 
 def debian_names(recipe: Mapping[str, Any]) -> DebianNames:
     names = recipe.get("debian", {})
-    return DebianNames(texts(names.get("runtime", ())), texts(names.get("dev", ())))
+    return DebianNames(*(texts(names.get(key, ())) for key in ("runtime", "dev", "provides")))
 
 
 def texts(values: tuple[str, ...]) -> tuple[str, ...]:
@@ -208,6 +218,7 @@ def _source(fields: Fields, folder: Path) -> Source:
             _optional(fields.get("commit")),
             _optional(fields.get("ref")),
             texts(fields.get("sparse", ())),
+            fields.get("submodules", False),
         )
     if "sha256" not in fields:
         raise InputError(

@@ -10,7 +10,7 @@ PACKAGE_NAME = r"[a-z0-9][a-z0-9+.-]+"
 _ALTERNATIVE = re.compile(
     rf"(?P<name>{PACKAGE_NAME})(?::(?P<qualifier>[a-z0-9-]+))? ?"
     r"(?:\( ?(?P<operator><<|<=|=|>=|>>) ?(?P<version>[0-9][A-Za-z0-9.+~:-]*) ?\) ?)?"
-    r"(?:\[(?P<architectures>[a-z0-9! -]+)\] ?)?"
+    r"(?:\[ ?(?P<architectures>[a-z0-9!][a-z0-9! -]*)\] ?)?"
     r"(?P<profiles>(?:<[a-z0-9!.+ -]+> ?)*)"
 )
 

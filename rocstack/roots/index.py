@@ -1,22 +1,18 @@
 """A container's package index. apt fetches, verifies and reads it, inside the base."""
 
-import os
-import shutil
-import ssl
 import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from rocstack.core.errors import MachineError
+from rocstack.core.errors import InputError, MachineError
 from rocstack.core.keys import key_of
 from rocstack.core.model import Container
 from rocstack.roots.base import Base
-from rocstack.sandbox import host
+from rocstack.sandbox import apt_access, host
 from rocstack.sandbox.protocol import Job, Mount, Outcome, Sandbox
 from rocstack.store.files import sha256_of, write_record
 
 _INSIDE = "/.rocstack/apt"
-_CERTIFICATES = "/.rocstack/certificates.pem"
 _CONFIGURATION = f"""
 Dir::Etc::sourcelist "{_INSIDE}/sources.list";
 Dir::Etc::sourceparts "-";
@@ -85,6 +81,16 @@ def fetch_other_index(
     _update(sandbox, base, container, [line], folder, extra)
 
 
+def write_fixed_index(stanzas: str, folder: Path) -> None:
+    """Fill `folder` with what `run_apt` needs to see these packages, and no others."""
+    for name in ("lists/partial", "cache/archives/partial"):
+        (folder / name).mkdir(parents=True)
+    (folder / "sources.list").touch()
+    (folder / "Packages").write_text(stanzas)
+    fixed = f'Dir::Cache::pkgcache "";\nAPT::Sources::With {{ "{_INSIDE}/Packages"; }};\n'
+    (folder / "apt.conf").write_text(_CONFIGURATION + fixed)
+
+
 def run_apt(
     sandbox: Sandbox, base: Base, index: Path, argv: Sequence[str], mounts: Sequence[Mount] = ()
 ) -> Outcome:
@@ -94,13 +100,7 @@ def run_apt(
 
 
 def _signed_by(key: Path | None, folder: Path) -> str:
-    if key is None:
-        return ""
-    # apt tells an armoured key from a binary one by its suffix.
-    suffix = "asc" if b"-----BEGIN PGP" in key.read_bytes() else "gpg"
-    name = f"{sha256_of(key)[:16]}.{suffix}"
-    shutil.copyfile(key, folder / name)
-    return f"[signed-by={_INSIDE}/{name}] "
+    return f"[signed-by={_INSIDE}/{apt_access.copy_key(key, folder)}] " if key else ""
 
 
 def _update(
@@ -115,19 +115,28 @@ def _update(
         (folder / name).mkdir(parents=True)
     (folder / "sources.list").write_text("".join(f"{line}\n" for line in dict.fromkeys(lines)))
     configuration = _CONFIGURATION + extra_configuration
-    mounts = [Mount(folder, _INSIDE, writable=True)]
-    online = list(host.acquire_settings())
-    if (certificates := ssl.get_default_verify_paths().cafile) and os.path.isfile(certificates):
-        mounts.append(Mount(Path(certificates), _CERTIFICATES))
-        online.append(f'Acquire::https::CaInfo "{_CERTIFICATES}";')
-    local = {word[7:] for line in lines for word in line.split() if word.startswith("file://")}
-    mounts += [Mount(Path(path), path) for path in sorted(local) if os.path.isdir(path)]
+    online, mounts = apt_access.online(word for line in lines for word in line.split())
+    mounts.append(Mount(folder, _INSIDE, writable=True))
     (folder / "apt.conf").write_text(configuration + "\n".join(online) + "\n")
     env = {"APT_CONFIG": f"{_INSIDE}/apt.conf", **host.proxy_env()}
     with sandbox.open(base.root, mounts, network=True) as session:
         outcome = session.run(Job(["apt-get", "update", "--error-on=any"], env))
     # A proxy's password need not stay on the disk.
     (folder / "apt.conf").write_text(configuration)
+    if "does not have a Release file" in outcome.stderr and " 404 " in outcome.stdout:
+        raise InputError(
+            "the mirror has no such suite",
+            kind="unknown-name",
+            hint="check the suite's name, and the container's repositories",
+            evidence=outcome.stderr.splitlines()[:6],
+        )
+    if not outcome.ok and any(sign in outcome.stderr for sign in ("NO_PUBKEY", "is not signed")):
+        raise MachineError(
+            f"a repository of {container.name} is not signed by a key that the container trusts",
+            kind="keyring",
+            hint="give the repository its 'key', or the container a current 'keyring'",
+            evidence=outcome.stderr.splitlines()[:6],
+        )
     if not outcome.ok:
         raise MachineError(
             f"cannot get the package index of {container.name}",

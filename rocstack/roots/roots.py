@@ -1,7 +1,7 @@
 """From relations to a root that holds the base, their closure, and nothing else."""
 
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import astuple, replace
@@ -30,6 +30,7 @@ from rocstack.roots.plan import (
     unsatisfiable,
 )
 from rocstack.sandbox import host
+from rocstack.sandbox.bootstrap import base_key
 from rocstack.sandbox.protocol import Mount, Outcome, Root, Sandbox
 from rocstack.sources.download import Downloader, NotFound
 from rocstack.store.cache import Cache
@@ -60,9 +61,7 @@ class Roots:
         self._downloader = downloader
         self._reporter = reporter
         self._offline = offline
-        self._base_key = key_of(
-            [sandbox.name, container.distribution, container.suite, container.mirror]
-        )
+        self._base_key = base_key(sandbox.name, container)
         self._guard = threading.RLock()
         self._base: Base | None = None
         self._index: tuple[Path, dict[str, Any]] | None = None
@@ -152,14 +151,23 @@ class Roots:
         layers = Layers(self._cache, self.sandbox, self.base)
         if found := layers.find(plan.digests):
             return found.root
-        # One at a time, or two roots would each install what they could have shared.
-        with self._cache.lock(f"install-{self._base_key}"):
-            sizes = {name: deb.size for name, deb in plan.debs.items()}
-            stacked = layers.largest_within(plan.digests, sizes)
-            missing = {n: deb for n, deb in plan.debs.items() if n not in stacked.digests}
-            files = self.download(replace(plan, debs=missing))
-            stacked = self._with_heavy_packages(layers, stacked, plan, files)
-            return layers.extend(stacked, plan.digests, files).root
+        sizes = {name: deb.size for name, deb in plan.debs.items()}
+
+        def install(digests: Mapping[str, str], on: Stacked) -> Stacked:
+            missing = {name: plan.debs[name] for name in digests if name not in on.digests}
+            return layers.extend(on, digests, self.download(replace(plan, debs=missing)))
+
+        stacked = layers.largest_within(plan.digests, sizes)
+        heavy = [deb for deb in plan.debs.values() if deb.size > _HEAVY_BYTES]
+        heavy.sort(key=lambda deb: (deb.place is None, -deb.size))
+        for deb in heavy[:_MOST_HEAVY_LAYERS]:
+            if deb.name not in stacked.digests:
+                # Another root may be installing it at this moment, and then that layer serves.
+                with self._cache.lock(f"install-{self._base_key}-{deb.sha256}"):
+                    stacked = layers.largest_within(plan.digests, sizes)
+                    if deb.name not in stacked.digests and (own := self._closure_in(plan, deb)):
+                        stacked = install(own, stacked)
+        return install(plan.digests, stacked).root
 
     def apt(self, argv: Sequence[str], mounts: Sequence[Mount] = ()) -> Outcome:
         """Run apt-get or apt-cache on the container's index, offline."""
@@ -197,21 +205,13 @@ class Roots:
         self._index = None
         return is_new
 
-    def _with_heavy_packages(
-        self, layers: Layers, stacked: Stacked, plan: Plan, files: dict[str, Path]
-    ) -> Stacked:
-        heavy = [deb for deb in plan.debs.values() if deb.size > _HEAVY_BYTES]
-        heavy.sort(key=lambda deb: (deb.place is None, -deb.size))
-        for deb in heavy[:_MOST_HEAVY_LAYERS]:
-            if deb.name not in stacked.digests:
-                try:
-                    alone = [Relation.on(deb.name)]
-                    own = self.resolve(alone, plan.local.values(), plan.conflicts).digests
-                except Unsatisfiable:
-                    continue
-                if own.items() <= plan.digests.items():
-                    stacked = layers.extend(stacked, own, files)
-        return stacked
+    def _closure_in(self, plan: Plan, deb: Deb) -> dict[str, str]:
+        """What `deb` needs on its own; nothing where apt would then leave the plan."""
+        try:
+            own = self.resolve([Relation.on(deb.name)], plan.local.values(), plan.conflicts).digests
+        except Unsatisfiable:
+            return {}
+        return own if own.items() <= plan.digests.items() else {}
 
     def _native(self, relations: Iterable[Relation]) -> list[str]:
         matches = architecture_matcher(self.base.architecture)

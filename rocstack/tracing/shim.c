@@ -45,16 +45,33 @@ static uint64_t hash_text(uint64_t hash, const char *text)
     return hash;
 }
 
+/* ccache knows no OpenCL, in which ROCm's device libraries are written. It is told that the
+ * file is C, and the compiler that it starts is told the truth again. */
+static int swap_language(int argc, char **argv, const char *from, char *to)
+{
+    int swapped = 0;
+    for (int i = 2; i < argc; i++)
+        if (!strcmp(argv[i - 1], "-x") && !strcmp(argv[i], from)) {
+            argv[i] = to;
+            swapped = 1;
+        }
+    return swapped;
+}
+
 static void run_through_ccache(const char *compiler, int argc, char **argv)
 {
     char folder[4096], name[17], marker[sizeof CONTROL "/compile/" + sizeof name];
-    int compiles = 0;
+    int compiles = 0, lists_headers = 0;
     if (!getcwd(folder, sizeof folder))
         return;
     uint64_t hash = hash_text(hash_text(0xcbf29ce484222325, folder), compiler);
     for (int i = 1; i < argc; i++) {
         hash = hash_text(hash, argv[i]);
         compiles |= !strcmp(argv[i], "-c");
+        lists_headers |= !strncmp(argv[i], "-M", 2);
+        /* ccache would not look into the bitcode that these options link in. */
+        if (!strncmp(argv[i], "-mlink-", 7))
+            return;
     }
     if (!compiles)
         return;
@@ -70,13 +87,20 @@ static void run_through_ccache(const char *compiler, int argc, char **argv)
 
     setenv("CCACHE_CONFIGPATH", CONTROL "/ccache.conf", 1);
     setenv("CCACHE_NAMESPACE", name, 1);
-    char *command[argc + 5];
+    char *command[argc + 8], headers[64];
     command[0] = TOOLS "/ld.so";
     command[1] = "--library-path";
     command[2] = TOOLS "/lib";
     command[3] = TOOLS "/ccache";
     command[4] = (char *)compiler;
     memcpy(command + 5, argv + 1, argc * sizeof *argv);
+    if (swap_language(argc, command + 4, "cl", "c")) {
+        setenv("ROCSTACK_COMPILING", "cl", 1);
+        /* A list of headers spares ccache a second run of the preprocessor. */
+        snprintf(headers, sizeof headers, "/tmp/.rocstack-%s.d", name);
+        if (!lists_headers)
+            memcpy(command + argc + 4, (char *[]){"-MD", "-MF", headers, NULL}, 4 * sizeof *argv);
+    }
     execv(command[0], command);
 }
 
@@ -91,8 +115,12 @@ __attribute__((constructor)) static void start(int argc, char **argv)
         if (argv[0][0] == '/')
             (void)access(argv[0], F_OK);
     } else if (program[0] == '/' && strncmp(program, "/build/", 7) &&
-               is_compiler(base_name(program)) && !getenv("ROCSTACK_COMPILING")) {
-        run_through_ccache(program, argc, argv);
+               is_compiler(base_name(program))) {
+        const char *compiling = getenv("ROCSTACK_COMPILING");
+        if (!compiling)
+            run_through_ccache(program, argc, argv);
+        else if (!strcmp(compiling, "cl"))
+            swap_language(argc, argv, "c", "cl");
     }
     errno = saved_errno;
 }

@@ -26,7 +26,8 @@ class _Process:
         self.cwd: bytes | None = None
         self.labels = 0
         self.exited = False
-        self.paths: set[bytes] = set()
+        # A set that keeps its order.
+        self.paths: dict[bytes, None] = {}
         self.programs: list[bytes] = []
 
     def lineage(self) -> Iterator["_Process"]:
@@ -88,7 +89,7 @@ class Trace:
 
     def _note(self, process: _Process, call: bytes, path: bytes, line: bytes) -> None:
         if not path.startswith(_PRIVATE) or b"/../usr/" in path:
-            process.paths.add(path)
+            process.paths[path] = None
         elif path.startswith(_COMPILE_MARK):
             if re.fullmatch(rb"[0-9a-f]{16}", name := path[len(_COMPILE_MARK) :]):
                 process.labels |= self._bit(f"compile {name.decode()}")
@@ -96,7 +97,7 @@ class Trace:
             # A link in the source may lead out of it; the opened file's real path tells.
             opened = line[line.rfind(b"<") + 1 : -2]
             if opened.startswith(b"/") and not opened.startswith(_PRIVATE):
-                process.paths.add(opened)
+                process.paths[opened] = None
         if call == b"execve" and self.phases:
             if b" = -1 " not in line:
                 process.programs.append(path)
@@ -127,7 +128,7 @@ class Trace:
         for own, merged in ((process.paths, self._paths), (process.programs, self._programs)):
             for path in own:
                 merged[path] = merged.get(path, 0) | labels
-        process.paths, process.programs = set(), []
+        process.paths, process.programs = {}, []
 
     def _bit(self, label: str) -> int:
         return 1 << self.labels.setdefault(label, len(self.labels))
