@@ -44,7 +44,7 @@ def load_container(files: CatalogFiles, name: str, asked: Location | None = None
         areas=texts(fields.get("areas") or ("main",)),
         image=str(fields["image"]) if "image" in fields else None,
         mirror=str(fields["mirror"]) if "mirror" in fields else None,
-        keyring=folder / fields["keyring"] if "keyring" in fields else None,
+        keyring=existing_file(fields["keyring"], folder) if "keyring" in fields else None,
         repositories=tuple(
             Repository(
                 str(entry["suite"]),

@@ -1,6 +1,7 @@
 """What the namespace sandbox needs of this machine, and the command that mends each lack."""
 
 import os
+import random
 import shutil
 import subprocess
 from functools import cache
@@ -8,6 +9,7 @@ from pathlib import Path
 
 from rocstack.core.errors import MachineError
 
+GPU_DEVICES = ("/dev/kfd", "/dev/dri")
 _PACKAGE_OF = {"bwrap": "bubblewrap", "unshare": "util-linux", "dot": "graphviz", "rpmbuild": "rpm"}
 _USER_NAMESPACE_SWITCHES = {
     "kernel.apparmor_restrict_unprivileged_userns": ("1", "0"),
@@ -77,6 +79,14 @@ def apt_proxy(url: str) -> str | None:
 
 def proxy_env() -> dict[str, str]:
     return {name: os.environ[name] for name in _PROXY_VARIABLES if name in os.environ}
+
+
+def chosen_cores(cores: int | None) -> list[int]:
+    """The cores to pin a job to, or none where it may use all that rocstack has."""
+    available = sorted(os.sched_getaffinity(0))
+    if not cores or cores >= len(available):
+        return []
+    return random.Random(os.getpid()).sample(available, cores)
 
 
 def _sudo() -> str:

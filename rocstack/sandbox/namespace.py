@@ -6,10 +6,9 @@ from 0.11. Root and ordinary users take the same path.
 
 import itertools
 import os
-import random
 import shlex
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from rocstack.core.errors import MachineError
@@ -24,7 +23,6 @@ from rocstack.store.files import remove_tree
 
 _ADMIN_CAPABILITIES = ("CAP_DAC_OVERRIDE", "CAP_FOWNER", "CAP_FSETID", "CAP_SETFCAP")
 _NETWORK_FILES = ("/etc/resolv.conf", "/etc/hosts")
-_GPU_DEVICES = ("/dev/kfd", "/dev/dri")
 # A shell is the first process: it reaps orphans, and all processes end when it does.
 _FIRST_PROCESS = ("/bin/sh", "-c", ': > /tmp/.rocstack-entered; "$@"; exit $?', "sh")
 
@@ -116,8 +114,11 @@ class _Session:
         return outcome
 
     def commit(self, layer: Path) -> None:
-        remove_tree(self._folder / "upper/.rocstack")
-        (self._folder / "upper").rename(layer / "tree")
+        upper = self._folder / "upper"
+        remove_tree(upper / ".rocstack")
+        for mount in sorted(self._mounts, key=lambda mount: mount.target, reverse=True):
+            _remove_mount_point(upper, upper / mount.target.lstrip("/"))
+        upper.rename(layer / "tree")
 
     def _link(self, name: str, target: Path) -> str:
         (self._folder / name).symlink_to(target)
@@ -135,7 +136,7 @@ class _Session:
             arguments += ["--ro-bind-try", path, path]
         if self._gpu:
             arguments += ["--ro-bind", "/sys", "/sys"]
-            for path in _GPU_DEVICES:
+            for path in host.GPU_DEVICES:
                 arguments += ["--dev-bind-try", path, path]
         for number, mount in enumerate(self._mounts):
             source = here / f"view{number}" if mount.changes else mount.source
@@ -157,6 +158,19 @@ class _Session:
         return arguments
 
 
+def _remove_mount_point(upper: Path, point: Path) -> None:
+    """Remove what bubblewrap made to mount on, with the folders that hold nothing else."""
+    if not point.resolve().is_relative_to(upper.resolve()):
+        return
+    with suppress(OSError):
+        if point.is_file() and not point.stat().st_size:
+            point.unlink()
+            point = point.parent
+        while point != upper:
+            point.rmdir()
+            point = point.parent
+
+
 def _in_namespace(script: str) -> list[str]:
     """Run `script` as root of new user and mount namespaces, with bubblewrap's path as $0."""
     unshare = [host.require_program("unshare"), "--user", "--map-root-user", "--mount"]
@@ -176,10 +190,8 @@ def _overlay_command(folder: Path, target: str, lowers: Sequence[str], upper: st
 
 def _pinned_to(cores: int | None) -> list[str]:
     """Inner builds that ignore the job count size themselves by the cores that they may use."""
-    available = sorted(os.sched_getaffinity(0))
-    if not cores or cores >= len(available):
+    if not (chosen := host.chosen_cores(cores)):
         return []
-    chosen = random.Random(os.getpid()).sample(available, cores)
     return [host.require_program("taskset"), "--cpu-list", ",".join(map(str, chosen))]
 
 

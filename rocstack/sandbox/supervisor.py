@@ -4,6 +4,7 @@ import os
 import select
 import signal
 import subprocess
+import threading
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
@@ -12,22 +13,22 @@ from typing import IO, Literal
 
 from rocstack.sandbox.protocol import Job, Outcome
 
-_POLL_SECONDS = 0.2
+POLL_SECONDS = 0.2
 _PAGE = os.sysconf("SC_PAGE_SIZE")
 
 
 class Supervisor:
-    def __init__(self) -> None:
-        self._aborted = False
+    def __init__(self, aborted: threading.Event | None = None) -> None:
+        self._aborted = aborted or threading.Event()
 
     def abort(self) -> None:
-        self._aborted = True
+        self._aborted.set()
 
     def run(
         self, argv: Sequence[str], job: Job, cwd: Path, descriptors: Sequence[int] = ()
     ) -> Outcome:
         """Run `argv` with the job's output, limits and tick. Killing it must kill its children."""
-        if self._aborted:
+        if self._aborted.is_set():
             raise KeyboardInterrupt
         with ExitStack() as files:
             captured: list[IO[bytes]] = []
@@ -72,8 +73,8 @@ class Supervisor:
         try:
             exited = select.poll()
             exited.register(descriptor, select.POLLIN)
-            while not exited.poll(_POLL_SECONDS * 1000):
-                if self._aborted:
+            while not exited.poll(POLL_SECONDS * 1000):
+                if self._aborted.is_set():
                     raise KeyboardInterrupt
                 peak = max(peak, sum(map(_own_memory, _process_tree(pid))))
                 if job.limits.memory and peak > job.limits.memory:

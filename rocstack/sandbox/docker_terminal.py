@@ -1,0 +1,90 @@
+"""Joining rocstack's standard streams, or its terminal, to a command in a container."""
+
+import os
+import select
+import socket
+import termios
+import time
+import tty
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+
+from rocstack.sandbox.docker_engine import Engine, Refused
+from rocstack.sandbox.docker_job import Channel
+from rocstack.sandbox.supervisor import POLL_SECONDS
+
+_CHUNK = 1 << 16
+
+
+def interact(
+    engine: Engine,
+    container: str,
+    argv: Sequence[str],
+    attached: Callable[[], None],
+    go_on: Callable[[], bool],
+) -> int | None:
+    """Run `argv` and return its status, or None once `go_on` says no."""
+    terminal = os.isatty(0) and os.isatty(1)
+    size = None
+
+    def keep_up() -> bool:
+        nonlocal size
+        if terminal and size != (size := os.get_terminal_size(1)):
+            with suppress(Refused), engine.asking("resize a terminal") as client:
+                client.exec_resize(process, size.lines, size.columns)
+        return go_on()
+
+    with engine.asking("start a shell") as client:
+        process = client.exec_create(container, list(argv), stdin=True, tty=terminal)["Id"]
+        channel = Channel(client.exec_start(process, tty=terminal, socket=True))
+    with closing(channel), _raw(terminal):
+        keep_up()
+        attached()
+        if not _relay(channel, terminal, keep_up):
+            return None
+    while go_on():
+        with engine.asking("get a shell's status") as client:
+            state = client.exec_inspect(process)
+        if not state["Running"]:
+            return int(state["ExitCode"])
+        time.sleep(0.02)
+    return None
+
+
+def _relay(channel: Channel, terminal: bool, go_on: Callable[[], bool]) -> bool:
+    """Copy both ways, and say whether the command's output came to its end."""
+    peer = channel.socket
+    peer.setblocking(False)
+    typing, typed = True, b""
+    while go_on():
+        # Input waits here while the command is not reading, so that its output keeps flowing.
+        sources = [peer.fileno(), *([0] if typing and not typed else [])]
+        readable, writable, _ = select.select(sources, [peer] if typed else [], [], POLL_SECONDS)
+        if peer.fileno() in readable:
+            frame = (1, peer.recv(_CHUNK)) if terminal else channel.frame()
+            if frame is None or (terminal and not frame[1]):
+                return True
+            with open(frame[0], "wb", closefd=False) as stream:
+                stream.write(frame[1])
+        try:
+            if writable:
+                typed = typed[peer.send(typed) :]
+            elif 0 in readable and not (typed := os.read(0, _CHUNK)):
+                typing = False
+                peer.shutdown(socket.SHUT_WR)
+        except OSError:
+            typing, typed = False, b""
+    return False
+
+
+@contextmanager
+def _raw(terminal: bool) -> Iterator[None]:
+    """Pass every key on, Ctrl-C included: the container's terminal interprets them."""
+    before = termios.tcgetattr(0) if terminal else None
+    try:
+        if before:
+            tty.setraw(0, termios.TCSADRAIN)
+        yield
+    finally:
+        if before:
+            termios.tcsetattr(0, termios.TCSADRAIN, before)
