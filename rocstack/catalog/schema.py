@@ -58,6 +58,7 @@ _SOURCE = Record(
         "commit": Text("[0-9a-f]{40}|[0-9a-f]{64}", "a full commit hash", lower=True),
         "ref": _WORD,
         "sparse": ListOf(_INNER_PATH),
+        "submodules": Flag(),
     }
 )
 
@@ -87,6 +88,9 @@ _RECIPE: dict[str, Shape] = {
     "build-depends": _RELATIONS,
     "test-depends": _RELATIONS,
     "build-conflicts": _RELATIONS,
+    "incompatible": ListOf(
+        Record({"packages": _RELATIONS, "reason": _LINE}, required=("packages", "reason"))
+    ),
     "depends": _RELATIONS,
     "cmake": Record(
         {"source-dir": _INNER_PATH, "options": _OPTIONS, "build-type": _LINE, "generator": _LINE}
@@ -112,7 +116,7 @@ _RECIPE: dict[str, Shape] = {
     "outputs": ListOf(_INNER_PATH),
     "memory-per-job": Text(expected="a size such as 2G", convert=parse_size),
     "resume": Flag(),
-    "debian": Record({"runtime": ListOf(_PACKAGE), "dev": ListOf(_PACKAGE)}),
+    "debian": Record({key: ListOf(_PACKAGE) for key in ("runtime", "dev", "provides")}),
 }
 
 MANIFEST = Record(

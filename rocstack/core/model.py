@@ -1,6 +1,6 @@
 """What the catalog's files mean, once they are checked and a version is picked."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -33,6 +33,7 @@ class GitSource:
     commit: str | None = None
     ref: str | None = None
     sparse: tuple[str, ...] = ()
+    submodules: bool = False
 
 
 Source = Archive | LocalSource | GitSource
@@ -69,6 +70,16 @@ class DebianNames:
 
     runtime: tuple[str, ...] = ()
     dev: tuple[str, ...] = ()
+    # Virtual packages that it satisfies, without displacing their other providers.
+    provides: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Incompatibility:
+    """Versions of distribution packages that a component cannot work with, and why."""
+
+    packages: tuple[Relation, ...]
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -92,6 +103,7 @@ class Component:
     build_depends: tuple[Relation, ...] = ()
     test_depends: tuple[Relation, ...] = ()
     build_conflicts: tuple[Relation, ...] = ()
+    incompatible: tuple[Incompatibility, ...] = ()
     depends: tuple[Relation, ...] = ()
     cmake: CMake | None = None
     steps: tuple[str, ...] = ()
@@ -135,6 +147,20 @@ class Repository:
 
 
 @dataclass(frozen=True)
+class Lock:
+    """A graph's pins. `relations` is what the manifests asked for when they were made."""
+
+    path: Path
+    suite: str
+    architecture: str
+    relations: tuple[str, ...]
+    sources: Mapping[str, Mapping[str, str]]
+    # By name, the fields of each package's entry in the distribution's index.
+    base: Mapping[str, Mapping[str, str]]
+    packages: Mapping[str, Mapping[str, str]]
+
+
+@dataclass(frozen=True)
 class Container:
     name: str
     distribution: str
@@ -149,6 +175,8 @@ class Container:
     rename: Mapping[str, str] = field(default_factory=dict)
     # Suites whose Contents index serves for guesses where this one's cannot be had.
     neighbours: tuple[str, ...] = ()
+    # Under a lock, apt sees its packages and no others.
+    lock: Lock | None = None
 
 
 @dataclass(frozen=True)
@@ -176,6 +204,10 @@ class Stack:
             kind="unknown-name",
             hint=did_you_mean(name, [*self.nodes, *aliases]),
         )
+
+    def select(self, names: Iterable[str]) -> list[str]:
+        """The components that `names` stand for, or with no name the whole graph."""
+        return list(dict.fromkeys(map(self.canonical, names))) or list(self.nodes)
 
     def edges(self, *, tests: bool = False) -> dict[str, tuple[str, ...]]:
         """Each component with those that must be there before it."""

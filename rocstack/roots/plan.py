@@ -7,8 +7,10 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from rocstack.core.errors import BuildError
+from rocstack.core.relations import Relation, parse_relations
 
 LOCAL_INDEX = "/.rocstack/local/Packages"
+LOCAL_PINS = "/.rocstack/local/preferences"
 _URI_LINE = re.compile(
     r"^'(?P<url>[^']*)' (?P<name>[^_ ]+)_(?P<version>[^_ ]+)_\S+ (?P<size>\d+) "
     r"SHA256:(?P<sha256>[0-9a-f]{64})$",
@@ -49,6 +51,7 @@ class Plan:
 
     debs: Mapping[str, Deb]
     local: Mapping[str, LocalPackage]
+    conflicts: tuple[Relation, ...] = ()
 
     @property
     def digests(self) -> dict[str, str]:
@@ -63,10 +66,24 @@ def local_index(packages: Sequence[LocalPackage]) -> str:
     )
 
 
+def local_pins(packages: Sequence[LocalPackage]) -> str:
+    """Rule out what `packages` replace: apt prefers a real package to one that provides it."""
+    lines = (line for p in packages for line in re.findall(r"(?m)^Replaces: (.*)", p.control))
+    return "".join(
+        f"Package: {relation.name}\nPin: version *\nPin-Priority: -1\n\n"
+        for line in lines
+        for relation in parse_relations(line)
+    )
+
+
 def satisfy_command(wanted: Sequence[str], conflicts: Sequence[str], local: bool) -> list[str]:
     return [
         *("apt-get", "satisfy", "--print-uris", "--yes", "--quiet", "--no-remove"),
-        *([f"--with-source={LOCAL_INDEX}"] if local else []),
+        *(
+            [f"--with-source={LOCAL_INDEX}", f"-oDir::Etc::preferences={LOCAL_PINS}"]
+            if local
+            else []
+        ),
         "--",
         ", ".join(wanted) or "dpkg",
         *([f"Conflicts: {', '.join(conflicts)}"] if conflicts else []),
