@@ -17,6 +17,32 @@ versions:
       options: {BUILD_TESTING: OFF}
     memory-per-job: 2G
     outputs: [include/amd_comgr.h]
+  "6.0":
+    license: NCSA
+    source:
+      url: pool/main/r/rocm-compilersupport/rocm-compilersupport_6.0+git20231212.4510c28+dfsg.orig.tar.xz
+      sha256: 601955fc4eeec6f474b8ff092f100e7a921b2be233a3bb9e1a99b9f654b095eb
+    patches: [comgr/main-cmakelists.patch]
+    needs: [llvm-amdgpu, rocm-device-libs]
+    build-depends: [cmake, libzstd-dev, zlib1g-dev]
+    cmake: {source-dir: lib/comgr}
+    memory-per-job: 2G
+    outputs: ["lib/*libamd_comgr.so.2", include/amd_comgr/amd_comgr.h]
+  "7.0.2":
+    source:
+      url: pool/main/r/rocm-llvm/rocm-llvm_7.0.2+dfsg.orig.tar.xz
+      sha256: c0abd0b9d526c6f486a0065edf0e2ab749519f4ad3c8dccfcaea3a545651e5f9
+    patches: [comgr/llvm-21.patch]
+    needs: [llvm-amdgpu, rocm-device-libs]
+    build-depends: [cmake, libzstd-dev, zlib1g-dev]
+    cmake:
+      source-dir: amd/comgr
+      options:
+        BUILD_TESTING: OFF
+        COMGR_DISABLE_SPIRV: ON  # it needs AMD's fork of the SPIR-V translator
+    memory-per-job: 2G
+    outputs: ["lib/*libamd_comgr.so.3", include/amd_comgr/amd_comgr.h]
+    debian: {runtime: [libamd-comgr3], dev: [libamd-comgr-dev]}
   "7.2.3":
     source:
       url: https://github.com/ROCm/llvm-project/archive/rocm-7.2.3.tar.gz

@@ -5,6 +5,76 @@ license: MIT
 aliases: [clr, hipamd, hip-clr]
 debian: {runtime: [libamdhip64-5, libhiprtc-builtins5], dev: [libamdhip64-dev]}
 versions:
+  "5.7.1":
+    source: &clr-5
+      url:
+        - pool/main/r/rocm-hipamd/rocm-hipamd_5.7.1.orig.tar.gz
+        - https://github.com/ROCm/clr/archive/refs/tags/rocm-5.7.1.tar.gz
+      sha256: c78490335233a11b4d8a5426ace7417c555f5e2325de10422df06c0f0f00f7eb
+    # Where these two cannot be had, scripts/hip-stand-in makes substitutes: see docs/graphs.md.
+    extra-sources: &extras-5
+      hip:
+        url: https://github.com/ROCm/HIP/archive/rocm-5.7.1.tar.gz
+        sha256: ea34c75d2cff366fcdd45109c5be460a48d4fcf72b8a534368b54eae5d05db0e
+      hipcc:
+        url:
+          - pool/main/r/rocm-hipamd/rocm-hipamd_5.7.1.orig-hipcc.tar.gz
+          - https://github.com/ROCm/HIPCC/archive/refs/tags/rocm-5.7.1.tar.gz
+        sha256: d47d27ef2b5de7f49cdfd8547832ac9b437a32e6fc6f0e9c1646f4b704c90aee
+    needs: [comgr, llvm-amdgpu, rocr-runtime]
+    # This version holds hipcc, so `needs: [hip]` compiles a kernel.
+    runtime-needs: [comgr, llvm-amdgpu, rocm-device-libs, rocr-runtime]
+    build-depends: [cmake, libgl-dev, libnuma-dev, libzstd-dev, zlib1g-dev]
+    build-conflicts: [git]  # it changes the version string
+    depends: [clang-tools-17, file, libclang-rt-17-dev, perl]
+    cmake:
+      options:
+        CLR_BUILD_HIP: ON
+        CLR_BUILD_OCL: OFF
+        CMAKE_INSTALL_LIBDIR: lib  # where hipcc looks
+        FILE_REORG_BACKWARD_COMPATIBILITY: OFF
+        HIPCC_BIN_DIR: /build/sources/hipcc/bin
+        HIP_COMMON_DIR: /build/sources/hip
+        HIP_PLATFORM: amd
+        ROCM_PATH: ${PREFIX}
+        USE_PROF_API: OFF  # it needs CppHeaderParser, which trixie does not package
+        __HIP_ENABLE_PCH: OFF  # the precompiled header holds a process id
+    run-env:
+      DEVICE_LIB_PATH: ${PREFIX}/amdgcn/bitcode
+      HIP_CLANG_PATH: /usr/lib/llvm-17/bin
+      HIP_PLATFORM: amd
+      ROCM_PATH: ${PREFIX}
+    outputs: [bin/hipcc, lib/libamdhip64.so.5, lib/libhiprtc.so.5, include/hip/hip_runtime.h]
+    debian: {runtime: [libamdhip64-5, libhiprtc-builtins5], dev: [libamdhip64-dev, hipcc]}
+  "5.7.1-nvidia":
+    summary: HIP's headers and hipcc for the NVIDIA platform
+    source: *clr-5
+    extra-sources: *extras-5
+    runtime-needs: [cuda-without-driver]
+    build-depends: [cmake]
+    build-conflicts: [git]  # it changes the version string
+    depends: [file, perl]
+    incompatible:
+      - packages: [nvidia-cuda-dev (>= 13)]
+        reason: the headers of HIP 5.7.1 do not compile with CUDA 13 or later
+    cmake:
+      options:
+        CLR_BUILD_HIP: ON
+        CLR_BUILD_OCL: OFF
+        CMAKE_INSTALL_LIBDIR: lib  # where hipcc looks
+        FILE_REORG_BACKWARD_COMPATIBILITY: OFF
+        HIPCC_BIN_DIR: /build/sources/hipcc/bin
+        HIP_COMMON_DIR: /build/sources/hip
+        HIP_PLATFORM: nvidia
+        ROCM_PATH: ${PREFIX}
+    run-env:
+      CUDA_PATH: /usr
+      HIP_COMPILER: nvcc
+      HIP_PATH: ${PREFIX}
+      HIP_PLATFORM: nvidia
+      HIP_RUNTIME: cuda
+    outputs: [bin/hipcc, include/hip/hip_runtime.h, include/hip/nvidia_detail/nvidia_hip_runtime.h]
+    debian: {}
   "7.2.3":
     source:
       url: https://github.com/ROCm/rocm-systems/archive/rocm-7.2.3.tar.gz

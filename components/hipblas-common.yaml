@@ -4,6 +4,13 @@ homepage: https://github.com/ROCm/rocm-libraries/tree/develop/projects/hipblas-c
 license: MIT
 debian: {dev: [libhipblas-common-dev]}
 versions:
+  "7.1.0":
+    source:
+      url: pool/main/h/hipblas-common/hipblas-common_7.1.0.orig.tar.gz
+      sha256: 87192df5c0a0177c46217d860e3ce555b22141587a810acf0335863058fe69ab
+    needs: [rocm-cmake]
+    build-depends: [cmake]
+    outputs: [include/hipblas-common/hipblas-common.h]
   "7.2.3":
     source:
       url: https://github.com/ROCm/rocm-libraries/archive/rocm-7.2.3.tar.gz

@@ -4,6 +4,33 @@ homepage: https://github.com/ROCm/rocm-libraries/tree/develop/projects/hipblas
 license: MIT
 debian: {runtime: [libhipblas0], dev: [libhipblas-dev]}
 versions:
+  "5.5.1":
+    source: &source-5
+      url: pool/main/h/hipblas/hipblas_5.5.1.orig.tar.gz
+      sha256: 5920c9a9c83cf7e2b42d1f99f5d5091cac7f6c0a040a737e869e57b92d7045a9
+    needs: [hip, rocblas, rocm-cmake, rocsolver]
+    runtime-needs: [hip]
+    build-depends: [cmake, gfortran]
+    cmake:
+      options: {BUILD_FILE_REORG_BACKWARD_COMPATIBILITY: OFF}
+    outputs: ["lib/*libhipblas.so.0", include/hipblas/hipblas.h]
+  "5.5.1-nvidia":
+    summary: The hipBLAS interface over cuBLAS
+    source: *source-5
+    patches: [hipblas/cuda-12.patch]
+    needs: [cuda, hip, rocm-cmake]
+    runtime-needs: [hip]
+    build-depends: [cmake, gfortran]
+    # No AMD runtime and no driver.
+    build-conflicts: [libamdhip64-5, libcuda1, libhsa-runtime64-1, libnvidia-ml1]
+    cmake:
+      options:
+        BUILD_FILE_REORG_BACKWARD_COMPATIBILITY: OFF
+        CMAKE_INSTALL_LIBDIR: lib
+        ROCM_PATH: ${PREFIX}
+        USE_CUDA: ON
+    outputs: [lib/libhipblas.so.0, include/hipblas/hipblas.h]
+    debian: {}
   "7.2.3":
     source:
       url: https://github.com/ROCm/rocm-libraries/archive/rocm-7.2.3.tar.gz

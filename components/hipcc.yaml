@@ -4,6 +4,17 @@ homepage: https://github.com/ROCm/llvm-project/tree/amd-staging/amd/hipcc
 license: MIT
 debian: {runtime: [hipcc]}
 versions:
+  "7.0.2":
+    source:
+      url: pool/main/r/rocm-llvm/rocm-llvm_7.0.2+dfsg.orig.tar.xz
+      sha256: c0abd0b9d526c6f486a0065edf0e2ab749519f4ad3c8dccfcaea3a545651e5f9
+    runtime-needs: [llvm-amdgpu, rocm-device-libs]
+    build-depends: [cmake]
+    cmake: {source-dir: amd/hipcc}
+    run-env:
+      DEVICE_LIB_PATH: ${PREFIX}/amdgcn/bitcode
+      HIP_CLANG_PATH: /usr/lib/llvm-21/bin
+    outputs: [bin/hipcc, bin/hipconfig]
   "7.2.3":
     source:
       url: https://github.com/ROCm/llvm-project/archive/rocm-7.2.3.tar.gz

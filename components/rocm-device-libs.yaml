@@ -20,6 +20,16 @@ versions:
     cmake:
       options: {CMAKE_C_COMPILER: "${PREFIX}/bin/clang"}
     outputs: [amdgcn/bitcode/ocml.bc, amdgcn/bitcode/ockl.bc]
+  "7.0.2":
+    source:
+      url: pool/main/r/rocm-llvm/rocm-llvm_7.0.2+dfsg.orig.tar.xz
+      sha256: c0abd0b9d526c6f486a0065edf0e2ab749519f4ad3c8dccfcaea3a545651e5f9
+    patches: [rocm-device-libs/cmake-4.patch]
+    needs: [llvm-amdgpu]
+    build-depends: [cmake, libzstd-dev, zlib1g-dev]
+    cmake: {source-dir: amd/device-libs}
+    outputs: [amdgcn/bitcode/ocml.bc, amdgcn/bitcode/ockl.bc]
+    debian: {dev: [rocm-device-libs-21]}
   "7.2.3":
     source:
       url: https://github.com/ROCm/llvm-project/archive/rocm-7.2.3.tar.gz

@@ -23,6 +23,20 @@ versions:
     # This version does not compile once a build type turns assertions off.
     cmake: {source-dir: src, build-type: None}
     outputs: [include/hsa/hsa.h]
+  "6.4.3":
+    source:
+      url: pool/main/r/rocr-runtime/rocr-runtime_6.4.3+dfsg.orig.tar.xz
+      sha256: 1a19936c406071cd3e8868ef5263415568327137c96bcbb9452af331a9dfe46f
+    patches: [rocr-runtime/no-gfx940.patch]
+    needs: [llvm-amdgpu, rocm-device-libs]
+    build-depends: [cmake, libdrm-dev, libelf-dev, libnuma-dev, pkgconf, xxd]
+    # The thunk is a static library here, and its CMake config names these.
+    depends: [libdrm-dev, libnuma-dev]
+    cmake:
+      options:
+        CMAKE_CXX_FLAGS: -include cstdint  # GCC 16's headers no longer bring it along
+    outputs: ["lib/*libhsa-runtime64.so.1", "lib/*libhsakmt.a", include/hsa/hsa.h]
+    debian: {runtime: [libhsa-runtime64-1], dev: [libhsa-runtime-dev, libhsakmt-dev]}
   "7.2.3":
     source:
       url: https://github.com/ROCm/rocm-systems/archive/rocm-7.2.3.tar.gz

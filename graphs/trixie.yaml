@@ -1,6 +1,7 @@
 schema: 1
 summary: The ROCm sources of Debian 13, on Debian's LLVM 17
 container: debian-trixie
+gpu: [gfx90c, gfx942]
 components:
   llvm-amdgpu:
     from: distro
@@ -11,3 +12,9 @@ components:
   roct-thunk-interface: "6.2.4"
   rocm-device-libs: "6.0"
   rocr-runtime: "6.1.2"
+  comgr: "6.0"
+  hip: "5.7.1"
+  rocblas: {from: distro, packages: [librocblas-dev]}
+  rocsolver: {from: distro, packages: [librocsolver-dev]}
+  hipblas: "5.5.1"
+  hip-smoke: "1"
