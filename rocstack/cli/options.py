@@ -108,7 +108,7 @@ def stack_options(command: Command) -> Command:
 
 def selected(stack: Stack, names: tuple[str, ...]) -> list[str]:
     """The components that the user named, or the whole graph."""
-    return list(dict.fromkeys(map(stack.canonical, names))) or list(stack.nodes)
+    return stack.select(names)
 
 
 def split_words(*texts: str) -> tuple[str, ...]:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from rocstack.core.errors import MachineError
+from rocstack.core.keys import key_of
 
 FORMAT = 1
 
@@ -32,7 +33,8 @@ def write_atomically(path: Path, content: str | bytes) -> None:
 
 
 def write_record(path: Path, record: dict[str, Any]) -> None:
-    write_atomically(path, json.dumps({"format": FORMAT, **record}, sort_keys=True, indent=1))
+    sealed = {"format": FORMAT, "seal": key_of(record), **record}
+    write_atomically(path, json.dumps(sealed, sort_keys=True, indent=1) + "\n")
 
 
 def read_record(path: Path) -> dict[str, Any] | None:
@@ -48,7 +50,8 @@ def read_record(path: Path) -> dict[str, Any] | None:
             f"{path} was written by a newer rocstack (format {version})",
             hint="upgrade rocstack, or point ROCSTACK_CACHE_DIR at another folder",
         )
-    return record
+    seal = record.pop("seal", None)
+    return record if seal in (None, key_of(record)) else None
 
 
 def remove_tree(path: Path) -> None:
