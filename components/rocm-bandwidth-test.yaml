@@ -14,9 +14,8 @@ gpu: {option: GPU_TARGETS}
 outputs: [bin/rocm*bandwidth*test]
 versions:
   "7.2.3":
-    # Known gap: the build needs submodules, which a git source leaves out. Give a recursive
-    # checkout with --source.
     source:
       git: https://github.com/ROCm/rocm_bandwidth_test.git
       ref: rocm-7.2.3
       commit: 06dd9df114855ed2dc38cd731ad214066a62d6da
+      submodules: true

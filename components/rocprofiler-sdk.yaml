@@ -36,10 +36,9 @@ memory-per-job: 3G
 outputs: [bin/rocprofv3, lib/librocprofiler-sdk.so]
 versions:
   "7.2.3":
-    # Known gap: the build needs submodules, which a git source leaves out. Give a recursive
-    # checkout with --source.
     source:
       git: https://github.com/ROCm/rocm-systems.git
       ref: rocm-7.2.3
       commit: c2d94761153e1033a91744842dfc66eddd631fde
       sparse: [projects/rocprofiler-sdk]
+      submodules: true

@@ -162,7 +162,13 @@ CONTAINER = Record(
         "keyring": _PATH,
         "repositories": ListOf(
             Record(
-                {"suite": _WORD, "areas": ListOf(_WORD), "url": _URL, "key": _PATH},
+                {
+                    "suite": _WORD,
+                    "areas": ListOf(_WORD),
+                    "url": _URL,
+                    "key": _PATH,
+                    "priority": Text("[1-9][0-9]{0,2}", "a number from 1 to 999", convert=int),
+                },
                 required=("suite",),
             )
         ),

@@ -7,12 +7,14 @@ from typing import Any
 
 import click
 
+from rocstack.catalog.lock import with_lock
 from rocstack.cli import output
-from rocstack.cli.options import Command
+from rocstack.cli.options import Command, catalog_files
 from rocstack.cli.progress import reporting
-from rocstack.core.errors import RocstackError
+from rocstack.core.errors import InputError, RocstackError
+from rocstack.core.model import Stack
 from rocstack.core.units import parse_duration, parse_size
-from rocstack.workflows.workspace import Settings, Workspace, workspace
+from rocstack.workflows.workspace import SHARED_CACHE_VARIABLE, Settings, Workspace, workspace
 
 _OPTIONS = (
     click.option(
@@ -29,14 +31,26 @@ _OPTIONS = (
     click.option("--memory", metavar="SIZE", help="Memory for all builds together, such as 16G."),
     click.option("--timeout", metavar="TIME", help="Give up on a build after this long, as in 6h."),
     click.option("--offline", is_flag=True, help="Use nothing that is not in the cache."),
+    click.option(
+        "--shared-cache",
+        metavar="DIR_OR_URL",
+        envvar=SHARED_CACHE_VARIABLE,
+        help="Take finished builds from this cache.",
+    ),
+    click.option("--push", is_flag=True, help="Write results to the shared cache."),
+    click.option("--scheduler", metavar="ADDRESS", help="Run builds and trials on a dask cluster."),
 )
+_UNLOCKED = click.option("--unlocked", is_flag=True, help="Go without the graph's lock file.")
 keep_going_option = click.option(
     "-k", "--keep-going", is_flag=True, help="After a failure, go on with what does not need it."
 )
 
 
-def settings_options(command: Command) -> Command:
-    """Add the options on how to work; the command gets them as `settings`."""
+def settings_options(command: Command, *, locked: bool = True) -> Command:
+    """Add the options on how to work; the command gets them as `settings`.
+
+    Below `stack_options`, this also puts the command's `stack` under its lock, if `locked`.
+    """
 
     @functools.wraps(command)
     def with_settings(**given: Any) -> Any:
@@ -47,13 +61,33 @@ def settings_options(command: Command) -> Command:
             memory=parse_size(memory) if memory else None,
             timeout=parse_duration(timeout) if timeout else None,
             offline=given.pop("offline"),
+            shared_cache=given.pop("shared_cache"),
+            push=given.pop("push"),
+            scheduler=given.pop("scheduler"),
         )
+        if locked and not given.pop("unlocked") and _is_about_graph(**given):
+            given["stack"] = with_lock(catalog_files(), given["stack"])
         return command(settings=settings, **given)
 
     decorated: Command = with_settings
-    for option in reversed(_OPTIONS):
+    for option in reversed([*_OPTIONS, *([_UNLOCKED] if locked else [])]):
         decorated = option(decorated)
     return decorated
+
+
+def _is_about_graph(
+    stack: Stack | None = None,
+    names: Iterable[str] = (),
+    source_package: str | None = None,
+    **_: object,
+) -> bool:
+    """A path or a source package is derived outside the graph, and so outside its lock."""
+    if stack is None or source_package:
+        return False
+    try:
+        return all(map(stack.canonical, names))
+    except InputError:
+        return False
 
 
 @contextmanager

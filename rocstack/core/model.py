@@ -144,6 +144,8 @@ class Repository:
     areas: tuple[str, ...] = ("main",)
     url: str | None = None
     key: Path | None = None
+    # apt's Pin-Priority. Above 500, its packages win even over higher versions elsewhere.
+    priority: int | None = None
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,9 @@ def fetch_packages_index(
     for extra in container.repositories:
         where = f"{extra.url or mirror} {extra.suite} {' '.join(extra.areas)}"
         lines.append(f"deb {_signed_by(extra.key or container.keyring, folder)}{where}")
-    _update(sandbox, base, container, lines, folder, "")
+    (folder / "preferences").write_text(apt_access.preferences(container.repositories))
+    pins = f'Dir::Etc::preferences "{_INSIDE}/preferences";\n'
+    _update(sandbox, base, container, lines, folder, pins)
     releases = sorted(sha256_of(path) for path in (folder / "lists").glob("*Release"))
     write_record(
         folder / "record.json", {"mirror": mirror, "state": key_of(releases), "time": time.time()}

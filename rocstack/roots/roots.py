@@ -239,7 +239,7 @@ class Roots:
     def _index_name(self) -> str:
         container = self.container
         extras = [
-            [extra.url, extra.suite, extra.areas, extra.key and sha256_of(extra.key)]
+            [extra.url, extra.suite, extra.areas, extra.key and sha256_of(extra.key), extra.priority]
             for extra in container.repositories
         ]
         return key_of([self._base_key, self.base.packages, container.areas, extras])

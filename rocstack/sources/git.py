@@ -2,15 +2,19 @@
 
 import hashlib
 import os
+import posixpath
 import re
 import subprocess
+from collections.abc import Iterator
 from pathlib import Path
 
 from rocstack.core.errors import InputError, MachineError, RocstackError
 from rocstack.core.model import GitSource
 from rocstack.sources.download import NotFound, offline_error
 from rocstack.sources.http import without_secrets
+from rocstack.sources.writer import limit_error
 
+MAX_SUBMODULE_DEPTH = 8
 _COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _SETTINGS = (
     "core.hooksPath=/dev/null",
@@ -40,19 +44,23 @@ _ABSENT = re.compile(
 
 
 def identity(source: GitSource) -> str:
-    commit = _pinned(source)
+    name = f"git-{_pinned(source)}" + ("-submodules" if source.submodules else "")
     if not (folders := _sparse_folders(source)):
-        return f"git-{commit}"
-    return f"git-{commit}-{hashlib.sha256(os.fsencode(chr(0).join(folders))).hexdigest()[:32]}"
+        return name
+    return f"{name}-{hashlib.sha256(os.fsencode(chr(0).join(folders))).hexdigest()[:32]}"
 
 
-def check_out(source: GitSource, folder: Path, *, offline: bool = False) -> int:
+def is_local(url: str) -> bool:
+    return url.startswith(("/", "file:"))
+
+
+def check_out(source: GitSource, folder: Path, *, offline: bool = False, depth: int = 0) -> int:
     """Make the empty `folder` a checkout, and return the commit's time.
 
     `sparse` names folders. As in git's cone mode, the files beside their parents come too.
     """
     commit, sparse, url = _pinned(source), _sparse_folders(source), _checked(source.url)
-    if offline and not url.startswith(("/", "file:")):
+    if offline and not is_local(url):
         raise offline_error(without_secrets(url))
 
     def git(*arguments: str) -> str:
@@ -79,6 +87,10 @@ def check_out(source: GitSource, folder: Path, *, offline: bool = False) -> int:
                 f"{without_secrets(url)} has no folder '{name}' at {commit[:12]}",
                 hint="correct `sparse` in the manifest",
             )
+    for path, inner in _submodules(url, folder, sparse) if source.submodules else ():
+        if depth == MAX_SUBMODULE_DEPTH:
+            raise limit_error(without_secrets(url), f"{MAX_SUBMODULE_DEPTH} nested submodules")
+        check_out(inner, path, offline=offline, depth=depth + 1)
     return int(git("log", "-1", "--no-show-signature", "--format=%ct"))
 
 
@@ -95,6 +107,40 @@ def resolve_ref(url: str, ref: str) -> str:
         if name in commits:
             return commits[name]
     raise NotFound(f"{without_secrets(url)} has no tag or branch '{ref}'")
+
+
+def _submodules(url: str, folder: Path, sparse: list[str]) -> Iterator[tuple[Path, GitSource]]:
+    """The empty folder and the source of each submodule, at the commit that the parent records."""
+    listing = _git(url, "-C", str(folder), "ls-files", "--stage", "-z")
+    links = re.findall(r"(?:^|\0)160000 (\w+) 0\t([^\0]+)", listing)
+    if not links or not os.path.lexists(folder / ".gitmodules"):
+        return
+    text = _git(url, "-C", str(folder), "config", "--blob", "HEAD:.gitmodules", "--list", "-z")
+    settings = dict(entry.partition("\n")[::2] for entry in text.split("\0"))
+    sections = {v: k.removesuffix(".path") for k, v in settings.items() if k.endswith(".path")}
+    for commit, name in links:
+        address = settings.get(f"{sections.get(name)}.url")
+        wanted = not sparse or any(f"{name}/".startswith(f"{top}/") for top in sparse)
+        if not wanted or not address or settings.get(f"{sections[name]}.update") == "none":
+            continue
+        address = _beside(url, address)
+        path = folder / name
+        if is_local(address) and not is_local(url):
+            raise InputError(
+                f"the submodule {name!r} of {without_secrets(url)} names a folder of this machine"
+            )
+        if path.resolve() != folder.resolve() / name or not path.is_dir() or any(path.iterdir()):
+            raise InputError(f"the submodule {name!r} of {without_secrets(url)} has no own folder")
+        yield path, GitSource(address, commit, submodules=True)
+
+
+def _beside(parent: str, address: str) -> str:
+    """A submodule's address may be relative to its parent's, and then stays on that host."""
+    if not address.startswith(("./", "../")):
+        return address
+    host = re.match(r"\w+://[^/]*|[^/]*:|", parent)
+    assert host
+    return host[0] + posixpath.normpath(f"{parent[host.end() :]}/{address}")
 
 
 def _pinned(source: GitSource) -> str:

@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, TypeVar
 from urllib.parse import unquote
 
 from rocstack import __version__
@@ -23,6 +23,7 @@ TIMEOUTS = (15.0, 60.0)  # to connect, and between two reads
 MAX_DOWNLOAD_BYTES = 16 << 30
 _CHUNK = 1 << 18
 
+T = TypeVar("T")
 Progress = Callable[[int, int | None], None]
 Nature = Literal["absent", "passing", "unreachable"]
 
@@ -51,9 +52,10 @@ def file_name(url: str) -> str:
 
 
 class Client:
-    """Keeps one connection pool a thread."""
+    """Keeps one connection pool a thread. A `token` does not follow a redirect to another host."""
 
-    def __init__(self) -> None:
+    def __init__(self, token: str | None = None) -> None:
+        self._token = token
         self._threads = threading.local()
 
     def copy(
@@ -70,27 +72,32 @@ class Client:
 
         `arrived` is told where the redirects ended.
         """
-        import tenacity
-
-        def announce(state: tenacity.RetryCallState) -> None:
-            retrying(f"{_fault_of(state)}; trying again in {state.upcoming_sleep:.1f} s")
 
         def attempt() -> str:
             if url.lower().startswith("file:"):
                 return _save(_read_file(url), target)
             return _save(self._read_http(url, proxy, progress, arrived), target)
 
-        return tenacity.Retrying(
-            retry=tenacity.retry_if_exception(
-                lambda error: isinstance(error, Fault) and error.nature == "passing"
-            ),
-            stop=tenacity.stop_after_attempt(ATTEMPTS),
-            wait=_pause,
-            before_sleep=announce,
-            reraise=True,
-        )(attempt)
+        return _retried(attempt, retrying)
 
-    def _session(self) -> "requests.Session":
+    def put(self, url: str, source: Path) -> None:
+        """Store `source` at `url`, or raise Fault."""
+        import urllib3
+
+        def attempt() -> None:
+            with source.open("rb") as body:
+                try:
+                    reply = self._session(url).put(
+                        url, body, timeout=TIMEOUTS, allow_redirects=False
+                    )
+                except (OSError, ValueError, urllib3.exceptions.HTTPError) as error:
+                    raise _classify(error) from None
+            if reply.status_code not in (201, 204):
+                _check_status(reply)
+
+        _retried(attempt, lambda reason: None)
+
+    def _session(self, url: str) -> "requests.Session":
         import requests
 
         if not hasattr(self._threads, "session"):
@@ -103,7 +110,15 @@ class Client:
                 }
             )
         session: requests.Session = self._threads.session
+        if self._token:
+            session.auth = self._authorised
+            # A proxy would read the token off a plain connection.
+            session.trust_env = url.lower().startswith("https:")
         return session
+
+    def _authorised(self, request: "requests.PreparedRequest") -> "requests.PreparedRequest":
+        request.headers["Authorization"] = f"Bearer {self._token}"
+        return request
 
     def _read_http(
         self, url: str, proxy: str | None, progress: Progress, arrived: Callable[[str], None]
@@ -112,7 +127,8 @@ class Client:
 
         proxies = {"http": proxy, "https": proxy} if proxy else None
         try:
-            with self._session().get(url, stream=True, timeout=TIMEOUTS, proxies=proxies) as reply:
+            session = self._session(url)
+            with session.get(url, stream=True, timeout=TIMEOUTS, proxies=proxies) as reply:
                 _check_status(reply)
                 arrived(reply.url)
                 length = reply.headers.get("Content-Length", "")
@@ -128,6 +144,23 @@ class Client:
                     raise Fault("the download was cut short", "passing")
         except (OSError, ValueError, urllib3.exceptions.HTTPError) as error:
             raise _classify(error) from None
+
+
+def _retried(attempt: Callable[[], T], retrying: Callable[[str], None]) -> T:
+    import tenacity
+
+    def announce(state: tenacity.RetryCallState) -> None:
+        retrying(f"{_fault_of(state)}; trying again in {state.upcoming_sleep:.1f} s")
+
+    return tenacity.Retrying(
+        retry=tenacity.retry_if_exception(
+            lambda error: isinstance(error, Fault) and error.nature == "passing"
+        ),
+        stop=tenacity.stop_after_attempt(ATTEMPTS),
+        wait=_pause,
+        before_sleep=announce,
+        reraise=True,
+    )(attempt)
 
 
 def _read_file(url: str) -> Iterator[bytes]:

@@ -2,19 +2,24 @@
 
 import fnmatch
 
+from rocstack.catalog.lock import require_fit
 from rocstack.core.errors import BuildError
 from rocstack.core.gpu import check_targets
 from rocstack.core.keys import key_of
 from rocstack.core.model import Component, Stack
 from rocstack.store.builds import StoredBuild
 from rocstack.store.files import read_record, sha256_of, write_record
+from rocstack.workflows.compatibility import check_compatible
 from rocstack.workflows.runner import Runner
 from rocstack.workflows.workspace import Workspace
 
 
 def check_before_building(workspace: Workspace, stack: Stack, component: Component) -> None:
+    require_fit(stack, component)
     if component.gpu:
         check_targets(component.name, stack.gpu, component.gpu.supported)
+    if component.incompatible:
+        check_compatible(workspace, stack, component)
     if component.patches:
         _check_patches(workspace, stack, component)
 

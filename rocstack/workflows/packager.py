@@ -22,6 +22,11 @@ class Built:
     depends: tuple[Relation, ...]
     sonames: tuple[str, ...]
 
+    @property
+    def entries(self) -> dict[str, str]:
+        """Its key in each area of the cache."""
+        return {"builds": self.build.key, "packages": self.package.path.parent.name}
+
 
 @dataclass(frozen=True)
 class PackageRequest:

@@ -13,6 +13,7 @@ from rocstack.tracing.inventory import Inventory, Usage
 from rocstack.tracing.strace import Trace
 from rocstack.tracing.tools import Tracer, tools_folder
 from rocstack.workflows.builder import Builder, Keyed
+from rocstack.workflows.derive.salvage import Installed, Salvage
 from rocstack.workflows.packager import Built
 from rocstack.workflows.runner import Attempt, Runner
 
@@ -51,14 +52,16 @@ class Reference:
         return self.folder / "objects"
 
 
-def reference_for(builder: Builder, keyed: Keyed, phases: Mapping[str, str]) -> Reference:
+def reference_for(
+    builder: Builder, keyed: Keyed, phases: Mapping[str, str], salvage: Salvage | None = None
+) -> Reference:
     """The stored reference, or a new one. Its output also goes into the build store."""
     folder = builder.workspace.cache.path("references", keyed.key)
     with builder.locked(keyed):
         built = builder.find(keyed)
         record = read_record(folder / "record.json")
         if built is None or record is None or not (folder / "tree").is_dir():
-            built = _trace(builder, keyed, phases, built)
+            built = _trace(builder, keyed, phases, built, salvage)
             record = read_record(folder / "record.json")
             assert record
     usage = Usage(**record["usage"])
@@ -85,8 +88,18 @@ def generated_headers(work: Path) -> list[str]:
     )
 
 
-def _trace(builder: Builder, keyed: Keyed, phases: Mapping[str, str], built: Built | None) -> Built:
+def _trace(
+    builder: Builder,
+    keyed: Keyed,
+    phases: Mapping[str, str],
+    built: Built | None,
+    salvage: Salvage | None,
+) -> Built:
     workspace, component = builder.workspace, keyed.component
+    if workspace.cluster:
+        from rocstack.workflows.cluster import errands
+
+        return errands.trace(builder, keyed, phases, built)
     cache = workspace.cache
     builder.sources.tree(component.source)
     workspace.reporter.working(component.name, "preparing its root")
@@ -95,19 +108,25 @@ def _trace(builder: Builder, keyed: Keyed, phases: Mapping[str, str], built: Bui
     log = builder.log_path(keyed)
     log.unlink(missing_ok=True)
     with cache.publishing("references", keyed.key) as folder, cache.scratch() as scratch:
+        installed = Installed(Inventory.of(workspace.sandbox, root), keyed.plan.digests)
+        salvage = salvage or Salvage(scratch)
+        salvage.restore(folder / "objects", installed)
         tracer = Tracer(tools, folder / "objects", scratch)
         attempt = Runner(workspace, builder.stack, component).run(
             root, scratch / "work", log, instrument=tracer, label="reference build"
         )
         trace = read_trace(tracer, phases)
-        usage = Usage.of(trace.paths(), trace.labels, Inventory.of(workspace.sandbox, root))
+        headers = generated_headers(attempt.work)
+        usage = Usage.of(salvage.complete(trace, headers), trace.labels, installed.inventory)
         if attempt.failure:
+            files = [path for _, path in tracer.traces()]
+            salvage.keep(folder / "objects", installed, trace, headers, files)
             raise ReferenceFailed(builder.failed(component, attempt), attempt, usage)
         record = {
             "component": component.name,
             "files": list_tree(attempt.tree),
             "usage": asdict(usage),
-            "headers": generated_headers(attempt.work),
+            "headers": headers,
             "programs": {label: sorted(trace.programs(label)) for label in phases.values()},
         }
         shutil.copytree(attempt.tree, folder / "tree", symlinks=True, copy_function=os.link)

@@ -1,8 +1,10 @@
 """Deriving components of a stack, in graph order."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import cached_property
+from itertools import takewhile
 
 from rocstack.core import ordering
 from rocstack.core.derivation import Derivation
@@ -12,7 +14,11 @@ from rocstack.core.units import format_duration
 from rocstack.store import history
 from rocstack.workflows.build import build_one, run_checked
 from rocstack.workflows.builder import Builder
-from rocstack.workflows.derive.reference import Reference, ReferenceFailed, reference_for
+from rocstack.workflows.checks import check_before_building
+from rocstack.workflows.derive.demand import Demand
+from rocstack.workflows.derive.discover import Discovery
+from rocstack.workflows.derive.hints import hints_of
+from rocstack.workflows.derive.reference import Reference
 from rocstack.workflows.derive.result import derivation_of
 from rocstack.workflows.derive.search import Search
 from rocstack.workflows.derive.subject import Subject, subject_of
@@ -29,28 +35,27 @@ class Deriver:
     def __init__(self, workspace: Workspace, stack: Stack, *, from_order: bool = False) -> None:
         self.declared = stack
         self.builder = Builder(workspace, _with_earlier_as_needs(stack) if from_order else stack)
+        self._names: Sequence[str] = ()
+        self._deps: bool | None = None
+        self._planned: Collection[str] = ()
+        self._only_built: set[str] = set()
 
     def derive_all(
         self, names: Sequence[str], *, deps: bool | None = None, keep_going: bool = False
     ) -> Derived:
         """By default a dependency is derived too, unless that would mean building it again."""
-        builder = self.builder
-        only_built: set[str] = set()
-
-        def work(name: str) -> Derivation | None:
-            node = builder.stack.nodes[name]
-            if isinstance(node, Component) and (name in names or self._is_wanted(node, deps)):
-                return self.derive(node)
-            build_one(builder, name)
-            only_built.add(name)
-            return None
-
+        builder, demand = self.builder, self._demand
         edges = ordering.closure(builder.stack.edges(), names)
-        results = run_checked(builder, edges, work, keep_going=keep_going)
+        self._names, self._deps, self._planned = names, deps, edges
+        results = run_checked(builder, edges, demand.result, keep_going=keep_going)
+        on_demand = {name: self._outcome(name) for name in demand.outcomes if name not in edges}
         return {
             name: result
-            for name, result in results.items()
-            if name not in only_built and isinstance(builder.stack.nodes[name], Component)
+            for name, result in (on_demand | results).items()
+            if name not in self._only_built
+            and isinstance(builder.stack.nodes[name], Component)
+            # A guess that failed to build and was done without is nobody's failure.
+            and (name in edges or isinstance(result, Derivation) or _any_failed(results))
         }
 
     def derive(self, component: Component) -> Derivation:
@@ -58,10 +63,15 @@ class Deriver:
         started = time.monotonic()
         declared = self.declared.nodes[name]
         assert isinstance(declared, Component)
-        subject, reference = self.reference(subject_of(builder, component, declared))
-        builder.adopt(reference.keyed, reference.built)
-        minimal = Search(builder, subject, reference).minimal()
+        discovery = self._discovery(subject_of(builder, component, declared))
+        while True:
+            subject, reference = discovery.reference()
+            builder.adopt(reference.keyed, reference.built)
+            minimal = Search(builder, subject, reference).minimal()
+            if not discovery.drop_optional(minimal.witnesses):
+                break
         derivation = derivation_of(builder, subject, reference, minimal)
+        derivation = replace(derivation, hints=hints_of(builder, reference))
         derivation = replace(derivation, checks=check_result(builder, reference.built))
         workspace = builder.workspace
         facts = {"derivation": derivation.to_json(), "derived_from": reference.built.build.digest}
@@ -72,19 +82,48 @@ class Deriver:
         return derivation
 
     def reference(self, subject: Subject) -> tuple[Subject, Reference]:
-        keyed = subject.keyed(self.builder, subject.candidates)
-        try:
-            return subject, reference_for(self.builder, keyed, subject.phases)
-        except ReferenceFailed as failed:
-            raise failed.error from None
+        """The subject with whatever had to be discovered, and its reference."""
+        return self._discovery(subject).reference()
 
-    def _is_wanted(self, dependency: Component, deps: bool | None) -> bool:
-        if deps is not None:
-            return deps
+    @cached_property
+    def _demand(self) -> Demand[Derivation | None]:
+        return Demand(self.builder, self._work)
+
+    def _discovery(self, subject: Subject) -> Discovery:
+        nodes = self.builder.stack.nodes
+        earlier = takewhile(lambda name: name != subject.component.name, nodes)
+        coming = [n for n in earlier if n in self._planned and isinstance(nodes[n], Component)]
+        return Discovery(self.builder, self._demand, subject, coming)
+
+    def _work(self, name: str) -> Derivation | None:
+        builder = self.builder
+        node = builder.stack.nodes[name]
+        if isinstance(node, Component):
+            if name not in self._planned:
+                check_before_building(builder.workspace, builder.stack, node)
+            if name in self._names or self._is_wanted(node):
+                return self.derive(node)
+        build_one(builder, name)
+        self._only_built.add(name)
+        return None
+
+    def _outcome(self, name: str) -> Derivation | RocstackError | None:
+        try:
+            return self._demand.result(name)
+        except RocstackError as error:
+            return error
+
+    def _is_wanted(self, dependency: Component) -> bool:
+        if self._deps is not None:
+            return self._deps
         builder, keyed = self.builder, self.builder.keyed(dependency)
         with builder.locked(keyed):
             is_built = builder.find(keyed) is not None
         return not is_built or builder.workspace.cache.path("references", keyed.key).is_dir()
+
+
+def _any_failed(results: Derived) -> bool:
+    return any(isinstance(result, RocstackError) for result in results.values())
 
 
 def _with_earlier_as_needs(stack: Stack) -> Stack:

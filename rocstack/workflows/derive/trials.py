@@ -2,7 +2,9 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 from rocstack.binaries.elf import summarise
@@ -53,7 +55,7 @@ class Trials:
         with self._cache.lock(f"trials-{reference.keyed.key}-{name}"):
             verdict = read_record(stored)
             if verdict is None:
-                witness, unstable = self._decide(keyed, label, fresh, stored.with_suffix(".log"))
+                witness, unstable = self._verdict(keyed, label, fresh, stored.with_suffix(".log"))
                 verdict = {"witness": witness and asdict(witness), "unstable": sorted(unstable)}
                 write_record(stored, verdict)
         self.unreproducible[keyed.key] = verdict["unstable"]
@@ -69,6 +71,19 @@ class Trials:
     def objections(self, attempt: Attempt, removed: Collection[str]) -> list[str]:
         """What else than its output sets a run that passed apart from the reference."""
         return []
+
+    def _verdict(
+        self, keyed: Keyed, label: str, fresh: bool, log: Path
+    ) -> tuple[Witness | None, set[str]]:
+        if not self._builder.workspace.cluster:
+            return self._decide(keyed, label, fresh, log)
+        from rocstack.workflows.cluster import errands
+
+        # Other threads add to `unreproducible` while this one is being packed.
+        travelling = copy(self)
+        travelling.unreproducible = {}
+        decide = partial(travelling._decide, keyed, label, fresh, log)
+        return errands.trial(self._builder, self.reference, keyed, log, decide)
 
     def _only_removes(self, keyed: Keyed) -> bool:
         return keyed.plan.digests.items() <= self.reference.keyed.plan.digests.items()

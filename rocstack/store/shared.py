@@ -1,0 +1,165 @@
+"""The cache that several machines share.
+
+`<sha256>.blob` is a file or a packed entry, and `<area>-<key>.json` names an entry's blob. The blob
+is written first, so a reader never finds half an entry.
+"""
+
+import re
+import threading
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from rocstack.core.errors import InputError, MachineError
+from rocstack.core.events import Reporter
+from rocstack.sources.http import Fault
+from rocstack.store import bundles
+from rocstack.store.cache import Cache
+from rocstack.store.files import read_record, sha256_of, write_record
+from rocstack.store.integrity import CHECKS
+from rocstack.store.remote import Remote
+
+_MAX_POINTER_BYTES = 4096
+
+
+class Unreachable(MachineError):
+    default_kind = "network"
+
+
+class Damaged(MachineError):
+    default_kind = "shared-cache"
+
+
+class SharedCache:
+    """`pull` and `push` warn once and go on. The other methods raise Unreachable or Damaged."""
+
+    def __init__(self, remote: Remote, cache: Cache, reporter: Reporter, *, push: bool) -> None:
+        self.location = remote.location
+        self._remote = remote
+        self._cache = cache
+        self._reporter = reporter
+        self._pulling, self._pushing = True, push
+        self._guard = threading.Lock()
+        self._warned: set[str] = set()
+        self._damaged: set[tuple[str, str]] = set()
+        self._blobs: dict[tuple[str, str], str] = {}
+
+    def pull(self, area: str, key: str, name: str) -> bool:
+        """Copy an entry of the component `name` into the local cache. Hold the entry's lock."""
+        try:
+            if self._pulling and (area, key) not in self._damaged:
+                return self.take(area, key, name)
+        except Damaged as error:
+            self._damaged.add((area, key))
+            self._warn(name, f"{name}: {error}; making it anew")
+        except Unreachable as error:
+            self._pulling = self._pushing = False
+            self._warn("", f"{error}; going on without it")
+        return False
+
+    def push(self, area: str, key: str, name: str) -> None:
+        """Share a local entry, if that was asked for and the shared cache lacks a good one."""
+        try:
+            if self._pushing:
+                self.offer(area, key, name, replacing=(area, key) in self._damaged)
+        except Damaged as error:
+            self._warn(name, f"{name}: {error}; it is not shared")
+        except Unreachable as error:
+            self._pushing = False
+            self._warn("", f"{error}; nothing more is shared")
+
+    def take(self, area: str, key: str, name: str) -> bool:
+        if not (blob := self._pointer(area, key)):
+            return False
+        self._reporter.working(name, "fetching from the shared cache")
+        self.take_blob(area, key, blob)
+        return True
+
+    def take_blob(self, area: str, key: str, blob: str) -> None:
+        with self._cache.publishing(area, key) as folder:
+            self.download_folder(blob, folder)
+            try:
+                damage = CHECKS[area](folder, key)
+            except MachineError:
+                damage = "a newer rocstack wrote it"
+            if damage:
+                raise self._damage(damage)
+        self._blobs[area, key] = blob
+        self._damaged.discard((area, key))
+
+    def offer(self, area: str, key: str, name: str, *, replacing: bool = False) -> str:
+        """The blob of an entry, which is uploaded unless it is there. The first writer wins."""
+        try:
+            if not replacing and (blob := self._blobs.get((area, key)) or self._pointer(area, key)):
+                return blob
+        except Damaged:
+            pass
+        folder = self._cache.path(area, key)
+        if damage := CHECKS[area](folder, key):
+            raise Damaged(f"{folder} is damaged: {damage}", hint="run 'rocstack cache verify'")
+        self._reporter.working(name, "writing to the shared cache")
+        blob = self.upload_folder(folder)
+        with self._cache.scratch() as scratch, self._reaching("write to"):
+            write_record(scratch / "pointer", {"blob": blob})
+            self._remote.put(f"{area}-{key}.json", scratch / "pointer")
+        self._blobs[area, key] = blob
+        self._damaged.discard((area, key))
+        return blob
+
+    def upload_file(self, path: Path) -> str:
+        blob = sha256_of(path)
+        with self._reaching("write to"):
+            self._remote.put(f"{blob}.blob", path)
+        return blob
+
+    def upload_folder(self, folder: Path, *, without: Collection[str] = ()) -> str:
+        with self._cache.scratch() as scratch:
+            bundles.pack(folder, scratch / "bundle", without=without)
+            return self.upload_file(scratch / "bundle")
+
+    def download_file(self, blob: str, target: Path) -> None:
+        with self._reaching("read"):
+            digest = self._remote.get(f"{blob}.blob", target)
+        if digest != blob:
+            raise self._damage(f"{blob[:12]} {'has another sha256' if digest else 'is missing'}")
+
+    def download_folder(self, blob: str, target: Path) -> None:
+        with self._cache.scratch() as scratch:
+            self.download_file(blob, scratch / "bundle")
+            try:
+                bundles.extract(scratch / "bundle", target)
+            except (InputError, MachineError, RecursionError) as error:
+                raise self._damage(str(error)) from None
+
+    def _pointer(self, area: str, key: str) -> str | None:
+        with self._cache.scratch() as scratch:
+            pointer = scratch / "pointer"
+            with self._reaching("read"):
+                if not self._remote.get(f"{area}-{key}.json", pointer):
+                    return None
+            try:
+                small = pointer.stat().st_size <= _MAX_POINTER_BYTES
+                blob = str(((read_record(pointer) if small else None) or {}).get("blob"))
+            except (MachineError, RecursionError):
+                raise self._damage("its record has an unknown format") from None
+        if not re.fullmatch(r"[0-9a-f]{64}", blob):
+            raise self._damage("its record is unreadable")
+        return blob
+
+    def _damage(self, reason: str) -> Damaged:
+        return Damaged(f"the copy in the shared cache {self.location} is damaged: {reason}")
+
+    @contextmanager
+    def _reaching(self, verb: str) -> Iterator[None]:
+        try:
+            yield
+        except Fault as fault:
+            raise Unreachable(f"cannot {verb} the shared cache {self.location}: {fault}") from None
+        except InputError as error:
+            raise self._damage(error.message) from None
+
+    def _warn(self, subject: str, message: str) -> None:
+        with self._guard:
+            if subject not in self._warned:
+                self._warned.add(subject)
+                self._reporter.warning(message)

@@ -1,0 +1,1 @@
+"""Builds and trials on a dask.distributed cluster. docs/cluster.md gives the set-up."""

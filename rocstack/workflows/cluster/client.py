@@ -1,0 +1,151 @@
+"""The connection to a scheduler. It queues, places and retries; rocstack only says what fits."""
+
+import logging
+import secrets
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from distributed import Client, Future, KilledWorker
+from distributed.comm import CommClosedError
+
+from rocstack import __version__
+from rocstack.core.errors import InputError, MachineError
+from rocstack.core.placement import Appetite, Capacity, claim_for
+from rocstack.store import history
+from rocstack.store.files import write_atomically
+from rocstack.workflows.budget import DEFAULT_MEMORY_PER_JOB
+from rocstack.workflows.builder import Builder
+from rocstack.workflows.cluster.parcels import Errand, Sender
+from rocstack.workflows.cluster.worker import CORES, MEMORY, Host, Reply, run_errand
+from rocstack.workflows.workspace import Workspace
+
+_CONNECT_SECONDS = 10
+_POLL_SECONDS = 1
+# How long a run goes on with no worker at all, in which time a killed one can come back.
+_ABANDONED_SECONDS = 300
+
+
+class Cluster:
+    def __init__(self, workspace: Workspace, client: Any) -> None:
+        assert workspace.shared
+        self._workspace = workspace
+        self._client = client
+        self._sender = Sender(workspace.shared)
+        self._settings = replace(workspace.settings, shared_cache=workspace.shared.location)
+        self._topic = f"rocstack-{secrets.token_hex(6)}"
+        self._aborted = threading.Event()
+        self._active: list[str] = []
+        client.register_plugin(Host())
+        client.subscribe_topic(self._topic, self._relay)
+
+    def workers(self) -> list[Capacity]:
+        known = self._client.scheduler_info(n_workers=-1).get("workers", {}).values()
+        offers = [worker["resources"] for worker in known if CORES in worker["resources"]]
+        return [Capacity(int(offer[CORES]), int(offer[MEMORY])) for offer in offers]
+
+    def abort(self) -> None:
+        self._aborted.set()
+
+    def run(self, builder: Builder, errand: Errand, *, is_trial: bool = False) -> Any:
+        """The value of the errand's call on some worker, or its error raised here."""
+        component = errand.roots[0].component
+        seen = history.recall(self._workspace.cache, builder.stack, component.name)
+        measured = seen.get("peak_memory", 0) // seen.get("jobs", 1)
+        per_job = max(component.memory_per_job or 0, measured) or DEFAULT_MEMORY_PER_JOB
+        appetite = Appetite(per_job, seen.get("cpu_seconds", 0), is_trial)
+        for anew in (False, True):
+            parcel = self._sender.pack(builder, errand, anew=anew)
+            reply = self._submit(parcel, component.name, appetite)
+            # A worker has found an input damaged in the shared cache, and this machine has it.
+            if not reply.error or reply.error.kind != "shared-cache":
+                break
+        folder = errand.log.parent if errand.log else self._workspace.cache.folder / "logs"
+        for name, content in reply.logs.items():
+            write_atomically(folder / Path(name).name, content)
+        if reply.error:
+            reply.error.log = reply.error.log and str(folder / Path(reply.error.log).name)
+            raise reply.error
+        return reply.value
+
+    def _submit(self, parcel: bytes, name: str, appetite: Appetite) -> Reply:
+        self._active.append(name)
+        try:
+            while True:
+                claim = claim_for(appetite, self._some_workers(name))
+                future = self._client.submit(
+                    run_errand,
+                    *(parcel, self._settings, __version__, self._topic, name),
+                    key=f"{name}-{secrets.token_hex(8)}",
+                    resources={CORES: claim.cores, MEMORY: claim.memory},
+                )
+                if reply := self._wait(future, claim):
+                    return reply
+        except KilledWorker:
+            raise _failure(f"{name} has killed one worker after another") from None
+        except (CancelledError, CommClosedError, OSError):
+            raise _failure("the connection to the scheduler was lost") from None
+        finally:
+            self._active.remove(name)
+
+    def _wait(self, future: Future, claim: Capacity) -> Reply | None:
+        """None where the workers that could meet the claim are gone."""
+        try:
+            while not self._aborted.is_set():
+                with suppress(TimeoutError):
+                    reply: Reply = future.result(timeout=_POLL_SECONDS)
+                    # A worker that shuts down stops its jobs, and another can take them over.
+                    return None if reply.error and reply.error.kind == "interrupted" else reply
+                if not any(worker.holds(claim) for worker in self.workers()):
+                    return None
+            raise KeyboardInterrupt
+        finally:
+            future.release()
+
+    def _some_workers(self, name: str) -> list[Capacity]:
+        deadline = time.monotonic() + _ABANDONED_SECONDS
+        while not (workers := self.workers()):
+            self._workspace.reporter.working(name, "waiting for a worker")
+            if self._aborted.wait(_POLL_SECONDS):
+                raise KeyboardInterrupt
+            if self._client.status != "running":
+                raise CommClosedError
+            if time.monotonic() > deadline:
+                raise _failure(f"the cluster has had no worker for {_ABANDONED_SECONDS} s")
+        return workers
+
+    def _relay(self, event: tuple[float, list[str]]) -> None:
+        kind, subject, text = event[1]
+        if kind == "warning":
+            self._workspace.reporter.warning(text)
+        elif subject in self._active:
+            self._workspace.reporter.working(subject, text)
+
+
+@contextmanager
+def connect(workspace: Workspace, address: str) -> Iterator[Cluster]:
+    # dask logs tracebacks for what is reported here in one line.
+    logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (ValueError, TypeError) as error:
+        hint = "write it like tcp://HOST:8786; tls:// needs dask's certificates configured"
+        raise InputError(f"--scheduler cannot be {address!r}: {error}", hint=hint) from None
+    except (OSError, RuntimeError):
+        raise _failure(f"cannot reach a dask scheduler at {address}") from None
+    with client:
+        try:
+            cluster = Cluster(workspace, client)
+        except ImportError as error:
+            raise _failure(f"the cluster cannot load rocstack: {error}") from None
+        yield cluster
+
+
+def _failure(message: str) -> MachineError:
+    hint = "check that the scheduler and its workers run, each with rocstack[dask] installed"
+    return MachineError(message, kind="cluster", hint=hint)
