@@ -15,6 +15,7 @@ from rocstack.core.errors import BuildError
 from rocstack.core.model import Component, Stack
 from rocstack.core.recipe import Step, parallelism_env, recipe_for
 from rocstack.sandbox.protocol import Job, Limits, Mount, Root, Session
+from rocstack.sources.submodules import empty_submodules
 from rocstack.store import history
 from rocstack.store.files import read_record, remove_tree, write_record
 from rocstack.workflows.budget import DEFAULT_MEMORY_PER_JOB
@@ -46,6 +47,7 @@ class Attempt:
     peak_memory: int = 0
     jobs: int = 1
     failure: BuildError | None = None
+    failed_step: int = 0
     lines: Sequence[str] = ()
 
     @property
@@ -169,8 +171,10 @@ class Runner:
             if not outcome.ok:
                 tail = read_tail(attempt.log, start, _LOG_TAIL_BYTES)
                 attempt.lines = tail.decode(errors="replace").splitlines()
+                attempt.failed_step = number
+                absent = empty_submodules(self._sources.tree(self.component.source).path)
                 attempt.failure = diagnose(
-                    step.name, outcome.status, outcome.stopped, attempt.lines
+                    step.name, outcome.status, outcome.stopped, attempt.lines, absent
                 )
                 return
             times = {"seconds": attempt.seconds, "cpu_seconds": attempt.cpu_seconds}

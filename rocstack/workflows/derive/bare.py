@@ -63,7 +63,7 @@ def derive_bare(
     """Discovery may draw on the components of `stack`, which need have none."""
     name = component.name
     joined = replace(stack, nodes={**stack.nodes, name: component})
-    result = Deriver(workspace, joined).derive_all([name], deps=False)[name]
+    result = Deriver(workspace, joined).derive_all([name])[name]
     assert result
     return result
 

@@ -1,0 +1,186 @@
+"""The error messages in a build's output, apart from its chatter and its harmless probes."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+_LONGEST_LINE = 1000
+_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+# Source text that a compiler quotes may hold any words.
+_QUOTED_SOURCE = re.compile(r" *(?:\d+|\+\+\+)? \|")
+# What came before these lines has been survived.
+_SURVIVED = re.compile(
+    r"make\S*: \[.*\(ignored\)$|-- Build files have been written|config\.status: creating Makefile"
+)
+_GAVE_UP = re.compile(r"\S*make\S*: \*\*\* |FAILED: |ninja: build stopped")
+# These only pass on another program's failure.
+_RELAYED = re.compile(
+    r"\S*make\S*: (?:\*\*\* (?:\[|Waiting|Deleting)|Entering|Leaving)|ninja: (?:build stop|Enter)"
+    r"|FAILED: |collect2: error: ld returned|.*: error: linker command failed"
+    r"|\S+: error: .* (?:returned exit (?:code|status)|failed with exit status:?) \d+$"
+    r"|compilation terminated|-- Configuring incomplete|\[ *\d+(?:%|/\d+)\] |\s*$"
+)
+COMMAND_NOT_FOUND = re.compile(
+    r"(?:\S+: (?:line )?\d+: (?:exec: |eval: )?|\S*sh: )(?P<shell>\S+): (?:command )?not found$"
+    r"|\S*make\S*: (?P<make>[^\s*]\S*): (?:No such file or directory|[Cc]ommand not found)$"
+    r"|\S*env: \W?(?P<env>[\w.+/-]+)\W?: No such file or directory$"
+    r"|.*: (?P<interpreter>/\S+): bad interpreter"
+    r"|\S+: line \d+: (?P<path>/\S+): No such file or directory$"
+    r"|bwrap: execvp (?P<step>\S+): No such file"
+)
+_ERRORS = {
+    "cmake": re.compile(r"CMake Error"),
+    "configure": re.compile(r"configure(?:\.\w+:\d+)?: error: |\S*configure: line \d+: syntax err"),
+    "meson": re.compile(r"(?:\S*meson\S*:\d+:\d+: )ERROR: "),
+    "python": re.compile(r"Traceback \(most recent call last\)|\S*python[\d.]*: No module named"),
+    "perl": re.compile(r"(?:\S+: error: .*)?Can't (?:locate \S+ in @INC|exec \")"),
+    "linker": re.compile(
+        r"\S*\b(?:ld|lld|mold)(?:\.\w+)?(?:-\d+)?: "
+        r"(?:error: |cannot |.*(?:undefined reference|multiple definition))"
+        r"|\S+: (?:undefined reference|multiple definition)"
+        r"|\S+: error while loading shared libraries"
+    ),
+    "compiler": re.compile(
+        r"\S.*?:\d+(?::\d+)?: (?:fatal )?error: |(?:<command.line>|error:.*target CPU)"
+        r"|\S*(?:cc1\w*|gcc|g\+\+|c\+\+|cc|clang|clang\+\+|nvcc|lto1)(?:-\d+)?:? (?:fatal|error)"
+    ),
+    "make": re.compile(r"(?:\S*make\S*|\S+:\d+): \*\*\* |ninja: error: "),
+    "other": re.compile(r"(?:\S+: )?(?:fatal error|error|Error|ERROR|fatal|FATAL|E): "),
+}
+# These end the step, so an earlier error was a probe's.
+FINAL = ("cmake", "configure", "meson")
+_COMPLAINT = re.compile(r"error|fail|not found|no such|cannot|can't|unable|missing|requir", re.I)
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """One error. Its first line names the cause, and `at` is where it starts in the output."""
+
+    tool: str
+    at: int
+    lines: tuple[str, ...]
+
+    @property
+    def text(self) -> str:
+        return "\n".join(line for line in self.lines if not _QUOTED_SOURCE.match(line))
+
+
+def readable(lines: Sequence[str]) -> list[str]:
+    """Without colours, and without the logs of probes that debhelper dumps after a failure."""
+    kept: list[str] = []
+    dumping = False
+    for raw in lines:
+        line = _COLOUR.sub("", raw[:_LONGEST_LINE]).rstrip()
+        if line.startswith("==> ") and line.endswith(" <=="):
+            dumping = line.endswith(("config.log <==", "CMakeCache.txt <==", "meson-log.txt <=="))
+            dumping = dumping or "CMakeFiles/" in line
+        dumping = dumping and not line.startswith("dh_auto_")
+        if not dumping and "tail -v -n " not in line:
+            kept.append(line)
+    return kept
+
+
+def spoken(lines: Sequence[str]) -> list[str]:
+    return [line for line in lines if not _QUOTED_SOURCE.match(line)]
+
+
+def errors_in(lines: Sequence[str], status: int) -> list[Excerpt]:
+    """The errors in `readable` lines that ended a step, the likeliest cause first. Never none."""
+    end = next((n for n, line in enumerate(lines) if _GAVE_UP.match(line)), len(lines))
+    start = max((n + 1 for n in range(end) if _SURVIVED.match(lines[n])), default=0)
+    found = sorted(
+        [*_messages(lines, start), *_fatal_commands(lines, start, status)], key=lambda e: e.at
+    )
+    final = [error for error in found if error.tool in FINAL]
+    precise = [error for error in found if error.tool != "other"]
+    return final or precise or [_last_words(lines, start, end, found)]
+
+
+def _messages(lines: Sequence[str], start: int) -> Iterator[Excerpt]:
+    for at in range(start, len(lines)):
+        line = lines[at]
+        if _RELAYED.match(line):
+            continue
+        tool = next((tool for tool, pattern in _ERRORS.items() if pattern.match(line)), None)
+        if tool == "cmake":
+            yield Excerpt(tool, at, _cmake_message(lines, at))
+        elif tool == "python" and line.startswith("Traceback"):
+            frames = _indented(lines, at + 1)
+            raised = lines[at + 1 + len(frames) :][:1]
+            where = [frame.strip() for frame in frames if frame.startswith("  File ")][-1:]
+            yield Excerpt(tool, at, (*raised, *where) or (line,))
+        elif tool == "compiler":
+            yield Excerpt(tool, at, (line, *_compiler_notes(lines[at + 1 : at + 8])))
+        elif tool == "configure":
+            rest = [text for text in lines[at + 1 : at + 5] if not _RELAYED.match(text)]
+            if not line.startswith("configure: error: in "):
+                yield Excerpt(tool, at, (line, *rest))
+        elif tool:
+            yield Excerpt(tool, at, (line,))
+
+
+def _indented(lines: Sequence[str], start: int) -> Sequence[str]:
+    stop = min(len(lines), start + 200)
+    end = next((n for n in range(start, stop) if lines[n][:1] not in ("", " ", "\t")), stop)
+    return lines[start:end]
+
+
+def _cmake_message(lines: Sequence[str], at: int) -> tuple[str, ...]:
+    """CMake wraps its text and puts the place first; this undoes both."""
+    head = lines[at]
+    if "variables are used in this project, but they are set to NOTFOUND" in head:
+        names = [line for line in lines[at + 2 : at + 200] if re.fullmatch(r"\w+( \(\w+\))?", line)]
+        return (f"used but set to NOTFOUND: {', '.join(n.split()[0] for n in names)}", head)
+    body = "\n".join(_indented(lines, at + 1))
+    paragraphs = [" ".join(text.split()) for text in body.split("\n\n") if text.strip()]
+    if not head.endswith(":") or not paragraphs:
+        return (head, *paragraphs[:2])
+    sentences: list[str] = []
+    for text in paragraphs:
+        if sentences and not (sentences[-1].endswith((".", "!", ")")) and text[0].isupper()):
+            sentences[-1] += f" {text}"
+        else:
+            sentences.append(text)
+    if sentences[0].startswith("By not providing") and len(sentences) > 1:
+        del sentences[0]
+    cause, _, advice = sentences[0].partition(" Possible reasons include")
+    return (cause, *([] if advice else sentences[1:2]), head.removesuffix(":"))
+
+
+def _compiler_notes(following: Sequence[str]) -> Iterator[str]:
+    for line in following:
+        if not (_QUOTED_SOURCE.match(line) or ": note: " in line):
+            return
+        yield line
+
+
+def _fatal_commands(lines: Sequence[str], start: int, status: int) -> Iterator[Excerpt]:
+    """A command that is not found is often survived, as in `$(shell git describe)`."""
+    latest = None
+    for at in range(start, len(lines)):
+        if COMMAND_NOT_FOUND.match(lines[at]):
+            latest = at
+        elif latest is not None and (
+            re.search(r"\*\*\* .* Error 12[67]$|(?:exit code|status:?) 127$", lines[at])
+            or (at == latest + 1 and _GAVE_UP.match(lines[at]))
+            or (latest >= 2 and lines[latest - 2].startswith("FAILED: "))
+        ):
+            yield Excerpt("shell", latest, (lines[latest],))
+            latest = None
+    if latest is not None and (status == 127 or latest == len(lines) - 1):
+        yield Excerpt("shell", latest, (lines[latest],))
+
+
+def _last_words(lines: Sequence[str], start: int, end: int, found: list[Excerpt]) -> Excerpt:
+    """No known tool spoke, so the cause is among the last lines before the step gave up."""
+    if end < len(lines) and lines[end].startswith("FAILED: "):
+        # Ninja prints the command and its output after this line.
+        start = min(end + 2, len(lines))
+        end = next((n for n in range(start, len(lines)) if _GAVE_UP.match(lines[n])), len(lines))
+    own = [n for n in range(start, end) if not _RELAYED.match(lines[n])][-6:]
+    if not own:
+        return Excerpt("other", end, tuple(line for line in lines[end:][:2] if line))
+    marked = [error.at for error in found if error.at in own]
+    first = (marked or [n for n in own if _COMPLAINT.search(lines[n])] or own)[-1]
+    rest = [lines[n] for n in own if n > first] + list(lines[end:][:1])
+    return Excerpt("other", first, (lines[first], *rest))
