@@ -35,6 +35,7 @@ from rocstack.sandbox.protocol import Mount, Outcome, Root, Sandbox
 from rocstack.sources.download import Downloader, NotFound
 from rocstack.store.cache import Cache
 from rocstack.store.files import read_record, sha256_of, write_record
+from rocstack.store.survey import mark_used
 
 # A package this large gets a layer with its own closure, which other roots can stand on.
 _HEAVY_BYTES = 10 << 20
@@ -150,6 +151,7 @@ class Roots:
         """A root in which exactly the plan has been installed, and nothing ever removed."""
         layers = Layers(self._cache, self.sandbox, self.base)
         if found := layers.find(plan.digests):
+            mark_used(*found.root.layers)
             return found.root
         sizes = {name: deb.size for name, deb in plan.debs.items()}
 
@@ -226,6 +228,7 @@ class Roots:
 
     def _load_base(self) -> Base:
         if base := self._stored_base():
+            mark_used(base.layer)
             return base
         with self._cache.lock(f"bases-{self._base_key}"):
             if not self._stored_base():
@@ -239,8 +242,8 @@ class Roots:
     def _index_name(self) -> str:
         container = self.container
         extras = [
-            [extra.url, extra.suite, extra.areas, extra.key and sha256_of(extra.key), extra.priority]
-            for extra in container.repositories
+            [more.url, more.suite, more.areas, more.key and sha256_of(more.key), more.priority]
+            for more in container.repositories
         ]
         return key_of([self._base_key, self.base.packages, container.areas, extras])
 
@@ -262,6 +265,7 @@ class Roots:
                     self._index = self._stored_index()
                     if self._index is None:
                         self.update()
+            mark_used(self._index[0], self._index_pointer())
             return self._index
 
     @contextmanager

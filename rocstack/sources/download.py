@@ -9,6 +9,7 @@ from rocstack.core.events import Reporter
 from rocstack.sources.http import Client, Fault, file_name, without_secrets
 from rocstack.store.cache import Cache
 from rocstack.store.files import sha256_of
+from rocstack.store.survey import mark_used
 
 # A URL, or a function that is asked for one when its turn comes.
 Place = str | Callable[[], str]
@@ -68,6 +69,7 @@ class Downloader:
         name = name or next((file_name(u) for u in urls if isinstance(u, str)), target.name[:12])
         with self._cache.lock(f"downloads-{target.name}"):
             if target.is_file() and sha256_of(target) == target.name:
+                mark_used(target)
                 return target
             if target.exists():
                 self._reporter.warning(f"the cached copy of {name} is damaged; fetching it again")

@@ -26,6 +26,7 @@ from rocstack.sources.unpack import unpack
 from rocstack.sources.wheels import wheel_folder
 from rocstack.store.cache import Cache
 from rocstack.store.files import read_record, sha256_of, write_record
+from rocstack.store.survey import mark_used
 
 
 @dataclass(frozen=True)
@@ -106,6 +107,7 @@ class Sources:
         entry = self._cache.path("sources", key)
         epoch = (read_record(entry / "record.json") or {}).get("epoch")
         if isinstance(epoch, int) and (entry / "tree").is_dir():
+            mark_used(entry)
             return SourceTree(entry / "tree", epoch)
         return None
 

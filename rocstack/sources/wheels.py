@@ -19,6 +19,7 @@ from rocstack.sources.download import Downloader, NotFound, checked_sha256, offl
 from rocstack.sources.http import Client, Fault, file_name, without_secrets
 from rocstack.store.cache import Cache
 from rocstack.store.files import read_record, sha256_of, write_record
+from rocstack.store.survey import mark_used
 
 _WHEEL_NAME = re.compile(r"\w[\w.+!-]{0,240}\.whl", re.ASCII)
 
@@ -31,6 +32,7 @@ def wheel_folder(
     entry = cache.path("wheels", key)
     with cache.lock(f"wheels-{key}"):
         if entry.is_dir() and {sha256_of(path) for path in entry.iterdir()} == set(wanted):
+            mark_used(entry)
             return entry
         with cache.publishing("wheels", key) as folder:
             folder.chmod(0o755)

@@ -10,6 +10,7 @@ from rocstack.core.relations import Relation
 from rocstack.roots.roots import Roots
 from rocstack.sandbox.protocol import Job, Mount
 from rocstack.store.cache import Cache
+from rocstack.store.survey import mark_used
 
 TOOL_PACKAGES = ("strace", "ccache")
 _SHIM = Path(__file__).with_name("shim.c")
@@ -58,7 +59,9 @@ def tools_folder(cache: Cache, roots: Roots) -> Path:
         if not outcome.ok:
             raise MachineError("cannot set up the tracer", evidence=outcome.stderr.splitlines())
 
-    return cache.ensure("tools", key_of([roots.versions(plan), _GATHER, _SHIM.read_text()]), gather)
+    key = key_of([roots.versions(plan), _GATHER, _SHIM.read_text()])
+    mark_used(folder := cache.ensure("tools", key, gather))
+    return folder
 
 
 class CompilerCache:

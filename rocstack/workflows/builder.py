@@ -16,6 +16,7 @@ from rocstack.roots.plan import Plan
 from rocstack.store import history
 from rocstack.store.builds import StoredBuild
 from rocstack.store.files import read_record, sha256_of, write_record
+from rocstack.store.survey import mark_used
 from rocstack.workflows.checks import check_outputs
 from rocstack.workflows.packager import Built, PackageRequest, find_package, make_package
 from rocstack.workflows.runner import Attempt, Runner, can_resume
@@ -183,6 +184,8 @@ class Builder:
         facts = {"key": keyed.key, "inputs": keyed.inputs, "failure": None}
         facts["stand_in"] = keyed.component.stand_in
         history.remember(self.workspace.cache, self.stack, keyed.component.name, **facts)
+        used = {**built.entries, "references": keyed.key}
+        mark_used(*(self.workspace.cache.path(area, key) for area, key in used.items()))
         if shared := self.workspace.shared:
             for area, key in built.entries.items():
                 shared.push(area, key, keyed.component.name)

@@ -21,8 +21,10 @@ def components_for(builder: Builder, names: Iterable[str], *, tests: bool) -> li
     return [node for name in sorted(needed) if isinstance(node := nodes[name], Component)]
 
 
-def package_closure(builder: Builder, components: Sequence[Component], *, tests: bool) -> list[Deb]:
-    """`components` holds all that its members need.
+def package_closure(
+    builder: Builder, components: Sequence[Component], *, tests: bool, also: Sequence[str] = ()
+) -> list[Deb]:
+    """`components` holds all that its members need; `also` names packages beyond those.
 
     The Depends of a component are known only once it is built, so an empty package stands in for
     it. That loses nothing: it can link only to what was in its own root, which is counted too.
@@ -54,7 +56,8 @@ def package_closure(builder: Builder, components: Sequence[Component], *, tests:
 
         # With an entry taken away, as in a trial, apt may pick another alternative for the rest.
         entries = dict.fromkeys(entry for c in components for entry in _entries(builder, c))
-        groups = [[entry] for entry in entries] + [list(map(Relation.on, TOOL_PACKAGES))]
+        groups = [[entry] for entry in (*entries, *map(Relation.on, also))]
+        groups.append(list(map(Relation.on, TOOL_PACKAGES)))
         workspace.reporter.working(builder.stack.name, "resolving packages")
         try:
             with worker_threads(workspace, workspace.budget.cores) as pool:

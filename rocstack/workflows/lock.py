@@ -83,7 +83,8 @@ def _base_pins(builder: Builder) -> Pins:
 
 def _package_pins(builder: Builder, components: Sequence[Component]) -> Pins:
     roots = builder.roots
-    debs = package_closure(builder, components, tests=True)
+    # `package --format rpm` runs rpmbuild in a root.
+    debs = package_closure(builder, components, tests=True, also=["rpm"])
     stanzas = {s["SHA256"]: s for s in _stanzas(roots, [f"{d.name}={d.version}" for d in debs])}
     urls = pinned.archives(roots.base, roots.container)
     versions = Counter(deb.name for deb in debs)
