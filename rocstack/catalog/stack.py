@@ -51,6 +51,7 @@ def load_container(files: CatalogFiles, name: str, asked: Location | None = None
                 texts(entry.get("areas", ("main",))),
                 str(entry["url"]) if "url" in entry else None,
                 existing_file(entry["key"], folder) if "key" in entry else None,
+                entry.get("priority"),
             )
             for entry in fields.get("repositories", ())
         ),

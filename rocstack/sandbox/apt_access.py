@@ -5,7 +5,9 @@ import shutil
 import ssl
 from collections.abc import Iterable
 from pathlib import Path
+from urllib.parse import urlsplit
 
+from rocstack.core.model import Repository
 from rocstack.sandbox import host
 from rocstack.sandbox.protocol import Mount
 from rocstack.store.files import sha256_of
@@ -21,6 +23,17 @@ def online(urls: Iterable[str]) -> tuple[list[str], list[Mount]]:
         settings.append(f'Acquire::https::CaInfo "{_CERTIFICATES}";')
     local = {url.removeprefix("file://") for url in urls if url.startswith("file://")}
     return settings, mounts + [Mount(Path(p), p) for p in sorted(local) if os.path.isdir(p)]
+
+
+def preferences(repositories: Iterable[Repository]) -> str:
+    """apt_preferences(5). A vendor may reuse the distribution's suite name, but not its host."""
+    stanzas = []
+    for extra in repositories:
+        if extra.priority:
+            server = urlsplit(extra.url or "").hostname
+            pin = f'origin "{server}"' if server else f"release {extra.suite}"
+            stanzas.append(f"Package: *\nPin: {pin}\nPin-Priority: {extra.priority}\n")
+    return "\n".join(stanzas)
 
 
 def copy_key(key: Path, folder: Path) -> str:

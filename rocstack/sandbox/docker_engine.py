@@ -3,6 +3,7 @@
 import os
 import secrets
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -17,7 +18,7 @@ CACHE_LABEL = "rocstack.cache"
 SESSION_LABEL = "rocstack.session"
 REPOSITORY = "rocstack-layer"
 _RECORD = "image.json"
-_CONNECT_SECONDS = 20
+_PATIENCE_SECONDS = 20
 
 
 class Refused(MachineError):
@@ -74,8 +75,19 @@ class Engine:
             client.remove_image(name)
 
     def remove_container(self, container: str) -> None:
-        with suppress(Refused), self.asking("remove a container") as client:
-            client.remove_container(container, force=True, v=True)
+        """The engine refuses while it is removing the container itself, so this waits for that."""
+        from docker.errors import APIError, NotFound
+
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        with self.asking("remove a container") as client:
+            while time.monotonic() < deadline:
+                try:
+                    client.remove_container(container, force=True, v=True)
+                    return
+                except NotFound:
+                    return
+                except APIError:
+                    time.sleep(0.05)
 
     def sweep(self) -> None:
         """Remove this cache's containers and images that no live session and no layer uses."""
@@ -101,7 +113,7 @@ class Engine:
 
         with self._guard:
             if self._client is None:
-                self._client = docker.from_env(timeout=_CONNECT_SECONDS).api
+                self._client = docker.from_env(timeout=_PATIENCE_SECONDS).api
                 # A commit or an import of many gigabytes is silent for long.
                 self._client.timeout = None
                 self.sweep()

@@ -1,10 +1,12 @@
 import docker
 import pytest
+from support.apt_archive import apt_archive
 from support.engine import engine_name, private_engine
 
 from rocstack.catalog.files import CatalogFiles
 from rocstack.catalog.stack import load_container
 from rocstack.core.events import Reporter
+from rocstack.store.cache import Cache
 from rocstack.workflows.workspace import Settings, Workspace
 
 
@@ -54,3 +56,16 @@ def sandbox(workspace, backend):
 @pytest.fixture
 def root(workspace, trixie):
     return workspace.roots(trixie).base.root
+
+
+@pytest.fixture
+def archive():
+    with apt_archive() as served:
+        yield served
+
+
+@pytest.fixture
+def private_cache(warm_cache):
+    """Shares nothing, for tests whose bases and indexes must not stay."""
+    with Cache(warm_cache).scratch() as folder:
+        yield folder

@@ -1,6 +1,6 @@
 import click
 
-from rocstack.cli import export_debian
+from rocstack.cli import export_debian, export_dockerfile
 
 
 @click.group("export")
@@ -15,3 +15,4 @@ def command() -> None:
 
 
 command.add_command(export_debian.command)
+command.add_command(export_dockerfile.command)
