@@ -177,7 +177,7 @@ def unversioned(package: str) -> list[str]:
 
 
 def _newest_first(package: str) -> list[int]:
-    return [-int(number) for number in re.findall(r"\d+", package)]
+    return [-int(number) for number in re.findall(r"\d+", package)] or [1]
 
 
 def _matching(pattern: str, path: str, package: str) -> Iterator[str]:

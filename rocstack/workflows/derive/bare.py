@@ -1,5 +1,6 @@
 """Deriving a source that has no manifest."""
 
+import hashlib
 import os
 import re
 from collections.abc import Mapping
@@ -9,7 +10,7 @@ from pathlib import Path
 from rocstack.core.build_systems import BUILD_FILES, MAKEFILES, BuildSystem, build_system
 from rocstack.core.derivation import Derivation
 from rocstack.core.errors import InputError, RocstackError
-from rocstack.core.model import Component, Source, Stack
+from rocstack.core.model import Archive, Component, Source, Stack
 from rocstack.core.relations import Relation
 from rocstack.workflows.derive.stack import Deriver
 from rocstack.workflows.workspace import Workspace
@@ -34,6 +35,17 @@ def name_and_version(file_name: str) -> tuple[str, str]:
     match = _VERSIONED.fullmatch(stem)
     name, version = (match["name"], match["version"]) if match else (stem, "dev")
     return name.strip("+._-")[:80] or "source", version
+
+
+def archive_at(workspace: Workspace, url: str) -> Archive:
+    """Download a tarball whose digest nobody knows yet."""
+    if url.rstrip("/").endswith(".git") or not url.startswith(("http://", "https://", "file://")):
+        raise InputError(
+            "the URL has to be that of a tarball", hint="clone a repository, and give its folder"
+        )
+    unknown = hashlib.sha256(url.encode()).hexdigest()
+    path = workspace.downloader.fetch([url], unknown, salvage=lambda _: True)
+    return Archive((url,), path.name)
 
 
 def bare_component(

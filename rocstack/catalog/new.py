@@ -1,0 +1,59 @@
+"""The first manifest of a source that has been derived without one."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from rocstack.catalog.files import CatalogFiles
+from rocstack.core.derivation import Derivation
+from rocstack.core.errors import InputError
+from rocstack.core.model import Archive, Component, LocalSource
+from rocstack.store.files import write_atomically
+
+
+def place_for(files: CatalogFiles, name: str) -> Path:
+    """Where the manifest of a new component goes, unless the name is taken."""
+    if (known := files.component_name(name)) in files.paths("components"):
+        raise InputError(
+            f"there is a component '{known}' already, in {files.path('components', known)}",
+            hint="choose another name, or update its lists with 'rocstack derive --write'",
+        )
+    return files.project / "components" / f"{name}.yaml"
+
+
+def write_manifest(path: Path, component: Component, derivation: Derivation) -> None:
+    stand_ins = {package for packages in derivation.stand_ins.values() for package in packages}
+    offered = {relation.name: str(relation) for relation in component.build_depends}
+    # What is used directly is listed though something else pulls it in, as Debian Policy asks.
+    names = {*derivation.build_depends, *offered.keys() & set(derivation.implied)} - stand_ins
+    manifest: dict[str, Any] = {"schema": 1}
+    if derivation.needs:
+        manifest["needs"] = derivation.needs
+    manifest["build-depends"] = [offered.get(name, name) for name in sorted(names)]
+    if cmake := component.cmake:
+        manifest["cmake"] = {"source-dir": cmake.source_dir}
+        manifest["cmake"] |= {"options": dict(cmake.options)} if cmake.options else {}
+    else:
+        manifest["steps"] = list(component.steps)
+    manifest["versions"] = {component.version: {"source": _source_of(component, path.parent)}}
+    text = "".join(
+        yaml.safe_dump(
+            {key: value},
+            default_flow_style=None if key in ("needs", "build-depends") else False,
+            sort_keys=False,
+            allow_unicode=True,
+            width=1000,
+        )
+        for key, value in manifest.items()
+    )
+    write_atomically(path, text)
+
+
+def _source_of(component: Component, folder: Path) -> dict[str, str]:
+    source = component.source
+    if isinstance(source, Archive):
+        return {"url": source.places[0], "sha256": source.sha256}
+    assert isinstance(source, LocalSource)
+    return {"path": os.path.relpath(source.path, os.path.realpath(folder))}

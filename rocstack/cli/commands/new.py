@@ -1,0 +1,69 @@
+import os
+import re
+from pathlib import Path
+
+import click
+
+from rocstack.catalog.new import place_for, write_manifest
+from rocstack.catalog.schema import NAME_PATTERN
+from rocstack.cli import output
+from rocstack.cli.bare import bare_options, surroundings
+from rocstack.cli.derivations import derived_json, show_derivation
+from rocstack.cli.options import catalog_files, json_option, stack_options
+from rocstack.cli.session import open_workspace, settings_options, show_failures
+from rocstack.core.derivation import Derivation
+from rocstack.core.errors import InputError
+from rocstack.core.model import LocalSource, Source, Stack
+from rocstack.sources.http import file_name
+from rocstack.workflows.derive.bare import (
+    BareChoices,
+    archive_at,
+    bare_component,
+    derive_bare,
+    name_and_version,
+)
+from rocstack.workflows.workspace import Settings
+
+
+@click.command("new")
+@click.argument("name")
+@click.argument("place", metavar="PATH|URL")
+@click.option("--version", metavar="VERSION", help="[default: from the file's name, or dev]")
+@bare_options
+@stack_options
+@settings_options
+@json_option
+def command(
+    stack: Stack, settings: Settings, bare: BareChoices, name: str, place: str, version: str | None
+) -> None:
+    """Derive a source folder or a tarball, and write its manifest.
+
+    \b
+    Examples:
+      rocstack new demo ../demo
+      rocstack new demo https://example.org/demo-1.0.tar.gz -D BUILD_SHARED_LIBS=ON
+      rocstack new demo ../demo --graph trixie
+    """
+    if not re.fullmatch(NAME_PATTERN, name := name.lower()):
+        raise InputError(f"{name!r} cannot be a name", hint="use letters, digits and '+._-'")
+    if version is not None and not re.fullmatch(r"\w[\w.+~-]*", version, re.ASCII):
+        raise InputError(f"{version!r} cannot be a version", hint="give one such as 1.2.3")
+    manifest = place_for(catalog_files(), name)
+    is_url, path = "://" in place, Path(os.path.abspath(os.path.expanduser(place)))
+    if not is_url and not os.path.exists(path):
+        raise InputError(f"there is no {place}", hint="give a folder, a tarball or a tarball's URL")
+    version = version or name_and_version(file_name(place) if is_url else path.name)[1]
+    stack = surroundings(stack)
+    with open_workspace(settings) as workspace:
+        source: Source = archive_at(workspace, place) if is_url else LocalSource(path.resolve())
+        component = bare_component(workspace, stack, name, version, source, bare)
+        result = derive_bare(workspace, stack, component)
+    if not isinstance(result, Derivation):
+        output.document(derived_json({name: result}))
+        output.finish(show_failures([(name, result)]))
+        return
+    write_manifest(manifest, component, result)
+    show_derivation(name, result)
+    output.document({**derived_json({name: result}), "manifest": manifest})
+    output.note(f"wrote {manifest}")
+    output.note(f"to build it, add '{name}: \"{version}\"' to the components of a graph")
