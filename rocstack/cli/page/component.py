@@ -175,7 +175,7 @@ def _lines(derivation: Derivation) -> Iterator[Element]:
     lines = {
         "Build-Depends": derivation.control,
         "Depends": ", ".join(derivation.depends),
-        "Not found": ", ".join(derivation.hints),
+        "Sought in vain": ", ".join(derivation.hints),
     }
     for title, text in lines.items():
         if text:

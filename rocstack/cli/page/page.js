@@ -9,6 +9,7 @@ const filters = all("button[data-status]");
 const nodes = new Map(all(".node").map((node) => [node.dataset.name, node]));
 const needs = (name) => nodes.get(name).dataset.needs.split(" ").filter(Boolean);
 const users = (name) => [...nodes.keys()].filter((other) => needs(other).includes(name));
+const edges = all(".edge");
 const title = document.title;
 let current = null;
 
@@ -25,10 +26,13 @@ function trace(name) {
   for (const [other, node] of nodes) {
     node.classList.toggle("related", sides.some((side) => side.has(other)));
   }
-  for (const edge of all(".edge")) {
+  for (const edge of edges) {
     const { need, user } = edge.dataset;
     edge.classList.toggle("related", sides.some((side) => side.has(need) && side.has(user)));
   }
+  // Edges share lanes, so the bright ones have to be painted last.
+  graph.firstChild.append(...edges);
+  graph.firstChild.append(...all(".edge.related"));
 }
 
 // The graph is one tab stop, and the arrow keys move inside it.
