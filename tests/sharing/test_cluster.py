@@ -72,6 +72,7 @@ def test_a_killed_worker_changes_no_digest(project, workers, new_cache):
 def test_derive_failures_and_interruptions(project, workers):
     steps = [SHARE, 'xxd README > "$DESTDIR$PREFIX/share/hex"']
     project.component("demo", steps=steps, build_depends=["xxd", "bc"])
+    project.run("lock")
     done = project.run("derive", "--json", *workers.options)
     derived = done.json["components"]["demo"]
     assert (derived["build_depends"], derived["unused"]) == (["xxd"], ["bc"])
@@ -80,14 +81,21 @@ def test_derive_failures_and_interruptions(project, workers):
 
     project.component("demo", steps=["echo on the worker; false"])
     failed = project.components("build", *workers.options, status=1)["demo"]
-    assert Path(failed["log"]).is_relative_to(project.cache)
-    assert "on the worker" in Path(failed["log"]).read_text()
+    log = Path(failed["log"])
+    assert log.is_relative_to(project.cache) and "on the worker" in log.read_text()
+    log.unlink()
+    assert str(log) in project.run("derive", *workers.options, status=1).stderr
+    assert "on the worker" in log.read_text()
+
+    project.component("demo", steps=[SHARE], test=["true"])
+    statuses = [project.components("build", "--test", *workers.options) for _ in range(2)]
+    assert [result["demo"]["status"] for result in statuses] == ["built", "cached"]
 
     project.component("demo", steps=[PAUSE])
     command = [sys.executable, "-m", "rocstack", "-C", project.folder, "--graph", "test", "build"]
     env = os.environ | {"ROCSTACK_CACHE_DIR": str(project.cache)}
     with subprocess.Popen([*command, *workers.options], env=env) as client:
-        name, _ = wait_until(lambda: paused(workers.caches), 900)
+        name, _ = wait_until(lambda: paused(workers.caches) or client.poll(), 900)
         client.send_signal(signal.SIGTERM)
     assert client.returncode == 130
     wait_until(lambda: not os.listdir(workers.caches[name] / "scratch"))

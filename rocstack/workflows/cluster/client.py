@@ -11,8 +11,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from distributed import Client, Future, KilledWorker
-from distributed.comm import CommClosedError
+from distributed import Client, KilledWorker
+from distributed.comm.core import CommClosedError
 
 from rocstack import __version__
 from rocstack.core.errors import InputError, MachineError
@@ -93,7 +93,7 @@ class Cluster:
         finally:
             self._active.remove(name)
 
-    def _wait(self, future: Future, claim: Capacity) -> Reply | None:
+    def _wait(self, future: Any, claim: Capacity) -> Reply | None:
         """None where the workers that could meet the claim are gone."""
         try:
             while not self._aborted.is_set():
@@ -132,7 +132,9 @@ def connect(workspace: Workspace, address: str) -> Iterator[Cluster]:
     # dask logs tracebacks for what is reported here in one line.
     logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)
     try:
-        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        client = Client(  # type: ignore[no-untyped-call]
+            address, timeout=_CONNECT_SECONDS, set_as_default=False
+        )
     except (ValueError, TypeError) as error:
         hint = "write it like tcp://HOST:8786; tls:// needs dask's certificates configured"
         raise InputError(f"--scheduler cannot be {address!r}: {error}", hint=hint) from None

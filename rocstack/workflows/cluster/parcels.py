@@ -70,7 +70,7 @@ class Sender:
         things += [repository.key for repository in container.repositories]
         for keyed in errand.roots:
             things += [*keyed.component.patches, *keyed.plan.local.values()]
-            things += filter(_is_only_here, named_sources(keyed.component).values())
+            things += [s for s in named_sources(keyed.component).values() if _is_only_here(s)]
         for thing in dict.fromkeys(things):
             if thing and (anew or thing not in self._tickets):
                 self._tickets[thing] = self._ticket(builder, thing, anew)

@@ -41,7 +41,7 @@ class Host(WorkerPlugin):
         await worker.set_resources(**{CORES: self.budget.cores, MEMORY: self.budget.memory})
 
     def transition(self, key: Any, start: str, finish: str, **details: Any) -> None:
-        if finish == "cancelled" and (opened := self.running.get(key)):
+        if finish in ("released", "cancelled") and (opened := self.running.get(key)):
             opened.abort()
 
     def teardown(self, worker: Worker) -> None:
@@ -80,13 +80,15 @@ def run_errand(parcel: bytes, settings: Settings, version: str, topic: str, subj
         with workspace(own, _Relay(worker, topic, subject)) as opened:
             opened.budget = host.budget
             host.running[key] = opened
+            if worker.state.tasks[key].state == "cancelled":
+                opened.abort()
             with opened.cache.scratch() as logs:
                 try:
                     reply.value = parcels.unpack(parcel, opened, logs)()
                 except RocstackError as error:
                     reply.error = error
-                paths = [*logs.iterdir(), *filter(None, [reply.error and reply.error.log])]
-                reply.logs = logs_of(*paths)
+                    reply.logs = logs_of(error.log) if error.log else {}
+                reply.logs |= logs_of(*logs.iterdir())
     except RocstackError as error:
         reply.error = error
     except OSError as error:
