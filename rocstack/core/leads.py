@@ -25,10 +25,16 @@ class Leads:
 
     @classmethod
     def of(
-        cls, step: int, kind: str, output: Sequence[str], missed: Sequence[str], used: Iterable[str]
+        cls,
+        step: int,
+        status: int,
+        kind: str,
+        output: Sequence[str],
+        missed: Sequence[str],
+        used: Iterable[str],
     ) -> "Leads":
         lines = readable(output)
-        errors = errors_in(lines, 127 if kind == "missing-dependency" else 1)
+        errors = errors_in(lines, status)
         tool, cause = errors[0].tool, "".join(errors[0].lines[:1])
         stated = stated_clues(errors, lines) if kind == "missing-dependency" else []
         if kind == "compile" and (tool in FINAL or "#error" in cause):

@@ -223,12 +223,9 @@ class Builder:
         if attempt.failure:
             if not component.resume:
                 workspace.cache.discard("work", keyed.key)
-            if attempt.failure.kind == "missing-dependency":
-                from rocstack.workflows.suggestions import name_suppliers
+            from rocstack.workflows.suggestions import name_suppliers
 
-                name_suppliers(
-                    workspace, self.stack, component.name, attempt.failure, attempt.lines
-                )
+            name_suppliers(workspace, self.stack, component.name, attempt)
             raise self.failed(component, attempt)
         if test:
             write_record(

@@ -48,6 +48,7 @@ class Attempt:
     jobs: int = 1
     failure: BuildError | None = None
     failed_step: int = 0
+    status: int = 0
     lines: Sequence[str] = ()
 
     @property
@@ -171,7 +172,7 @@ class Runner:
             if not outcome.ok:
                 tail = read_tail(attempt.log, start, _LOG_TAIL_BYTES)
                 attempt.lines = tail.decode(errors="replace").splitlines()
-                attempt.failed_step = number
+                attempt.failed_step, attempt.status = number, outcome.status
                 absent = empty_submodules(self._sources.tree(self.component.source).path)
                 attempt.failure = diagnose(
                     step.name, outcome.status, outcome.stopped, attempt.lines, absent

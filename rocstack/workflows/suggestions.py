@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 from rocstack.core import guesses
 from rocstack.core.clues import VAGUE, Clue, stated_clues
-from rocstack.core.errors import BuildError
 from rocstack.core.excerpts import errors_in, readable
 from rocstack.core.guesses import family
 from rocstack.core.model import Component, Provided, Stack
@@ -15,6 +14,7 @@ from rocstack.core.relations import Relation
 from rocstack.roots.plan import Unsatisfiable
 from rocstack.store import history
 from rocstack.workflows.contents import Distribution
+from rocstack.workflows.runner import Attempt
 from rocstack.workflows.workspace import Workspace
 
 
@@ -100,13 +100,14 @@ def _families(node: Component | Provided) -> set[str]:
     return set(map(family, (*node.debian.dev, *node.debian.runtime)))
 
 
-def name_suppliers(
-    workspace: Workspace, stack: Stack, name: str, failure: BuildError, output: Sequence[str]
-) -> None:
+def name_suppliers(workspace: Workspace, stack: Stack, name: str, attempt: Attempt) -> None:
     """Add to a missing-dependency failure what supplies the thing, if the cache can tell."""
+    failure = attempt.failure
+    if not failure or failure.kind != "missing-dependency":
+        return
     suggester = Suggester(workspace, stack, name, fetch=False)
-    lines = readable(output)
-    clues = stated_clues(errors_in(lines, 127), lines)[:4]
+    lines = readable(attempt.lines)
+    clues = stated_clues(errors_in(lines, attempt.status), lines)[:4]
     best = (next(suggester.for_clue(clue), None) for clue in clues)
     if found := list(dict.fromkeys(filter(None, best))):
         failure.message += f"; look to {' and '.join(map(str, found))}"

@@ -168,6 +168,7 @@ class Discovery:
                 self._say(f"waiting for {guess.name}")
             self._demand.result(guess.name)
         except BuildError:
+            self._builder.workspace.reporter.finished(guess.name)
             self._obstacles[guess] = "failed to build"
             self._release([guess])
             return False
@@ -206,7 +207,7 @@ class Discovery:
         if trouble := self._suggester.distribution.trouble:
             notes.append(f"there is no Contents index to search ({trouble.message})")
         if error.kind == "missing-dependency":
-            notes = notes or [f"no component, and no package of {self._where()}, is known to fit"]
+            notes = notes or ["no component and no package is known to fit"]
             notes.append("declare what supplies it, or turn off the feature that asks for it")
         else:
             notes = [*filter(None, [error.hint]), *notes]
@@ -215,11 +216,10 @@ class Discovery:
         error.hint = "; ".join(notes)
         return self._builder.failed(self._subject.component, failed.attempt)
 
-    def _where(self) -> str:
-        return self._builder.stack.container.name
-
 
 def _leads(failed: ReferenceFailed) -> Leads:
     attempt, usage = failed.attempt, failed.usage
     used = chain.from_iterable(usage.files.values())
-    return Leads.of(attempt.failed_step, failed.error.kind, attempt.lines, usage.missed, used)
+    return Leads.of(
+        attempt.failed_step, attempt.status, failed.error.kind, attempt.lines, usage.missed, used
+    )

@@ -15,6 +15,7 @@ from rocstack.store import history
 from rocstack.workflows.build import build_one, run_checked
 from rocstack.workflows.builder import Builder
 from rocstack.workflows.checks import check_before_building
+from rocstack.workflows.derive.carried import with_carried
 from rocstack.workflows.derive.demand import Demand
 from rocstack.workflows.derive.discover import Discovery
 from rocstack.workflows.derive.hints import hints_of
@@ -67,6 +68,7 @@ class Deriver:
         while True:
             subject, reference = discovery.reference()
             builder.adopt(reference.keyed, reference.built)
+            subject = with_carried(builder, subject, reference)
             minimal = Search(builder, subject, reference).minimal()
             if not discovery.drop_optional(minimal.witnesses):
                 break

@@ -1,0 +1,147 @@
+"""What diagnose makes of output that takes a large toolchain, or bad luck, to provoke."""
+
+import textwrap
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rocstack.core.diagnosis import MACHINE_FAULTS, diagnose
+
+MAKE = "make[2]: *** [Makefile:7: all] Error 1"
+TYPO = "a.c:3:5: error: expected ';' before 'return'"
+
+
+def failure(text, step="build", status=2):
+    return diagnose(step, status, None, textwrap.dedent(text).strip("\n").splitlines())
+
+
+@pytest.mark.parametrize(
+    ("line", "named"),
+    [
+        ("a.c:1:10: fatal error: 'hip/hip.h' file not found", "the header hip/hip.h"),
+        ("ld.lld: error: unable to find library -lnuma", "the library numa"),
+        ("/usr/bin/ld: cannot find -lelf: No such file or directory", "the library elf"),
+        ("/usr/bin/env: 'python3': No such file or directory", "the program python3"),
+        ("/bin/bash: ./gen: /usr/bin/ruby: bad interpreter: No such", "the file /usr/bin/ruby"),
+        ('clang: error: unable to execute command: Executable "ld.lld" doesn\'t exist!', "ld.lld"),
+        ("./gen: error while loading shared libraries: libz.so.1: cannot open shared object "
+         "file: No such file or directory", "the shared library libz.so.1"),
+        ('meson.build:3:6: ERROR: Dependency "libdrm" not found, tried pkgconfig', "libdrm"),
+        ("meson.build:4:0: ERROR: Program 'flex' not found or not executable", "program flex"),
+        ("configure.ac:5: error: possibly undefined macro: AC_PROG_LIBTOOL", "AC_PROG_LIBTOOL"),
+        ("ninja: error: '/usr/lib/libx.so', needed by 'a', missing and no known rule", "libx.so"),
+        ("dh: error: unable to load addon python3: Can't locate Debian/Debhelper/Sequence/"
+         "python3.pm in @INC (you may need to install it)", "Sequence/python3.pm"),
+        ("dpkg-checkbuilddeps: error: Unmet build dependencies: cmake (>= 3.20)", "package cmake"),
+    ],
+)  # fmt: skip
+def test_what_is_missing_is_named(line, named):
+    error = failure(f"[ 10%] Building a.o\n{line}\n{MAKE}")
+    assert (error.kind, error.evidence[0]) == ("missing-dependency", line)
+    assert named in error.message
+
+
+@pytest.mark.parametrize(
+    ("line", "kind"),
+    [
+        ("clang++: error: invalid target ID 'gfx940'; format is a processor name", "gpu-target"),
+        ("nvcc fatal   : Unsupported gpu architecture 'compute_35'", "gpu-target"),
+        ("clang: error: cannot determine amdgcn architecture: no device", "gpu-target"),
+        ("c++: fatal error: Killed signal terminated program cc1plus", "out-of-memory"),
+        ("clang-17: error: unable to execute command: Killed", "out-of-memory"),
+        ("collect2: fatal error: ld terminated with signal 9 [Killed]", "out-of-memory"),
+        ("make[1]: *** [Makefile:3: big] Error 137", "out-of-memory"),
+        ("/usr/bin/ld: final link failed: No space left on device", "disk-full"),
+        ("a.c:9:1: fatal error: error writing to /tmp/a.s: No space left on device", "disk-full"),
+        ("ERROR: No matching distribution found for joblib", "network"),
+        ("/usr/bin/ld: a.o: undefined reference to `frob'", "compile"),
+        ("a.c:2:3: error: implicit declaration of function 'frob'", "compile"),
+        ("cc1: fatal error: gone.c: No such file or directory", "compile"),
+        ("make: *** No rule to make target 'gone.c', needed by 'a'.  Stop.", "compile"),
+    ],
+)
+def test_kinds(line, kind):
+    error = failure(f"[ 10%] Building a.o\n{line}\n{MAKE}")
+    assert (error.kind, error.evidence[0]) == (kind, line)
+    assert error.hint
+
+
+@pytest.mark.parametrize(
+    "harmless",
+    [
+        "-- Could NOT find Doxygen (missing: DOXYGEN_EXECUTABLE)",
+        "-- Looking for numa.h - not found",
+        "checking for zlib.h... no",
+        "/bin/sh: 1: git: not found\ncc -c b.c",
+        "fatal: not a git repository (or any of the parent directories): .git",
+        "curl: (6) Could not resolve host: example.invalid",
+        "x.c:1:10: fatal error: x.h: No such file or directory\nmake: [x] Error 1 (ignored)",
+        "expecting: write: No space left on device\nok 1",
+        "Killed\nok 2",
+        "malloc: Cannot allocate memory\nok 3",
+    ],
+)
+def test_what_the_build_survived_is_not_the_cause(harmless):
+    error = failure(f"{harmless}\n{TYPO}\n{MAKE}")
+    assert (error.kind, error.evidence[0]) == ("compile", TYPO)
+
+
+def test_quoted_source_is_no_machine_fault():
+    error = failure(f'{TYPO}\n    3 |   puts("write: No space left on device")\n{MAKE}')
+    assert error.kind == "compile"
+
+
+def test_a_failing_test_may_print_anything():
+    assert failure("expected: Cannot allocate memory", step="test").kind == "test"
+
+
+def test_debhelpers_dump_of_the_probes_is_passed_over():
+    error = failure("""
+        checking for numa.h... no
+        configure: error: libnuma is required
+        \ttail -v -n \\+0 config.log
+        ==> config.log <==
+        conftest.c:9:10: fatal error: ac_nonexistent.h: No such file or directory
+        configure:99: error: something else
+        dh_auto_configure: error: ./configure --prefix=/usr returned exit code 1
+        make: *** [debian/rules:4: binary] Error 25
+    """)
+    assert error.message == "build cannot find the header numa.h"
+    assert error.evidence[0] == "configure: error: libnuma is required"
+
+
+def test_ninja_shows_the_output_and_not_the_command():
+    error = failure("""
+        [1/2] Generating table
+        FAILED: table
+        cd /build/obj && ./generate --error-limit 3
+        the table has a hole
+        ninja: build stopped: subcommand failed.
+    """)
+    assert error.evidence[0] == "the table has a hole"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Compatibility with CMake < 3.5 has been removed from CMake.",
+        "Policy CMP0053 may not be set to OLD behavior because this version of\n  CMake no "
+        "longer supports it.",
+    ],
+)
+def test_cmake_4_is_not_a_missing_package(text):
+    error = failure(f"CMake Error at CMakeLists.txt:1 (cmake_policy):\n  {text}")
+    assert error.kind == "cmake-version"
+    assert error.evidence[0] == " ".join(text.split())
+
+
+PIECES = ["CMake Error at x:", "  ", "", "FAILED: x", "Traceback (most recent call last):", MAKE]
+PIECES += [TYPO, "sh: 1: x: not found", "configure: error: ", "  Could NOT find ", "==> a <=="]
+
+
+@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=20), max_size=12))
+def test_any_output_gets_a_diagnosis(lines):
+    error = diagnose("build", 1, None, lines)
+    assert error.hint
+    assert error.kind not in MACHINE_FAULTS
