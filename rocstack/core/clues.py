@@ -64,6 +64,7 @@ _STATED = _patterns(
     ("program", r"FileNotFoundError: .* directory: '(?P<name>[\w+-]+)'"),
     ("program", rf"{_Q}{_N}{_Q} is missing on your system"),
     ("program", r"(?:The|[Ff]ound) (?P<name>pkg-config)(?: script could not be found|: NO)"),
+    ("program", r"(?P<name>pkg-config) tool not found"),
     ("program", r"Did not find (?P<name>pkg-config)|Could not detect (?P<other>Ninja)"),
     ("name", r"No CMAKE_(?P<name>\w+)_COMPILER could be found"),
     ("pkg-config", rf"Package '?{_N}'?(?:, required by '[^']*',)? (?:was )?not found"),

@@ -32,11 +32,12 @@ _NO_NETWORK = re.compile(
     r"|Network is unreachable|Name or service not known|Failed to establish a new connection"
     r"|No matching distribution found|Failed to connect to|Could(?: not|n't) connect to server"
     r"|urlopen error|error: downloading '|Failed to clone repository|unable to access '\w+://"
-    r"|subproject downloading is disabled",
+    r"|subproject downloading is disabled|could not find git for clone of",
     re.IGNORECASE,
 )
 _WANTED = (
     re.compile(r"No matching distribution found for (\S+)"),
+    re.compile(r"could not find git for clone of (\S+?)(?:-populate)?$"),
     re.compile(r"\b((?:https?|ftp|git|ssh)://[^\s'\"<>]*[\w/])"),
     re.compile(r"resolve host(?: address)?:? \W?([\w-]+\.[\w.-]*\w)"),
 )

@@ -47,6 +47,7 @@ _ERRORS = {
     "make": re.compile(r"(?:\S*make\S*|\S+:\d+): \*\*\* |ninja: error: "),
     "other": re.compile(r"(?:\S+: )?(?:fatal error|error|Error|ERROR|fatal|FATAL|E): "),
 }
+_CMAKE_ADVICE = re.compile(r" Possible reasons include| with any of the following names:")
 # These end the step, so an earlier error was a probe's.
 FINAL = ("cmake", "configure", "meson")
 _COMPLAINT = re.compile(r"error|fail|not found|no such|cannot|can't|unable|missing|requir", re.I)
@@ -143,7 +144,11 @@ def _cmake_message(lines: Sequence[str], at: int) -> tuple[str, ...]:
             sentences.append(text)
     if sentences[0].startswith("By not providing") and len(sentences) > 1:
         del sentences[0]
-    cause, _, advice = sentences[0].partition(" Possible reasons include")
+    if sentences[0] == "A required package was not found":
+        # Before 3.27, only pkg-config's own line says which.
+        told = [line for line in lines[max(at - 8, 0) : at] if re.search("[Pp]ackage.*found", line)]
+        sentences[:0] = [line.lstrip("- ") for line in told[-1:]]
+    cause, *advice = _CMAKE_ADVICE.split(sentences[0])
     return (cause, *([] if advice else sentences[1:2]), head.removesuffix(":"))
 
 

@@ -136,6 +136,20 @@ def test_cmake_4_is_not_a_missing_package(text):
     assert error.evidence[0] == " ".join(text.split())
 
 
+def test_an_old_cmake_leaves_it_to_pkg_config_to_name_the_module():
+    error = failure("""
+        --   Package 'libdrm', required by 'virtual:world', not found
+        CMake Error at /usr/share/cmake-3.25/Modules/FindPkgConfig.cmake:607 (message):
+          A required package was not found
+    """)
+    assert error.message == "build cannot find the pkg-config module libdrm"
+
+
+def test_a_clone_is_a_download_even_where_git_is_absent():
+    error = failure("CMake Error at x:9:\n  error: could not find git for clone of fmt-populate")
+    assert error.message == "build tried to download fmt, and builds have no network"
+
+
 PIECES = ["CMake Error at x:", "  ", "", "FAILED: x", "Traceback (most recent call last):", MAKE]
 PIECES += [TYPO, "sh: 1: x: not found", "configure: error: ", "  Could NOT find ", "==> a <=="]
 
