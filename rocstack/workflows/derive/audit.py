@@ -41,8 +41,10 @@ def derive_source_package(
 ) -> tuple[str, Derivation]:
     """`target` is a .dsc or the name of a source package; `candidates` join its own entries."""
     started = time.monotonic()
-    with workspace.cache.scratch() as folder:
-        dsc = gather(workspace, container, target, folder)
+    with workspace.cache.scratch() as scratch:
+        dsc = gather(workspace, container, target, scratch / "files")
+        # Progress lines show this folder's name.
+        folder = (scratch / "files").rename(scratch / f"{dsc.name}_{dsc.version}")
         architecture = workspace.roots(container).base.architecture
         subject = debian_source(dsc, folder, architecture, candidates)
         stack = Stack("source-packages", container, {dsc.name: subject.component})

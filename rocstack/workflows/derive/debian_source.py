@@ -27,7 +27,7 @@ from rocstack.workflows.workspace import Workspace
 # The output has a folder for each binary package, and this copy of debian/rules.
 RULES_COPY = ".rules"
 WHOLE_BUILD = "build"
-_DSC_NAME = "package.dsc"
+DSC_NAME = "package.dsc"
 _PARENT = f"{BUILD_DIR}/package"
 _DOC_TOOLS = """
     a2x asciidoc asciidoctor db2x_xsltproc dblatex dh_sphinxdoc docbook-to-man docbook2man
@@ -114,7 +114,7 @@ class DebianSource(Subject):
         tree = f"{_PARENT}/{self.dsc.name}-{self.dsc.upstream_version}"
         prepare = [
             f"mkdir {_PARENT}",
-            f"dpkg-source --no-check -x {_DSC_NAME} {tree}",
+            f"dpkg-source --no-check -x {DSC_NAME} {tree}",
             f"cd {tree}",
             f'cat debian/rules > "$DESTDIR/{RULES_COPY}"',
         ]
@@ -160,9 +160,10 @@ class DebianBuilder(Builder):
 
 def gather(workspace: Workspace, container: Container, target: Path | str, folder: Path) -> Dsc:
     """Fill `folder` with the source package's files, each checked against its sha256."""
+    folder.mkdir(parents=True, exist_ok=True)
     if isinstance(target, Path):
         dsc = read_dsc(target)
-        shutil.copyfile(target, folder / _DSC_NAME)
+        shutil.copyfile(target, folder / DSC_NAME)
         for name, sha256 in dsc.files.items():
             _copy_checked(target, name, sha256, folder)
         return dsc
@@ -174,7 +175,7 @@ def gather(workspace: Workspace, container: Container, target: Path | str, folde
         url = f"{pool}/{name}"
         return workspace.downloader.fetch([url], sha256, proxy=host.apt_proxy(url))
 
-    dsc = read_dsc(shutil.copyfile(fetch(dsc_name, sha256), folder / _DSC_NAME), dsc_name)
+    dsc = read_dsc(shutil.copyfile(fetch(dsc_name, sha256), folder / DSC_NAME), dsc_name)
     for name, sha256 in dsc.files.items():
         shutil.copyfile(fetch(name, sha256), folder / name)
     return dsc
@@ -206,7 +207,7 @@ def _acts_by_name(candidate: Candidate) -> bool:
 
 def _copy_checked(dsc: Path, name: str, sha256: str, folder: Path) -> None:
     beside, location = dsc.parent / name, Location(str(dsc))
-    if name == _DSC_NAME or not beside.is_file():
+    if name == DSC_NAME or not beside.is_file():
         hint = "put every file that the .dsc lists into its folder"
         raise InputError(f"{name} is missing", hint=hint, location=location)
     try:
