@@ -15,7 +15,7 @@ from rocstack.packaging.prefixes import Generation, parse_choice, prefixes_home
 from rocstack.workflows.prefixes import OLDER_CONTAINER, host_libc, select
 
 _ROCM = re.compile(
-    r"lib(hsa|amdhip|amd_comgr|amd_smi|amdocl|hip(?!pocanvas)|roc(?![k.]|_)|rccl|rdc|MIOpen|migraphx)"
+    r"lib(hsa|amdhip|amd_comgr|amd_smi|amdocl|hip|roc(?![k._])|rccl|rdc|MIOpen|migraphx)"
 )
 _RESOLVED = re.compile(r"(?m)^\t(?:(\S+) => )?(?:not found|(.*/.*) \(0x[0-9a-f]+\))$")
 _TOO_OLD = re.compile(r": ([^:\n]+): version `([^']+)' not found \(required by (.*)\)")
