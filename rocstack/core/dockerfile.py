@@ -104,7 +104,7 @@ def _build(stack: Stack, component: Component, epoch: int) -> Iterator[str]:
     awkward = [f"{variable}={value}" for variable, value in env.items() if not value.isprintable()]
     plain = {variable: _quoted(value) for variable, value in env.items() if value.isprintable()}
     yield _env(dict.fromkeys(layout.parallelism_env(1), "$JOBS") | plain)
-    folder = None
+    folder = ""
     for step in recipe.steps:
         if step.cwd != folder:
             yield f"WORKDIR {(folder := step.cwd)}"

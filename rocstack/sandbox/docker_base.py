@@ -107,16 +107,17 @@ def _adoption(container: Container, mirror: str | None, folder: Path) -> tuple[l
 
 def _import(engine: Engine, tree: Path, session: Path) -> str:
     tar = [host.require_program("tar"), "--create", "--owner=0", "--group=0", "--numeric-owner"]
-    archive, tag = session / "base.tar", new_tag()
+    archive, name = session / "base.tar", f"{REPOSITORY}:{new_tag()}"
     packed = subprocess.run([*tar, "-f", archive, "-C", tree, "."], capture_output=True, text=True)
     if packed.returncode:
         raise MachineError("cannot pack the base system", evidence=packed.stderr.splitlines()[:3])
     labels = [f"LABEL {key}={_quoted(value)}" for key, value in engine.labels(session).items()]
     with engine.asking("import the base system") as client:
-        answer = client.import_image_from_file(str(archive), REPOSITORY, tag, changes=labels)
-    if engine.image_id(f"{REPOSITORY}:{tag}") is None:
+        # Podman ignores a tag that is given apart from the name.
+        answer = client.import_image_from_file(str(archive), name, changes=labels)
+    if engine.image_id(name) is None:
         raise Refused("the container engine cannot import the base system", evidence=[answer])
-    return f"{REPOSITORY}:{tag}"
+    return name
 
 
 def _quoted(text: str) -> str:

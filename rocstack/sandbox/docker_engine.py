@@ -60,8 +60,16 @@ class Engine:
         return None
 
     def pull(self, name: str) -> str:
+        from docker.errors import DockerException
+
         with self.asking(f"pull {name}") as client:
-            for event in client.pull(name, stream=True, decode=True):
+            try:
+                events = client.pull(name, stream=True, decode=True)
+            except DockerException as error:
+                # Also a credential helper that the user's configuration names and that is missing.
+                answer = getattr(error, "explanation", None) or error
+                raise _refusal(f"pull {name}", str(answer)) from None
+            for event in events:
                 if "error" in event:
                     raise _refusal(f"pull {name}", event["error"])
             return str(client.inspect_image(name)["Id"])

@@ -75,7 +75,11 @@ lent=
 if [ "${user%:*}" != "${owner%:*}" ]; then
     lent=$(find $writable -maxdepth 0 ! -uid "${user%:*}")
 fi
-[ "$admin" ] || hand_over "$owner" "$user"
+if [ -z "$admin" ]; then
+    hand_over "$owner" "$user"
+    # Podman leaves this writable in a read-only root.
+    [ -w /var/tmp ] && chmod 755 /var/tmp 2> /dev/null
+fi
 exec 3<&0
 watch <&3 &
 echo ready

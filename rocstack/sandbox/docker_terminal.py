@@ -25,7 +25,7 @@ def interact(
 ) -> int | None:
     """Run `argv` and return its status, or None once `go_on` says no."""
     terminal = os.isatty(0) and os.isatty(1)
-    size = None
+    size = os.terminal_size((0, 0))
 
     def keep_up() -> bool:
         nonlocal size
