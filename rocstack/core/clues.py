@@ -34,6 +34,7 @@ _CALLED = {
     "macro": "the autoconf macro {}",
     "file": "the file {}",
     "package": "the package {}",
+    "bitcode": "the {} bitcode",
     # Something of unknown sort, such as the subject of a CMake find module.
     "name": "{}",
     # A project's own complaint, of which any word may be the name.
@@ -79,6 +80,7 @@ _STATED = _patterns(
     ("name", rf"Could not find \w+ using the following names: {_NAMES}"),
     ("header", rf"Could not find \w+ using the following files: {_NAMES}"),
     ("python", rf"No module named '?{_N}|is missing modules: {_NAMES}"),
+    ("bitcode", r"cannot find (?P<name>ROCm device library)(?:;| for ABI)"),
     ("perl", rf"Can't locate {_N} in @INC"),
     ("macro", r"(?:undefined macro: |undefined or overquoted macro: )(?P<name>\w+)"),
     ("macro", r"^\S*configure: line \d+: `\s*(?P<name>[A-Z]+_\w+)\("),
@@ -112,6 +114,7 @@ _OWN_MISTAKE = re.compile(
     r"|No rule to make|no known rule|required file|auxiliary files|INSTALL cannot find|/build/"
     r"|could not find requested file|Parse error|No targets specified"
 )
+_NOT_ABOUT_CODE = re.compile(r"#error|^[\w+-]+: error: cannot find")
 MAY_REPORT = re.compile(r"[Nn]ot? |NO|\. no$|Can't")
 _NEAR = 4
 _MOST_ERRORS = 40
@@ -150,8 +153,8 @@ def _stem(clue: Clue) -> str:
 
 def _speaks_of_absence(error: Excerpt) -> bool:
     first = error.lines[0] if error.lines else ""
-    own_words = error.tool in (*FINAL, "make", "other") or "#error" in first
-    return own_words and bool(_ABSENCE.search(first)) and not _OWN_MISTAKE.search(first)
+    own_words = error.tool in (*FINAL, "make", "other") or _NOT_ABOUT_CODE.search(first)
+    return bool(own_words and _ABSENCE.search(first)) and not _OWN_MISTAKE.search(first)
 
 
 def _matches(patterns: list[tuple[str, re.Pattern[str]]], text: str) -> Iterator[Clue]:

@@ -212,6 +212,8 @@ def _usual_paths(kind: str, name: str) -> list[str]:
         return [f"{module}/__init__.py", f"{module}.py", f"{module}.so"]
     if kind == "perl":
         return [f"/usr/share/perl5/{name}", f"/usr/*/perl*/{name}"]
+    if kind == "bitcode":
+        return ["/usr*/amdgcn/bitcode/ocml.bc"]
     if kind == "macro":
         return [f"/usr/share/aclocal/{n}.m4" for n in (name.lower(), name.lower().split("_")[0])]
     if kind == "file":

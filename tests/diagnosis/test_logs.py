@@ -20,6 +20,7 @@ def failure(text, step="build", status=2):
     ("line", "named"),
     [
         ("a.c:1:10: fatal error: 'hip/hip.h' file not found", "the header hip/hip.h"),
+        ("clang-17: error: cannot find ROCm device library; provide its path", "device library"),
         ("ld.lld: error: unable to find library -lnuma", "the library numa"),
         ("/usr/bin/ld: cannot find -lelf: No such file or directory", "the library elf"),
         ("/usr/bin/env: 'python3': No such file or directory", "the program python3"),
