@@ -164,7 +164,8 @@ class Discovery:
             self._obstacles[guess] = f"needs {self._name} itself"
             return False
         try:
-            if guess.name not in self._builder.done:
+            is_built = any(entry.built for entry in self._candidates(guess))
+            if is_built and guess.name not in self._builder.done:
                 self._say(f"waiting for {guess.name}")
             self._demand.result(guess.name)
         except BuildError:
