@@ -1,13 +1,16 @@
 import hashlib
 import os
+import tarfile
 import time
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.cli import rocstack
+from support.engine import private_engine
 
 from rocstack.core.keys import key_of
+from rocstack.sandbox.docker_engine import REPOSITORY, Engine
 from rocstack.store.builds import BuildStore
 from rocstack.store.cache import Cache
 from rocstack.store.files import sha256_of, write_record
@@ -117,6 +120,23 @@ def test_verify_finds_and_drops_each_kind_of_damage(cache, tmp_path):
     assert all(map(cache.has, bad))
     cache.run("verify", "--drop")
     assert all(map(cache.has, good)) and not any(map(cache.has, bad))
+
+
+def test_a_layers_image_goes_with_it(cache, tmp_path, monkeypatch):
+    with tarfile.open(tmp_path / "image.tar", "w") as tar:
+        tar.addfile(tarfile.TarInfo("file"))
+    with private_engine(tmp_path / "engine") as address:
+        monkeypatch.setenv("DOCKER_HOST", address)
+        engine, images = Engine(cache), {f"{REPOSITORY}:old": 40, f"{REPOSITORY}:new": 1}
+        with cache.scratch() as session, engine.asking("import") as client:
+            labels = [f"LABEL {name}={value}" for name, value in engine.labels(session).items()]
+            for image, days in images.items():
+                client.import_image_from_file(str(tmp_path / "image.tar"), image, changes=labels)
+                layer = cache.layer(image)
+                engine.keep(image, cache.folder / layer)
+                cache.aged(layer, days)
+        cache.run("prune")
+        assert [image for image in images if engine.image_id(image)] == [f"{REPOSITORY}:new"]
 
 
 @given(st.lists(st.tuples(st.integers(0, 9), st.integers(0, 5)), max_size=9), st.integers(0, 9))

@@ -109,6 +109,11 @@ def test_without_dask(tmp_path):
     assert "pip install 'rocstack[dask]'" in done.stderr
 
 
+@pytest.mark.parametrize("address", ["foo://127.0.0.1:1", "127.0.0.1:99999", "tls://127.0.0.1:1"])
+def test_a_bad_address(tmp_path, address):
+    rocstack("build", "--scheduler", address, "--shared-cache", tmp_path, "--push", status=2)
+
+
 def test_claims():
     workers = [Capacity(8, 16 * GIB), Capacity(64, 128 * GIB), Capacity(2, GIB)]
     assert claim_for(Appetite(2 * GIB), workers) == Capacity(8, 16 * GIB)

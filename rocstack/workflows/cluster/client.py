@@ -1,6 +1,7 @@
 """The connection to a scheduler. It queues, places and retries; rocstack only says what fits."""
 
 import logging
+import re
 import secrets
 import threading
 import time
@@ -11,6 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import dask.config
 from distributed import Client, KilledWorker
 from distributed.comm.core import CommClosedError
 
@@ -41,12 +43,18 @@ class Cluster:
         self._topic = f"rocstack-{secrets.token_hex(6)}"
         self._aborted = threading.Event()
         self._active: list[str] = []
+        self._started: set[tuple[str, str]] = set()
         client.register_plugin(Host())
         client.subscribe_topic(self._topic, self._relay)
 
-    def workers(self) -> list[Capacity]:
-        known = self._client.scheduler_info(n_workers=-1).get("workers", {}).values()
-        offers = [worker["resources"] for worker in known if CORES in worker["resources"]]
+    def workers(self, *, idle: bool = False) -> list[Capacity]:
+        known = self._client.scheduler_info(n_workers=-1).get("workers", {})
+        tasks = self._client.processing() if idle else {}
+        offers = [
+            worker["resources"]
+            for address, worker in known.items()
+            if CORES in worker["resources"] and not tasks.get(address)
+        ]
         return [Capacity(int(offer[CORES]), int(offer[MEMORY])) for offer in offers]
 
     def abort(self) -> None:
@@ -94,7 +102,7 @@ class Cluster:
             self._active.remove(name)
 
     def _wait(self, future: Any, claim: Capacity) -> Reply | None:
-        """None where the workers that could meet the claim are gone."""
+        """None where the job has to be placed anew."""
         try:
             while not self._aborted.is_set():
                 with suppress(TimeoutError):
@@ -103,9 +111,20 @@ class Cluster:
                     return None if reply.error and reply.error.kind == "interrupted" else reply
                 if not any(worker.holds(claim) for worker in self.workers()):
                     return None
+                # dask leaves a job that waits for resources on its worker, even when another is
+                # idle, since by its count of threads the first is not busy.
+                if self._is_queued(future) and any(w.holds(claim) for w in self.workers(idle=True)):
+                    return None
             raise KeyboardInterrupt
         finally:
             future.release()
+
+    def _is_queued(self, future: Any) -> bool:
+        """Behind another job, on a worker that has not begun it."""
+        return any(
+            future.key in keys and len(keys) > 1 and (address, future.key) not in self._started
+            for address, keys in self._client.processing().items()
+        )
 
     def _some_workers(self, name: str) -> list[Capacity]:
         deadline = time.monotonic() + _ABANDONED_SECONDS
@@ -121,7 +140,9 @@ class Cluster:
 
     def _relay(self, event: tuple[float, list[str]]) -> None:
         kind, subject, text = event[1]
-        if kind == "warning":
+        if kind == "started":
+            self._started.add((subject, text))
+        elif kind == "warning":
             self._workspace.reporter.warning(text)
         elif subject in self._active:
             self._workspace.reporter.working(subject, text)
@@ -131,13 +152,11 @@ class Cluster:
 def connect(workspace: Workspace, address: str) -> Iterator[Cluster]:
     # dask logs tracebacks for what is reported here in one line.
     logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)
+    _check_address(address)
     try:
         client = Client(  # type: ignore[no-untyped-call]
             address, timeout=_CONNECT_SECONDS, set_as_default=False
         )
-    except (ValueError, TypeError) as error:
-        hint = "write it like tcp://HOST:8786; tls:// needs dask's certificates configured"
-        raise InputError(f"--scheduler cannot be {address!r}: {error}", hint=hint) from None
     except (OSError, RuntimeError):
         raise _failure(f"cannot reach a dask scheduler at {address}") from None
     with client:
@@ -146,6 +165,21 @@ def connect(workspace: Workspace, address: str) -> Iterator[Cluster]:
         except ImportError as error:
             raise _failure(f"the cluster cannot load rocstack: {error}") from None
         yield cluster
+
+
+def _check_address(address: str) -> None:
+    """Beforehand, since a client that fails to start complains again as it is collected."""
+    match = re.fullmatch(r"(?:(tcp|tls)://)?(?:[\w.-]+|\[[0-9a-fA-F:]+\]):([0-9]{1,5})", address)
+    if not match or not 0 < int(match[2]) < 1 << 16:
+        raise InputError(
+            f"--scheduler cannot be {address!r}", kind="usage", hint="write it like tcp://HOST:8786"
+        )
+    if match[1] == "tls" and not dask.config.get("distributed.comm.tls.ca-file", None):
+        raise InputError(
+            "a tls:// scheduler needs certificates",
+            kind="usage",
+            hint="set distributed.comm.tls in dask's configuration",
+        )
 
 
 def _failure(message: str) -> MachineError:

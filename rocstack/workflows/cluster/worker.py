@@ -69,6 +69,7 @@ def run_errand(parcel: bytes, settings: Settings, version: str, topic: str, subj
     worker = get_worker()
     host, key = worker.plugins[Host.name], worker.get_current_task()
     assert isinstance(host, Host)
+    worker.log_event(topic, ["started", worker.address, key])
     # File modes end up in roots and packages, as under the command line.
     os.umask(0o022)
     reply = Reply()
