@@ -65,7 +65,8 @@ def cli(ctx: click.Context, project: Path, graph: str | None) -> None:
       rocstack derive rocr-runtime
       rocstack order --graph rocm-7.2 --waves
     """
-    ctx.obj = Invocation(project, graph)
+    # File modes end up in roots and packages, so they must not follow the user's umask.
+    ctx.obj = Invocation(project, graph, users_umask=os.umask(0o022))
 
 
 def run(arguments: list[str]) -> int:
@@ -100,6 +101,4 @@ def run(arguments: list[str]) -> int:
 
 def main() -> NoReturn:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    # File modes end up in roots and packages, so they must not follow the user's umask.
-    os.umask(0o022)
     sys.exit(run(sys.argv[1:]))

@@ -20,9 +20,10 @@ Command = Callable[..., Any]
 class Invocation:
     """What was given before the command's name."""
 
-    def __init__(self, project: Path, graph: str | None) -> None:
+    def __init__(self, project: Path, graph: str | None, users_umask: int) -> None:
         self.files = CatalogFiles(project)
         self.graph = graph
+        self.users_umask = users_umask
 
 
 def catalog_files() -> CatalogFiles:

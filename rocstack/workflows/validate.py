@@ -19,7 +19,10 @@ from rocstack.workflows.packager import Built
 Finding = dict[str, str]
 
 _LIST = "/.rocstack/check/paths"
-_LOAD_EACH = f"""xargs -0 -r -a {_LIST} -n 1 sh -c 'echo "== $0"; ldd -r "$0" 2>&1; true'"""
+_LOAD_ONE = """echo "== $0"; readelf -d "$0"; LD_DEBUG=bindings ldd -r "$0" 2>&1 |
+    grep -F -e "binding file $0 " -e "not found" -e "undefined symbol"; true"""
+_LOAD_EACH = f"xargs -0 -r -a {_LIST} -n 1 sh -c '{_LOAD_ONE}'"
+_BINDING = re.compile(r"binding file .* to (?:.*/)?(\S+) \[\d+\]: normal symbol `([^']+)'")
 _PRINT_EXISTING = f"xargs -0 -r -a {_LIST} ls -dL -- 2> /dev/null"
 _SHOWN = 6
 
@@ -33,7 +36,7 @@ def check_result(builder: Builder, built: Built) -> list[Finding]:
         plan = builder.roots.resolve([Relation.on(built.package.name)], local)
     except Unsatisfiable as error:
         return [_not_installable(error)]
-    key = key_of([plan.digests, builder.roots.base.packages])
+    key = key_of([plan.digests, builder.roots.base.packages, _LOAD_EACH])
     stored = builder.workspace.cache.path("checks", f"{key}.json")
     record = read_record(stored)
     if record is None:
@@ -79,6 +82,20 @@ def _load_findings(output: str) -> Iterator[Finding]:
                 "check": "symbols",
                 "message": f"{path} has unresolved symbols: {_some(symbols)}",
             }
+        elif borrowed := _borrowed_symbols(path, report):
+            symbols, libraries = _some(list(borrowed)), _some(list(borrowed.values()))
+            message = f"{path} uses {libraries} without linking it, so Depends lacks it: {symbols}"
+            yield {"check": "symbols", "message": message}
+
+
+def _borrowed_symbols(path: str, report: str) -> dict[str, str]:
+    """Symbols that resolve only because some other library brings theirs along."""
+    own = {Path(path).name, "libc.so.6", *re.findall(r"Shared library: \[(.*)\]", report)}
+    return {
+        symbol: library
+        for library, symbol in _BINDING.findall(report)
+        if library not in own and not library.startswith(("ld-", "ld64", "linux-vdso"))
+    }
 
 
 def _config_findings(

@@ -12,7 +12,11 @@ from rocstack.catalog.stack import load_stack
 from rocstack.core.errors import InputError
 
 VERSIONS = 'versions:\n  "1": {source: {path: .}}\n'
-GRAPH = 'schema: 1\ncontainer: debian-trixie\ncomponents:\n  demo: "1"\n  rocm-cmake: {from: distro, packages: [rocm-cmake]}\n'
+GRAPH = """
+    schema: 1
+    container: debian-trixie
+    components: {demo: "1", rocm-cmake: {from: distro, packages: [rocm-cmake]}}
+"""
 
 
 def store(folder, graph, name, unused=(), added=(), needs=()):

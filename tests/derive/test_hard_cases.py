@@ -136,7 +136,11 @@ def test_the_result_is_checked_in_a_clean_root(project):
     files = {
         "lib.c": "int elsewhere(void); int f(void) { return elsewhere(); }",
         "main.c": "int f(void); int main(void) { return f(); }",
-        "demo.cmake": 'IMPORTED_LOCATION "${_IMPORT_PREFIX}/lib/libloose.so;${_IMPORT_PREFIX}/lib/gone.a"',
+        "demo.cmake": """
+            set(DEMO_PREFIX "/usr/share")
+            IMPORTED_LOCATION "${_IMPORT_PREFIX}/lib/libloose.so;${_IMPORT_PREFIX}/lib/gone.a"
+            IMPORTED_LOCATION "${DEMO_PREFIX}/common-licenses/GPL"
+        """,
     }
     steps = [
         "cc -shared -fPIC lib.c -o libloose.so; cp libloose.so libprivate.so",
@@ -172,4 +176,4 @@ def test_trials_reuse_the_references_objects_opencl_included(project):
     )
     assert project.components("derive")["demo"]["unused"] == ["xxd"]
     [confirmation] = project.cache.glob("references/*/trials/*-fresh.log")
-    assert confirmation.read_text().count("Result: direct_cache_hit") == 2
+    assert confirmation.read_text().count("Succeeded getting cached result") == 2

@@ -21,6 +21,7 @@ def command(name: str, argv: tuple[str, ...]) -> None:
       rocstack run stable@2 -- ./benchmark --size 4096
     """
     env = applied(os.environ, select(name))
+    os.umask(click.get_current_context().obj.users_umask)
     # Python ignores these, and the command would inherit that.
     for ignored in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored, signal.SIG_DFL)
