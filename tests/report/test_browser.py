@@ -69,6 +69,8 @@ def test_deep_links(browser, small):
     assert browser.texts(".entry[open] pre") == [HOSTILE, "/usr/include/g++.h"]
     browser.click('[id="/low/xxd"] > summary')
     assert browser.value("location.hash") == "#/low/xxd"
+    browser.open(small, "#/low/gone")
+    assert shown(browser) == "low"
     for nowhere in ("#/gone", "#%", "#graph"):
         browser.open(small, nowhere)
         assert shown(browser) == "Overview"

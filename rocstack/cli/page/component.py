@@ -121,7 +121,9 @@ def _entry(entry: Entry, derivation: Derivation, owner: str | None) -> Element:
     body: Child
     if packages := derivation.stand_ins.get(entry.name):
         effect = "it takes " + ", ".join(packages)
-        body = [[el("h4", name), _witness(name, derivation)] for name in packages]
+        # One that the manifest lists itself, or that is named as its component, has a row.
+        ids = {n: anchor(owner, n) for n in packages if owner and n not in derivation.declared}
+        body = [[el("h4", n, id=ids.get(n)), _witness(n, derivation)] for n in packages]
     elif witness:
         effect = f"{_EFFECTS[witness.kind]}: {headline(witness)}"
         body = _witness(entry.name, derivation)

@@ -42,7 +42,9 @@ function makeTabStop(stop) {
 
 function addressed() {
   try {
-    return document.getElementById(decodeURIComponent(location.hash.slice(1)));
+    const id = decodeURIComponent(location.hash.slice(1));
+    // A link to an entry that has left the list still leads to its component.
+    return document.getElementById(id) ?? document.getElementById(id.split("/", 2).join("/"));
   } catch {
     return null;
   }
@@ -58,11 +60,12 @@ function show(event) {
   trace(current);
   makeTabStop(nodes.get(current) ?? nodes.values().next().value);
   nodes.get(current)?.scrollIntoView({ block: "nearest", inline: "nearest" });
-  if (target?.matches("details")) target.open = true;
+  const entry = target?.closest("details");
+  if (entry) entry.open = true;
   if (event && !graph.contains(document.activeElement)) view.querySelector("h2").focus();
   if (target || event) view.scrollIntoView();
   if (target !== view && view.contains(target)) {
-    target.scrollIntoView({ block: target.matches("details") ? "nearest" : "start" });
+    target.scrollIntoView({ block: entry ? "nearest" : "start" });
   }
 }
 
