@@ -107,6 +107,18 @@ def stack_options(command: Command) -> Command:
     return decorated
 
 
+def repeated_options(*names: str) -> list[str]:
+    """These options as the user gave them, for a command that is printed to be run later."""
+    given = click.get_current_context().params
+    return [
+        word
+        for name in names
+        for value in (given[name] if isinstance(given[name], tuple) else [given[name]])
+        if value
+        for word in (f"--{name}", value)
+    ]
+
+
 def selected(stack: Stack, names: tuple[str, ...]) -> list[str]:
     """The components that the user named, or the whole graph."""
     return stack.select(names)

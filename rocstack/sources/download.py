@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 
 from rocstack.core.errors import BuildError, InputError, MachineError, RocstackError
@@ -46,6 +47,11 @@ class Downloader:
         self._reporter = reporter
         self._offline = offline
         self._client = Client()
+
+    def show_progress(self, name: str, done: int, total: int | None) -> None:
+        """Also the point at which an interrupted run leaves a long transfer."""
+        self._cache.raise_if_aborted()
+        self._reporter.progress(name, done, total)
 
     def path(self, sha256: str) -> Path:
         """Where the file lies, or would lie."""
@@ -119,7 +125,7 @@ class Downloader:
             url,
             draft,
             proxy=proxy,
-            progress=lambda done, total: self._reporter.progress(name, done, total),
+            progress=partial(self.show_progress, name),
             retrying=lambda reason: self._reporter.warning(f"{name}: {reason}"),
         )
 

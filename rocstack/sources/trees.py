@@ -187,7 +187,7 @@ class Sources:
 
     def _unpack(self, archive: Path, target: Path, name: str) -> int:
         self._reporter.working(name, "unpacking")
-        return unpack(archive, target, name, partial(self._reporter.progress, name))
+        return unpack(archive, target, name, partial(self._downloader.show_progress, name))
 
 
 def _explained(error: WrongChecksum, expected: str, digests: list[str]) -> WrongChecksum:

@@ -3,12 +3,15 @@
 import fcntl
 import os
 import secrets
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from rocstack.core.errors import MachineError
 from rocstack.store.files import remove_tree
+
+_LOCK_POLL_SECONDS = 0.02
 
 
 def default_cache_dir() -> Path:
@@ -22,6 +25,7 @@ class Cache:
 
     def __init__(self, folder: Path | None = None) -> None:
         self.folder = (folder or default_cache_dir()).resolve()
+        self._aborted = False
         try:
             # Roots hold set-id programs, which other users must not reach.
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -32,6 +36,14 @@ class Cache:
                 f"cannot use {self.folder} as the cache: {error.strerror}",
                 hint="point ROCSTACK_CACHE_DIR at a folder that you can write to",
             ) from None
+
+    def abort(self) -> None:
+        """Make every thread give up waiting for an entry, or fetching one."""
+        self._aborted = True
+
+    def raise_if_aborted(self) -> None:
+        if self._aborted:
+            raise KeyboardInterrupt
 
     def path(self, area: str, key: str) -> Path:
         return self.folder / area / key
@@ -46,7 +58,10 @@ class Cache:
             if not _try_lock(handle.fileno(), mode):
                 if waiting:
                     waiting()
-                fcntl.flock(handle, mode)
+                # Polled, because Ctrl-C does not reach a thread that blocks in flock.
+                while not _try_lock(handle.fileno(), mode):
+                    self.raise_if_aborted()
+                    time.sleep(_LOCK_POLL_SECONDS)
             yield
 
     @contextmanager

@@ -64,6 +64,7 @@ class Workspace:
     def abort(self) -> None:
         """End all running work soon, from any thread."""
         self.sandbox.abort()
+        self.cache.abort()
         if self.cluster:
             self.cluster.abort()
 

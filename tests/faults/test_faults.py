@@ -116,3 +116,15 @@ def test_a_full_disk_is_named_and_nothing_of_the_build_is_stored(project):
     assert process.returncode == 1, stderr
     assert json.loads(stdout)["components"]["big"]["failure"]["kind"] == "disk-full"
     assert "builds': No such file" in stderr.replace("\u2019", "'")
+
+
+def test_ctrl_c_ends_a_run_that_waits_for_another(project, forever):
+    project.component("slow", steps=[f"sleep {forever}"])
+    with start(project, "build") as first:
+        wait_until(lambda: running("sleep", forever))
+        second = start(project, "build")
+        assert "waiting for another run" in second.stderr.readline()
+        second.send_signal(signal.SIGINT)
+        second.communicate()
+        assert (second.returncode, first.poll()) == (130, None)
+        first.terminate()

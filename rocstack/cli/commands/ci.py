@@ -10,6 +10,7 @@ from rocstack.cli.options import (
     catalog_files,
     components_argument,
     json_option,
+    repeated_options,
     selected,
     stack_options,
 )
@@ -86,7 +87,7 @@ def command(
         title=f"rocstack {stack.name}",
         edges=restrict(edges, built),
         leading=() if top == project else ("-C", str(project.relative_to(top))),
-        trailing=("--graph", stack.name, *_stack_words()),
+        trailing=("--graph", stack.name, *repeated_options(*_PASSED_ON)),
         verify=verify,
         shared_cache=shared_cache,
         install=install,
@@ -103,18 +104,6 @@ def command(
 def _checkout_of(project: Path) -> Path:
     """Where jobs start. Outside git, the project is taken to be the top of the checkout."""
     return next((up for up in (project, *project.parents) if (up / ".git").exists()), project)
-
-
-def _stack_words() -> list[str]:
-    """The options that adjusted the graph here, for each job to repeat."""
-    given = click.get_current_context().params
-    return [
-        word
-        for option in _PASSED_ON
-        for value in (given[option] if isinstance(given[option], tuple) else [given[option]])
-        if value
-        for word in (f"--{option}", value)
-    ]
 
 
 class _Dumper(yaml.SafeDumper):

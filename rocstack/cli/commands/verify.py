@@ -11,6 +11,7 @@ from rocstack.cli.options import (
     catalog_files,
     components_argument,
     json_option,
+    repeated_options,
     selected,
     split_words,
     stack_options,
@@ -101,13 +102,9 @@ def _touched(stack: Stack, since: str, wanted: list[str]) -> dict[str, str]:
 
 
 def _wording(stack: Stack) -> Wording:
-    context = click.get_current_context()
-    project = context.find_root().params["project"]
+    project = click.get_current_context().find_root().params["project"]
     after = [] if stack.name == DEFAULT_GRAPH else ["--graph", stack.name]
-    for option in ("container", "gpu", "prefix"):
-        after += [f"--{option}", context.params[option]] if context.params[option] else []
-    for option in ("build", "provide", "source"):
-        after += [word for value in context.params[option] for word in (f"--{option}", value)]
+    after += repeated_options("container", "gpu", "prefix", "build", "provide", "source")
     return Wording(stack, [] if project == Path() else ["-C", str(project)], after)
 
 
