@@ -86,7 +86,6 @@ class Discovery:
                 helpful = [guess for guess, clue in batch.items() if leads.moved_on(clue, later)]
             self._release(guess for guess in batch if guess not in helpful)
             if helpful:
-                failed.attempt.log.unlink(missing_ok=True)
                 self._found += helpful
                 self._remember()
                 return outcome
