@@ -135,6 +135,14 @@ def test_debhelper_entries_act_by_being_named(audit):
     assert "/demo/DEBIAN/" in result["witnesses"]["dh-sequence-installinitramfs"]["evidence"]
 
 
+def test_a_package_without_tests_is_not_built_under_a_profile(audit, tmp_path):
+    fields = {"Build-Depends": "debhelper-compat (= 13)"}
+    dsc = source_package(tmp_path, fields, {"Makefile": "all:\n"}, rules=DH_RULES)
+    progress = audit.run(dsc).stderr
+    assert "reference build" in progress
+    assert "nocheck" not in progress
+
+
 def test_extra_and_missing_entries_are_added(audit, tmp_path):
     dsc = source_package(tmp_path, {}, {"build.sh": "echo 1 | bc\nxxd build.sh"})
     result = audit.run(dsc, "--candidates", "bc,ed", "--json").json["components"]["demo"]

@@ -88,7 +88,7 @@ class DebianSource(Subject):
     def key_of(self, relation: Relation) -> str | None:
         """The candidate that an entry belongs to; none if it is for other builds than ours."""
         reduced = self.applying(relation)
-        return reduced and reduced.name
+        return reduced.name if reduced else None
 
     def fields_with(self, kept: Collection[str]) -> dict[str, list[Relation]]:
         """The Build-Depends fields as written, less what is dropped, plus what is new."""

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from rocstack.core.diagnosis import MACHINE_FAULTS
 from rocstack.core.harnesses import passed_tests, skip_notices
@@ -22,7 +23,7 @@ from rocstack.workflows.runner import Attempt, Instrument, Runner
 
 _NAMED_IN_RULES = {"nocheck": rb"nocheck|dh_auto_test", "nodoc": rb"nodoc"}
 # What dh_auto_test runs to find out that there is nothing to test.
-_IDLE = re.compile(r".*/(dh_auto_test|make|sh|dpkg-\w+|dpkg|gcc|cc)")
+_IDLE = re.compile(r".*/(dh_auto_test|make|sh|rm|mkdir|dpkg(-\w+)?|g?cc)")
 # Python reads these of every installed package, whether or not it is imported.
 _METADATA = re.compile(r"\.(dist|egg)-info(/|$)|\.pth$")
 _OWN = ("/build/", "/tmp/")
@@ -138,7 +139,7 @@ class TestedTrials(Trials):
         return sorted(path for path in self._programs - ran if len(path) not in renamed)
 
 
-def _trace(builder: Builder, keyed: Keyed, reference: Reference, folder: Path) -> dict[str, object]:
+def _trace(builder: Builder, keyed: Keyed, reference: Reference, folder: Path) -> dict[str, Any]:
     workspace, root = builder.workspace, builder.roots.root(keyed.plan)
     with workspace.cache.scratch() as scratch:
         tools = tools_folder(workspace.cache, builder.roots)
