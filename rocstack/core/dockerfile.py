@@ -77,7 +77,8 @@ def _root(stack: Stack, component: Component) -> Iterator[str]:
     rename = stack.container.rename
     terms = sorted({str(relation.renamed(rename)) for relation in wanted})
     terms += [f"Conflicts: {relation.renamed(rename)}" for relation in component.build_conflicts]
-    linked = ' "$(cat /.rocstack/depends/* | paste -sd,)"' if beside else ""
+    # apt refuses an empty list.
+    linked = ' "$(echo dpkg | cat - /.rocstack/depends/* | paste -sd,)"' if beside else ""
     if terms or beside:
         yield "RUN apt-get update && DEBIAN_FRONTEND=noninteractive \\"
         yield "    apt-get satisfy --yes --no-install-recommends \\"

@@ -21,13 +21,16 @@ def backend(engine):
 def two_components(project):
     project.component(
         "low",
-        {"low.c": '#include <stdio.h>\nint low(void) { return puts("low"); }\n'},
+        {"low.c": 'char *low(void) { return "low"; }\n'},
         steps=["mkdir -p $DESTDIR/usr/lib", "cc -shared -fPIC low.c -o $DESTDIR/usr/lib/liblow.so"],
     )
     write_files(project.folder, {"components/top/note.patch": PATCH})
     project.component(
         "top",
-        {"note": "old\n", "top.c": "int low(void);\nint main(void) { low(); }\n"},
+        {
+            "note": "old\n",
+            "top.c": "#include <stdio.h>\nchar *low(void);\nint main(void) { puts(low()); }\n",
+        },
         needs=["low"],
         build_depends=["helper (>= 2)"],
         patches=["top/note.patch"],
