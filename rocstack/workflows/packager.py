@@ -57,9 +57,12 @@ def find_package(workspace: Workspace, request: PackageRequest) -> Built | None:
     record = read_record(folder / "record.json")
     if record is None or not (deb := folder / record["file"]).is_file():
         return None
-    if _stamp(deb) != record["stamp"] and sha256_of(deb) != record["sha256"]:
-        workspace.reporter.warning(f"the package of {request.component.name} is damaged")
-        return None
+    if (stamp := _stamp(deb)) != record["stamp"]:
+        if sha256_of(deb) != record["sha256"]:
+            workspace.reporter.warning(f"the package of {request.component.name} is damaged")
+            return None
+        # It has been copied here, from the shared cache for one.
+        write_record(folder / "record.json", record | {"stamp": stamp})
     package = LocalPackage(request.component.package, deb, record["sha256"], record["control"])
     depends = parse_relations(record["depends"])
     return Built(request.component, request.build, package, depends, tuple(record["sonames"]))
