@@ -1,6 +1,7 @@
 """Each test gets its own cache, but shares the bases, indexes and downloads."""
 
 import os
+import signal
 import tempfile
 from pathlib import Path
 
@@ -18,6 +19,8 @@ SHARED_AREAS = ("bases", "current", "downloads", "indexes", "layers", "locks", "
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+# A shell's background job ignores Ctrl-C, and so would every rocstack that a test interrupts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
@@ -61,7 +64,12 @@ def project(tmp_path, new_cache):
     return Project(tmp_path / "project", new_cache())
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
         if "warm_cache" in item.fixturenames:
             item.add_marker(pytest.mark.sandbox)
+        parameters = item.callspec.params if hasattr(item, "callspec") else {}
+        # One process at a time can run the engine.
+        if "engine_address" in item.fixturenames or parameters.get("backend") == "docker":
+            item.add_marker(pytest.mark.xdist_group("engine"))

@@ -21,9 +21,11 @@ LLVM = ["clang-17", "libclang-17-dev", "llvm-17-dev"]
 NOBODY = 65534
 
 
-def test_derive_rocr_runtime(new_cache):
-    env = {"ROCSTACK_CACHE_DIR": new_cache()}
-    results = rocstack("derive", "rocr-runtime", "--json", env=env).json["components"]
+@pytest.mark.xdist_group("rocr-runtime")
+def test_derive_rocr_runtime(warm_cache):
+    """In the cache that is kept, so that the tests of its packages need no second build."""
+    env = {"ROCSTACK_CACHE_DIR": warm_cache}
+    results = rocstack("derive", "rocr-runtime", "--deps", "--json", env=env).json["components"]
     assert {name: result["build_depends"] for name, result in results.items()} == {
         "roct-thunk-interface": THUNK,
         "rocm-device-libs": sorted([*LLVM, "cmake", "libzstd-dev", "zlib1g-dev"]),
