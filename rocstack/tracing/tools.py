@@ -10,6 +10,7 @@ from rocstack.core.relations import Relation
 from rocstack.roots.roots import Roots
 from rocstack.sandbox.protocol import Job, Mount
 from rocstack.store.cache import Cache
+from rocstack.store.files import remove_tree
 from rocstack.store.survey import mark_used
 
 TOOL_PACKAGES = ("strace", "ccache")
@@ -79,6 +80,7 @@ class CompilerCache:
         mode = f"read_only_direct = {str(self._read_only).lower()}\n"
         (control / "ccache.conf").write_text(_CCACHE_SETTINGS + mode)
         objects.mkdir(exist_ok=True)
+        self._objects = objects
         self.mounts = [
             Mount(tools, _TOOLS),
             Mount(tools / "ld.so.preload", "/etc/ld.so.preload"),
@@ -88,6 +90,11 @@ class CompilerCache:
 
     def command(self, number: int, step: Step) -> Sequence[str]:
         return step.argv
+
+    def restart(self) -> None:
+        # A hit would keep from the trace what that compile looked for.
+        for entry in () if self._read_only else self._objects.iterdir():
+            remove_tree(entry)
 
 
 class Tracer(CompilerCache):

@@ -34,6 +34,9 @@ class Instrument(Protocol):
 
     def command(self, number: int, step: Step) -> Sequence[str]: ...
 
+    def restart(self) -> None:
+        """The build starts again from nothing."""
+
 
 @dataclass
 class Attempt:
@@ -130,6 +133,8 @@ class Runner:
             # A tracer has to see the whole build.
             if instrument or not can_resume(self.component, work):
                 remove_tree(work)
+            if instrument:
+                instrument.restart()
 
     def _run_steps(
         self,
