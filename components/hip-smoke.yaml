@@ -22,7 +22,7 @@ versions:
     # No AMD runtime and no driver.
     build-conflicts: [libamdhip64-5, libcuda1, libhsa-runtime64-1, libnvidia-ml1]
     env:
-      CUDA_PATH: /usr
+      CUDA_PATH: /usr/lib/nvidia-cuda-toolkit
       HIP_COMPILER: nvcc
       HIP_PATH: ${PREFIX}
       HIP_PLATFORM: nvidia

@@ -68,7 +68,8 @@ versions:
         HIP_PLATFORM: nvidia
         ROCM_PATH: ${PREFIX}
     run-env:
-      CUDA_PATH: /usr
+      # With /usr, hipcc passes -isystem /usr/include, which breaks #include_next.
+      CUDA_PATH: /usr/lib/nvidia-cuda-toolkit
       HIP_COMPILER: nvcc
       HIP_PATH: ${PREFIX}
       HIP_PLATFORM: nvidia

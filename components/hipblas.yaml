@@ -27,6 +27,7 @@ versions:
       options:
         BUILD_FILE_REORG_BACKWARD_COMPATIBILITY: OFF
         CMAKE_INSTALL_LIBDIR: lib
+        HIP_ROOT_DIR: ${PREFIX}
         ROCM_PATH: ${PREFIX}
         USE_CUDA: ON
     outputs: [lib/libhipblas.so.0, include/hipblas/hipblas.h]
