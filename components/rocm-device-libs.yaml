@@ -9,7 +9,7 @@ versions:
     source:
       url: pool/main/r/rocm-device-libs/rocm-device-libs_6.0+git20231212.5a852ed.orig.tar.xz
       sha256: 03840fc3a615a56908d07df3f0d5ae6c09d63e0834b85703a959c159338de18f
-    needs: [llvm-amdgpu, rocm-cmake]
+    needs: [llvm-amdgpu]
     build-depends: [cmake, libzstd-dev, zlib1g-dev]
   "4.5.0":
     source:

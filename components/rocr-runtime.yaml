@@ -12,7 +12,7 @@ versions:
         - https://github.com/ROCm/ROCR-Runtime/archive/rocm-6.1.2.tar.gz
       sha256: 6eb7a02e5f1e5e3499206b9e74c9ccdd644abaafa2609dea0993124637617866
     needs: [llvm-amdgpu, rocm-device-libs, roct-thunk-interface]
-    build-depends: [cmake, libdrm-dev, libelf-dev, libnuma-dev, pkgconf, xxd]
+    build-depends: [cmake, libdrm-dev, libelf-dev, pkgconf, xxd]
     cmake: {source-dir: src}
   "4.5.0":
     source:
