@@ -5,6 +5,7 @@ from os import PathLike
 from pathlib import Path
 
 from rocstack.catalog.files import CatalogFiles
+from rocstack.catalog.lock import with_lock
 from rocstack.catalog.stack import DEFAULT_GRAPH, load_stack
 from rocstack.core import ordering
 from rocstack.core.derivation import Derivation, Witness
@@ -31,8 +32,9 @@ __all__ = [
 
 
 def load(graph: str = DEFAULT_GRAPH, project: str | PathLike[str] = ".") -> Stack:
-    """A graph, with the files in `project` laid over the shipped ones."""
-    return load_stack(CatalogFiles(Path(project)), graph)
+    """A graph and its lock, with the files in `project` laid over the shipped ones."""
+    files = CatalogFiles(Path(project))
+    return with_lock(files, load_stack(files, graph))
 
 
 def waves(stack: Stack, components: Iterable[str] = ()) -> list[list[str]]:

@@ -158,7 +158,8 @@ def _end_of(node: yaml.Node, text: str) -> int:
 
 def _compose(text: str) -> yaml.Node:
     # The Python loader, whose marks count characters.
-    node: yaml.Node = yaml.compose(text, Loader=yaml.BaseLoader)
+    node: yaml.Node | None = yaml.compose(text, Loader=yaml.BaseLoader)
+    assert node
     return node
 
 

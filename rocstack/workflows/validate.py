@@ -83,8 +83,8 @@ def _load_findings(output: str) -> Iterator[Finding]:
                 "message": f"{path} has unresolved symbols: {_some(symbols)}",
             }
         elif borrowed := _borrowed_symbols(path, report):
-            symbols, libraries = _some(list(borrowed)), _some(list(borrowed.values()))
-            message = f"{path} uses {libraries} without linking it, so Depends lacks it: {symbols}"
+            names, libraries = _some(list(borrowed)), _some(list(borrowed.values()))
+            message = f"{path} uses {libraries} without linking it, so Depends lacks it: {names}"
             yield {"check": "symbols", "message": message}
 
 

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 SHARED_CACHE_VARIABLE = "ROCSTACK_SHARED_CACHE"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Settings:
     """How to work. None of it changes a result, so none of it is in a cache key."""
 

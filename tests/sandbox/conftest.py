@@ -44,7 +44,7 @@ def trixie(tmp_path):
 
 @pytest.fixture
 def workspace(backend, new_cache):
-    return Workspace(Settings(new_cache(), backend), Reporter())
+    return Workspace(Settings(cache_dir=new_cache(), backend=backend), Reporter())
 
 
 @pytest.fixture

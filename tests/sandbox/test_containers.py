@@ -40,7 +40,7 @@ def jammy(tmp_path, archive, monkeypatch):
 @pytest.fixture(scope="module")
 def debian_base(warm_cache):
     container = load_container(CatalogFiles(warm_cache), "debian-trixie")
-    return Workspace(Settings(warm_cache), Reporter()).roots(container).base.layer
+    return Workspace(Settings(cache_dir=warm_cache), Reporter()).roots(container).base.layer
 
 
 @pytest.fixture
@@ -51,7 +51,7 @@ def roots_of(debian_base, private_cache, archive):
         write_record(layer / "record.json", record | {"sources": [[archive.url, "jammy"]]})
         if not (layer / "tree").exists():
             (layer / "tree").symlink_to(debian_base / "tree")
-        return Workspace(Settings(private_cache), Reporter()).roots(container)
+        return Workspace(Settings(cache_dir=private_cache), Reporter()).roots(container)
 
     return make
 

@@ -32,7 +32,7 @@ from rocstack.sandbox.protocol import Job, Mount, Root
 from rocstack.workflows.workspace import Settings, workspace
 cache, backend, layer, folder, script = sys.argv[1:]
 mounts = [Mount(Path(folder), "/work", writable=True)]
-with workspace(Settings(Path(cache), backend)) as opened:
+with workspace(Settings(cache_dir=Path(cache), backend=backend)) as opened:
     with opened.sandbox.open(Root((Path(layer),)), mounts) as session:
         job = Job(["bash", "-c", script], interactive="sleep" not in script)
         sys.exit(session.run(job).status)

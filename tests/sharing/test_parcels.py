@@ -23,7 +23,9 @@ from rocstack.workflows.workspace import Settings, Workspace
 @pytest.fixture
 def machine(tmp_path, new_cache):
     shared = str(tmp_path / "shared")
-    return lambda: Workspace(Settings(new_cache(), shared_cache=shared, push=True), Reporter())
+    return lambda: Workspace(
+        Settings(cache_dir=new_cache(), shared_cache=shared, push=True), Reporter()
+    )
 
 
 def trees_of(builder, component):

@@ -43,7 +43,7 @@ def output_of(*argv):
 
 def in_clean_root(cache, folder, script, packages=(), *, online=False):
     """Run a script as root, in the base and `packages`, with `folder` at /mnt."""
-    with workspace(Settings(cache)) as opened:
+    with workspace(Settings(cache_dir=cache)) as opened:
         roots = opened.roots(TRIXIE)
         root = roots.root(roots.resolve(packages))
         settings = "\n".join(['APT::Sandbox::User "root";', *host.acquire_settings()])

@@ -98,8 +98,8 @@ class Trials:
         used = {p: files[:_MOST_FILES] for p in removed if (files := reference.usage.files.get(p))}
         with self._run(keyed, label, fresh, bypass, log) as attempt:
             if failure := attempt.failure:
-                evidence = "\n".join(failure.evidence) or failure.message
-                return Witness("fails", evidence, used, str(log)), set()
+                complaint = "\n".join(failure.evidence) or failure.message
+                return Witness("fails", complaint, used, str(log)), set()
             found = difference(reference.listing, list_tree(attempt.tree))
             changes = interface_changes(
                 found.changed,
