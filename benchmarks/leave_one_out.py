@@ -1,6 +1,6 @@
 """Brute force: a source package with fewer Build-Depends, and building it with sbuild.
 
-It shares with the audit only the download, so that it can judge the audit.
+It shares none of the audit's build or search, so that it can judge the audit.
 """
 
 import json
