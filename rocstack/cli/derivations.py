@@ -50,6 +50,8 @@ def show_derivation(name: str, derivation: Derivation) -> None:
     varying = ", ".join(derivation.unreproducible[:3])
     how = f"but for files that vary between builds ({varying})" if varying else "bit for bit"
     output.say(f"  Confirmed in a fresh root: the same output, {how}.")
+    if derivation.source_stand_in:
+        output.say(f"  The source is a stand-in: {derivation.source_stand_in}.", colour="yellow")
     for check in derivation.checks:
         output.say(f"  warning: {check['message']}", colour="yellow")
     if derivation.hints:

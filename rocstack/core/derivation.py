@@ -58,6 +58,7 @@ class Derivation:
     left_alone: Mapping[str, str] = field(default_factory=dict)
     hints: list[str] = field(default_factory=list)
     checks: list[dict[str, str]] = field(default_factory=list)
+    source_stand_in: str | None = None
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

@@ -143,8 +143,9 @@ def test_a_package_without_tests_is_not_built_under_a_profile(audit, tmp_path):
     assert "nocheck" not in progress
 
 
-def test_extra_and_missing_entries_are_added(audit, tmp_path):
-    dsc = source_package(tmp_path, {}, {"build.sh": "echo 1 | bc\nxxd build.sh"})
+def test_extra_and_missing_entries_are_added_but_not_optional_ones(audit, tmp_path):
+    optional = f"pv --version > {OUT}/pv || true\n"
+    dsc = source_package(tmp_path, {}, {"build.sh": optional + "echo 1 | bc\nxxd build.sh"})
     result = audit.run(dsc, "--candidates", "bc,ed", "--json").json["components"]["demo"]
     assert result["control_fields"] == {"Build-Depends": "bc, xxd"}
     assert (result["added"], result["unused"]) == (["xxd"], ["ed"])

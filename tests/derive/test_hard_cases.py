@@ -1,6 +1,7 @@
 """Derivations that a trace alone, or a passing build alone, gets wrong."""
 
 import yaml
+from support.cli import write_files
 
 COMPILE = ["cc -MD -c main.c -o main.o", "cc main.o -o app", 'install -D app "$DESTDIR/app"']
 
@@ -177,3 +178,10 @@ def test_trials_reuse_the_references_objects_opencl_included(project):
     assert project.components("derive")["demo"]["unused"] == ["xxd"]
     [confirmation] = project.cache.glob("references/*/trials/*-fresh.log")
     assert confirmation.read_text().count("Succeeded getting cached result") == 2
+
+
+def test_a_list_derived_from_another_source_says_so(project, tmp_path):
+    project.component("demo", steps=['cp README "$DESTDIR"'])
+    other = write_files(tmp_path / "other", {"README": "other"})
+    assert "stand-in" not in project.run("derive").stdout
+    assert "The source is a stand-in" in project.run("derive", "--source", f"demo={other}").stdout

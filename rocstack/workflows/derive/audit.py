@@ -18,6 +18,7 @@ from rocstack.workflows.derive.debian_source import (
     debian_source,
     gather,
 )
+from rocstack.workflows.derive.hints import hints_of
 from rocstack.workflows.derive.profiles import (
     ProfileBuild,
     TestedTrials,
@@ -51,15 +52,23 @@ def derive_source_package(
         deriver = Deriver(workspace, stack)
         deriver.builder = DebianBuilder(workspace, stack)
         try:
-            found, reference = deriver.reference(subject)
-            assert isinstance(found, DebianSource)
-            derivation = _Audit(deriver.builder, found, reference).derivation()
+            derivation = _audit_until_settled(deriver, subject).derivation()
         except BaseException:
             workspace.reporter.finished(dsc.name)
             raise
     took = format_duration(time.monotonic() - started)
     workspace.reporter.finished(dsc.name, f"audited in {took}")
     return dsc.name, derivation
+
+
+def _audit_until_settled(deriver: Deriver, subject: DebianSource) -> "_Audit":
+    discovery = deriver.discovery(subject)
+    while True:
+        found, reference = discovery.reference()
+        assert isinstance(found, DebianSource)
+        audit = _Audit(deriver.builder, found, reference)
+        if not discovery.drop_optional(audit.minimal.witnesses):
+            return audit
 
 
 class _Audit:
@@ -73,12 +82,12 @@ class _Audit:
             else:
                 self._warn("profile", f"it does not build under the profile {profile}")
         trials = TestedTrials(builder, reference, self._under.get("nocheck"))
-        self._minimal = Search(builder, subject, reference, trials).minimal()
-        self._needed = set(self._minimal.witnesses)
+        self.minimal = Search(builder, subject, reference, trials).minimal()
+        self._needed = set(self.minimal.witnesses)
         self._dropped = sorted(subject.candidates.keys() - self._needed)
 
     def derivation(self) -> Derivation:
-        plain = derivation_of(self._builder, self._subject, self._reference, self._minimal)
+        plain = derivation_of(self._builder, self._subject, self._reference, self.minimal)
         spared = self._spared(plain.unused)
         marks = {profile: self._not_needed_under(profile) for profile in self._under}
         # A mark that fails its proof goes, which may change what the others have to bear.
@@ -100,6 +109,7 @@ class _Audit:
             control_fields={name: format_relations(e) for name, e in fields.items() if e},
             left_alone=dict(sorted((self._foreign() | spared | retained).items())),
             profiles=self._profiles_of_needed(fields),
+            hints=hints_of(self._builder, self._reference),
             checks=[*plain.checks, *self._warnings],
         )
 
@@ -108,12 +118,12 @@ class _Audit:
         build, usage = self._under[profile], self._reference.usage
         subject = replace(self._subject, profile=profile)
         search = Search(self._builder, subject, build.reference)
-        installed = self._minimal.keyed.plan.debs.keys()
+        installed = self.minimal.keyed.plan.debs.keys()
 
         def is_suspect(key: str) -> bool:
             lost = installed - self._subject.plan(self._builder, self._needed - {key}).debs.keys()
             return (
-                "skipped in silence" in self._minimal.witnesses[key].evidence
+                "skipped in silence" in self.minimal.witnesses[key].evidence
                 or profile in usage.labels_using(lost)
                 or any(package in build.extra_files for package in lost)
                 # It acts by its name alone, as dh-sequence-sphinxdoc may.
@@ -159,7 +169,7 @@ class _Audit:
             there = {subject.key_of(e) for f in fields for e in fields[f] if applies(f, e)}
             if self._needed <= there:
                 continue
-            wanted = self._minimal.keyed.plan.debs.keys() & used
+            wanted = self.minimal.keyed.plan.debs.keys() & used
             chosen = self._needed & there
             for key in (key for key in self._dropped if key in there):
                 lacking = wanted - subject.plan(self._builder, chosen).debs.keys()

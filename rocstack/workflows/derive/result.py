@@ -56,6 +56,7 @@ def derivation_of(
         unreproducible=[f"/{path}" for path in minimal.unreproducible],
         container=builder.stack.container.name,
         versions=builder.roots.versions(minimal.keyed.plan),
+        source_stand_in=subject.component.stand_in,
     )
 
 

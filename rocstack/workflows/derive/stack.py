@@ -19,7 +19,6 @@ from rocstack.workflows.derive.carried import with_carried
 from rocstack.workflows.derive.demand import Demand
 from rocstack.workflows.derive.discover import Discovery
 from rocstack.workflows.derive.hints import hints_of
-from rocstack.workflows.derive.reference import Reference
 from rocstack.workflows.derive.result import derivation_of
 from rocstack.workflows.derive.search import Search
 from rocstack.workflows.derive.subject import Subject, subject_of
@@ -64,7 +63,7 @@ class Deriver:
         started = time.monotonic()
         declared = self.declared.nodes[name]
         assert isinstance(declared, Component)
-        discovery = self._discovery(subject_of(builder, component, declared))
+        discovery = self.discovery(subject_of(builder, component, declared))
         while True:
             subject, reference = discovery.reference()
             builder.adopt(reference.keyed, reference.built)
@@ -83,19 +82,15 @@ class Deriver:
         )
         return derivation
 
-    def reference(self, subject: Subject) -> tuple[Subject, Reference]:
-        """The subject with whatever had to be discovered, and its reference."""
-        return self._discovery(subject).reference()
-
-    @cached_property
-    def _demand(self) -> Demand[Derivation | None]:
-        return Demand(self.builder, self._work)
-
-    def _discovery(self, subject: Subject) -> Discovery:
+    def discovery(self, subject: Subject) -> Discovery:
         nodes = self.builder.stack.nodes
         earlier = takewhile(lambda name: name != subject.component.name, nodes)
         coming = [n for n in earlier if n in self._planned and isinstance(nodes[n], Component)]
         return Discovery(self.builder, self._demand, subject, coming)
+
+    @cached_property
+    def _demand(self) -> Demand[Derivation | None]:
+        return Demand(self.builder, self._work)
 
     def _work(self, name: str) -> Derivation | None:
         builder = self.builder

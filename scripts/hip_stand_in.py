@@ -1,0 +1,99 @@
+"""Make substitutes for the HIP and HIPCC tarballs of 5.7.1 out of Debian 13's binary packages.
+
+They hold Debian's changes and lack all that Debian does not install. A build from them
+exercises the recipe, and is no build from upstream's sources.
+"""
+
+import argparse
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from rocstack.catalog.files import SHIPPED, CatalogFiles
+from rocstack.catalog.stack import load_container
+from rocstack.cli import output
+from rocstack.cli.session import open_workspace
+from rocstack.core.errors import InputError, MachineError, RocstackError
+from rocstack.core.relations import parse_relations
+from rocstack.workflows.workspace import Workspace
+
+PACKAGES = parse_relations("libamdhip64-dev (>= 5.7.1), hipcc (>= 5.7.1), hipcc (<< 5.8)")
+# clr brings or generates these.
+NOT_COMMON = shutil.ignore_patterns("*_detail", "hip_version.h")
+PROGRAMS = {
+    "hip": ["hipcc_cmake_linker_helper", "hipdemangleatp"],
+    "hipcc": ["hipcc", "hipcc.pl", "hipconfig", "hipconfig.pl", "hipvars.pm"],
+}
+# clr reads or installs these, but nothing on Linux depends on what they say.
+EMPTY = [
+    "hip/tests/Tests.cmake",
+    "hip/tests/hit/HIT.cmake",
+    "hipcc/bin/hipcc.bat",
+    "hipcc/bin/hipconfig.bat",
+]
+
+
+def unpack_packages(workspace: Workspace, into: Path) -> None:
+    roots = workspace.roots(load_container(CatalogFiles(SHIPPED), "debian-trixie"))
+    plan = roots.resolve(PACKAGES)
+    wanted = {relation.name: plan.debs[relation.name] for relation in PACKAGES}
+    for deb in roots.download(replace(plan, debs=wanted)).values():
+        subprocess.run(["dpkg-deb", "--extract", deb, into], check=True)
+
+
+def arrange(usr: Path, folder: Path) -> None:
+    (cmake,) = usr.glob("lib/*/cmake")
+    hip = folder / "hip"
+    shutil.copytree(usr / "include/hip", hip / "include/hip", ignore=NOT_COMMON)
+    shutil.copytree(cmake / "hip", hip / "cmake", ignore=shutil.ignore_patterns("hip-*"))
+    for source, programs in PROGRAMS.items():
+        (folder / source / "bin").mkdir(parents=True)
+        for program in programs:
+            shutil.copy2(usr / "bin" / program, folder / source / "bin")
+    for name in EMPTY:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).touch()
+    numbers = re.findall(r"(?m)^HIP_VERSION_\w+=(\d+)$", (usr / "share/hip/version").read_text())
+    (hip / "VERSION").write_text("".join(f"{number}\n" for number in numbers[:3]))
+    configured = (cmake / "hip-lang/hip-lang-config.cmake").read_text()
+    (hip / "hip-lang-config.cmake.in").write_text(as_template(configured))
+
+
+def as_template(configured: str) -> str:
+    """Undo what CMake expanded, and the extra level of Debian's multiarch folder."""
+    template = re.sub(r"(?ms)^#+ Expanded from .*?^#{70,}$", "@PACKAGE_INIT@", configured, count=1)
+    return template.replace("${_DIR}/../../../../../", "${_DIR}/../../../../")
+
+
+def make(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} is not an empty folder", hint="name a new one")
+    with open_workspace() as workspace, workspace.cache.scratch() as scratch:
+        unpack_packages(workspace, scratch)
+        arrange(scratch / "usr", folder)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser("scripts/hip-stand-in", description=__doc__)
+    parser.add_argument("folder", type=Path, help="a new or empty folder")
+    folder = parser.parse_args().folder.resolve()
+    try:
+        make(folder)
+    except RocstackError as error:
+        return output.fail(error)
+    except (OSError, subprocess.CalledProcessError) as error:
+        return output.fail(MachineError(str(error)))
+    print(
+        shlex.join(
+            word for name in PROGRAMS for word in ("--source", f"hip/{name}={folder / name}")
+        )
+    )
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
