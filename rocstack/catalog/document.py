@@ -1,6 +1,7 @@
 """YAML files as nodes that keep their text and their line, however they were saved."""
 
 import codecs
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +12,11 @@ from rocstack.core.errors import InputError, Location
 MAX_BYTES = 1 << 20
 MAX_DEPTH = 20
 MAX_NODES = 100_000
+# What a copy from a web page brings along.
+_PASTED = (
+    ("```", "a Markdown code fence is not YAML", "delete the lines that start with ```"),
+    (r"( *-?| *[^#\s]+:)\xa0", "a no-break space is used as a space", "type a plain space"),
+)
 _TOO_DEEP = f"the file is nested more than {MAX_DEPTH} levels deep"
 
 # The base loaders leave `6.10` and `ON` as they were typed.
@@ -123,6 +129,11 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str, file: str) -> InputErr
     indentation = lines[index][: len(lines[index]) - len(lines[index].lstrip())]
     if "\t" in indentation:
         return InputError("a tab is used for indentation", hint="indent with spaces", location=here)
+    # The parser may notice these only a line or more further on.
+    for number, line in enumerate(lines[: index + 1], 1):
+        for pattern, cause, remedy in _PASTED:
+            if re.match(pattern, line):
+                return InputError(cause, hint=remedy, location=Location(file, number))
     began = error.context_mark
     context = f" {error.context} from line {began.line + 1}" if error.context and began else ""
     return InputError(

@@ -91,6 +91,8 @@ def test_each_form_gives_the_clean_files_result(tmp_path, form):
     ("old", "new", "line", "said"),
     [
         ("  options: {SHARED", "\toptions: {SHARED", 7, "tab"),
+        ("resume: true", "resume:\xa0true", 5, "no-break space"),
+        ("schema: 1", "```yaml\nschema: 1", 1, "code fence"),
         ("build-depends", "build_depend", 4, "did you mean 'build-depends'"),
         ("resume: true", "summary: Again", 5, "also on line 2"),
         ("resume: true", "resume: maybe", 5, "'maybe'"),
