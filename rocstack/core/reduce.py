@@ -1,6 +1,6 @@
 """The search for a minimal set. It knows nothing of builds: a judge says what suffices."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import TypeVar
 
 W = TypeVar("W")
@@ -16,24 +16,29 @@ def reduce(
     *,
     likely_unused: Sequence[str] = (),
     drop_first: Callable[[frozenset[str], str], int] = lambda kept, entry: 0,
+    try_last: Callable[[frozenset[str]], Collection[str]] = lambda kept: (),
     map_judge: Mapper[W] = map,
 ) -> dict[str, W]:
     """A sufficient subset of the sufficient `candidates`, each entry with its witness.
 
     Every witness is for taking that entry from the *final* set, so the result is minimal even
     where a package makes a build fail. Where either of two entries may go, the one that scores
-    higher by `drop_first` does. The judge is asked the same question more than once, and should
-    remember; `map_judge` may ask several at a time.
+    higher by `drop_first` does. Each drop outdates the witnesses so far, so the entries that
+    `try_last` names wait until no other can go. The judge is asked the same question more than
+    once, and should remember; `map_judge` may ask several at a time.
     """
     kept = _drop(frozenset(candidates), likely_unused, judge)
     while True:
-        entries = sorted(kept)
-        verdicts = zip(entries, map_judge(judge, [kept - {e} for e in entries]), strict=True)
-        witnesses = {entry: witness for entry, witness in verdicts if witness is not None}
-        if len(witnesses) == len(kept):
+        witnesses: dict[str, W] = {}
+        late = kept.intersection(try_last(kept))
+        for entries in (sorted(kept - late), sorted(late)):
+            verdicts = zip(entries, map_judge(judge, [kept - {e} for e in entries]), strict=True)
+            witnesses |= {entry: witness for entry, witness in verdicts if witness is not None}
+            if scores := {e: drop_first(kept, e) for e in entries if e not in witnesses}:
+                kept = _drop(kept, sorted(scores, key=scores.__getitem__, reverse=True), judge)
+                break
+        else:
             return witnesses
-        scores = {entry: drop_first(kept, entry) for entry in entries if entry not in witnesses}
-        kept = _drop(kept, sorted(scores, key=scores.__getitem__, reverse=True), judge)
 
 
 def _drop(kept: frozenset[str], group: Sequence[str], judge: Judge[W]) -> frozenset[str]:

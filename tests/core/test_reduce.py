@@ -7,12 +7,12 @@ NAMES = list("abcdefg")
 subsets = st.frozensets(st.sampled_from(NAMES))
 
 
-@given(st.lists(subsets.filter(bool), max_size=5), subsets)
-def test_result_meets_every_requirement_with_nothing_to_spare(requirements, guesses):
+@given(st.lists(subsets.filter(bool), max_size=5), subsets, subsets)
+def test_result_meets_every_requirement_with_nothing_to_spare(requirements, guesses, late):
     def judge(kept):
         return next((need for need in requirements if not need & kept), None)
 
-    witnesses = reduce(NAMES, judge, likely_unused=sorted(guesses))
+    witnesses = reduce(NAMES, judge, likely_unused=sorted(guesses), try_last=lambda kept: late)
     kept = frozenset(witnesses)
     assert judge(kept) is None
     assert all(witness == judge(kept - {name}) for name, witness in witnesses.items())

@@ -44,6 +44,15 @@ def test_a_tool_that_is_probed_or_run_but_changes_nothing_goes(project):
     assert result["depends"] == ["libc6"]
 
 
+def test_a_trial_that_has_to_compile_waits_for_the_final_list(project):
+    source = "#if __has_include(<numa.h>)\nint numa;\n#endif\nint main(void) { return 0; }"
+    steps = ["xxd -v || true", *COMPILE]
+    result = derive(project, ["libnuma-dev", "xxd"], steps, {"main.c": source})
+    assert (result["build_depends"], result["unused"]) == (["libnuma-dev"], ["xxd"])
+    verdicts = [path.read_text() for path in project.cache.glob("references/*/trials/*.json")]
+    assert sum("changes-output" in verdict for verdict in verdicts) == 1
+
+
 def test_a_package_used_directly_but_pulled_in_by_another_is_implied(project):
     files = {"main.c": "#include <libelf.h>\n#include <zlib.h>\nint main(void) { return 0; }"}
     result = derive(

@@ -2,6 +2,8 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import partial
+from itertools import compress
 
 from rocstack.core.derivation import Candidate, Witness
 from rocstack.core.reduce import reduce
@@ -59,17 +61,31 @@ class Search:
             key for key in sorted(candidates) if not files_used(self._reference, candidates[key])
         ]
         with worker_threads(workspace, workspace.budget.cores) as pool:
+
+            def try_last(kept: frozenset[str]) -> list[str]:
+                return list(compress(kept, pool.map(partial(self._can_wait, kept), kept)))
+
             return reduce(
                 candidates,
                 lambda kept: self.judge(kept, fresh=fresh),
                 likely_unused=untouched,
-                drop_first=self._packages_spared,
+                # So a package that only pulls in a needed one goes, and the needed one stays.
+                drop_first=lambda kept, entry: len(self._leaving_with(kept, entry)),
+                try_last=try_last,
                 map_judge=pool.map,
             )
 
-    def _packages_spared(self, kept: frozenset[str], entry: str) -> int:
-        """So a package that only pulls in a needed one goes, and the needed one stays."""
-        return len(self._trials.removed(self._subject.keyed(self._builder, kept - {entry})))
+    def _can_wait(self, kept: frozenset[str], entry: str) -> bool:
+        """Whether its trial may have to compile anew, or another entry would bring it back."""
+        leaving = self._leaving_with(kept, entry)
+        return not leaving or bool(self._reference.usage.compiles_using(leaving))
+
+    def _leaving_with(self, kept: frozenset[str], entry: str) -> set[str]:
+        try:
+            before, after = (self._subject.keyed(self._builder, k) for k in (kept, kept - {entry}))
+        except Unsatisfiable:
+            return set()
+        return before.plan.debs.keys() - after.plan.debs.keys()
 
 
 def packages_of(reference: Reference, candidate: Candidate) -> list[str]:
