@@ -23,7 +23,7 @@ from rocstack.sandbox.protocol import Job, Mount
 from rocstack.workflows.derive.audit import derive_source_package
 from rocstack.workflows.workspace import Settings, Workspace, workspace
 
-SOURCES = ("libinih", "cjson", "libyaml", "bzip2")
+SOURCES = ("libinih", "cjson", "libyaml", "bzip2", "liburi-perl")
 BUILD = "dpkg-source -x *.dsc tree && cd tree && dpkg-buildpackage -b -uc"
 
 

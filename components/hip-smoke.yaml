@@ -8,7 +8,7 @@ versions:
   "1":
     needs: [hip]
     env:
-      DEVICE_LIB_PATH: ${PREFIX}/amdgcn/bitcode
+      DEVICE_LIB_PATH: ${PREFIX}/lib/llvm-17/lib/clang/17/amdgcn/bitcode
       HIP_CLANG_PATH: /usr/lib/llvm-17/bin
       HIP_PLATFORM: amd
       ROCM_PATH: ${PREFIX}

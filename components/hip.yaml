@@ -24,7 +24,7 @@ versions:
     needs: [comgr, llvm-amdgpu, rocr-runtime]
     # This version holds hipcc, so `needs: [hip]` compiles a kernel.
     runtime-needs: [comgr, llvm-amdgpu, rocm-device-libs, rocr-runtime]
-    build-depends: [cmake, libgl-dev, libnuma-dev, libzstd-dev, zlib1g-dev]
+    build-depends: [cmake, libgl-dev, libnuma-dev]
     build-conflicts: [git]  # it changes the version string
     depends: [clang-tools-17, file, libclang-rt-17-dev, perl]
     cmake:
@@ -40,7 +40,7 @@ versions:
         USE_PROF_API: OFF  # it needs CppHeaderParser, which trixie does not package
         __HIP_ENABLE_PCH: OFF  # the precompiled header holds a process id
     run-env:
-      DEVICE_LIB_PATH: ${PREFIX}/amdgcn/bitcode
+      DEVICE_LIB_PATH: ${PREFIX}/lib/llvm-17/lib/clang/17/amdgcn/bitcode
       HIP_CLANG_PATH: /usr/lib/llvm-17/bin
       HIP_PLATFORM: amd
       ROCM_PATH: ${PREFIX}
