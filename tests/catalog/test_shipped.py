@@ -12,6 +12,7 @@ from rocstack.catalog.files import SHIPPED, CatalogFiles
 from rocstack.catalog.manifest import component_of
 from rocstack.catalog.shapes import Fields
 from rocstack.catalog.stack import load_stack
+from rocstack.catalog.status import recorded_statuses
 from rocstack.core.gpu import check_targets
 from rocstack.core.model import Archive, Component, GitSource
 from rocstack.core.recipe import recipe_for
@@ -66,6 +67,16 @@ def test_order_puts_each_component_after_its_needs(graph, tmp_path):
     assert sorted(answer["order"]) == sorted(edges)
     for place, name in enumerate(answer["order"]):
         assert set(edges[name]) <= set(answer["order"][:place]), name
+
+
+@pytest.mark.parametrize("graph", ["trixie", "sid"])
+def test_the_manual_shows_the_recorded_statuses(graph):
+    stack = load_stack(FILES, graph)
+    recorded = recorded_statuses(FILES, stack)
+    section = (SHIPPED / "docs/graphs.md").read_text().split(f"## {graph}\n")[1].split("\n## ")[0]
+    assert set(re.findall(r"(?m)^\| `(.+?)` \| (.+?) \| (.+?) \|", section)) == {
+        (each.name, each.version, recorded[each.name]) for each in built_in(stack)
+    }
 
 
 def test_rocm_4_5_can_be_built_in_the_order_of_its_file():
