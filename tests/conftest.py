@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 from support.needs import require
+from support.ordinary_user import OrdinaryUser, install_wheel
 from support.project import Project
 
 from rocstack.core.errors import MachineError
@@ -64,11 +65,29 @@ def project(tmp_path, new_cache):
     return Project(tmp_path / "project", new_cache())
 
 
+@pytest.fixture(scope="session")
+def wheel_venv():
+    """Not among pytest's own folders, which are closed to other users."""
+    folder = Path(tempfile.mkdtemp())
+    install_wheel(folder)
+    yield folder
+    remove_tree(folder)
+
+
+@pytest.fixture
+def user(wheel_venv):
+    home = Path(tempfile.mkdtemp(prefix="it's a home "))
+    yield OrdinaryUser(home, wheel_venv)
+    remove_tree(home)
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
         if "warm_cache" in item.fixturenames:
             item.add_marker(pytest.mark.sandbox)
+        if "wheel_venv" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("wheel"))
         parameters = item.callspec.params if hasattr(item, "callspec") else {}
         # One process at a time can run the engine.
         if "engine_address" in item.fixturenames or parameters.get("backend") == "docker":

@@ -24,7 +24,11 @@ from rocstack.store.files import remove_tree
 _ADMIN_CAPABILITIES = ("CAP_DAC_OVERRIDE", "CAP_FOWNER", "CAP_FSETID", "CAP_SETFCAP")
 _NETWORK_FILES = ("/etc/resolv.conf", "/etc/hosts")
 # A shell is the first process: it reaps orphans, and all processes end when it does.
-_FIRST_PROCESS = ("/bin/sh", "-c", ': > /tmp/.rocstack-entered; "$@"; exit $?', "sh")
+_FIRST_PROCESS = (
+    # A rocstack that runs in the background or under nohup ignores signals that a build must not.
+    *("/usr/bin/env", "--default-signal"),
+    *("/bin/sh", "-c", ': > /tmp/.rocstack-entered; "$@"; exit $?', "sh"),
+)
 
 
 class NamespaceSandbox:

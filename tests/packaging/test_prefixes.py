@@ -1,20 +1,15 @@
 import json
-import os
 import shutil
 import subprocess
-import sys
-import tempfile
 from pathlib import Path
 
 import pytest
 from support.cli import rocstack, write_files
-from support.needs import require, require_program
+from support.needs import require_program
 from support.project import Project
 from support.shipping import PROGRAM, add_library, add_program, output_of
 
 from rocstack.store.files import remove_tree
-
-NOBODY = 65534
 
 
 def answer(project, name):
@@ -26,38 +21,6 @@ def compiled(folder, source, *arguments):
     folder.mkdir(exist_ok=True)
     argv = ["cc", "-x", "c", "-", "-x", "none", *arguments]
     subprocess.run(argv, input=source, text=True, cwd=folder, check=True)
-
-
-class OrdinaryUser:
-    """Whoever runs the tests, or `nobody` in place of root. It has a home and nothing else."""
-
-    def __init__(self, home):
-        self.home = home
-        is_root = os.getuid() == 0
-        self.identity = {"user": NOBODY, "group": NOBODY, "extra_groups": []} if is_root else {}
-
-    def take_over_home(self):
-        if self.identity:
-            subprocess.run(["chown", "-hR", f"{NOBODY}:{NOBODY}", self.home], check=True)
-
-    def shell(self, script, check=True):
-        function = (
-            f'rocstack() {{ "{sys.executable}" -m rocstack -C project --graph test "$@"; }}\n'
-        )
-        env = {"HOME": str(self.home), "PATH": "/usr/bin:/bin"}
-        argv = ["sh", "-ec", function + script]
-        done = subprocess.run(
-            argv, env=env, cwd=self.home, capture_output=True, text=True, **self.identity
-        )
-        assert not (check and done.returncode), done.stderr
-        return done.stdout
-
-
-@pytest.fixture
-def user():
-    home = Path(tempfile.mkdtemp(prefix="it's a home "))
-    yield OrdinaryUser(home)
-    remove_tree(home)
 
 
 def test_an_ordinary_user_selects_each_build_and_rolls_back(user, new_cache):
@@ -75,28 +38,29 @@ def test_an_ordinary_user_selects_each_build_and_rolls_back(user, new_cache):
     for area in ("current", "indexes"):
         output_of("cp", "-a", "--reflink=auto", (project.cache / area).resolve(), cache)
     user.take_over_home()
-    require(user.shell("rocstack --version", check=False), "a checkout that other users can read")
     assert user.shell("id -u") != "0\n"
+
+    def shell(script):
+        alias = 'rocstack() { command rocstack -C project --graph test "$@"; }'
+        return user.shell(f"{alias}\n{script}")
 
     def loaded(selection):
         """What the program prints, and what `which` says that it loads."""
-        printed = user.shell(
-            f'eval "$(rocstack env {selection})"; tool; rocstack which tool --json'
-        )
+        printed = shell(f'eval "$(rocstack env {selection})"; tool; rocstack which tool --json')
         said, _, document = printed.partition("\n")
         (library,) = json.loads(document)["libraries"]
         assert Path(library["path"]).is_relative_to(user.home / ".local/share/rocstack")
         assert not json.loads(document)["warnings"]
         return said, library["origin"]
 
-    user.shell("rocstack install tool --name work")
+    shell("rocstack install tool --name work")
     assert loaded("work") == ("1", "work@1")
-    user.shell("sed -i s/1/2/ project/sources/demo/demo.c; rocstack install demo --name work")
+    shell("sed -i s/1/2/ project/sources/demo/demo.c; rocstack install demo --name work")
     remove_tree(cache)
     assert loaded("work") == ("2", "work@2")
     assert loaded("work@1") == ("1", "work@1")
     in_one_shell = 'eval "$(rocstack env work)"; tool; rocstack rollback work >&2; tool'
-    assert user.shell(in_one_shell) == "2\n1\n"
+    assert shell(in_one_shell) == "2\n1\n"
     assert loaded("work") == ("1", "work@1")
 
 

@@ -1,24 +1,14 @@
 """The main job on the real sources. The expected lists were found by leave-one-out."""
 
 import json
-import os
-import shutil
-import subprocess
-import sys
-import tempfile
-from pathlib import Path
 
 import pytest
 from support.cli import rocstack
 
-from rocstack.store.files import remove_tree
-
 pytestmark = pytest.mark.rocm
 
-CHECKOUT = Path(__file__).parents[2]
 THUNK = ["cmake", "libdrm-dev", "libnuma-dev", "pkgconf"]
 LLVM = ["clang-17", "libclang-17-dev", "llvm-17-dev"]
-NOBODY = 65534
 
 
 @pytest.mark.xdist_group("rocr-runtime")
@@ -50,40 +40,8 @@ def test_derive_rocr_runtime(warm_cache):
     assert {result["status"] for result in built.values()} == {"cached", "provided"}
 
 
-@pytest.fixture
-def home():
-    """pytest's own folders are closed to other users."""
-    folder = Path(tempfile.mkdtemp())
-    folder.chmod(0o755)
-    yield folder
-    remove_tree(folder)
-
-
-def test_an_ordinary_user_derives_from_a_wheel_with_an_empty_cache(warm_cache, home):
-    as_root = os.geteuid() == 0
-    # Root's own Python may lie in root's home.
-    python = shutil.which("python3", path="/usr/bin") if as_root else sys.executable
-    pip = [sys.executable, "-m", "pip", "--quiet"]
-    subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", home, CHECKOUT], check=True)
-    subprocess.run([python, "-m", "venv", "--without-pip", home / "venv"], check=True)
-    wheel = next(home.glob("*.whl"))
-    subprocess.run(
-        [*pip, "--python", home / "venv/bin/python", "install", "--no-compile", wheel], check=True
-    )
-    user = {"user": NOBODY, "group": NOBODY, "extra_groups": []} if as_root else {}
-    if as_root:
-        os.chown(home, NOBODY, NOBODY)
-    inherited = {
-        name: value for name, value in os.environ.items() if name.endswith(("_proxy", "_MIRROR"))
-    }
-    done = subprocess.run(
-        [home / "venv/bin/rocstack", "derive", "thunk", "--json"],
-        env=inherited | {"HOME": str(home), "PATH": "/usr/bin:/bin"},
-        cwd=home,
-        capture_output=True,
-        text=True,
-        **user,
-    )
-    assert done.returncode == 0, done.stderr
-    assert json.loads(done.stdout)["components"]["roct-thunk-interface"]["build_depends"] == THUNK
-    assert (home / ".cache/rocstack/bases").stat().st_uid != 0
+def test_an_ordinary_user_derives_from_a_wheel_with_an_empty_cache(warm_cache, user):
+    user.take_over_home()
+    results = json.loads(user.shell("rocstack derive thunk --json"))["components"]
+    assert results["roct-thunk-interface"]["build_depends"] == THUNK
+    assert (user.home / ".cache/rocstack/bases").stat().st_uid != 0
