@@ -57,29 +57,28 @@ versions:
       sha256: 04c12edc1995d9bb15da30d69f0207dda43b7833eaa989176c099e465cd38aee
     extra-sources:
       launcher: {path: llvm-amdgpu/launcher}
-    build-depends: [clang-17, cmake (>= 3.20), lld-17, ninja-build, python3]
+    build-depends: [clang-17, cmake (>= 3.20), lld-17, llvm-17, ninja-build, python3]
     memory-per-job: 2G
-    cmake:
-      source-dir: llvm
-      generator: Ninja
-      options:
-        LLVM_ENABLE_PROJECTS: clang;lld
-        LLVM_TARGETS_TO_BUILD: AMDGPU;X86
-        CMAKE_C_COMPILER: /usr/lib/llvm-17/bin/clang
-        CMAKE_CXX_COMPILER: /usr/lib/llvm-17/bin/clang++
-        CMAKE_CXX_COMPILER_LAUNCHER: /build/sources/launcher/with-pch
-        CMAKE_C_FLAGS_RELEASE: -O0 -DNDEBUG
-        CMAKE_CXX_FLAGS_RELEASE: -O0 -DNDEBUG
-        LLVM_USE_LINKER: lld
-        LLVM_LINK_LLVM_DYLIB: ON
-        LLVM_ENABLE_WARNINGS: OFF
-        LLVM_INCLUDE_BENCHMARKS: OFF
-        LLVM_INCLUDE_DOCS: OFF
-        LLVM_INCLUDE_EXAMPLES: OFF
-        LLVM_INCLUDE_TESTS: OFF
-        LLVM_BUILD_UTILS: OFF
-        LLVM_TOOL_LLVM_EXEGESIS_BUILD: OFF
-        LLVM_TOOL_LLVM_REDUCE_BUILD: OFF
-        CLANG_ENABLE_ARCMT: OFF
-        CLANG_ENABLE_STATIC_ANALYZER: OFF
+    # Steps, to build only the compiler, the linker, the bitcode tools and LLVM's own libraries.
+    # TableGen is Debian's: unoptimised, it takes minutes for each of AMDGPU's tables.
+    steps:
+      - >-
+        tools="clang;clang-resource-headers;clang-cmake-exports;lld;llvm-link;llvm-objdump;opt";
+        cmake -S llvm -B /build/obj -G Ninja -DCMAKE_BUILD_TYPE=Release
+        -DCMAKE_INSTALL_PREFIX="$PREFIX"
+        -DLLVM_ENABLE_PROJECTS="clang;lld" -DLLVM_TARGETS_TO_BUILD="AMDGPU;X86"
+        -DLLVM_DISTRIBUTION_COMPONENTS="$tools;LLVM;llvm-libraries;llvm-headers;cmake-exports"
+        -DCMAKE_C_COMPILER=/usr/lib/llvm-17/bin/clang
+        -DCMAKE_CXX_COMPILER=/usr/lib/llvm-17/bin/clang++
+        -DCMAKE_CXX_COMPILER_LAUNCHER=/build/sources/launcher/with-pch
+        -DCMAKE_C_FLAGS_RELEASE="-O0 -DNDEBUG" -DCMAKE_CXX_FLAGS_RELEASE="-O0 -DNDEBUG"
+        -DLLVM_TABLEGEN=/usr/lib/llvm-17/bin/llvm-tblgen -DLLVM_USE_LINKER=lld
+        -DLLVM_LINK_LLVM_DYLIB=ON -DCLANG_LINK_CLANG_DYLIB=OFF -DLLVM_ENABLE_WARNINGS=OFF
+        -DLLVM_INCLUDE_BENCHMARKS=OFF -DLLVM_INCLUDE_DOCS=OFF -DLLVM_INCLUDE_EXAMPLES=OFF
+        -DLLVM_INCLUDE_TESTS=OFF -DLLVM_BUILD_UTILS=OFF
+        -DLLVM_TOOL_LLVM_EXEGESIS_BUILD=OFF -DLLVM_TOOL_LLVM_REDUCE_BUILD=OFF
+        -DCLANG_ENABLE_ARCMT=OFF -DCLANG_ENABLE_STATIC_ANALYZER=OFF
+      - cmake --build /build/obj --target distribution
+      - cmake --build /build/obj --target install-distribution
+    resume: true
     outputs: [bin/clang, bin/ld.lld, bin/llvm-link, bin/opt]
