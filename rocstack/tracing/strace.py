@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 
 _COMPILE_MARK = b"/.rocstack/control/compile/"
 # What no package owns.
@@ -19,12 +20,13 @@ _ESCAPED = {b"n": b"\n", b"t": b"\t", b"r": b"\r", b"f": b"\f", b"v": b"\v"}
 
 
 class _Process:
-    __slots__ = ("cwd", "exited", "labels", "parent", "paths", "programs")
+    __slots__ = ("cwd", "exited", "is_first", "labels", "parent", "paths", "programs")
 
     def __init__(self) -> None:
         self.parent: _Process | None = None
         self.cwd: bytes | None = None
         self.labels = 0
+        self.is_first = False
         self.exited = False
         # A set that keeps its order.
         self.paths: dict[bytes, None] = {}
@@ -50,6 +52,8 @@ class Trace:
     labels: dict[str, int] = field(default_factory=dict)
     _paths: dict[bytes, int] = field(default_factory=dict)
     _programs: dict[bytes, int] = field(default_factory=dict)
+    # Ended processes, under the ancestor whose own parent, and so whose labels, are not yet known.
+    _waiting: dict[_Process, list[_Process]] = field(default_factory=dict)
 
     def paths(self) -> Iterator[tuple[str, int]]:
         return ((_decoded(path), labels) for path, labels in self._paths.items())
@@ -70,7 +74,7 @@ class Trace:
             if process is None:
                 process = live[pid] = _Process()
                 if len(live) == 1:
-                    process.cwd = cwd.encode()
+                    process.cwd, process.is_first = cwd.encode(), True
             if folder and (descriptor == b"AT_FDCWD" or call == b"fchdir"):
                 process.cwd = folder
             if path:
@@ -84,8 +88,9 @@ class Trace:
                 process.exited = True
                 if process.parent:
                     self._retire(live.pop(pid))
-        for process in live.values():
-            self._retire(process)
+        for process in chain(*self._waiting.values(), live.values()):
+            self._merge(process)
+        self._waiting.clear()
 
     def _note(self, process: _Process, call: bytes, path: bytes, line: bytes) -> None:
         if not path.startswith(_PRIVATE) or b"/../usr/" in path:
@@ -118,10 +123,19 @@ class Trace:
         child = live[pid] = child or _Process()
         child.parent = parent
         child.cwd = child.cwd or parent.cwd
+        for ended in self._waiting.pop(child, ()):
+            self._retire(ended)
         if child.exited:
             self._retire(live.pop(pid))
 
     def _retire(self, process: _Process) -> None:
+        *_, eldest = process.lineage()
+        if eldest.is_first:
+            self._merge(process)
+        else:
+            self._waiting.setdefault(eldest, []).append(process)
+
+    def _merge(self, process: _Process) -> None:
         labels = 0
         for ancestor in process.lineage():
             labels |= ancestor.labels

@@ -47,6 +47,22 @@ def test_a_child_that_ends_before_its_parent_knows_it_still_counts_for_the_compi
     assert list(trace.labels) == ["compile 00000000000000aa"]
 
 
+def test_so_does_a_grandchild_that_ends_before_its_parent_is_known():
+    trace = read(f"""
+        1 vfork() = 2
+        2 access("{MARK}00000000000000aa", F_OK) = -1 ENOENT (No such file or directory)
+        2 vfork( <unfinished ...>
+        3 vfork() = 4
+        4 access("/usr/include/zlib.h", R_OK) = 0
+        4 exit_group(0) = ?
+        2 <... vfork resumed>) = 3
+        5 vfork() = 6
+        6 access("/usr/bin/xxd", X_OK) = 0
+        6 exit_group(0) = ?
+    """)
+    assert dict(trace.paths()) == {"/usr/include/zlib.h": 1, "/usr/bin/xxd": 0}
+
+
 def test_a_phase_covers_the_descendants_of_its_program():
     trace = read(
         """
