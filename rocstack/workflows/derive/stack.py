@@ -22,6 +22,7 @@ from rocstack.workflows.derive.hints import hints_of
 from rocstack.workflows.derive.result import derivation_of
 from rocstack.workflows.derive.search import Search
 from rocstack.workflows.derive.subject import Subject, subject_of
+from rocstack.workflows.schedule import worker_threads
 from rocstack.workflows.validate import check_result
 from rocstack.workflows.workspace import Workspace
 
@@ -68,12 +69,15 @@ class Deriver:
             subject, reference = discovery.reference()
             builder.adopt(reference.keyed, reference.built)
             subject = with_carried(builder, subject, reference)
-            minimal = Search(builder, subject, reference).minimal()
+            # Installing the result takes one core, and the search often leaves one idle.
+            with worker_threads(builder.workspace, 1) as pool:
+                checks = pool.submit(check_result, builder, reference.built)
+                minimal = Search(builder, subject, reference).minimal()
             if not discovery.drop_optional(minimal.witnesses):
                 break
         derivation = derivation_of(builder, subject, reference, minimal)
         derivation = replace(derivation, hints=hints_of(builder, reference))
-        derivation = replace(derivation, checks=check_result(builder, reference.built))
+        derivation = replace(derivation, checks=checks.result())
         workspace = builder.workspace
         facts = {"derivation": derivation.to_json(), "derived_from": reference.built.build.digest}
         history.remember(workspace.cache, builder.stack, name, **facts)
