@@ -76,8 +76,7 @@ class Deriver:
             if not discovery.drop_optional(minimal.witnesses):
                 break
         derivation = derivation_of(builder, subject, reference, minimal)
-        derivation = replace(derivation, hints=hints_of(builder, reference))
-        derivation = replace(derivation, checks=checks.result())
+        derivation = replace(derivation, hints=hints_of(builder, reference), checks=checks.result())
         workspace = builder.workspace
         facts = {"derivation": derivation.to_json(), "derived_from": reference.built.build.digest}
         history.remember(workspace.cache, builder.stack, name, **facts)
