@@ -4,6 +4,10 @@ import hashlib
 import json
 from collections.abc import Iterator, Mapping
 
+# The version of the method, which is in the key of every base, build, reference and verdict.
+# Raise it when the same inputs would now give, or prove, something else.
+METHOD = 2
+
 
 def canonical_json(value: object) -> str:
     return json.dumps(value, sort_keys=True, separators=(",", ":"))

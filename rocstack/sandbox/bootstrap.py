@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from rocstack.core.errors import BuildError, MachineError, disk_full
-from rocstack.core.keys import key_of
+from rocstack.core.keys import METHOD, key_of
 from rocstack.core.model import Container
 from rocstack.sandbox import host
 from rocstack.sandbox.protocol import BASE_ENV, BUILD_USER, HOSTNAME, Job
@@ -12,6 +12,8 @@ from rocstack.sandbox.seccomp import ownership_filter
 from rocstack.sandbox.supervisor import Supervisor, memory_file
 from rocstack.store.files import remove_tree, sha256_of
 
+# Named in full: what mmdebstrap's own "buildd" holds depends on its version.
+_BASE_PACKAGES = ("--variant=apt", "--include=build-essential")
 # Run as root inside any base, however it was made.
 PREPARE_BASE = f"""
 echo builder:x:{BUILD_USER}:{BUILD_USER}::/tmp:/bin/bash >> /etc/passwd
@@ -27,7 +29,8 @@ UBUNTU_RELEASES = Path("/usr/share/distro-info/ubuntu.csv")
 
 def base_key(backend: str, container: Container) -> str:
     """Areas and extra repositories change only the index, so containers may share a base."""
-    facts = [backend, container.distribution, container.suite, container.mirror]
+    facts: list[object] = [backend, container.distribution, container.suite, container.mirror]
+    facts += [METHOD, _BASE_PACKAGES, PREPARE_BASE]
     if container.keyring:
         facts.append(sha256_of(container.keyring))
     if backend == "docker":
@@ -42,8 +45,7 @@ def bootstrap(container: Container, mirror: str | None, tree: Path, supervisor: 
     mmdebstrap = [
         host.require_program("mmdebstrap"),
         "--mode=root",
-        "--variant=buildd",
-        "--include=apt",
+        *_BASE_PACKAGES,
         "--format=directory",
         "--skip=chroot/mount,output/dev,setup/mknod",
         f"--components={','.join(container.areas)}",

@@ -27,7 +27,7 @@ _NETWORK_FILES = ("/etc/resolv.conf", "/etc/hosts")
 _FIRST_PROCESS = (
     # A rocstack that runs in the background or under nohup ignores signals that a build must not.
     *("/usr/bin/env", "--default-signal"),
-    *("/bin/sh", "-c", ': > /tmp/.rocstack-entered; "$@"; exit $?', "sh"),
+    *("/bin/sh", "-c", 'umask 022; : > /tmp/.rocstack-entered; "$@"; exit $?', "sh"),
 )
 
 

@@ -8,11 +8,12 @@ from typing import Any
 
 from rocstack.core import ordering
 from rocstack.core.errors import BuildError, RocstackError
-from rocstack.core.keys import differences, key_of
+from rocstack.core.keys import METHOD, differences, key_of
 from rocstack.core.model import Component, Provided, Stack
 from rocstack.core.recipe import recipe_for
 from rocstack.core.relations import Relation
 from rocstack.roots.plan import Plan
+from rocstack.sandbox.protocol import BASE_ENV
 from rocstack.store import history
 from rocstack.store.builds import StoredBuild
 from rocstack.store.files import read_record, sha256_of, write_record
@@ -74,12 +75,14 @@ class Builder:
         recipe = recipe_for(component, self.stack)
         identity = self.sources.identity
         inputs = {
+            "method": METHOD,
             "source": identity(component.source),
             "extra source": {name: identity(s) for name, s in component.extra_sources.items()},
             "patches": [sha256_of(patch) for patch in component.patches],
             "wheels": sorted(wheel.sha256 for wheel in component.wheels),
             "step": {f"{n} ({s.name})": list(s.argv) for n, s in enumerate(recipe.steps, 1)},
-            "variable": dict(recipe.env),
+            "folder": {f"{n} ({s.name})": s.cwd for n, s in enumerate(recipe.steps, 1)},
+            "variable": BASE_ENV | dict(recipe.env),
             "architecture": self.roots.base.architecture,
             "package": self.roots.versions(plan),
             "component": {
