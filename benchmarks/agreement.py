@@ -14,14 +14,14 @@ from pathlib import Path
 
 from leave_one_out import fetch_dsc, relations_of, unpacked, verdict, without
 
+from rocstack.build.workspace import Settings, Workspace, workspace
 from rocstack.catalog.files import CatalogFiles
 from rocstack.catalog.stack import load_container
-from rocstack.core.derivation import Derivation
-from rocstack.core.model import Container
-from rocstack.core.relations import Relation, parse_relations
+from rocstack.debian.audit import derive_source_package
+from rocstack.model.derivation import Derivation
+from rocstack.model.relations import Relation, parse_relations
+from rocstack.model.stack import Container
 from rocstack.sandbox.protocol import Job, Mount
-from rocstack.workflows.derive.audit import derive_source_package
-from rocstack.workflows.workspace import Settings, Workspace, workspace
 
 SOURCES = ("libinih", "cjson", "libyaml", "bzip2", "liburi-perl")
 BUILD = "dpkg-source -x *.dsc tree && cd tree && dpkg-buildpackage -b -uc"

@@ -24,15 +24,15 @@ from typing import Any
 from leave_one_out import Sbuild, fetch_dsc, relations_of, verdict
 from measuring import Cost, measure, total
 
+from rocstack.build.builder import Builder
+from rocstack.build.stack import build_or_raise
+from rocstack.build.workspace import Settings, Workspace, workspace
 from rocstack.catalog.files import CatalogFiles
 from rocstack.catalog.stack import Choices, load_stack
-from rocstack.core.model import Component, Stack
-from rocstack.core.relations import Relation, parse_relations
-from rocstack.store.files import remove_tree
+from rocstack.model.relations import Relation, parse_relations
+from rocstack.model.stack import Component, Stack
 from rocstack.tracing.tools import tools_folder
-from rocstack.workflows.build import build_or_raise
-from rocstack.workflows.builder import Builder
-from rocstack.workflows.workspace import Settings, Workspace, workspace
+from rocstack.util.files import remove_tree
 
 PARTS = ("sbuild", "build", "derive", "audit", "shortened")
 MOST_DERIVE_PER_BUILD, LEAST_SBUILD_PER_AUDIT = 2, 5

@@ -16,7 +16,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from rocstack.store.cache import Cache
-from rocstack.store.files import remove_tree
+from rocstack.util.files import remove_tree
 
 BORROWED = ("bases", "current", "downloads", "indexes", "tools")
 VERSIONS = {"1": {"source": {"path": "../source"}}}

@@ -17,13 +17,13 @@ from typing import Any, NamedTuple
 from debian.deb822 import Deb822
 from measuring import Cost, measure
 
-from rocstack.core.keys import key_of
-from rocstack.core.model import Container
-from rocstack.core.relations import Relation, format_relations, parse_relations
+from rocstack.build.workspace import Workspace
+from rocstack.debian.source_package import DSC_NAME, gather
+from rocstack.model.relations import Relation, format_relations, parse_relations
+from rocstack.model.stack import Container
 from rocstack.sandbox.host import acquire_settings
 from rocstack.store.outputs import list_tree
-from rocstack.workflows.derive.debian_source import DSC_NAME, gather
-from rocstack.workflows.workspace import Workspace
+from rocstack.util.keys import key_of
 
 FIELDS = ("Build-Depends", "Build-Depends-Arch", "Build-Depends-Indep")
 

@@ -13,7 +13,7 @@ from subprocess import DEVNULL
 
 from measuring import measure
 
-from rocstack.tracing.inventory import Inventory, Usage
+from rocstack.distro.inventory import Inventory, Usage
 from rocstack.tracing.strace import Trace
 
 HEADERS, HEADERS_A_COMPILE = 20_000, 1_000

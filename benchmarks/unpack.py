@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 from rocstack.sources.folders import tree_digest
-from rocstack.sources.unpack import unpack
+from rocstack.util.unpack import unpack
 
 
 def main(archive: Path) -> None:

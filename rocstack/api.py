@@ -4,18 +4,18 @@ from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 
+from rocstack.build.builder import Builder
+from rocstack.build.stack import BuildResult, build_stack
+from rocstack.build.workspace import Settings, workspace
 from rocstack.catalog.files import CatalogFiles
 from rocstack.catalog.lock import with_lock
 from rocstack.catalog.stack import DEFAULT_GRAPH, load_stack
-from rocstack.core import ordering
-from rocstack.core.derivation import Derivation, Witness
-from rocstack.core.errors import RocstackError
-from rocstack.core.events import Reporter
-from rocstack.core.model import Stack
-from rocstack.workflows.build import BuildResult, build_stack
-from rocstack.workflows.builder import Builder
-from rocstack.workflows.derive.stack import Deriver
-from rocstack.workflows.workspace import Settings, workspace
+from rocstack.derive.stack import Deriver
+from rocstack.graph import ordering
+from rocstack.model.derivation import Derivation, Witness
+from rocstack.model.stack import Stack
+from rocstack.util.errors import RocstackError
+from rocstack.util.reporter import Reporter
 
 __all__ = [
     "BuildResult",

@@ -13,13 +13,13 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+from rocstack.build.workspace import Workspace
 from rocstack.catalog.files import SHIPPED, CatalogFiles
 from rocstack.catalog.stack import load_container
 from rocstack.cli import output
 from rocstack.cli.session import open_workspace
-from rocstack.core.errors import InputError, MachineError, RocstackError
-from rocstack.core.relations import parse_relations
-from rocstack.workflows.workspace import Workspace
+from rocstack.model.relations import parse_relations
+from rocstack.util.errors import InputError, MachineError, RocstackError
 
 PACKAGES = parse_relations("libamdhip64-dev (>= 5.7.1), hipcc (>= 5.7.1), hipcc (<< 5.8)")
 # clr brings or generates these.

@@ -5,16 +5,23 @@ import signal
 import tempfile
 from pathlib import Path
 
+import docker
 import pytest
 from hypothesis import settings
+from support.apt_archive import apt_archive
+from support.engine import engine_name, private_engine
 from support.needs import require
 from support.ordinary_user import OrdinaryUser, install_wheel
 from support.project import Project
 
-from rocstack.core.errors import MachineError
+from rocstack.build.workspace import Settings, Workspace
+from rocstack.catalog.files import CatalogFiles
+from rocstack.catalog.stack import load_container
 from rocstack.sandbox.namespace import NamespaceSandbox
 from rocstack.store.cache import Cache
-from rocstack.store.files import remove_tree
+from rocstack.util.errors import MachineError
+from rocstack.util.files import remove_tree
+from rocstack.util.reporter import Reporter
 
 SHARED_AREAS = ("bases", "current", "downloads", "indexes", "layers", "locks", "contents", "tools")
 
@@ -92,3 +99,71 @@ def pytest_collection_modifyitems(items):
         # One process at a time can run the engine.
         if "engine_address" in item.fixturenames or parameters.get("backend") == "docker":
             item.add_marker(pytest.mark.xdist_group("engine"))
+
+
+@pytest.fixture(autouse=True)
+def _no_other_engine_and_no_registry(monkeypatch, tmp_path):
+    monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/none")
+    monkeypatch.setenv("ROCSTACK_NO_PULL", "1")
+
+
+@pytest.fixture(scope="session")
+def engine_address(warm_cache):
+    with private_engine(warm_cache / "engines" / engine_name()) as address:
+        yield address
+
+
+@pytest.fixture
+def engine(engine_address, _no_other_engine_and_no_registry, monkeypatch):
+    """The SDK's client for the private engine, which DOCKER_HOST then names."""
+    monkeypatch.setenv("DOCKER_HOST", engine_address)
+    with docker.APIClient(engine_address) as client:
+        yield client
+
+
+@pytest.fixture(params=["namespace", "docker"])
+def backend(request, warm_cache, _no_other_engine_and_no_registry):
+    if request.param == "docker":
+        request.getfixturevalue("engine")
+    return request.param
+
+
+@pytest.fixture
+def trixie(tmp_path):
+    return load_container(CatalogFiles(tmp_path), "debian-trixie")
+
+
+@pytest.fixture
+def workspace(backend, new_cache):
+    return Workspace(Settings(cache_dir=new_cache(), backend=backend), Reporter())
+
+
+@pytest.fixture
+def sandbox(workspace, backend):
+    assert workspace.sandbox.name == backend
+    return workspace.sandbox
+
+
+@pytest.fixture
+def root(workspace, trixie):
+    return workspace.roots(trixie).base.root
+
+
+@pytest.fixture
+def archive():
+    with apt_archive() as served:
+        yield served
+
+
+@pytest.fixture
+def private_cache(warm_cache):
+    """Shares nothing, for tests whose bases and indexes must not stay."""
+    with Cache(warm_cache).scratch() as folder:
+        yield folder
+
+
+@pytest.fixture(autouse=True)
+def _only_the_tests_own_servers(monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    for name in ("ROCSTACK_SHARED_CACHE", "ROCSTACK_CACHE_TOKEN"):
+        monkeypatch.delenv(name, raising=False)

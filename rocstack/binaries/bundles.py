@@ -5,8 +5,8 @@ import zlib
 from collections.abc import Callable, Iterator
 
 from rocstack.binaries.region import CHUNK, Damaged, Region, unpack, zstd_reader
-from rocstack.core.gpu import SPIRV, Target, recorded_target
-from rocstack.core.units import format_size
+from rocstack.model.gpu import SPIRV, Target, recorded_target
+from rocstack.util.units import format_size
 
 BUNDLE_MAGIC = b"__CLANG_OFFLOAD_BUNDLE__"
 COMPRESSED_MAGIC = b"CCOB"

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 
 from rocstack.binaries.ar import AR_MAGIC, members
 from rocstack.binaries.bundles import BUNDLE_MAGIC, bundles, entry_target, is_bundle, packaged_ids
+from rocstack.binaries.gpu_files import FileKind, GpuFile, tensile_data_target
 from rocstack.binaries.header import ELF_MAGIC, HEADER_SIZE, parse_header
 from rocstack.binaries.region import Region
 from rocstack.binaries.sections import named_sections
-from rocstack.core.gpu import Target
-from rocstack.core.gpu_files import FileKind, GpuFile, tensile_data_target
+from rocstack.model.gpu import Target
 
 _FAT_BINARY, _PACKAGED = ".hip_fatbin", ".llvm.offloading"
 _ONE_TARGET = BUNDLE_MAGIC.decode()

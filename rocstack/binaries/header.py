@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from rocstack.binaries.region import unpack
-from rocstack.core.gpu import FEATURES, PROCESSOR_BY_NUMBER, Target
+from rocstack.model.gpu import FEATURES, PROCESSOR_BY_NUMBER, Target
 
 ELF_MAGIC = b"\x7fELF"
 HEADER_SIZE = 64

@@ -14,7 +14,7 @@ from typing import Any
 
 from rocstack.binaries import ar
 from rocstack.binaries.region import CHUNK, Damaged, Region, unpack, zstd_reader
-from rocstack.core.units import format_size
+from rocstack.util.units import format_size
 
 MAX_UNPACKED_SIZE = 64 << 30
 MAX_FILES = 1_000_000

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from rocstack.core.errors import InputError
+from rocstack.util.errors import InputError
 
 CHUNK = 1 << 16
 

@@ -8,10 +8,10 @@ from pathlib import Path
 from tempfile import SpooledTemporaryFile
 
 from rocstack.binaries.code import may_hold_code, read_gpu_file
+from rocstack.binaries.gpu_files import GpuFile
 from rocstack.binaries.header import HEADER_SIZE
 from rocstack.binaries.packages import Member, is_package, package_members
 from rocstack.binaries.region import CHUNK, Damaged, Region, open_region
-from rocstack.core.gpu_files import GpuFile
 
 _KEPT_IN_MEMORY = 32 << 20
 

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from rocstack.binaries.gpu_files import GpuFile, families, family_name, without_targets
+from rocstack.binaries.gpu_verdict import judge, spell
 from rocstack.binaries.scan import scan_folder
-from rocstack.core.gpu import recorded_target
-from rocstack.core.gpu_files import GpuFile, families, family_name, without_targets
-from rocstack.core.gpu_verdict import judge, spell
+from rocstack.model.gpu import recorded_target
 
 
 def missing_targets(tree: Path, targets: Sequence[str]) -> list[str]:

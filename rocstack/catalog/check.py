@@ -8,9 +8,9 @@ from rocstack.catalog.files import CatalogFiles
 from rocstack.catalog.manifest import component_of, pick_version
 from rocstack.catalog.shapes import Fields, Located
 from rocstack.catalog.stack import load_container, load_stack
-from rocstack.core import ordering
-from rocstack.core.errors import InputError, Location, did_you_mean
-from rocstack.core.model import Component, LocalSource
+from rocstack.graph import ordering
+from rocstack.model.stack import Component, LocalSource
+from rocstack.util.errors import InputError, Location, did_you_mean
 
 
 def find_problems(files: CatalogFiles, graphs: Iterable[str] = ()) -> list[InputError]:

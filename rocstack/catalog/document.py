@@ -7,7 +7,7 @@ from pathlib import Path
 
 import yaml
 
-from rocstack.core.errors import InputError, Location
+from rocstack.util.errors import InputError, Location
 
 MAX_BYTES = 1 << 20
 MAX_DEPTH = 20

@@ -13,11 +13,11 @@ from rocstack.catalog.document import read_text
 from rocstack.catalog.files import CatalogFiles
 from rocstack.catalog.manifest import recipe_of
 from rocstack.catalog.shapes import Reading, is_null
-from rocstack.core.derivation import Derivation
-from rocstack.core.errors import InputError, Location
-from rocstack.core.model import Component, Stack
-from rocstack.core.relations import Relation
-from rocstack.store.files import write_atomically
+from rocstack.model.derivation import Derivation
+from rocstack.model.relations import Relation
+from rocstack.model.stack import Component, Stack
+from rocstack.util.errors import InputError, Location
+from rocstack.util.files import write_atomically
 
 
 def write_derived(files: CatalogFiles, stack: Stack, name: str, result: Derivation) -> Path | None:

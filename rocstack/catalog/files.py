@@ -8,7 +8,7 @@ from pathlib import Path
 from rocstack.catalog import schema
 from rocstack.catalog.document import compose, read_text
 from rocstack.catalog.shapes import Fields, Reading
-from rocstack.core.errors import InputError, Location, did_you_mean
+from rocstack.util.errors import InputError, Location, did_you_mean
 
 _PACKAGE = Path(__file__).resolve().parent.parent
 # A wheel carries the data inside the package; a checkout has it beside the package.

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from rocstack.catalog.files import CatalogFiles
-from rocstack.core.errors import InputError, Location
-from rocstack.core.model import Archive, Component, GitSource, Lock, Provided, Source, Stack
-from rocstack.core.relations import PACKAGE_NAME
-from rocstack.sources.http import without_secrets
-from rocstack.store.files import write_atomically
+from rocstack.model.relations import PACKAGE_NAME
+from rocstack.model.stack import Archive, Component, GitSource, Lock, Provided, Source, Stack
+from rocstack.util.errors import InputError, Location
+from rocstack.util.files import write_atomically
+from rocstack.util.http import without_secrets
 
 FORMAT = 1
 _MAX_BYTES = 32 << 20

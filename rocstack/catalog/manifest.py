@@ -5,8 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from rocstack.catalog.shapes import Fields, Located
-from rocstack.core.errors import InputError, Location, did_you_mean
-from rocstack.core.model import (
+from rocstack.model.stack import (
     Archive,
     CMake,
     Component,
@@ -18,6 +17,7 @@ from rocstack.core.model import (
     Source,
     Wheel,
 )
+from rocstack.util.errors import InputError, Location, did_you_mean
 
 _MERGED = ("cmake", "options", "env", "run-env", "extra-sources", "features")
 _SOURCE_KEYS = {

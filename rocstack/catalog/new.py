@@ -7,10 +7,10 @@ from typing import Any
 import yaml
 
 from rocstack.catalog.files import CatalogFiles
-from rocstack.core.derivation import Derivation
-from rocstack.core.errors import InputError
-from rocstack.core.model import Archive, Component, LocalSource
-from rocstack.store.files import write_atomically
+from rocstack.model.derivation import Derivation
+from rocstack.model.stack import Archive, Component, LocalSource
+from rocstack.util.errors import InputError
+from rocstack.util.files import write_atomically
 
 
 def place_for(files: CatalogFiles, name: str) -> Path:

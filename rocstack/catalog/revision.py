@@ -10,7 +10,7 @@ from rocstack.catalog import schema
 from rocstack.catalog.document import compose, read_text
 from rocstack.catalog.files import SHIPPED, CatalogFiles
 from rocstack.catalog.shapes import Fields, Reading
-from rocstack.core.errors import InputError, Location, MachineError
+from rocstack.util.errors import InputError, Location, MachineError
 
 
 class Revision:

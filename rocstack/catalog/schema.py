@@ -6,9 +6,9 @@ from typing import Any
 import yaml
 
 from rocstack.catalog.shapes import Choice, Flag, ListOf, MapOf, Reading, Record, Shape, Text
-from rocstack.core.errors import InputError
-from rocstack.core.relations import PACKAGE_NAME, Relation, parse_relations
-from rocstack.core.units import parse_size
+from rocstack.model.relations import PACKAGE_NAME, Relation, parse_relations
+from rocstack.util.errors import InputError
+from rocstack.util.units import parse_size
 
 NAME_PATTERN = r"[a-z0-9][a-z0-9+._-]{0,99}"
 PREFIX_PATTERN = r"(/(?!\.\.?(/|$))[\w.+-]+)+"

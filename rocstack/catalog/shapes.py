@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 import yaml
 
-from rocstack.core.errors import InputError, Location, did_you_mean
+from rocstack.util.errors import InputError, Location, did_you_mean
 
 _TRUE = ("true", "yes", "on", "1")
 _FALSE = ("false", "no", "off", "0")

@@ -14,9 +14,9 @@ from rocstack.catalog.manifest import (
     texts,
 )
 from rocstack.catalog.shapes import Fields, Located
-from rocstack.core.errors import InputError, Location, did_you_mean
-from rocstack.core.model import Component, Container, LocalSource, Provided, Repository, Stack
-from rocstack.core.relations import Relation
+from rocstack.model.relations import Relation
+from rocstack.model.stack import Component, Container, LocalSource, Provided, Repository, Stack
+from rocstack.util.errors import InputError, Location, did_you_mean
 
 DEFAULT_GRAPH = "trixie"
 

@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from rocstack.catalog.files import CatalogFiles
-from rocstack.core.keys import key_of
-from rocstack.core.model import Archive, Component, GitSource, Provided, Stack
-from rocstack.core.recipe import recipe_for
-from rocstack.store.files import read_record, sha256_of, write_record
+from rocstack.model.recipe import recipe_for
+from rocstack.model.stack import Archive, Component, GitSource, Provided, Stack
+from rocstack.store.records import read_record, write_record
+from rocstack.util.files import sha256_of
+from rocstack.util.keys import key_of
 
 DERIVED, BUILT, STAND_IN, NOT_BUILT = (
     "derived",

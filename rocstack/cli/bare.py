@@ -7,10 +7,10 @@ from typing import Any
 import click
 
 from rocstack.cli.options import Command, chosen_graph
-from rocstack.core.errors import InputError
-from rocstack.core.model import Stack
-from rocstack.core.relations import parse_relations
-from rocstack.workflows.derive.bare import BareChoices
+from rocstack.derive.bare import BareChoices
+from rocstack.model.relations import parse_relations
+from rocstack.model.stack import Stack
+from rocstack.util.errors import InputError
 
 _OPTIONS = (
     click.option(

@@ -4,9 +4,9 @@ import shutil
 import textwrap
 
 from rocstack.cli import output
-from rocstack.core.derivation import Derivation, Witness
-from rocstack.core.errors import RocstackError
-from rocstack.workflows.derive.stack import Derived
+from rocstack.derive.stack import Derived
+from rocstack.model.derivation import Derivation, headline
+from rocstack.util.errors import RocstackError
 
 _EFFECT = {"fails": "fails", "changes-output": "changes"}
 
@@ -57,14 +57,6 @@ def show_derivation(name: str, derivation: Derivation) -> None:
     if derivation.hints:
         _field("Looked for, not found", ", ".join(derivation.hints))
     output.say()
-
-
-def headline(witness: Witness) -> str:
-    """The evidence on one line, without CMake's note on where the error arose."""
-    lines = [line.strip() for line in witness.evidence.splitlines()]
-    if len(lines) > 1 and lines[0].startswith("CMake Error") and lines[0].endswith(":"):
-        return " ".join(lines[1:])
-    return lines[0] if lines else ""
 
 
 def _verdict(entry: str, derivation: Derivation) -> str:

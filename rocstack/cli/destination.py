@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from rocstack.cli import output
-from rocstack.core.errors import InputError
-from rocstack.store.files import write_atomically
+from rocstack.util.errors import InputError
+from rocstack.util.files import write_atomically
 
 output_option = click.option(
     "--output",

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import click
 
+from rocstack.build.workspace import Settings
 from rocstack.cli import output
 from rocstack.cli.options import complete_component, json_option, stack_options
 from rocstack.cli.session import open_workspace, settings_options
-from rocstack.core.control import MAINTAINER
-from rocstack.core.errors import InputError
-from rocstack.core.model import Stack
-from rocstack.workflows.workspace import Settings
+from rocstack.distro.control import MAINTAINER
+from rocstack.model.stack import Stack
+from rocstack.util.errors import InputError
 
 
 @click.command("debian")
@@ -41,8 +41,8 @@ def command(
       rocstack export debian thunk --output thunk-debian
       sbuild --dist trixie thunk-debian/*.dsc
     """
-    from rocstack.workflows.export_debian import export_debian
-    from rocstack.workflows.shipping import own_components
+    from rocstack.build.shipping import own_components
+    from rocstack.export.debian import export_debian
 
     (component,) = own_components(stack, [name])
     maintainer = _maintainer(maintainer)

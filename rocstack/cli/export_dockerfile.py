@@ -4,12 +4,12 @@ from pathlib import Path
 
 import click
 
+from rocstack.build.workspace import Settings
 from rocstack.cli import output
 from rocstack.cli.destination import deliver
 from rocstack.cli.options import complete_component, json_option, stack_options
 from rocstack.cli.session import open_workspace, settings_options
-from rocstack.core.model import Stack
-from rocstack.workflows.workspace import Settings
+from rocstack.model.stack import Stack
 
 
 @click.command("dockerfile")
@@ -33,8 +33,8 @@ def command(stack: Stack, settings: Settings, name: str, folder: Path | None) ->
       rocstack export dockerfile rocr-runtime
       rocstack export dockerfile thunk --output thunk-build && docker build thunk-build
     """
-    from rocstack.workflows.export_dockerfile import dockerfile_text, write_context
-    from rocstack.workflows.shipping import own_components
+    from rocstack.build.shipping import own_components
+    from rocstack.export.docker_context import dockerfile_text, write_context
 
     (component,) = own_components(stack, [name])
     with open_workspace(settings) as workspace:

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from rocstack.cli import output
-from rocstack.packaging.prefixes import Generation, prefix_names
+from rocstack.prefixes.generations import Generation, prefix_names
 
 
 def complete_prefix(ctx: click.Context, param: click.Parameter, start: str) -> list[str]:

@@ -13,13 +13,7 @@ import click
 from rocstack import __version__
 from rocstack.cli import output
 from rocstack.cli.options import Invocation, json_option
-from rocstack.core.errors import (
-    InputError,
-    MachineError,
-    RocstackError,
-    did_you_mean,
-    disk_full,
-)
+from rocstack.util.errors import InputError, MachineError, RocstackError, did_you_mean, disk_full
 
 _INTERRUPTED = 130
 

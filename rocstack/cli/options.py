@@ -11,8 +11,8 @@ import click
 from rocstack.catalog.files import CatalogFiles
 from rocstack.catalog.schema import PREFIX_PATTERN
 from rocstack.catalog.stack import DEFAULT_GRAPH, Choices, load_stack
-from rocstack.core.errors import InputError
-from rocstack.core.model import Stack
+from rocstack.model.stack import Stack
+from rocstack.util.errors import InputError
 
 Command = Callable[..., Any]
 

@@ -2,16 +2,15 @@
 
 import json
 import os
-import re
 import sys
 from collections.abc import Iterable, Sequence
 from typing import TextIO
 
 import click
 
-from rocstack.core.errors import RocstackError
+from rocstack.util.errors import RocstackError
+from rocstack.util.text import plain
 
-_CONTROL = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _as_json = False
 _document_printed = False
 
@@ -27,11 +26,6 @@ def wants_json() -> bool:
 
 def is_fancy(stream: TextIO) -> bool:
     return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-
-
-def plain(text: str) -> str:
-    """Text from a log or a manifest, unable to drive the terminal."""
-    return _CONTROL.sub("", text)
 
 
 def say(text: str = "", *, bold: bool = False, colour: str | None = None) -> None:

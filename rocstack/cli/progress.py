@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from rocstack.cli import output
-from rocstack.core.events import Reporter
+from rocstack.util.reporter import Reporter
+from rocstack.util.text import plain
 
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID
@@ -60,9 +61,7 @@ class LiveReporter(PlainReporter):
             display = self._display = self._display or _start_display()
             if subject in self._tasks:
                 display.remove_task(self._tasks[subject])
-            self._tasks[subject] = display.add_task(
-                output.plain(f"{subject}: {activity}"), total=None
-            )
+            self._tasks[subject] = display.add_task(plain(f"{subject}: {activity}"), total=None)
 
     def progress(self, subject: str, done: int, total: int | None) -> None:
         with self._guard:
@@ -88,9 +87,7 @@ class LiveReporter(PlainReporter):
 
     def _print(self, text: str, colour: str | None) -> None:
         if self._display:
-            self._display.console.print(
-                output.plain(text), style=colour, markup=False, highlight=False
-            )
+            self._display.console.print(plain(text), style=colour, markup=False, highlight=False)
         else:
             output.note(text, colour=colour)
 

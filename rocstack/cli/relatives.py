@@ -4,7 +4,7 @@ import click
 
 from rocstack.cli import output
 from rocstack.cli.options import complete_component
-from rocstack.core.ordering import Edges, closure, order, reverse
+from rocstack.graph.ordering import Edges, closure, order, reverse
 
 required_components = click.argument(
     "names", metavar="COMPONENT...", nargs=-1, required=True, shell_complete=complete_component

@@ -7,14 +7,14 @@ from typing import Any
 
 import click
 
+from rocstack.build.workspace import SHARED_CACHE_VARIABLE, Settings, Workspace, workspace
 from rocstack.catalog.lock import with_lock
 from rocstack.cli import output
 from rocstack.cli.options import Command, catalog_files
 from rocstack.cli.progress import reporting
-from rocstack.core.errors import InputError, RocstackError
-from rocstack.core.model import Stack
-from rocstack.core.units import parse_duration, parse_size
-from rocstack.workflows.workspace import SHARED_CACHE_VARIABLE, Settings, Workspace, workspace
+from rocstack.model.stack import Stack
+from rocstack.util.errors import InputError, RocstackError
+from rocstack.util.units import parse_duration, parse_size
 
 _OPTIONS = (
     click.option(

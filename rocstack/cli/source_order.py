@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from rocstack.core.source_cycles import Cycle, Link, SourceOrder, Tangle, Way
+from rocstack.debian.source_cycles import Cycle, Link, SourceOrder, Tangle, Way
 
 _WAY_TEXT = {
     "profile": "with the build profile {}",

@@ -1,13 +1,13 @@
 """What recorded build times say about a set of components."""
 
 from rocstack.cli import output
-from rocstack.core.errors import RocstackError
-from rocstack.core.model import Component, Stack
-from rocstack.core.ordering import Edges, restrict
-from rocstack.core.paths import CriticalPath, critical_path
-from rocstack.core.units import format_duration
+from rocstack.graph.ordering import Edges, restrict
+from rocstack.graph.paths import CriticalPath, critical_path
+from rocstack.model.stack import Component, Stack
 from rocstack.store.cache import Cache, default_cache_dir
 from rocstack.store.history import recorded_seconds
+from rocstack.util.errors import RocstackError
+from rocstack.util.units import format_duration
 
 
 def report_times(stack: Stack, edges: Edges) -> dict[str, object]:

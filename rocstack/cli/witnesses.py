@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import asdict
 
 from rocstack.cli import output
-from rocstack.core.derivation import Derivation, Witness
-from rocstack.core.errors import InputError, MachineError, did_you_mean
-from rocstack.core.model import Stack
+from rocstack.model.derivation import Derivation, Witness
+from rocstack.model.stack import Stack
 from rocstack.store import history
 from rocstack.store.cache import Cache
+from rocstack.util.errors import InputError, MachineError, did_you_mean
 
 _EFFECT = {"fails": "the build fails", "changes-output": "the output changes"}
 

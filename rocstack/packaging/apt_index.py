@@ -5,9 +5,9 @@ import re
 from email.utils import formatdate, parsedate_to_datetime
 from pathlib import Path
 
-from rocstack.packaging.component_deb import checked
+from rocstack.distro.component_deb import checked
 from rocstack.sandbox.protocol import Job, Mount, Root, Sandbox
-from rocstack.store.files import write_atomically
+from rocstack.util.files import write_atomically
 
 _INSIDE = "/.rocstack/repository"
 SIGNATURES = ("InRelease", "Release.gpg")

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from rocstack.core.control import (
+from rocstack.distro.component_deb import shlibs, write_control
+from rocstack.distro.control import (
     component_fields,
     debian_version,
     described,
     standing_in_for,
     stanza,
 )
-from rocstack.packaging.component_deb import shlibs, write_control
 from rocstack.packaging.release import PRINT_ARCHIVE, Part, Release, run_on_files
 from rocstack.sandbox.protocol import Root, Sandbox
 

@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from rocstack import __version__
-from rocstack.core.control import stanza
-from rocstack.core.model import Archive, GitSource, Source
-from rocstack.core.recipe import BUILD_DIR
+from rocstack.distro.control import stanza
+from rocstack.model.recipe import BUILD_DIR
+from rocstack.model.stack import Archive, GitSource, Source
 from rocstack.packaging.release import Release
 from rocstack.packaging.sbom import sbom_of
-from rocstack.sources.http import without_secrets
-from rocstack.store.files import sha256_of, write_record
+from rocstack.store.records import write_record
+from rocstack.util.files import sha256_of
+from rocstack.util.http import without_secrets
 
 
 def write_records(

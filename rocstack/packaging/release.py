@@ -7,11 +7,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from rocstack.core.control import debian_version, upstream_version
-from rocstack.core.model import Component, GitSource, Stack
-from rocstack.core.parts import Parts
-from rocstack.core.relations import Relation
-from rocstack.packaging.component_deb import checked
+from rocstack.distro.component_deb import checked
+from rocstack.distro.control import debian_version, upstream_version
+from rocstack.model.parts import Parts
+from rocstack.model.relations import Relation
+from rocstack.model.stack import Component, GitSource, Stack
 from rocstack.sandbox.protocol import Job, Mount, Root, Sandbox
 from rocstack.store.builds import StoredBuild
 

@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 
-from rocstack.core.parts import MULTIARCH
+from rocstack.model.parts import MULTIARCH
 from rocstack.packaging.release import PRINT_ARCHIVE, WORK, Part, Release, run_on_files
 from rocstack.sandbox.protocol import Root, Sandbox
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 from urllib.parse import quote
 
-from rocstack.core.keys import canonical_json
 from rocstack.packaging.release import Release
+from rocstack.util.keys import canonical_json
 
 _URL_LETTERS = ":/+%@~#"
 

@@ -1,1 +1,1 @@
-"""Roots: a bootstrapped base, apt's resolution, and layers of installed packages."""
+"""Roots: layers of installed packages on a base."""

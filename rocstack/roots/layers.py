@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from rocstack.core.errors import BuildError, disk_full
-from rocstack.core.keys import key_of
-from rocstack.roots.base import Base
+from rocstack.distro.base import Base
 from rocstack.sandbox.protocol import Job, Mount, Root, Sandbox
 from rocstack.store.cache import Cache
-from rocstack.store.files import read_record, write_record
+from rocstack.store.records import read_record, write_record
+from rocstack.util.errors import BuildError, disk_full
+from rocstack.util.keys import key_of
 
 APT_ENV = {"DEBIAN_FRONTEND": "noninteractive"}
 # Docker stops at about 120 layers, and look-ups slow down with each.

@@ -8,15 +8,10 @@ from dataclasses import astuple, replace
 from pathlib import Path
 from typing import Any
 
-from rocstack.core.errors import MachineError
-from rocstack.core.events import Reporter
-from rocstack.core.keys import key_of
-from rocstack.core.model import Container
-from rocstack.core.relations import Relation, architecture_matcher
-from rocstack.roots import index, pinned
-from rocstack.roots.base import Base, chosen_mirror, create_base, read_base
-from rocstack.roots.layers import Layers, Stacked
-from rocstack.roots.plan import (
+from rocstack.distro import index, pinned
+from rocstack.distro.base import Base, chosen_mirror, create_base, read_base
+from rocstack.distro.bootstrap import base_key
+from rocstack.distro.plan import (
     LOCAL_INDEX,
     LOCAL_PINS,
     Deb,
@@ -29,13 +24,19 @@ from rocstack.roots.plan import (
     satisfy_command,
     unsatisfiable,
 )
+from rocstack.model.relations import Relation, architecture_matcher
+from rocstack.model.stack import Container
+from rocstack.roots.layers import Layers, Stacked
 from rocstack.sandbox import host
-from rocstack.sandbox.bootstrap import base_key
 from rocstack.sandbox.protocol import Mount, Outcome, Root, Sandbox
 from rocstack.sources.download import Downloader, NotFound
 from rocstack.store.cache import Cache
-from rocstack.store.files import read_record, sha256_of, write_record
+from rocstack.store.records import read_record, write_record
 from rocstack.store.survey import mark_used
+from rocstack.util.errors import MachineError
+from rocstack.util.files import sha256_of
+from rocstack.util.keys import key_of
+from rocstack.util.reporter import Reporter
 
 # A package this large gets a layer with its own closure, which other roots can stand on.
 _HEAVY_BYTES = 10 << 20

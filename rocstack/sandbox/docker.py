@@ -6,14 +6,12 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from rocstack.core.errors import MachineError
-from rocstack.core.model import Container
-from rocstack.sandbox import docker_base
 from rocstack.sandbox.docker_engine import REPOSITORY, Engine, image_of, new_tag
 from rocstack.sandbox.docker_job import JobContainer, Place
 from rocstack.sandbox.docker_mounts import bind_mounts, points_in_root
 from rocstack.sandbox.protocol import Job, Mount, Outcome, Root
 from rocstack.store.cache import Cache
+from rocstack.util.errors import MachineError
 
 _PLAIN_IMAGE = ("ENTRYPOINT []", 'CMD ["/bin/bash"]')
 _ADDED = 1
@@ -24,31 +22,17 @@ class DockerSandbox:
     name = "docker"
 
     def __init__(self, cache: Cache) -> None:
-        self._cache = cache
-        self._engine = Engine(cache)
-        self._aborted = threading.Event()
+        self.cache = cache
+        self.engine = Engine(cache)
+        self.aborted = threading.Event()
 
     def check(self) -> None:
-        with self._engine.asking("answer") as client:
+        with self.engine.asking("answer") as client:
             client.ping()
-
-    def create_base(self, container: Container, mirror: str | None, layer: Path) -> None:
-        self.check()
-        with self._cache.scratch() as folder:
-            image, mounts, job = docker_base.starting_point(
-                self._engine, self._cache, container, mirror, folder, self._aborted
-            )
-            try:
-                with self._session(image, mounts, network=True, gpu=False) as session:
-                    docker_base.check_prepared(container, session.run(job))
-                    session.commit(layer)
-            finally:
-                if image.startswith(f"{REPOSITORY}:"):
-                    self._engine.remove_image(image)
 
     def holds(self, layer: Path) -> bool:
         image = image_of(layer)
-        return image is not None and self._engine.image_id(image) is not None
+        return image is not None and self.engine.image_id(image) is not None
 
     @contextmanager
     def open(
@@ -56,23 +40,23 @@ class DockerSandbox:
     ) -> Iterator["_Session"]:
         if (image := image_of(root.layers[-1])) is None:
             raise MachineError(f"{root.layers[-1]} names no image", hint="run the command again")
-        with self._session(image, mounts, network, gpu) as session:
+        with self.open_image(image, mounts, network, gpu) as session:
             yield session
 
     def abort(self) -> None:
-        self._aborted.set()
+        self.aborted.set()
 
     def sweep(self) -> None:
         """Drop the images of layers whose folders have left the cache."""
-        self._engine.sweep()
+        self.engine.sweep()
 
     @contextmanager
-    def _session(
+    def open_image(
         self, image: str, mounts: Sequence[Mount], network: bool, gpu: bool
     ) -> Iterator["_Session"]:
-        with self._cache.scratch() as folder:
+        with self.cache.scratch() as folder:
             place = Place(folder, bind_mounts(folder, mounts), network, gpu)
-            with closing(_Session(self._engine, image, place, self._aborted)) as session:
+            with closing(_Session(self.engine, image, place, self.aborted)) as session:
                 yield session
 
 

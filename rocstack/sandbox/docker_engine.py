@@ -9,10 +9,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from rocstack.core.errors import MachineError, disk_full
 from rocstack.sandbox import host
 from rocstack.store.cache import Cache
-from rocstack.store.files import read_record, write_record
+from rocstack.store.records import read_record, write_record
+from rocstack.util.errors import MachineError, disk_full
 
 CACHE_LABEL = "rocstack.cache"
 SESSION_LABEL = "rocstack.session"
@@ -158,7 +158,7 @@ def _refusal(purpose: str, answer: str) -> Exception:
 
 
 def _unreachable(error: Exception) -> MachineError:
-    from rocstack.sources.http import without_secrets
+    from rocstack.util.http import without_secrets
 
     address = os.environ.get("DOCKER_HOST")
     if "Permission denied" in str(error):

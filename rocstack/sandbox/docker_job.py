@@ -14,12 +14,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from rocstack.core.errors import MachineError
 from rocstack.sandbox import host
 from rocstack.sandbox.docker_engine import Engine
 from rocstack.sandbox.protocol import BASE_ENV, BUILD_USER, HOSTNAME, Job, Mount, Outcome
 from rocstack.sandbox.supervisor import POLL_SECONDS
-from rocstack.store.files import remove_tree
+from rocstack.util.errors import MachineError
+from rocstack.util.files import remove_tree
 
 PRIVATE = "/.rocstack"
 KEEPER = ("/bin/sh", f"{PRIVATE}/job/keeper")

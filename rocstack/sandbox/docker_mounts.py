@@ -5,10 +5,10 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
-from rocstack.core.errors import MachineError, disk_full
 from rocstack.sandbox.docker_job import PRIVATE
 from rocstack.sandbox.protocol import Mount
-from rocstack.store.files import remove_tree
+from rocstack.util.errors import MachineError, disk_full
+from rocstack.util.files import remove_tree
 
 
 def bind_mounts(folder: Path, mounts: Sequence[Mount]) -> list[Mount]:

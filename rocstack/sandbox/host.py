@@ -7,7 +7,7 @@ import subprocess
 from functools import cache
 from pathlib import Path
 
-from rocstack.core.errors import MachineError
+from rocstack.util.errors import MachineError
 
 GPU_DEVICES = ("/dev/kfd", "/dev/dri")
 _PACKAGE_OF = {"bwrap": "bubblewrap", "unshare": "util-linux", "dot": "graphviz", "rpmbuild": "rpm"}

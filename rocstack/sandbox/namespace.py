@@ -11,15 +11,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from rocstack.core.errors import MachineError
-from rocstack.core.model import Container
 from rocstack.sandbox import host
-from rocstack.sandbox.bootstrap import bootstrap
 from rocstack.sandbox.protocol import BASE_ENV, BUILD_USER, HOSTNAME, Job, Mount, Outcome, Root
 from rocstack.sandbox.seccomp import ownership_filter
 from rocstack.sandbox.supervisor import Supervisor, memory_file
 from rocstack.store.cache import Cache
-from rocstack.store.files import remove_tree
+from rocstack.util.errors import MachineError
+from rocstack.util.files import remove_tree
 
 _ADMIN_CAPABILITIES = ("CAP_DAC_OVERRIDE", "CAP_FOWNER", "CAP_FSETID", "CAP_SETFCAP")
 _NETWORK_FILES = ("/etc/resolv.conf", "/etc/hosts")
@@ -36,20 +34,16 @@ class NamespaceSandbox:
 
     def __init__(self, cache: Cache) -> None:
         self._cache = cache
-        self._supervisor = Supervisor()
+        self.supervisor = Supervisor()
 
     def check(self) -> None:
         with self._cache.scratch() as folder:
             (folder / "lower").mkdir()
             script = _overlay_command(folder, "probe", ["lower"], "upper")
             script += ' && "$0" --unshare-all --ro-bind / / --proc /proc --dev /dev true'
-            outcome = self._supervisor.run(_in_namespace(script), Job(()), folder)
+            outcome = self.supervisor.run(_in_namespace(script), Job(()), folder)
         if not outcome.ok:
             raise _unusable(outcome.stderr)
-
-    def create_base(self, container: Container, mirror: str | None, layer: Path) -> None:
-        self.check()
-        bootstrap(container, mirror, layer / "tree", self._supervisor)
 
     def holds(self, layer: Path) -> bool:
         return (layer / "tree").is_dir()
@@ -59,10 +53,10 @@ class NamespaceSandbox:
         self, root: Root, mounts: Sequence[Mount] = (), *, network: bool = False, gpu: bool = False
     ) -> Iterator["_Session"]:
         with self._cache.scratch() as folder:
-            yield _Session(self._supervisor, folder, root, mounts, network, gpu)
+            yield _Session(self.supervisor, folder, root, mounts, network, gpu)
 
     def abort(self) -> None:
-        self._supervisor.abort()
+        self.supervisor.abort()
 
 
 class _Session:

@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Protocol
 
-from rocstack.core.model import Container
-
 BUILD_USER = 1000
 HOSTNAME = "rocstack"
 # A job's whole environment is this, with the job's own laid over it.
@@ -94,9 +92,6 @@ class Sandbox(Protocol):
 
     def check(self) -> None:
         """Raise MachineError, with the remedy, unless jobs can run here."""
-
-    def create_base(self, container: Container, mirror: str | None, layer: Path) -> None:
-        """Fill the empty folder `layer` with the distribution, apt and build-essential."""
 
     def holds(self, layer: Path) -> bool:
         """Whether a layer that this back end made is still there."""

@@ -7,7 +7,7 @@ and every file in the cache belongs to the user.
 import platform
 import struct
 
-from rocstack.core.errors import MachineError
+from rocstack.util.errors import MachineError
 
 # The audit architecture, then the chown, set*id and setgroups system calls.
 _FAKED = {

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
-from rocstack.core.errors import BuildError, InputError, MachineError, RocstackError
-from rocstack.core.events import Reporter
-from rocstack.sources.http import Client, Fault, file_name, without_secrets
 from rocstack.store.cache import Cache
-from rocstack.store.files import sha256_of
 from rocstack.store.survey import mark_used
+from rocstack.util.errors import BuildError, InputError, MachineError, RocstackError
+from rocstack.util.files import sha256_of
+from rocstack.util.http import Client, Fault, file_name, is_web_page, without_secrets
+from rocstack.util.reporter import Reporter
 
 # A URL, or a function that is asked for one when its turn comes.
 Place = str | Callable[[], str]
@@ -128,12 +128,6 @@ class Downloader:
             progress=partial(self.show_progress, name),
             retrying=lambda reason: self._reporter.warning(f"{name}: {reason}"),
         )
-
-
-def is_web_page(path: Path) -> bool:
-    with path.open("rb") as stream:
-        start = stream.read(512).removeprefix(b"\xef\xbb\xbf").lstrip().lower()
-    return start.startswith((b"<!doctype", b"<html", b"<?xml", b"<head"))
 
 
 class _Misses:

@@ -7,10 +7,11 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from rocstack.core.errors import InputError
-from rocstack.sources import writer
-from rocstack.sources.writer import FIXED_TIME, TreeWriter, limit_error
-from rocstack.store.files import read_record, sha256_of, write_record
+from rocstack.store.records import read_record, write_record
+from rocstack.util import tree_writer
+from rocstack.util.errors import InputError
+from rocstack.util.files import sha256_of
+from rocstack.util.tree_writer import FIXED_TIME, TreeWriter, limit_error
 
 # File systems stamp coarsely: a file this fresh can change again and keep its times.
 SETTLE_SECONDS = 3
@@ -94,8 +95,8 @@ def _walk(top: Path, without: Path | None) -> Iterator[tuple[str, str, os.stat_r
             if stat.S_IFMT(status.st_mode) not in (stat.S_IFDIR, stat.S_IFREG, stat.S_IFLNK):
                 continue
             entries, size = entries + 1, size + status.st_size
-            if entries > writer.MAX_ENTRIES or size > writer.MAX_BYTES:
-                limits = f"{writer.MAX_ENTRIES:,} files or {writer.MAX_BYTES >> 30} GiB"
+            if entries > tree_writer.MAX_ENTRIES or size > tree_writer.MAX_BYTES:
+                limits = f"{tree_writer.MAX_ENTRIES:,} files or {tree_writer.MAX_BYTES >> 30} GiB"
                 raise limit_error(str(top), limits)
             if stat.S_ISDIR(status.st_mode):
                 pending.append(f"{name}/")

@@ -8,11 +8,11 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-from rocstack.core.errors import InputError, MachineError, RocstackError
-from rocstack.core.model import GitSource
+from rocstack.model.stack import GitSource
 from rocstack.sources.download import NotFound, offline_error
-from rocstack.sources.http import without_secrets
-from rocstack.sources.writer import limit_error
+from rocstack.util.errors import InputError, MachineError, RocstackError
+from rocstack.util.http import without_secrets
+from rocstack.util.tree_writer import limit_error
 
 MAX_SUBMODULE_DEPTH = 8
 _COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")

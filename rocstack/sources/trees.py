@@ -9,9 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from rocstack.core.errors import InputError, MachineError
-from rocstack.core.events import Reporter
-from rocstack.core.model import Archive, GitSource, LocalSource, Source, Wheel
+from rocstack.model.stack import Archive, GitSource, LocalSource, Source, Wheel
 from rocstack.sources import git
 from rocstack.sources.download import (
     Downloader,
@@ -21,12 +19,15 @@ from rocstack.sources.download import (
     checked_sha256,
 )
 from rocstack.sources.folders import Memo, changed_meanwhile, snapshot, tree_digest
-from rocstack.sources.http import file_name
-from rocstack.sources.unpack import unpack
 from rocstack.sources.wheels import wheel_folder
 from rocstack.store.cache import Cache
-from rocstack.store.files import read_record, sha256_of, write_record
+from rocstack.store.records import read_record, write_record
 from rocstack.store.survey import mark_used
+from rocstack.util.errors import InputError, MachineError
+from rocstack.util.files import sha256_of
+from rocstack.util.http import file_name
+from rocstack.util.reporter import Reporter
+from rocstack.util.unpack import unpack
 
 
 @dataclass(frozen=True)

@@ -13,13 +13,14 @@ from html.parser import HTMLParser
 from pathlib import Path
 from urllib.parse import urljoin, urlsplit
 
-from rocstack.core.errors import InputError, MachineError
-from rocstack.core.model import Wheel
+from rocstack.model.stack import Wheel
 from rocstack.sources.download import Downloader, NotFound, checked_sha256, offline_error
-from rocstack.sources.http import Client, Fault, file_name, without_secrets
 from rocstack.store.cache import Cache
-from rocstack.store.files import read_record, sha256_of, write_record
+from rocstack.store.records import read_record, write_record
 from rocstack.store.survey import mark_used
+from rocstack.util.errors import InputError, MachineError
+from rocstack.util.files import sha256_of
+from rocstack.util.http import Client, Fault, file_name, without_secrets
 
 _WHEEL_NAME = re.compile(r"\w[\w.+!-]{0,240}\.whl", re.ASCII)
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from rocstack.core.keys import key_of
 from rocstack.store.cache import Cache
-from rocstack.store.files import read_record, write_record
 from rocstack.store.outputs import Listing, list_tree
+from rocstack.store.records import read_record, write_record
+from rocstack.util.keys import key_of
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,10 @@ import tarfile
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from rocstack.core.errors import InputError
-from rocstack.sources.unpack import unpack
-from rocstack.store.files import FORMAT, read_record, remove_tree
+from rocstack.store.records import FORMAT, read_record
+from rocstack.util.errors import InputError
+from rocstack.util.files import remove_tree
+from rocstack.util.unpack import unpack
 
 _ENTRY = "entry"
 # The unpacker keeps only the executable bit, and a build's digest covers the whole mode.

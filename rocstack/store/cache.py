@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from rocstack.core.errors import MachineError
-from rocstack.store.files import remove_tree
+from rocstack.util.errors import MachineError
+from rocstack.util.files import remove_tree
 
 _LOCK_POLL_SECONDS = 0.02
 

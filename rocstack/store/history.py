@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from rocstack.core.model import Stack
+from rocstack.model.stack import Stack
 from rocstack.store.cache import Cache
-from rocstack.store.files import read_record, write_record
+from rocstack.store.records import read_record, write_record
 
 
 def recall(cache: Cache, stack: Stack, name: str) -> dict[str, Any]:

@@ -5,12 +5,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from rocstack.core.errors import BuildError, InputError
-from rocstack.core.keys import key_of
-from rocstack.core.relations import parse_relations
+from rocstack.model.relations import parse_relations
 from rocstack.store.bundles import is_plain
-from rocstack.store.files import read_record, sha256_of
 from rocstack.store.outputs import list_tree
+from rocstack.store.records import read_record
+from rocstack.util.errors import BuildError, InputError
+from rocstack.util.files import sha256_of
+from rocstack.util.keys import key_of
 
 # From an entry's path and its key to what is wrong with it, if anything.
 Check = Callable[[Path, str], str | None]

@@ -4,8 +4,8 @@ import os
 import stat
 from pathlib import Path
 
-from rocstack.core.errors import BuildError
-from rocstack.store.files import sha256_of, unlock_folders
+from rocstack.util.errors import BuildError
+from rocstack.util.files import sha256_of, unlock_folders
 
 Listing = dict[str, str]
 

@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Protocol
 from urllib.parse import unquote
 
-from rocstack.core.errors import InputError
-from rocstack.core.pipelines import TOKEN_VARIABLE
-from rocstack.sources.http import Client, Fault
-from rocstack.store.files import sha256_of
+from rocstack.util.errors import InputError
+from rocstack.util.files import sha256_of
+from rocstack.util.http import Client, Fault
+
+TOKEN_VARIABLE = "ROCSTACK_CACHE_TOKEN"
 
 _ABSENT = ("HTTP 404", "HTTP 410")
 

@@ -10,14 +10,15 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from rocstack.core.errors import InputError, MachineError
-from rocstack.core.events import Reporter
-from rocstack.sources.http import Fault
 from rocstack.store import bundles
 from rocstack.store.cache import Cache
-from rocstack.store.files import read_record, sha256_of, write_record
 from rocstack.store.integrity import CHECKS
+from rocstack.store.records import read_record, write_record
 from rocstack.store.remote import Remote
+from rocstack.util.errors import InputError, MachineError
+from rocstack.util.files import sha256_of
+from rocstack.util.http import Fault
+from rocstack.util.reporter import Reporter
 
 _MAX_POINTER_BYTES = 4096
 

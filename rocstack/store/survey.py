@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rocstack.store.cache import Cache
-from rocstack.store.files import read_record
+from rocstack.store.records import read_record
 
 # All that pruning may touch. Any other folder in the cache is shown, and left alone.
 AREAS = {

@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from rocstack.core.errors import MachineError
-from rocstack.core.keys import key_of
-from rocstack.core.recipe import Step
-from rocstack.core.relations import Relation
+from rocstack.model.recipe import Step
+from rocstack.model.relations import Relation
 from rocstack.roots.roots import Roots
 from rocstack.sandbox.protocol import Job, Mount
 from rocstack.store.cache import Cache
-from rocstack.store.files import remove_tree
 from rocstack.store.survey import mark_used
+from rocstack.util.errors import MachineError
+from rocstack.util.files import remove_tree
+from rocstack.util.keys import key_of
 
 TOOL_PACKAGES = ("strace", "ccache")
 _SHIM = Path(__file__).with_name("shim.c")

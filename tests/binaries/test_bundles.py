@@ -13,9 +13,9 @@ from support.kernels import code_object, compile_hip, compressed_bundle, llvm, p
 
 from rocstack.binaries import bundles as parser
 from rocstack.binaries.code import read_gpu_file
+from rocstack.binaries.gpu_verdict import spell
 from rocstack.binaries.region import Damaged, Region
-from rocstack.core.gpu import FEATURES
-from rocstack.core.gpu_verdict import spell
+from rocstack.model.gpu import FEATURES
 
 FORMS = [None, *((version, method) for version in (1, 2, 3) for method in ("zlib", "zstd"))]
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)

@@ -2,10 +2,10 @@
 
 import pytest
 
-from rocstack.core.errors import BuildError
-from rocstack.core.gpu import check_targets, parse_target
-from rocstack.core.gpu_files import Family, GpuFile
-from rocstack.core.gpu_verdict import judge, working_override
+from rocstack.binaries.gpu_files import Family, GpuFile
+from rocstack.binaries.gpu_verdict import judge, working_override
+from rocstack.model.gpu import check_targets, parse_target
+from rocstack.util.errors import BuildError
 
 
 def library(*bundles):

@@ -16,7 +16,7 @@ from support.kernels import code_object, plain_bundle
 from support.needs import require_program
 
 from rocstack.binaries import packages
-from rocstack.workflows.inspect import inspect
+from rocstack.binaries.inspect import inspect
 
 BOTH = ["gfx900", "gfx90a:xnack+"]
 CONTROL = "Package: demo\nVersion: 1\nArchitecture: all\nMaintainer: none\nDescription: demo\n"

@@ -15,8 +15,8 @@ from support.cli import rocstack, write_files
 from rocstack.catalog.check import find_problems
 from rocstack.catalog.files import SHIPPED, CatalogFiles
 from rocstack.catalog.stack import Choices, load_stack
-from rocstack.core.model import Provided
-from rocstack.core.recipe import recipe_for
+from rocstack.model.recipe import recipe_for
+from rocstack.model.stack import Provided
 
 SHA = "ab" * 32
 MANIFEST = f"""\

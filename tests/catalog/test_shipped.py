@@ -13,9 +13,9 @@ from rocstack.catalog.manifest import component_of
 from rocstack.catalog.shapes import Fields
 from rocstack.catalog.stack import load_stack
 from rocstack.catalog.status import recorded_statuses
-from rocstack.core.gpu import check_targets
-from rocstack.core.model import Archive, Component, GitSource
-from rocstack.core.recipe import recipe_for
+from rocstack.model.gpu import check_targets
+from rocstack.model.recipe import recipe_for
+from rocstack.model.stack import Archive, Component, GitSource
 
 FILES = CatalogFiles(SHIPPED)
 GRAPHS = list(FILES.paths("graphs"))

@@ -7,7 +7,7 @@ import yaml
 from support.cli import rocstack, write_files
 from support.http import Reply, serving
 
-from rocstack.workflows.derive.bare import name_and_version
+from rocstack.derive.bare import name_and_version
 
 ZLIB = "#include <zlib.h>\nint main(void) { return !zlibVersion(); }\n"
 MAKE = {"a.c": ZLIB, "Makefile": "demo: a.c\n\tcc -o demo a.c -lz\n"}

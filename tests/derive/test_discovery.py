@@ -6,10 +6,10 @@ import re
 
 import pytest
 
-from rocstack.archive.contents import Contents, write_contents
-from rocstack.core import guesses
-from rocstack.core.clues import Clue
-from rocstack.core.hints import optional_clues
+from rocstack.derive.optional_clues import optional_clues
+from rocstack.diagnosis import guesses
+from rocstack.diagnosis.clues import Clue
+from rocstack.distro.contents import Contents, write_contents
 
 BIN = 'install -D demo "$DESTDIR$PREFIX/bin/demo"'
 ZLIB = "#include <zlib.h>\nint main(void) { return !zlibVersion(); }\n"

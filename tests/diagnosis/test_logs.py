@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rocstack.core.diagnosis import MACHINE_FAULTS, diagnose
+from rocstack.diagnosis.failures import MACHINE_FAULTS, diagnose
 
 MAKE = "make[2]: *** [Makefile:7: all] Error 1"
 TYPO = "a.c:3:5: error: expected ';' before 'return'"

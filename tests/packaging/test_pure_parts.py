@@ -3,15 +3,15 @@ from pathlib import Path
 import pytest
 from debian.debian_support import Version
 
-from rocstack.core.errors import InputError
-from rocstack.core.model import Component, Container, DebianNames, GitSource, GpuSupport, Stack
-from rocstack.core.parts import Parts, split, with_folders
-from rocstack.core.prefix_layout import place
-from rocstack.core.relations import parse_relations
-from rocstack.core.selection import applied, selecting
+from rocstack.model.parts import Parts, split, with_folders
+from rocstack.model.relations import parse_relations
+from rocstack.model.stack import Component, Container, DebianNames, GitSource, GpuSupport, Stack
 from rocstack.packaging.release import Release
+from rocstack.prefixes.layout import place
+from rocstack.prefixes.manage import libc_shortfall
+from rocstack.prefixes.selection import applied, selecting
 from rocstack.store.builds import StoredBuild
-from rocstack.workflows.prefixes import libc_shortfall
+from rocstack.util.errors import InputError
 
 FILE = "file 644 0"
 LIBRARY = {"usr/lib/liba.so.1": FILE, "usr/lib/liba.so": "link liba.so.1", "usr/include/a.h": FILE}

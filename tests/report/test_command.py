@@ -8,7 +8,7 @@ from support.cli import rocstack
 from support.graphs import write_graph
 from support.records import Records
 
-from rocstack.store.files import remove_tree
+from rocstack.util.files import remove_tree
 
 
 class Site:

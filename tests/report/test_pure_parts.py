@@ -5,9 +5,9 @@ from itertools import pairwise
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rocstack.core.excerpt import excerpt
-from rocstack.core.layout import lay_out
-from rocstack.core.timeline import starts_without_pauses, ticks
+from rocstack.report.layout import lay_out
+from rocstack.report.log_digest import excerpt
+from rocstack.report.timeline import starts_without_pauses, ticks
 
 
 @settings(max_examples=40)

@@ -2,8 +2,8 @@
 
 from rocstack.catalog.files import SHIPPED, CatalogFiles
 from rocstack.catalog.stack import load_stack
-from rocstack.core import ordering
-from rocstack.core.control import component_fields
+from rocstack.distro.control import component_fields
+from rocstack.graph import ordering
 
 FILES = CatalogFiles(SHIPPED)
 INSTALL = 'install -D README "$DESTDIR$PREFIX/share/doc/{}/README"'

@@ -16,13 +16,14 @@ import pytest
 from support.cli import rocstack, write_files
 from support.http import Reply, serving
 
-from rocstack.core.errors import MachineError
-from rocstack.sandbox import bootstrap
+from rocstack.distro import bootstrap
+from rocstack.distro.base import install_base
 from rocstack.sandbox.docker import DockerSandbox
 from rocstack.sandbox.docker_engine import CACHE_LABEL, Engine, image_of
 from rocstack.sandbox.protocol import Job, Mount, Root
 from rocstack.store.cache import Cache
-from rocstack.store.files import remove_tree
+from rocstack.util.errors import MachineError
+from rocstack.util.files import remove_tree
 
 # Leaves an image of the session's and a container behind, and kills itself.
 KILLED = """
@@ -184,7 +185,7 @@ def test_without_an_image_the_base_is_bootstrapped(
     with serving() as registry, pytest.raises(MachineError) as failed:
         image = f"127.0.0.1:{registry.server_port}/absent:1"
         container = replace(trixie, distribution="ubuntu", image=image)
-        DockerSandbox(Cache(private_cache)).create_base(container, registry.url, private_cache)
+        install_base(DockerSandbox(Cache(private_cache)), container, registry.url, private_cache)
     assert failed.value.kind == "keyring"
     assert bool(registry.paths) == (f"cannot pull {image}" in str(failed.value.evidence)) == pulling
 
@@ -199,7 +200,7 @@ def test_an_official_image_becomes_a_base(engine, root, trixie, archive, private
     container = replace(trixie, suite="noble", image=image_of(official), keyring=archive.key)
     (base := private_cache / "base").mkdir()
     try:
-        sandbox.create_base(container, archive.url if own_mirror else None, base)
+        install_base(sandbox, container, archive.url if own_mirror else None, base)
         with sandbox.open(Root((base,))) as session:
             outcome = session.run(Job(["sh", "-c", "id -un; cat /usr/share/doc/b/README"]))
     finally:

@@ -1,11 +1,11 @@
 import pytest
 from support.http import serving
 
-from rocstack.core.events import Reporter
-from rocstack.sources import http
 from rocstack.sources.download import Downloader
 from rocstack.sources.trees import Sources
 from rocstack.store.cache import Cache
+from rocstack.util import http
+from rocstack.util.reporter import Reporter
 
 
 class Recorder(Reporter):

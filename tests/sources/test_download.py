@@ -8,9 +8,9 @@ import pytest
 from support.archives import sha256
 from support.http import Reply
 
-from rocstack.core.errors import BuildError, InputError, MachineError
-from rocstack.sources import http
 from rocstack.sources.download import Downloader, NotFound
+from rocstack.util import http
+from rocstack.util.errors import BuildError, InputError, MachineError
 
 BODY = b"rocm" * 100_000
 SUM = sha256(BODY)

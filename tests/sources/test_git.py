@@ -7,10 +7,10 @@ from support.archives import MTIME, contents
 from support.http import Reply
 from support.needs import require_program
 
-from rocstack.core.errors import InputError, MachineError
-from rocstack.core.model import GitSource
+from rocstack.model.stack import GitSource
 from rocstack.sources.download import NotFound
 from rocstack.sources.git import resolve_ref
+from rocstack.util.errors import InputError, MachineError
 
 FILES = {".gitattributes": b"* filter=spy\n", "lib/one é/a": b"a\n", "lib/two/b": b"b\n"}
 

@@ -6,13 +6,13 @@ import sys
 import pytest
 from support.archives import MTIME, contents, entry, sha256, tar
 
-from rocstack.core.errors import BuildError, InputError, MachineError
-from rocstack.core.model import Archive, LocalSource
+from rocstack.model.stack import Archive, LocalSource
 from rocstack.sources import folders
 from rocstack.sources.download import Downloader
 from rocstack.sources.trees import Sources
-from rocstack.sources.writer import FIXED_TIME
 from rocstack.store.cache import Cache
+from rocstack.util.errors import BuildError, InputError, MachineError
+from rocstack.util.tree_writer import FIXED_TIME
 
 OLD = tar(entry("old-name/a", b"one"))
 RENAMED = tar(entry("new-name/a", b"one", mtime=MTIME + 5))
@@ -167,8 +167,8 @@ def test_a_path_that_is_no_source(sources, folder):
 PROCESS = """
 import sys
 from pathlib import Path
-from rocstack.core.events import Reporter
-from rocstack.core.model import Archive
+from rocstack.util.reporter import Reporter
+from rocstack.model.stack import Archive
 from rocstack.sources.download import Downloader
 from rocstack.sources.trees import Sources
 from rocstack.store.cache import Cache

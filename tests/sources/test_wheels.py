@@ -4,10 +4,10 @@ import pytest
 from support.archives import contents, sha256
 from support.http import Reply
 
-from rocstack.core.errors import InputError, MachineError
-from rocstack.core.model import Wheel
+from rocstack.model.stack import Wheel
 from rocstack.sources import wheels
 from rocstack.sources.download import NotFound
+from rocstack.util.errors import InputError, MachineError
 
 NAME, BODY = "my_tool-1.0+cpu-py3-none-any.whl", b"wheel"
 QUOTED = NAME.replace("+", "%2B")

@@ -2,11 +2,11 @@
 
 from rocstack.catalog.files import CatalogFiles
 from rocstack.catalog.stack import load_stack
-from rocstack.core.derivation import Derivation, Witness
-from rocstack.core.keys import key_of
+from rocstack.model.derivation import Derivation, Witness
 from rocstack.store import history
 from rocstack.store.builds import BuildStore
 from rocstack.store.cache import Cache
+from rocstack.util.keys import key_of
 
 
 class Records:

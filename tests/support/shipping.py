@@ -4,10 +4,10 @@ import subprocess
 
 from support.needs import require_program
 
-from rocstack.core.model import Container
+from rocstack.build.workspace import Settings, workspace
+from rocstack.model.stack import Container
 from rocstack.sandbox import host
 from rocstack.sandbox.protocol import Job, Mount
-from rocstack.workflows.workspace import Settings, workspace
 
 TRIXIE = Container("debian-trixie", "debian", "trixie")
 _LIBRARY_STEPS = [

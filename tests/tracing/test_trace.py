@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rocstack.tracing.inventory import Inventory, Usage
+from rocstack.distro.inventory import Inventory, Usage
 from rocstack.tracing.strace import Trace
 
 MARK = "/.rocstack/control/compile/"

@@ -11,7 +11,7 @@ from support.needs import require_program
 
 from rocstack.catalog.files import CatalogFiles
 from rocstack.catalog.stack import Choices, load_stack
-from rocstack.workflows.verify.touched import touched_since
+from rocstack.verify.touched import touched_since
 
 ALL = {"low", "mid", "top", "apart"}
 

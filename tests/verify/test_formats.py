@@ -6,8 +6,8 @@ from xml.etree import ElementTree
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rocstack.cli.verdicts import formats
-from rocstack.cli.verdicts.findings import Finding
+from rocstack.verify import formats
+from rocstack.verify.findings import Finding
 
 NASTY = ["```", "\n", "\r", "|", "<b>", "]]>", "&", "\x00", "\x1b", "\ud800", "\uffff", "\\", "é"]
 texts = st.lists(st.sampled_from(NASTY) | st.text(max_size=3), max_size=8).map("".join)

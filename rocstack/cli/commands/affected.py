@@ -11,9 +11,9 @@ from rocstack.cli.options import (
     stack_options,
 )
 from rocstack.cli.timing import report_times
-from rocstack.core.changes import declaring, input_paths, to_rebuild
-from rocstack.core.errors import InputError
-from rocstack.core.model import Component, Stack
+from rocstack.graph.changes import declaring, input_paths, to_rebuild
+from rocstack.model.stack import Component, Stack
+from rocstack.util.errors import InputError
 
 
 @click.command("affected")

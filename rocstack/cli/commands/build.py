@@ -1,12 +1,12 @@
 import click
 
+from rocstack.build.builder import Builder
+from rocstack.build.stack import BuildResult, build_stack, preview
+from rocstack.build.workspace import Settings
 from rocstack.cli import output
 from rocstack.cli.options import components_argument, json_option, selected, stack_options
 from rocstack.cli.session import keep_going_option, open_workspace, settings_options, show_failures
-from rocstack.core.model import Stack
-from rocstack.workflows.build import BuildResult, build_stack, preview
-from rocstack.workflows.builder import Builder
-from rocstack.workflows.workspace import Settings
+from rocstack.model.stack import Stack
 
 _MOST_REASONS = 5
 

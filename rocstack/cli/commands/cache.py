@@ -3,13 +3,13 @@ from dataclasses import asdict
 
 import click
 
+from rocstack.build import cache_maintenance
 from rocstack.cli import output
 from rocstack.cli.options import json_option
 from rocstack.cli.progress import reporting
-from rocstack.core.units import format_size, parse_duration, parse_size
 from rocstack.store.cache import Cache
 from rocstack.store.survey import AREAS, Entry, is_linked, survey
-from rocstack.workflows import upkeep
+from rocstack.util.units import format_size, parse_duration, parse_size
 
 _DEFAULT_AGE = "30d"
 _wait_option = click.option("--wait", is_flag=True, help="Wait for running builds to finish.")
@@ -53,7 +53,7 @@ def verify(drop: bool, wait: bool) -> None:
     """
     cache = Cache()
     with reporting() as reporter:
-        count, found = upkeep.verify(cache, reporter, drop=drop, wait=wait)
+        count, found = cache_maintenance.verify(cache, reporter, drop=drop, wait=wait)
     damaged = [asdict(damage) for damage in found]
     output.document(
         {"verified": count, "damaged": damaged, "dropped": drop, "linked": _linked(cache)}
@@ -90,14 +90,14 @@ def prune(
       rocstack cache prune --max-size 20G --wait
     """
     age = _DEFAULT_AGE if older_than is None and max_size is None else older_than
-    policy = upkeep.Policy(
+    policy = cache_maintenance.Policy(
         None if age is None else parse_duration(age),
         None if max_size is None else parse_size(max_size),
         everything,
     )
     cache = Cache()
     with reporting() as reporter:
-        chosen = upkeep.prune(cache, reporter, policy, dry_run=dry_run, wait=wait)
+        chosen = cache_maintenance.prune(cache, reporter, policy, dry_run=dry_run, wait=wait)
     freed, names = sum(entry.size for entry in chosen), [entry.name for entry in chosen]
     output.document(
         {"removed": names, "bytes": freed, "dry_run": dry_run, "linked": _linked(cache)}

@@ -1,13 +1,13 @@
 import click
 
+from rocstack.build.resolvable import unresolvable
+from rocstack.build.workspace import Settings
 from rocstack.catalog.check import find_problems
 from rocstack.catalog.stack import DEFAULT_GRAPH, load_stack
 from rocstack.cli import output
 from rocstack.cli.options import catalog_files, chosen_graph, graph_option, json_option
 from rocstack.cli.session import open_workspace, settings_options
-from rocstack.core.errors import RocstackError
-from rocstack.workflows.resolvable import unresolvable
-from rocstack.workflows.workspace import Settings
+from rocstack.util.errors import RocstackError
 
 
 @click.command("check")

@@ -14,11 +14,12 @@ from rocstack.cli.options import (
     selected,
     stack_options,
 )
-from rocstack.core.errors import InputError
-from rocstack.core.model import Component, Stack
-from rocstack.core.ordering import closure, restrict
-from rocstack.core.pipelines import TOKEN_VARIABLE, Pipeline, github_workflow, gitlab_pipeline
-from rocstack.core.units import parse_duration
+from rocstack.export.pipelines import Pipeline, github_workflow, gitlab_pipeline
+from rocstack.graph.ordering import closure, restrict
+from rocstack.model.stack import Component, Stack
+from rocstack.store.remote import TOKEN_VARIABLE
+from rocstack.util.errors import InputError
+from rocstack.util.units import parse_duration
 
 _WRITERS = {"github": github_workflow, "gitlab": gitlab_pipeline}
 _PASSED_ON = ("container", "build", "provide", "source", "gpu", "prefix")

@@ -2,7 +2,7 @@ import click
 
 from rocstack.cli.options import json_option, selected, stack_options
 from rocstack.cli.relatives import direct_option, required_components, show_relatives, tests_option
-from rocstack.core.model import Stack
+from rocstack.model.stack import Stack
 
 
 @click.command("deps")

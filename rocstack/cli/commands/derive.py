@@ -3,6 +3,7 @@ from pathlib import Path
 
 import click
 
+from rocstack.build.workspace import Settings, Workspace
 from rocstack.catalog.edit import write_derived
 from rocstack.cli import output
 from rocstack.cli.bare import bare_options, surroundings
@@ -15,17 +16,11 @@ from rocstack.cli.options import (
     stack_options,
 )
 from rocstack.cli.session import keep_going_option, open_workspace, settings_options, show_failures
-from rocstack.core.derivation import Derivation
-from rocstack.core.errors import BuildError, InputError, RocstackError
-from rocstack.core.model import LocalSource, Stack
-from rocstack.workflows.derive.bare import (
-    BareChoices,
-    bare_component,
-    derive_bare,
-    name_and_version,
-)
-from rocstack.workflows.derive.stack import Derived, Deriver
-from rocstack.workflows.workspace import Settings, Workspace
+from rocstack.derive.bare import BareChoices, bare_component, derive_bare, name_and_version
+from rocstack.derive.stack import Derived, Deriver
+from rocstack.model.derivation import Derivation
+from rocstack.model.stack import LocalSource, Stack
+from rocstack.util.errors import BuildError, InputError, RocstackError
 
 
 @click.command("derive")
@@ -139,7 +134,7 @@ def _derive_outside(
         return {name: derive_bare(workspace, stack, component)}
     if bare.source_dir or bare.options:
         raise InputError("--source-dir and -D do not apply to a source package", kind="usage")
-    from rocstack.workflows.derive.audit import derive_source_package
+    from rocstack.debian.audit import derive_source_package
 
     try:
         return dict([derive_source_package(workspace, stack.container, target, bare.candidates)])

@@ -5,7 +5,7 @@ import click
 from rocstack.catalog.stack import DEFAULT_GRAPH, load_stack
 from rocstack.cli import output
 from rocstack.cli.options import catalog_files, chosen_graph, graph_option, json_option
-from rocstack.core.changes import Change, difference, origin
+from rocstack.graph.changes import Change, difference, origin
 
 
 @click.command("diff")

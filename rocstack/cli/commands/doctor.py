@@ -2,13 +2,13 @@ from dataclasses import asdict
 
 import click
 
+from rocstack.build.doctor import examine
+from rocstack.build.workspace import Settings
 from rocstack.cli import output
 from rocstack.cli.options import json_option, stack_options
 from rocstack.cli.session import settings_options
-from rocstack.core.errors import MachineError
-from rocstack.core.model import Stack
-from rocstack.workflows.doctor import examine
-from rocstack.workflows.workspace import Settings
+from rocstack.model.stack import Stack
+from rocstack.util.errors import MachineError
 
 
 @click.command("doctor")

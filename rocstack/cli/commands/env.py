@@ -6,8 +6,8 @@ import click
 from rocstack.cli import output
 from rocstack.cli.generations import complete_prefix
 from rocstack.cli.options import catalog_files, chosen_graph, graph_option, json_option
-from rocstack.packaging.prefixes import DEFAULT_NAME
-from rocstack.workflows.prefixes import select, select_graph
+from rocstack.prefixes.generations import DEFAULT_NAME
+from rocstack.prefixes.manage import select, select_graph
 
 
 @click.command("env")

@@ -1,13 +1,13 @@
 import click
 
+from rocstack.build.builder import Builder
+from rocstack.build.fetch import fetch_stack
+from rocstack.build.workspace import Settings
 from rocstack.cli import output
 from rocstack.cli.options import components_argument, json_option, selected, stack_options
 from rocstack.cli.session import open_workspace, settings_options, show_failures
-from rocstack.core.model import Stack
-from rocstack.core.units import format_size
-from rocstack.workflows.builder import Builder
-from rocstack.workflows.fetch import fetch_stack
-from rocstack.workflows.workspace import Settings
+from rocstack.model.stack import Stack
+from rocstack.util.units import format_size
 
 
 @click.command("fetch")

@@ -8,12 +8,12 @@ from rocstack.cli import output
 from rocstack.cli.destination import deliver, output_option
 from rocstack.cli.options import components_argument, json_option, selected, stack_options
 from rocstack.cli.relatives import tests_option
-from rocstack.core import drawing
-from rocstack.core.errors import MachineError
-from rocstack.core.model import Stack
-from rocstack.core.ordering import closure
-from rocstack.core.paths import transitive_reduction
+from rocstack.graph import drawing
+from rocstack.graph.ordering import closure
+from rocstack.graph.paths import transitive_reduction
+from rocstack.model.stack import Stack
 from rocstack.sandbox.host import require_program
+from rocstack.util.errors import MachineError
 
 _BY_SUFFIX = {".svg": "svg", ".mmd": "mermaid", ".mermaid": "mermaid", ".json": "json"}
 

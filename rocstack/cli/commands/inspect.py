@@ -2,12 +2,12 @@ from pathlib import Path
 
 import click
 
+from rocstack.binaries.gpu_files import Family
+from rocstack.binaries.gpu_verdict import Failure, Verdict, spell
 from rocstack.cli import output
 from rocstack.cli.options import json_option, split_words
-from rocstack.core.errors import BuildError, InputError
-from rocstack.core.gpu import Target, parse_target
-from rocstack.core.gpu_files import Family
-from rocstack.core.gpu_verdict import Failure, Verdict, spell
+from rocstack.model.gpu import Target, parse_target
+from rocstack.util.errors import BuildError, InputError
 
 
 @click.command("inspect")
@@ -26,7 +26,7 @@ def command(paths: tuple[Path, ...], gpu: str | None) -> None:
       rocstack inspect /opt/rocm/lib
       rocstack inspect librocblas0_*.deb --gpu gfx90c:xnack+
     """
-    from rocstack.workflows.inspect import inspect
+    from rocstack.binaries.inspect import inspect
 
     result = inspect(paths, None if gpu is None else _one_target(gpu))
     output.document(result.to_json())

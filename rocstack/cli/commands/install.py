@@ -1,13 +1,13 @@
 import click
 
+from rocstack.build.builder import Builder
+from rocstack.build.workspace import Settings
 from rocstack.cli import output
 from rocstack.cli.generations import complete_prefix, show_current
 from rocstack.cli.options import components_argument, json_option, stack_options
 from rocstack.cli.session import open_workspace, settings_options
-from rocstack.core.model import Stack
-from rocstack.packaging.prefixes import DEFAULT_NAME, Prefix
-from rocstack.workflows.builder import Builder
-from rocstack.workflows.workspace import Settings
+from rocstack.model.stack import Stack
+from rocstack.prefixes.generations import DEFAULT_NAME, Prefix
 
 
 @click.command("install")
@@ -33,8 +33,8 @@ def command(stack: Stack, settings: Settings, names: tuple[str, ...], name: str)
       rocstack install rocr-runtime --name stable
       rocstack install thunk --source thunk=../ROCT-Thunk-Interface --name trial
     """
-    from rocstack.workflows.install import install
-    from rocstack.workflows.shipping import own_components
+    from rocstack.build.shipping import own_components
+    from rocstack.prefixes.install import install
 
     components, prefix = own_components(stack, names), Prefix(name)
     with open_workspace(settings) as workspace:

@@ -7,7 +7,7 @@ from rocstack.catalog.stack import load_container, load_stack
 from rocstack.catalog.status import graph_status, recorded_statuses
 from rocstack.cli import output
 from rocstack.cli.options import catalog_files, json_option, stack_options
-from rocstack.core.model import Component, Stack
+from rocstack.model.stack import Component, Stack
 
 Rows = list[dict[str, str]]
 

@@ -2,15 +2,15 @@ from functools import partial
 
 import click
 
+from rocstack.build.builder import Builder
+from rocstack.build.lock import changes, lock_stack
+from rocstack.build.workspace import Settings
 from rocstack.catalog.lock import lock_path, read_lock, write_lock
 from rocstack.cli import output
 from rocstack.cli.options import catalog_files, json_option, stack_options
 from rocstack.cli.session import open_workspace, settings_options
-from rocstack.core.errors import InputError
-from rocstack.core.model import Stack
-from rocstack.workflows.builder import Builder
-from rocstack.workflows.lock import changes, lock_stack
-from rocstack.workflows.workspace import Settings
+from rocstack.model.stack import Stack
+from rocstack.util.errors import InputError
 
 
 @click.command("lock")

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from rocstack.build.workspace import Settings
 from rocstack.catalog.new import place_for, write_manifest
 from rocstack.catalog.schema import NAME_PATTERN
 from rocstack.cli import output
@@ -11,18 +12,17 @@ from rocstack.cli.bare import bare_options, surroundings
 from rocstack.cli.derivations import derived_json, show_derivation
 from rocstack.cli.options import catalog_files, json_option, stack_options
 from rocstack.cli.session import open_workspace, settings_options, show_failures
-from rocstack.core.derivation import Derivation
-from rocstack.core.errors import InputError
-from rocstack.core.model import LocalSource, Source, Stack
-from rocstack.sources.http import file_name
-from rocstack.workflows.derive.bare import (
+from rocstack.derive.bare import (
     BareChoices,
     archive_at,
     bare_component,
     derive_bare,
     name_and_version,
 )
-from rocstack.workflows.workspace import Settings
+from rocstack.model.derivation import Derivation
+from rocstack.model.stack import LocalSource, Source, Stack
+from rocstack.util.errors import InputError
+from rocstack.util.http import file_name
 
 
 @click.command("new")

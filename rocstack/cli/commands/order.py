@@ -12,9 +12,9 @@ from rocstack.cli.options import (
     split_words,
     stack_options,
 )
-from rocstack.core import ordering
-from rocstack.core.errors import InputError
-from rocstack.core.model import Container, Stack
+from rocstack.graph import ordering
+from rocstack.model.stack import Container, Stack
+from rocstack.util.errors import InputError
 
 
 @click.command("order")
@@ -77,10 +77,10 @@ def command(
             )
         return _order_components(stack, names, waves)
 
-    from rocstack.archive.sources_index import load_source_graph
     from rocstack.cli import source_order
-    from rocstack.core.source_cycles import order_sources
-    from rocstack.core.source_packages import BuildMode
+    from rocstack.debian.source_cycles import order_sources
+    from rocstack.distro.source_packages import BuildMode
+    from rocstack.distro.sources_index import load_source_graph
 
     paths = [*indexes, *(_fetch_indexes(stack.container, suites) if suites else ())]
     # An index makes a million objects and no garbage, so looking for some only costs time.

@@ -3,12 +3,12 @@ from pathlib import Path
 
 import click
 
+from rocstack.build.builder import Builder
+from rocstack.build.workspace import Settings
 from rocstack.cli import output
 from rocstack.cli.options import components_argument, json_option, stack_options
 from rocstack.cli.session import open_workspace, settings_options
-from rocstack.core.model import Stack
-from rocstack.workflows.builder import Builder
-from rocstack.workflows.workspace import Settings
+from rocstack.model.stack import Stack
 
 
 @click.command("package")
@@ -39,8 +39,8 @@ def command(
       rocstack package rocr-runtime --format deb --output repo
       rocstack package hipblaslt --graph rocm-7.2 --gpu gfx942 --format rpm
     """
-    from rocstack.workflows.package import package
-    from rocstack.workflows.shipping import own_components
+    from rocstack.build.shipping import own_components
+    from rocstack.packaging.package import package
 
     components = own_components(stack, names)
     with open_workspace(settings) as workspace:

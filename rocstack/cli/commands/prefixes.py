@@ -3,8 +3,8 @@ import click
 from rocstack.cli import output
 from rocstack.cli.generations import build_label
 from rocstack.cli.options import json_option
-from rocstack.core.errors import InputError
-from rocstack.packaging.prefixes import Prefix, prefix_names
+from rocstack.prefixes.generations import Prefix, prefix_names
+from rocstack.util.errors import InputError
 
 
 @click.command("prefixes")

@@ -6,11 +6,11 @@ import click
 from rocstack.cli import output
 from rocstack.cli.destination import deliver
 from rocstack.cli.options import components_argument, json_option, selected, stack_options
-from rocstack.cli.page.document import render
 from rocstack.cli.progress import reporting
-from rocstack.core.model import Stack
+from rocstack.model.stack import Stack
+from rocstack.report.document import render
+from rocstack.report.gather import gather
 from rocstack.store.cache import Cache, default_cache_dir
-from rocstack.workflows.report import gather
 
 
 @click.command("report")

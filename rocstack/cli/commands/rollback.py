@@ -3,8 +3,8 @@ import click
 from rocstack.cli import output
 from rocstack.cli.generations import complete_prefix, show_current
 from rocstack.cli.options import json_option
-from rocstack.packaging.prefixes import DEFAULT_NAME, parse_choice
-from rocstack.workflows.prefixes import rollback
+from rocstack.prefixes.generations import DEFAULT_NAME, parse_choice
+from rocstack.prefixes.manage import rollback
 
 
 @click.command("rollback")

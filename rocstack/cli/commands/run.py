@@ -4,9 +4,9 @@ import signal
 import click
 
 from rocstack.cli.generations import complete_prefix
-from rocstack.core.errors import InputError
-from rocstack.core.selection import applied
-from rocstack.workflows.prefixes import select
+from rocstack.prefixes.manage import select
+from rocstack.prefixes.selection import applied
+from rocstack.util.errors import InputError
 
 
 @click.command("run")

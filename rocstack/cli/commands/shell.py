@@ -4,15 +4,15 @@ from dataclasses import replace
 
 import click
 
+from rocstack.build.builder import Builder
+from rocstack.build.shell import open_shell
+from rocstack.build.workspace import Settings, workspace
 from rocstack.cli import output
 from rocstack.cli.options import complete_component, stack_options
 from rocstack.cli.progress import reporting
 from rocstack.cli.session import settings_options
-from rocstack.core.errors import InputError
-from rocstack.core.model import Component, Stack
-from rocstack.workflows.builder import Builder
-from rocstack.workflows.shell import open_shell
-from rocstack.workflows.workspace import Settings, workspace
+from rocstack.model.stack import Component, Stack
+from rocstack.util.errors import InputError
 
 
 @click.command("shell")

@@ -5,8 +5,8 @@ import click
 from rocstack.catalog.status import recorded_statuses
 from rocstack.cli import output
 from rocstack.cli.options import catalog_files, complete_component, json_option, stack_options
-from rocstack.core.model import Archive, Component, GitSource, Provided, Source, Stack
-from rocstack.core.recipe import recipe_for
+from rocstack.model.recipe import recipe_for
+from rocstack.model.stack import Archive, Component, GitSource, Provided, Source, Stack
 
 Facts = dict[str, str | list[str] | None]
 _ONE_A_LINE = ("source", "extra_sources", "patches", "commands")

@@ -1,13 +1,13 @@
 import click
 
+from rocstack.build.builder import Builder
+from rocstack.build.workspace import Settings
 from rocstack.catalog.status import graph_status, write_statuses
 from rocstack.cli import output
 from rocstack.cli.options import catalog_files, json_option, stack_options
 from rocstack.cli.session import open_workspace, settings_options
-from rocstack.core.model import Stack
-from rocstack.workflows.builder import Builder
-from rocstack.workflows.status import proven_statuses
-from rocstack.workflows.workspace import Settings
+from rocstack.derive.status import proven_statuses
+from rocstack.model.stack import Stack
 
 
 @click.command("status")

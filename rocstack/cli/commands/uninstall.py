@@ -3,8 +3,8 @@ import click
 from rocstack.cli import output
 from rocstack.cli.generations import complete_prefix
 from rocstack.cli.options import json_option
-from rocstack.packaging.prefixes import parse_choice
-from rocstack.workflows.prefixes import uninstall
+from rocstack.prefixes.generations import parse_choice
+from rocstack.prefixes.manage import uninstall
 
 
 @click.command("uninstall")

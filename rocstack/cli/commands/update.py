@@ -1,10 +1,10 @@
 import click
 
+from rocstack.build.workspace import Settings
 from rocstack.cli import output
 from rocstack.cli.options import json_option, stack_options
 from rocstack.cli.session import open_workspace, settings_options
-from rocstack.core.model import Stack
-from rocstack.workflows.workspace import Settings
+from rocstack.model.stack import Stack
 
 
 @click.command("update")

@@ -3,10 +3,12 @@ from pathlib import Path
 
 import click
 
+from rocstack.build.workspace import Settings
 from rocstack.catalog.stack import DEFAULT_GRAPH, Choices
 from rocstack.cli import output
 from rocstack.cli.derivations import derived_json
 from rocstack.cli.destination import deliver
+from rocstack.cli.findings import show_findings
 from rocstack.cli.options import (
     catalog_files,
     components_argument,
@@ -17,13 +19,12 @@ from rocstack.cli.options import (
     stack_options,
 )
 from rocstack.cli.session import keep_going_option, open_workspace, settings_options, show_failures
-from rocstack.cli.verdicts import formats
-from rocstack.cli.verdicts.findings import Wording
-from rocstack.core.errors import InputError
-from rocstack.core.model import Component, Stack
-from rocstack.workflows.verify.stack import Verdict, differing_paths, verify_stack
-from rocstack.workflows.verify.touched import touched_since
-from rocstack.workflows.workspace import Settings
+from rocstack.model.stack import Component, Stack
+from rocstack.util.errors import InputError
+from rocstack.verify import formats
+from rocstack.verify.findings import Wording
+from rocstack.verify.stack import Verdict, differing_paths, verify_stack
+from rocstack.verify.touched import touched_since
 
 _FILE = click.Path(dir_okay=False, writable=True, readable=False, path_type=Path)
 
@@ -72,7 +73,7 @@ def command(
     wording = _wording(stack)
     findings = list(wording.findings(verdicts, untouched, reproducible=reproducible))
     status = show_failures((name, verdict.failure) for name, verdict in verdicts.items())
-    formats.show(findings)
+    show_findings(findings)
     if junit:
         deliver(formats.junit(stack.name, findings), junit)
     if markdown:

@@ -5,7 +5,7 @@ import click
 from rocstack.cli import output
 from rocstack.cli.generations import complete_prefix
 from rocstack.cli.options import json_option
-from rocstack.core.errors import BuildError
+from rocstack.util.errors import BuildError
 
 
 @click.command("which")
@@ -27,7 +27,7 @@ def command(binary: str, name: str | None) -> None:
       rocstack which ./benchmark
       rocstack which rocminfo --name trial
     """
-    from rocstack.workflows.which import which
+    from rocstack.prefixes.which import which
 
     loading = which(binary, name)
     output.document(asdict(loading))

@@ -6,11 +6,11 @@ from rocstack.cli import output
 from rocstack.cli.options import complete_component, json_option, stack_options
 from rocstack.cli.relatives import tests_option
 from rocstack.cli.witnesses import explain_edge, explain_package
-from rocstack.core.drawing import edge_kind
-from rocstack.core.errors import InputError
-from rocstack.core.model import Stack
-from rocstack.core.ordering import closure
-from rocstack.core.paths import chains
+from rocstack.graph.drawing import edge_kind
+from rocstack.graph.ordering import closure
+from rocstack.graph.paths import chains
+from rocstack.model.stack import Stack
+from rocstack.util.errors import InputError
 
 
 @click.command("why")

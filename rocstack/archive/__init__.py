@@ -1,1 +1,0 @@
-"""What a distribution's archive says about its packages."""

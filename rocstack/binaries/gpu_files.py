@@ -1,0 +1,108 @@
+"""Files that hold GPU code, and the families that per-target files form."""
+
+import posixpath
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from rocstack.model.gpu import Target
+
+FileKind = Literal["binary", "archive", "bundle", "code-object", "tensile-data", "other"]
+TargetSets = frozenset[frozenset[Target]]
+
+_PROCESSOR = r"gfx(?:[0-9]+(?:-[0-9])?-generic|[0-9]{2,3}[0-9a-f])"
+_FEATURES = r"(?:[-_:](?:xnack|sramecc)[+-]?)*"
+_NAMED_TARGET = re.compile(_PROCESSOR + _FEATURES)
+_DATA = rf"({_PROCESSOR}){_FEATURES}\.(?:dat|yaml)(?:\.[a-z]+)?"
+_TENSILE_DATA = re.compile(rf"TensileLibrary.*_{_DATA}")
+_TENSILE_INDEX = re.compile(rf"TensileLibrary(?:_lazy)?_{_DATA}")
+_TENSILE_KERNELS = "Kernels.so"
+
+
+@dataclass(frozen=True)
+class GpuFile:
+    """`sets` has the targets of each bundle in the file; a GPU needs a match in all of them."""
+
+    path: str
+    kind: FileKind
+    sets: TargetSets
+
+    @property
+    def name(self) -> str:
+        return posixpath.basename(self.path)
+
+    @property
+    def targets(self) -> frozenset[Target]:
+        return frozenset().union(*self.sets)
+
+    @property
+    def is_tensile(self) -> bool:
+        return self.name.startswith(("TensileLibrary", _TENSILE_KERNELS))
+
+    @property
+    def is_tensile_index(self) -> bool:
+        return bool(_TENSILE_INDEX.fullmatch(self.name))
+
+
+@dataclass(frozen=True)
+class Family:
+    """Files of which a program loads those for its GPU. Most files are a family of one."""
+
+    name: str
+    members: tuple[GpuFile, ...]
+
+    @classmethod
+    def of_one(cls, file: GpuFile) -> "Family":
+        return cls(file.path, (file,))
+
+    @property
+    def targets(self) -> frozenset[Target]:
+        return _targets_of(self.members)
+
+    @property
+    def indexed(self) -> frozenset[Target]:
+        """The targets for which Tensile finds the file that it opens first."""
+        return _targets_of(file for file in self.members if file.is_tensile_index)
+
+    def sets(self) -> TargetSets:
+        if len(self.members) == 1:
+            return self.members[0].sets
+        # Tensile needs an index and helper kernels; which solutions exist differs by GPU.
+        helpers = _targets_of(f for f in self.members if f.name.startswith(_TENSILE_KERNELS))
+        code = _targets_of(file for file in self.members if file.kind != "tensile-data")
+        return frozenset(filter(None, (self.indexed, helpers, code, self.targets)))
+
+
+def tensile_data_target(name: str) -> Target | None:
+    """Tensile picks its data files by name, so the name is what counts."""
+    match = _TENSILE_DATA.fullmatch(name)
+    return Target(match[1]) if match else None
+
+
+def without_targets(path: str) -> str:
+    return _NAMED_TARGET.sub("*", path)
+
+
+def family_name(file: GpuFile) -> str:
+    """Code that is loaded by name has siblings whose paths differ only in the target."""
+    pattern = without_targets(file.path)
+    if file.kind in ("binary", "archive") or pattern == file.path:
+        return file.path
+    return posixpath.join(posixpath.dirname(pattern), "Tensile*") if file.is_tensile else pattern
+
+
+def families(
+    files: Iterable[GpuFile], name_of: Callable[[GpuFile], str] = family_name
+) -> list[Family]:
+    groups: dict[str, list[GpuFile]] = {}
+    for file in files:
+        groups.setdefault(name_of(file), []).append(file)
+    return [
+        Family(name, tuple(group)) if len(group) > 1 else Family.of_one(group[0])
+        for name, group in groups.items()
+    ]
+
+
+def _targets_of(files: Iterable[GpuFile]) -> frozenset[Target]:
+    return frozenset().union(*(file.targets for file in files))

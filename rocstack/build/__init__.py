@@ -1,0 +1,1 @@
+"""Building components: keys, steps, the schedule, locks and the executor."""

@@ -1,0 +1,138 @@
+"""Verifying and pruning the cache."""
+
+import os
+import re
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+from rocstack.store.cache import Cache
+from rocstack.store.integrity import CHECKS
+from rocstack.store.survey import AREAS, Entry, is_linked, keys_in, layers_below, survey
+from rocstack.util.errors import MachineError
+from rocstack.util.reporter import Reporter
+
+# Small, and the only record of what has been measured and derived: it goes only with everything.
+_KEPT_AREA = "history"
+
+
+@dataclass(frozen=True)
+class Policy:
+    """What is to go: all that is unused for `seconds`, then the oldest until `size` is met."""
+
+    seconds: float | None = None
+    size: int | None = None
+    everything: bool = False
+
+
+@dataclass(frozen=True)
+class Damage:
+    area: str
+    key: str
+    reason: str
+
+
+def choose(entries: Sequence[Entry], policy: Policy, now: float) -> list[Entry]:
+    """In an order that takes each layer before those that it stands on."""
+    used = {entry.name: entry.used for entry in entries}
+    for entry in entries:
+        for name in used.keys() & entry.stands_on:
+            used[name] = max(used[name], entry.used)
+    total = sum(entry.size for entry in entries if entry.area in AREAS)
+    chosen = []
+    for entry in sorted(entries, key=lambda e: (used[e.name], -len(e.stands_on), e.name)):
+        is_old = policy.seconds is not None and now - used[entry.name] >= policy.seconds
+        is_over = policy.size is not None and total > policy.size
+        is_due = policy.everything or ((is_old or is_over) and entry.area != _KEPT_AREA)
+        if is_due and entry.area in AREAS:
+            chosen.append(entry)
+            total -= entry.size
+    return chosen
+
+
+def prune(
+    cache: Cache, reporter: Reporter, policy: Policy, *, dry_run: bool = False, wait: bool = False
+) -> list[Entry]:
+    with ExitStack() as locks:
+        if not dry_run:
+            locks.enter_context(_alone(cache, reporter, wait))
+        chosen = choose(list(survey(cache)), policy, time.time())
+        if not dry_run:
+            _remove(cache, reporter, [(entry.area, entry.key) for entry in chosen])
+            _remove_leftovers(cache)
+    return chosen
+
+
+def verify(
+    cache: Cache, reporter: Reporter, *, drop: bool = False, wait: bool = False
+) -> tuple[int, list[Damage]]:
+    """How many entries were read, and the damaged ones."""
+    with _alone(cache, reporter, wait) if drop else cache.lock("in-use", shared=True):
+        entries = [(area, key) for area in CHECKS for key in keys_in(cache, area)]
+        found = {}
+        reporter.working("cache", "verifying")
+        for number, (area, key) in enumerate(entries):
+            reporter.progress("cache", number, len(entries))
+            if reason := _damage_of(cache, area, key):
+                found[f"{area}/{key}"] = Damage(area, key, reason)
+        reporter.finished("cache")
+        for area, key in entries:
+            if found.keys() & layers_below(cache, area, key):
+                found.setdefault(f"{area}/{key}", Damage(area, key, "a layer below it is damaged"))
+        if drop:
+            _remove(cache, reporter, [(damage.area, damage.key) for damage in found.values()])
+    return len(entries), list(found.values())
+
+
+def _damage_of(cache: Cache, area: str, key: str) -> str | None:
+    try:
+        reason = CHECKS[area](cache.path(area, key), key)
+    except OSError as error:
+        reason = f"it cannot be read: {error.strerror}"
+    # A running build may have replaced it meanwhile.
+    return reason if os.path.lexists(cache.path(area, key)) else None
+
+
+@contextmanager
+def _alone(cache: Cache, reporter: Reporter, wait: bool) -> Iterator[None]:
+    """Every command that works with the cache holds `in-use` shared."""
+
+    def refuse() -> None:
+        raise MachineError(
+            f"another rocstack is using {cache.folder}, so nothing was removed",
+            kind="busy",
+            hint="try again when it has finished, or add --wait",
+        )
+
+    def announce() -> None:
+        reporter.working("cache", "waiting for other runs to finish")
+
+    waiting: Callable[[], None] = announce if wait else refuse
+    with cache.lock("in-use", waiting=waiting):
+        reporter.finished("cache")
+        yield
+
+
+def _remove(cache: Cache, reporter: Reporter, entries: Iterable[tuple[str, str]]) -> None:
+    from rocstack.sandbox.docker import DockerSandbox
+    from rocstack.sandbox.docker_engine import image_of
+
+    had_images = False
+    for area, key in entries:
+        had_images |= area in ("bases", "layers") and bool(image_of(cache.path(area, key)))
+        cache.discard(area, key)
+    if had_images:
+        try:
+            DockerSandbox(cache).sweep()
+        except MachineError as error:
+            reporter.warning(f"the images of the removed layers are still there: {error}")
+
+
+def _remove_leftovers(cache: Cache) -> None:
+    """Those of killed runs, and the locks of single entries, which nobody holds now."""
+    if not is_linked(cache, "scratch"):
+        cache.sweep()
+    for name in keys_in(cache, "locks"):
+        if re.search(r"-[0-9a-f]{32}", name):
+            cache.path("locks", name).unlink(missing_ok=True)

@@ -1,0 +1,50 @@
+"""Filling the cache with all that building and deriving need from the network."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rocstack.build.builder import Builder
+from rocstack.build.closure import components_for, package_closure
+from rocstack.build.schedule import run_graph
+from rocstack.catalog.lock import named_sources, require_fit
+from rocstack.distro.plan import Plan
+from rocstack.model.stack import LocalSource
+from rocstack.tracing.tools import tools_folder
+from rocstack.util.errors import RocstackError
+
+_SOURCES_AT_ONCE = 4
+
+
+@dataclass(frozen=True)
+class Fetched:
+    """`sources` has, for each component, the error that kept its sources away, if any."""
+
+    sources: dict[str, RocstackError | None]
+    packages: int
+    package_bytes: int
+
+
+def fetch_stack(builder: Builder, names: Sequence[str], *, tests: bool = False) -> Fetched:
+    """A source that cannot be had does not keep the others, or the packages, from coming."""
+    workspace = builder.workspace
+    components = {c.name: c for c in components_for(builder, names, tests=tests)}
+    for component in components.values():
+        require_fit(builder.stack, component)
+    debs = package_closure(builder, list(components.values()), tests=tests)
+    workspace.reporter.working(builder.stack.name, f"fetching {len(debs)} packages")
+    builder.roots.download(Plan({deb.sha256: deb for deb in debs}, {}))
+    tools_folder(workspace.cache, builder.roots)
+    workspace.reporter.finished(builder.stack.name)
+
+    def fetch_sources(name: str) -> None:
+        for source in named_sources(components[name]).values():
+            if not isinstance(source, LocalSource):
+                builder.sources.tree(source)
+        if components[name].wheels:
+            builder.sources.wheels(components[name].wheels)
+
+    unordered = dict.fromkeys(components, ())
+    failures = run_graph(
+        workspace, unordered, fetch_sources, keep_going=True, width=_SOURCES_AT_ONCE
+    )
+    return Fetched(failures, len(debs), sum(deb.size for deb in debs))

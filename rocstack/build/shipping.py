@@ -1,0 +1,72 @@
+"""What leaves the cache: built components, with those that they need at run time."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from rocstack.build.builder import Builder
+from rocstack.build.packager import Built
+from rocstack.build.stack import build_or_raise
+from rocstack.graph import ordering
+from rocstack.model.parts import Parts, split
+from rocstack.model.stack import Component, Stack
+from rocstack.util.errors import BuildError, InputError
+
+
+def own_components(stack: Stack, names: Sequence[str]) -> list[Component]:
+    """The named components, or with no name all that the graph builds."""
+    nodes = [stack.nodes[name] for name in dict.fromkeys(map(stack.canonical, names))]
+    for node in nodes:
+        if not isinstance(node, Component):
+            raise InputError(
+                f"the graph '{stack.name}' takes {node.name} from the distribution",
+                hint=f"add --build {node.name} to build it from source",
+            )
+    own = [node for node in nodes or stack.nodes.values() if isinstance(node, Component)]
+    if not own:
+        raise InputError(f"the graph '{stack.name}' builds no component")
+    return own
+
+
+def build_to_ship(builder: Builder, components: Sequence[Component]) -> list[Built]:
+    """Build them; return them in their order, and then what they need to run."""
+    names = [component.name for component in components]
+    build_or_raise(builder, names)
+    edges = {name: runtime_needs(builder, built) for name, built in builder.done.items()}
+    needed = sorted(ordering.closure(edges, names).keys() - set(names))
+    shipped = [builder.done[name] for name in (*names, *needed)]
+    for built in shipped:
+        if not built.build.is_intact():
+            with builder.workspace.cache.lock(f"builds-{built.build.key}"):
+                builder.workspace.cache.discard("builds", built.build.key)
+            raise BuildError(
+                f"the stored build of {built.component.name} was damaged, and has been removed",
+                kind="checksum",
+                hint="run the command again to build it anew",
+            )
+    return shipped
+
+
+def runtime_needs(builder: Builder, built: Built) -> list[str]:
+    """The built components that it links against, or that its manifest says that it runs with."""
+    depends = {relation.name for relation in built.depends}
+    return sorted(name for name, other in builder.done.items() if other.package.name in depends)
+
+
+def parts_of(built: Built, stack: Stack) -> Parts:
+    return split(built.build.listing(), stack.prefix, built.sonames, built.component.debian)
+
+
+@contextmanager
+def writing_to(folder: Path) -> Iterator[Path]:
+    """A folder for drafts in the output folder, from which a rename delivers them whole."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        draft = tempfile.TemporaryDirectory(prefix=".rocstack-", dir=folder)
+    except (PermissionError, NotADirectoryError, FileExistsError, FileNotFoundError) as error:
+        raise InputError(
+            f"cannot write to {folder}: {error.strerror}", hint="choose another --output"
+        ) from None
+    with draft as name:
+        yield Path(name)

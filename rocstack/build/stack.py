@@ -1,0 +1,166 @@
+"""Building components and what they need."""
+
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Literal, TypeVar
+
+from rocstack.build.builder import Builder
+from rocstack.build.checks import check_before_building
+from rocstack.build.packager import Built
+from rocstack.build.schedule import run_graph
+from rocstack.graph import ordering
+from rocstack.model.stack import Component, Provided, Stack
+from rocstack.util.errors import BuildError, RocstackError
+from rocstack.util.units import format_duration
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class BuildResult:
+    """`reasons` says, in a dry run, why the component would be built."""
+
+    status: Literal["built", "cached", "provided", "failed", "skipped"]
+    built: Built | None = None
+    failure: RocstackError | None = None
+    reasons: Sequence[str] = field(default_factory=tuple)
+
+    def to_json(self) -> dict[str, object]:
+        built, failure = self.built, self.failure
+        document: dict[str, object] = {
+            "status": self.status,
+            "log": str(built.build.log) if built else failure and failure.log,
+            "artifacts": [str(built.package.path)] if built else [],
+            "failure": failure and failure.to_json(),
+        }
+        if built:
+            document |= {"key": built.build.key, "digest": built.build.digest}
+            document["depends"] = list(map(str, built.depends))
+        return document | ({"reasons": list(self.reasons)} if self.reasons else {})
+
+
+def build_stack(
+    builder: Builder, names: Sequence[str], *, keep_going: bool = False, test: bool = False
+) -> dict[str, BuildResult]:
+    """With `test`, the tests of `names` run too: after all builds, where they need more."""
+    stack = builder.stack
+    tested = [node for name in names if test and isinstance(node := stack.nodes[name], Component)]
+    apart = [node for node in tested if node.test_needs or node.test_depends]
+    edges = ordering.closure(stack.edges(), [*names, *(n for c in apart for n in c.test_needs)])
+
+    def build(name: str) -> BuildResult:
+        node = stack.nodes[name]
+        return build_one(builder, name, test=node in tested and node not in apart)
+
+    results = as_build_results(run_checked(builder, edges, build, keep_going=keep_going))
+
+    def run_tests(name: str) -> BuildResult:
+        node = stack.nodes[name]
+        assert isinstance(node, Component)
+        ran = builder.test(node)
+        builder.workspace.reporter.finished(name, "tests passed" if ran else None)
+        return results[name]
+
+    testable = {
+        node.name: ()
+        for node in apart
+        if all(
+            results[name].status not in ("failed", "skipped")
+            for name in (node.name, *node.test_needs)
+        )
+    }
+    return results | as_build_results(
+        run_graph(builder.workspace, testable, run_tests, keep_going=True)
+    )
+
+
+def build_one(builder: Builder, name: str, *, test: bool = False) -> BuildResult:
+    node = builder.stack.nodes[name]
+    if isinstance(node, Provided):
+        return BuildResult("provided")
+    started = time.monotonic()
+    built, ran = builder.build(node, test=test)
+    outcome = f"built in {format_duration(time.monotonic() - started)}" if ran else None
+    builder.workspace.reporter.finished(name, outcome)
+    return BuildResult("built" if ran else "cached", built)
+
+
+def build_or_raise(builder: Builder, names: Sequence[str]) -> None:
+    """For workflows that need components as a means: the first failure is theirs."""
+    for name, result in build_stack(builder, names).items() if names else ():
+        if result.failure:
+            result.failure.message = f"{name}: {result.failure.message}"
+            raise result.failure
+
+
+def run_checked(
+    builder: Builder, edges: ordering.Edges, work: Callable[[str], T], *, keep_going: bool
+) -> dict[str, T | RocstackError | None]:
+    """`run_graph`, after the checks that would otherwise fail hours into the run."""
+    ordering.require_acyclic(edges)
+    refused: dict[str, RocstackError] = {}
+    for component in _components(builder.stack, edges):
+        try:
+            check_before_building(builder.workspace, builder.stack, component)
+        except BuildError as error:
+            refused[component.name] = error
+            builder.remember_failure(component.name, error)
+    if refused and not keep_going:
+        return {name: refused.get(name) for name in sorted(edges)}
+
+    def unless_refused(name: str) -> T:
+        if name in refused:
+            raise refused[name]
+        try:
+            return work(name)
+        except RocstackError as error:
+            # On a full disk the error matters more than its record.
+            with suppress(OSError):
+                builder.remember_failure(name, error)
+            raise
+
+    return run_graph(builder.workspace, edges, unless_refused, keep_going=keep_going)
+
+
+def preview(builder: Builder, names: Sequence[str]) -> dict[str, BuildResult]:
+    """What `build_stack` would do, and why. Nothing is built, and nothing is downloaded."""
+    edges = ordering.closure(builder.stack.edges(), names)
+    stale: set[str] = set()
+
+    def look(name: str) -> BuildResult:
+        node = builder.stack.nodes[name]
+        if isinstance(node, Provided):
+            return BuildResult("provided")
+        reasons = [
+            f"{need} is built first, and may change" for need in edges[name] if need in stale
+        ]
+        if not reasons and not builder.roots.is_ready():
+            reasons = ["it has not been built yet"]
+        if not reasons:
+            keyed = builder.keyed(node)
+            with builder.locked(keyed):
+                if built := builder.find(keyed):
+                    builder.done[name] = built
+                    return BuildResult("cached", built)
+            reasons = builder.reasons(keyed)
+        stale.add(name)
+        return BuildResult("skipped", reasons=reasons)
+
+    return as_build_results(run_graph(builder.workspace, edges, look, keep_going=True))
+
+
+def as_build_results(
+    outcomes: Mapping[str, BuildResult | RocstackError | None],
+) -> dict[str, BuildResult]:
+    return {
+        name: BuildResult("failed", failure=outcome)
+        if isinstance(outcome, RocstackError)
+        else outcome or BuildResult("skipped")
+        for name, outcome in outcomes.items()
+    }
+
+
+def _components(stack: Stack, names: Iterable[str]) -> list[Component]:
+    return [node for name in sorted(names) if isinstance(node := stack.nodes[name], Component)]

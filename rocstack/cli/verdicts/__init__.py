@@ -1,1 +1,0 @@
-"""The results of `verify`, for the terminal and for CI services."""

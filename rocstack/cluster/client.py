@@ -1,0 +1,187 @@
+"""The connection to a scheduler. It queues, places and retries; rocstack only says what fits."""
+
+import logging
+import re
+import secrets
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import dask.config
+from distributed import Client, KilledWorker
+from distributed.comm.core import CommClosedError
+
+from rocstack import __version__
+from rocstack.build.budget import DEFAULT_MEMORY_PER_JOB
+from rocstack.build.builder import Builder
+from rocstack.build.workspace import Workspace
+from rocstack.cluster.parcels import Errand, Sender
+from rocstack.cluster.placement import Appetite, Capacity, claim_for
+from rocstack.cluster.worker import CORES, MEMORY, Host, Reply, run_errand
+from rocstack.store import history
+from rocstack.util.errors import InputError, MachineError
+from rocstack.util.files import write_atomically
+
+_CONNECT_SECONDS = 10
+_POLL_SECONDS = 1
+# How long a run goes on with no worker at all, in which time a killed one can come back.
+_ABANDONED_SECONDS = 300
+
+
+class Cluster:
+    def __init__(self, workspace: Workspace, client: Any) -> None:
+        assert workspace.shared
+        self._workspace = workspace
+        self._client = client
+        self._sender = Sender(workspace.shared)
+        self._settings = replace(workspace.settings, shared_cache=workspace.shared.location)
+        self._topic = f"rocstack-{secrets.token_hex(6)}"
+        self._aborted = threading.Event()
+        self._active: list[str] = []
+        self._started: set[tuple[str, str]] = set()
+        client.register_plugin(Host())
+        client.subscribe_topic(self._topic, self._relay)
+
+    def workers(self, *, idle: bool = False) -> list[Capacity]:
+        known = self._client.scheduler_info(n_workers=-1).get("workers", {})
+        tasks = self._client.processing() if idle else {}
+        offers = [
+            worker["resources"]
+            for address, worker in known.items()
+            if CORES in worker["resources"] and not tasks.get(address)
+        ]
+        return [Capacity(int(offer[CORES]), int(offer[MEMORY])) for offer in offers]
+
+    def abort(self) -> None:
+        self._aborted.set()
+
+    def run(self, builder: Builder, errand: Errand, *, is_trial: bool = False) -> Any:
+        """The value of the errand's call on some worker, or its error raised here."""
+        component = errand.roots[0].component
+        seen = history.recall(self._workspace.cache, builder.stack, component.name)
+        measured = seen.get("peak_memory", 0) // seen.get("jobs", 1)
+        per_job = max(component.memory_per_job or 0, measured) or DEFAULT_MEMORY_PER_JOB
+        appetite = Appetite(per_job, seen.get("cpu_seconds", 0), is_trial)
+        for anew in (False, True):
+            parcel = self._sender.pack(builder, errand, anew=anew)
+            reply = self._submit(parcel, component.name, appetite)
+            # A worker has found an input damaged in the shared cache, and this machine has it.
+            if not reply.error or reply.error.kind != "shared-cache":
+                break
+        folder = errand.log.parent if errand.log else self._workspace.cache.folder / "logs"
+        for name, content in reply.logs.items():
+            write_atomically(folder / Path(name).name, content)
+        if reply.error:
+            reply.error.log = reply.error.log and str(folder / Path(reply.error.log).name)
+            raise reply.error
+        return reply.value
+
+    def _submit(self, parcel: bytes, name: str, appetite: Appetite) -> Reply:
+        self._active.append(name)
+        try:
+            while True:
+                claim = claim_for(appetite, self._some_workers(name))
+                future = self._client.submit(
+                    run_errand,
+                    *(parcel, self._settings, __version__, self._topic, name),
+                    key=f"{name}-{secrets.token_hex(8)}",
+                    resources={CORES: claim.cores, MEMORY: claim.memory},
+                )
+                if reply := self._wait(future, claim):
+                    return reply
+        except KilledWorker:
+            raise _failure(f"{name} has killed one worker after another") from None
+        except (CancelledError, CommClosedError, OSError):
+            raise _failure("the connection to the scheduler was lost") from None
+        finally:
+            self._active.remove(name)
+
+    def _wait(self, future: Any, claim: Capacity) -> Reply | None:
+        """None where the job has to be placed anew."""
+        try:
+            while not self._aborted.is_set():
+                with suppress(TimeoutError):
+                    reply: Reply = future.result(timeout=_POLL_SECONDS)
+                    # A worker that shuts down stops its jobs, and another can take them over.
+                    return None if reply.error and reply.error.kind == "interrupted" else reply
+                if not any(worker.holds(claim) for worker in self.workers()):
+                    return None
+                # dask leaves a job that waits for resources on its worker, even when another is
+                # idle, since by its count of threads the first is not busy.
+                if self._is_queued(future) and any(w.holds(claim) for w in self.workers(idle=True)):
+                    return None
+            raise KeyboardInterrupt
+        finally:
+            future.release()
+
+    def _is_queued(self, future: Any) -> bool:
+        """Behind another job, on a worker that has not begun it."""
+        return any(
+            future.key in keys and len(keys) > 1 and (address, future.key) not in self._started
+            for address, keys in self._client.processing().items()
+        )
+
+    def _some_workers(self, name: str) -> list[Capacity]:
+        deadline = time.monotonic() + _ABANDONED_SECONDS
+        while not (workers := self.workers()):
+            self._workspace.reporter.working(name, "waiting for a worker")
+            if self._aborted.wait(_POLL_SECONDS):
+                raise KeyboardInterrupt
+            if self._client.status != "running":
+                raise CommClosedError
+            if time.monotonic() > deadline:
+                raise _failure(f"the cluster has had no worker for {_ABANDONED_SECONDS} s")
+        return workers
+
+    def _relay(self, event: tuple[float, list[str]]) -> None:
+        kind, subject, text = event[1]
+        if kind == "started":
+            self._started.add((subject, text))
+        elif kind == "warning":
+            self._workspace.reporter.warning(text)
+        elif subject in self._active:
+            self._workspace.reporter.working(subject, text)
+
+
+@contextmanager
+def connect(workspace: Workspace, address: str) -> Iterator[Cluster]:
+    # dask logs tracebacks for what is reported here in one line.
+    logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)
+    _check_address(address)
+    try:
+        client = Client(  # type: ignore[no-untyped-call]
+            address, timeout=_CONNECT_SECONDS, set_as_default=False
+        )
+    except (OSError, RuntimeError):
+        raise _failure(f"cannot reach a dask scheduler at {address}") from None
+    with client:
+        try:
+            cluster = Cluster(workspace, client)
+        except ImportError as error:
+            raise _failure(f"the cluster cannot load rocstack: {error}") from None
+        yield cluster
+
+
+def _check_address(address: str) -> None:
+    """Beforehand, since a client that fails to start complains again as it is collected."""
+    match = re.fullmatch(r"(?:(tcp|tls)://)?(?:[\w.-]+|\[[0-9a-fA-F:]+\]):([0-9]{1,5})", address)
+    if not match or not 0 < int(match[2]) < 1 << 16:
+        raise InputError(
+            f"--scheduler cannot be {address!r}", kind="usage", hint="write it like tcp://HOST:8786"
+        )
+    if match[1] == "tls" and not dask.config.get("distributed.comm.tls.ca-file", None):
+        raise InputError(
+            "a tls:// scheduler needs certificates",
+            kind="usage",
+            hint="set distributed.comm.tls in dask's configuration",
+        )
+
+
+def _failure(message: str) -> MachineError:
+    hint = "check that the scheduler and its workers run, each with rocstack[dask] installed"
+    return MachineError(message, kind="cluster", hint=hint)

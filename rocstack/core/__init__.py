@@ -1,1 +1,0 @@
-"""Pure logic: nothing here reads a file, starts a process or prints."""

@@ -1,0 +1,1 @@
+"""Auditing and ordering Debian source packages."""

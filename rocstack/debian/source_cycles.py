@@ -1,0 +1,175 @@
+"""The order of source packages, what makes each cycle, and the cheapest way to break it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+from rocstack.distro.source_packages import INDEP_FIELD, BuildMode, Entry, SourceGraph
+from rocstack.graph import ordering
+from rocstack.graph.cuts import cheapest_cut, equally_cheap, without
+from rocstack.graph.paths import shortest_loop
+
+# Of a larger cycle, a list of every edge helps nobody; its shortest loops are shown instead.
+LARGEST_EXPLAINED = 100
+
+
+@dataclass(frozen=True)
+class Way:
+    """How a build does without an entry: `profile`, `arch-only`, `alternative` or `edit`."""
+
+    kind: str
+    names: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Link:
+    """An edge of a cycle: each entry that makes it, with the way to do without that entry."""
+
+    source: str
+    need: str
+    entries: list[tuple[Entry, Way]]
+
+    @property
+    def needs_edit(self) -> bool:
+        return any(way.kind == "edit" for _, way in self.entries)
+
+
+@dataclass(frozen=True)
+class Cycle:
+    """With `cut` out of `links`, `order` builds the members. `proven`: no cut is cheaper."""
+
+    members: list[str]
+    links: list[Link]
+    cut: list[Link]
+    proven: bool
+    order: list[str]
+    # Where one edge is cut, each of these would do as well.
+    ties: list[Link]
+
+
+@dataclass(frozen=True)
+class Tangle:
+    """A cycle too large to explain, with its loops of one source or two."""
+
+    members: list[str]
+    loops: list[Cycle]
+
+
+@dataclass(frozen=True)
+class SourceOrder:
+    ordering: ordering.Ordering
+    cycles: list[Cycle]
+    tangles: list[Tangle]
+    # For each named source that is in no cycle above, its shortest loop through unnamed ones.
+    outer_loops: list[list[str]]
+
+
+def order_sources(graph: SourceGraph, names: Sequence[str], *, with_needs: bool) -> SourceOrder:
+    """Order `names`, with or without all that they need; with no names, the whole index."""
+    everything = graph.edges(names or graph.sources)
+    edges = ordering.among(everything, names) if names and not with_needs else everything
+    result = ordering.order(edges)
+    explainer = _Explainer(graph, edges, result)
+    small = [members for members in result.cycles if len(members) <= LARGEST_EXPLAINED]
+    large = [members for members in result.cycles if len(members) > LARGEST_EXPLAINED]
+    outer_loops: list[list[str]] = []
+    if names and not with_needs:
+        told = {name for members in result.cycles for name in members}
+        for members in ordering.order(everything).cycles:
+            inner = ordering.restrict(everything, members)
+            for name in members:
+                if name in edges and name not in told and (loop := shortest_loop(inner, name)):
+                    outer_loops.append(loop)
+                    told.update(loop)
+    return SourceOrder(
+        result,
+        [explainer.cycle(members) for members in small],
+        [explainer.tangle(members) for members in large],
+        outer_loops,
+    )
+
+
+class _Explainer:
+    def __init__(
+        self, graph: SourceGraph, edges: ordering.Edges, result: ordering.Ordering
+    ) -> None:
+        self.graph = graph
+        self.edges = edges
+        self._wave = {name: number for number, wave in enumerate(result.waves) for name in wave}
+        self._cycle = {name: members[0] for members in result.cycles for name in members}
+
+    def tangle(self, members: list[str]) -> Tangle:
+        edges = self.edges
+        pairs = [[a, b] for a in members for b in edges[a] if a < b and a in edges[b]]
+        singles = [[name] for name in members if name in edges[name]]
+        loops = [self.cycle(loop, own_edges=len(loop) == 1) for loop in sorted(pairs + singles)]
+        return Tangle(members, loops)
+
+    def cycle(self, members: list[str], *, own_edges: bool = True) -> Cycle:
+        entries = {
+            (name, need): self.graph.entries(name, need)
+            for name, needs in ordering.restrict(self.edges, members).items()
+            for need in needs
+            if own_edges or name != need
+        }
+        wanted: dict[str, set[str]] = {name: set() for name in members}
+        for (_, need), found in entries.items():
+            wanted[need].update(entry.binary for entry in found)
+        links = {
+            (name, need): Link(name, need, [(e, self._way(name, e, wanted[name])) for e in found])
+            for (name, need), found in entries.items()
+        }
+        # One edit to a package costs more than every cut that the packages already allow.
+        edit = len(links) + 1
+        costs = {edge: edit if link.needs_edit else 1 for edge, link in links.items()}
+        cut = cheapest_cut(costs)
+        return Cycle(
+            members,
+            list(links.values()),
+            [links[edge] for edge in cut.edges],
+            cut.proven,
+            ordering.order(without(links, cut.edges)).order,
+            [links[edge] for edge in equally_cheap(costs, cut)],
+        )
+
+    def _way(self, name: str, entry: Entry, wanted: set[str]) -> Way:
+        """A reduced build is no way out if it leaves out a binary that the cycle waits for."""
+        mode = self.graph.mode
+        source = self.graph.sources[name]
+
+        def still_built(reduced: BuildMode) -> bool:
+            return all(
+                source.restrictions(binary).applies(reduced.builds, reduced.profiles)
+                for binary in wanted
+            )
+
+        for added in _profile_sets(entry):
+            reduced = replace(mode, profiles=mode.profiles.union(added))
+            left = entry.relation.reduced(mode.is_architecture, reduced.profiles)
+            if left is None and still_built(reduced):
+                return Way("profile", added)
+        if entry.field == INDEP_FIELD and still_built(replace(mode, arch_only=True)):
+            return Way("arch-only")
+        applying = entry.relation.reduced(mode.is_architecture, mode.profiles)
+        for choice in applying.alternatives[1:] if applying else ():
+            # A name that no source builds may be virtual, and lead straight back.
+            other = self.graph.producers.get(choice.name)
+            if other and not self._leads_to(other, name):
+                return Way("alternative", (choice.name,))
+        return Way("edit")
+
+    def _leads_to(self, start: str, name: str) -> bool:
+        """A source that is not being ordered is taken as built."""
+        if self._wave.get(start, -1) <= self._wave[name]:
+            return self._cycle.get(start) == self._cycle[name]
+        return name in ordering.closure(self.edges, [start])
+
+
+def _profile_sets(entry: Entry) -> Iterator[tuple[str, ...]]:
+    """The profiles that might switch an entry off, the fewest and the most usual first."""
+    terms = {t for choice in entry.relation.alternatives for ts in choice.profiles for t in ts}
+    # A native build cannot choose `cross`.
+    names = [term[1:] for term in terms if term.startswith("!") and term != "!cross"]
+    names.sort(key=lambda name: (name not in ("nocheck", "nodoc"), name))
+    for size in (1, 2, 3):
+        yield from combinations(names[:12], size)

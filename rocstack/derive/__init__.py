@@ -1,0 +1,1 @@
+"""Deriving minimal lists: the reference, trials, the search and discovery."""

@@ -1,0 +1,114 @@
+"""Deriving a source that has no manifest."""
+
+import hashlib
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from rocstack.build.workspace import Workspace
+from rocstack.derive.build_systems import BUILD_FILES, MAKEFILES, BuildSystem, build_system
+from rocstack.derive.stack import Deriver
+from rocstack.model.derivation import Derivation
+from rocstack.model.relations import Relation
+from rocstack.model.stack import Archive, Component, Source, Stack
+from rocstack.util.errors import InputError, RocstackError
+
+_ARCHIVE_SUFFIX = re.compile(r"(\.orig)?\.(tar(\.\w+)?|t[gbx]z2?|zip)$")
+_VERSIONED = re.compile(r"(?P<name>.*?)(?:^|[-_])v?(?P<version>\d+\.[\w.+~]*|\d+)")
+_MOST_MAKEFILE_BYTES = 4 << 20
+
+
+@dataclass(frozen=True)
+class BareChoices:
+    """What the user says about a bare source, in place of a manifest."""
+
+    candidates: tuple[Relation, ...] = ()
+    source_dir: str | None = None
+    options: Mapping[str, str] = field(default_factory=dict)
+
+
+def name_and_version(file_name: str) -> tuple[str, str]:
+    """Both fit a manifest, whatever the folder or the archive is called."""
+    stem = re.sub(r"[^a-z0-9+._-]+", "-", _ARCHIVE_SUFFIX.sub("", file_name.lower()))
+    match = _VERSIONED.fullmatch(stem)
+    name, version = (match["name"], match["version"]) if match else (stem, "dev")
+    return name.strip("+._-")[:80] or "source", version
+
+
+def archive_at(workspace: Workspace, url: str) -> Archive:
+    """Download a tarball whose digest nobody knows yet."""
+    if url.rstrip("/").endswith(".git") or not url.startswith(("http://", "https://", "file://")):
+        raise InputError(
+            "the URL has to be that of a tarball", hint="clone a repository, and give its folder"
+        )
+    unknown = hashlib.sha256(url.encode()).hexdigest()
+    path = workspace.downloader.fetch([url], unknown, salvage=lambda _: True)
+    return Archive((url,), path.name)
+
+
+def bare_component(
+    workspace: Workspace,
+    stack: Stack,
+    name: str,
+    version: str,
+    source: Source,
+    choices: BareChoices,
+) -> Component:
+    system = _detect(workspace.sources(stack.container).tree(source).path, name, choices.source_dir)
+    if choices.options and not system.cmake:
+        raise InputError(f"-D is for CMake, and {name} builds with {system.name}", kind="usage")
+    return Component(
+        name,
+        version,
+        source,
+        build_depends=choices.candidates,
+        cmake=system.cmake and replace(system.cmake, options=choices.options),
+        steps=system.steps,
+    )
+
+
+def derive_bare(
+    workspace: Workspace, stack: Stack, component: Component
+) -> Derivation | RocstackError:
+    """Discovery may draw on the components of `stack`, which need have none."""
+    name = component.name
+    joined = replace(stack, nodes={**stack.nodes, name: component})
+    result = Deriver(workspace, joined).derive_all([name])[name]
+    assert result
+    return result
+
+
+def _detect(tree: Path, name: str, source_dir: str | None) -> BuildSystem:
+    if source_dir is not None:
+        folders = [os.path.normpath(source_dir)]
+    elif _system_in(tree, "."):
+        folders = ["."]
+    else:
+        folders = sorted(os.listdir(tree))
+    found = {folder: system for folder in folders if (system := _system_in(tree, folder))}
+    if len(found) == 1 or "src" in found:
+        return found.get("src") or next(iter(found.values()))
+    if found:
+        raise InputError(
+            f"{name} holds several projects: {', '.join(found)}", hint="pick one with --source-dir"
+        )
+    raise InputError(
+        f"cannot tell how to build {name}: {source_dir or 'it'} has none of "
+        + ", ".join(BUILD_FILES),
+        hint="name the right folder with --source-dir, or write a manifest with 'steps'",
+    )
+
+
+def _system_in(tree: Path, folder: str) -> BuildSystem | None:
+    def inside(path: Path) -> bool:
+        return Path(os.path.realpath(path)).is_relative_to(tree.resolve())
+
+    top = tree / folder
+    files = [name for name in BUILD_FILES if inside(top / name) and os.path.isfile(top / name)]
+    makefile = b""
+    if makefiles := [name for name in MAKEFILES if name in files]:
+        with (top / makefiles[0]).open("rb") as stream:
+            makefile = stream.read(_MOST_MAKEFILE_BYTES)
+    return build_system(folder, files, makefile.decode(errors="replace"))

@@ -1,0 +1,225 @@
+"""Discovery: adding what a failing reference lacks, until it builds. See docs/discovery.md."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import astuple
+from itertools import chain
+from typing import Any
+
+from rocstack.build.builder import Builder, Keyed
+from rocstack.build.suggestions import Guess, Suggester
+from rocstack.derive.failure_clues import Leads
+from rocstack.derive.on_demand import Demand
+from rocstack.derive.reference import Reference, ReferenceFailed, reference_for
+from rocstack.derive.salvage import Salvage, StaleObjects
+from rocstack.derive.subject import Subject, candidates_for, package_candidate
+from rocstack.diagnosis.clues import Clue
+from rocstack.diagnosis.failures import MACHINE_FAULTS
+from rocstack.distro.plan import Unsatisfiable
+from rocstack.model.derivation import Candidate, Witness
+from rocstack.model.relations import Relation
+from rocstack.store.records import read_record, write_record
+from rocstack.util.errors import BuildError
+from rocstack.util.keys import key_of
+
+_MOST_TRIES_A_CLUE = 3
+_MOST_CLUES_AT_ONCE = 12
+
+# Each guess, with the clue that it answers; None for a look-up that only the trace shows.
+Batch = dict[Guess, Clue | None]
+
+
+class Discovery:
+    """`coming` are components that this run builds anyway, and that may be waited for."""
+
+    def __init__(
+        self, builder: Builder, demand: Demand[Any], subject: Subject, coming: Sequence[str] = ()
+    ) -> None:
+        self._builder = builder
+        self._demand = demand
+        self._subject = subject
+        self._name = subject.component.name
+        self._coming = list(coming)
+        self._suggester = Suggester(builder.workspace, builder.stack, self._name, fetch=True)
+        self._found: list[Guess] = []
+        self._optional: set[Guess] = set()
+        self._obstacles: dict[Guess, str] = {}
+        # Since the build last got further.
+        self._tried: list[tuple[Clue | None, Guess]] = []
+        key = key_of([self._keyed(()).key, sorted(subject.candidates), sorted(builder.stack.nodes)])
+        self._record = builder.workspace.cache.path("discoveries", f"{key}.json")
+        for row in (read_record(self._record) or {}).get("found", ()):
+            if self._admits(Guess(*row), ()):
+                self._found.append(Guess(*row))
+
+    def reference(self) -> tuple[Subject, Reference]:
+        """The subject with what had to be added, and its reference."""
+        with self._builder.workspace.cache.scratch() as folder:
+            salvage = Salvage(folder)
+            outcome = self._attempt((), salvage)
+            while isinstance(outcome, ReferenceFailed):
+                outcome = self._advance(outcome, salvage)
+        return self._with(()), outcome
+
+    def drop_optional(self, witnesses: Mapping[str, Witness]) -> bool:
+        """Take back one addition without which the build passes too, if there is one."""
+        for guess in self._found:
+            keys = {entry.key for entry in self._candidates(guess)} - set(self._subject.candidates)
+            kinds = {witnesses[key].kind for key in keys if key in witnesses}
+            if kinds == {"changes-output"} and guess not in self._optional:
+                self._optional.add(guess)
+                self._found.remove(guess)
+                self._release([guess])
+                self._remember()
+                return True
+        return False
+
+    def _advance(self, failed: ReferenceFailed, salvage: Salvage) -> Reference | ReferenceFailed:
+        """The outcome of the first guesses that take the build beyond `failed`."""
+        leads = _leads(failed)
+        self._tried.clear()
+        while batch := self._next_batch(leads) or self._after_waiting(leads):
+            self._say(f"trying {', '.join(guess.name for guess in batch)}")
+            outcome = self._attempt(batch, salvage)
+            helpful = list(batch)
+            if isinstance(outcome, ReferenceFailed):
+                later = _leads(outcome)
+                helpful = [guess for guess, clue in batch.items() if leads.moved_on(clue, later)]
+            self._release(guess for guess in batch if guess not in helpful)
+            if helpful:
+                self._found += helpful
+                self._remember()
+                return outcome
+        raise self._given_up(failed)
+
+    def _attempt(self, guesses: Collection[Guess], salvage: Salvage) -> Reference | ReferenceFailed:
+        keyed = self._keyed(guesses)
+        while True:
+            try:
+                return reference_for(self._builder, keyed, self._subject.phases, salvage)
+            except StaleObjects:
+                continue
+            except ReferenceFailed as failed:
+                if failed.error.kind in MACHINE_FAULTS:
+                    raise failed.error from None
+                return failed
+
+    def _next_batch(self, leads: Leads) -> Batch:
+        """One guess for each stated clue; failing that, one long shot."""
+        batch: Batch = {}
+        for clue in leads.stated[:_MOST_CLUES_AT_ONCE]:
+            self._pick(batch, clue, self._suggester.for_clue(clue, leads.missed))
+        for clue in leads.passing:
+            if not batch and not any(clue == tried for tried, _ in self._tried):
+                self._pick(batch, clue, self._suggester.for_clue(clue, leads.missed))
+        if not batch:
+            self._pick(batch, None, self._suggester.for_paths(leads.last_paths))
+        return batch
+
+    def _pick(self, batch: Batch, clue: Clue | None, guesses: Iterator[Guess]) -> None:
+        tries = sum(tried == clue and not guess.is_component for tried, guess in self._tried)
+        spent = {guess for _, guess in self._tried}
+        for guess in guesses:
+            if guess in batch or (tries >= _MOST_TRIES_A_CLUE and not guess.is_component):
+                return
+            if guess not in spent and self._admits(guess, batch):
+                batch[guess] = clue
+                self._tried.append((clue, guess))
+                return
+
+    def _after_waiting(self, leads: Leads) -> Batch:
+        """A component with no telling names is known by its files, once it has been built."""
+        while leads.stated and self._coming:
+            guess = Guess(self._coming.pop(0), True)
+            if guess not in self._found and not self._is_declared(guess) and self._obtain(guess):
+                self._release([guess])
+            if batch := self._next_batch(leads):
+                return batch
+        return {}
+
+    def _admits(self, guess: Guess, batch: Collection[Guess]) -> bool:
+        """Whether the guess can be installed, and adds anything."""
+        if guess in self._found or self._is_declared(guess):
+            return False
+        before = self._keyed(batch).plan.debs
+        if guess.name in self._builder.roots.base.packages and not guess.is_component:
+            return False
+        if (guess.name in before and not guess.is_component) or not self._obtain(guess):
+            return False
+        try:
+            if self._keyed([*batch, guess]).plan.debs != before:
+                return True
+        except Unsatisfiable:
+            self._obstacles[guess] = "cannot be installed beside the rest"
+        self._release([guess])
+        return False
+
+    def _is_declared(self, guess: Guess) -> bool:
+        return all(entry.key in self._subject.candidates for entry in self._candidates(guess))
+
+    def _obtain(self, guess: Guess) -> bool:
+        if not guess.is_component:
+            return True
+        if not self._demand.link(self._name, guess.name):
+            self._obstacles[guess] = f"needs {self._name} itself"
+            return False
+        try:
+            is_built = any(entry.built for entry in self._candidates(guess))
+            if is_built and guess.name not in self._builder.done:
+                self._say(f"waiting for {guess.name}")
+            self._demand.result(guess.name)
+        except BuildError:
+            self._builder.workspace.reporter.finished(guess.name)
+            self._obstacles[guess] = "failed to build"
+            self._release([guess])
+            return False
+        return True
+
+    def _release(self, guesses: Iterable[Guess]) -> None:
+        component = self._subject.component
+        for guess in guesses:
+            if guess.is_component and guess.name not in component.needs:
+                self._demand.unlink(self._name, guess.name)
+
+    def _candidates(self, guess: Guess) -> list[Candidate]:
+        if guess.is_component:
+            return candidates_for(self._builder.stack, guess.name)
+        return [package_candidate(Relation.on(guess.name))]
+
+    def _with(self, guesses: Iterable[Guess]) -> Subject:
+        added = chain.from_iterable(map(self._candidates, [*self._found, *guesses]))
+        return self._subject.adding(added)
+
+    def _keyed(self, guesses: Iterable[Guess]) -> Keyed:
+        subject = self._with(guesses)
+        return subject.keyed(self._builder, subject.candidates)
+
+    def _remember(self) -> None:
+        write_record(self._record, {"found": [astuple(guess) for guess in self._found]})
+
+    def _say(self, activity: str) -> None:
+        self._builder.workspace.reporter.working(self._name, activity)
+
+    def _given_up(self, failed: ReferenceFailed) -> BuildError:
+        error = failed.error
+        notes = [f"{guess} {obstacle}" for guess, obstacle in self._obstacles.items()]
+        if self._tried:
+            notes.append(f"{', '.join(guess.name for _, guess in self._tried)} did not help")
+        if trouble := self._suggester.distribution.trouble:
+            notes.append(f"there is no Contents index to search ({trouble.message})")
+        if error.kind == "missing-dependency":
+            notes = notes or ["no component and no package is known to fit"]
+            notes.append("declare what supplies it, or turn off the feature that asks for it")
+        else:
+            notes = [*filter(None, [error.hint]), *notes]
+        if self._found:
+            notes.append(f"found so far: {', '.join(guess.name for guess in self._found)}")
+        error.hint = "; ".join(notes)
+        return self._builder.failed(self._subject.component, failed.attempt)
+
+
+def _leads(failed: ReferenceFailed) -> Leads:
+    attempt, usage = failed.attempt, failed.usage
+    used = chain.from_iterable(usage.files.values())
+    return Leads.of(
+        attempt.failed_step, attempt.status, failed.error.kind, attempt.lines, usage.missed, used
+    )

@@ -1,0 +1,67 @@
+"""What a failed reference gives discovery to follow, and whether a guess has helped."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from rocstack.diagnosis.clues import VAGUE, Clue, passing_clues, stated_clues
+from rocstack.diagnosis.guesses import lately_missed
+from rocstack.diagnosis.messages import FINAL, errors_in, readable
+
+_MOST_PASSING = 3
+# Their absence makes a later look-up fail, as with `$(shell pkg-config --cflags x)`.
+_ENABLING = ("program", "pkg-config", "python", "perl")
+
+
+@dataclass(frozen=True)
+class Leads:
+    """The errors state the clues in `stated`. `passing` and `last_paths` are long shots."""
+
+    step: int
+    cause: str
+    stated: Sequence[Clue]
+    passing: Sequence[Clue]
+    last_paths: Sequence[str]
+    missed: Sequence[str]
+
+    @classmethod
+    def of(
+        cls,
+        step: int,
+        status: int,
+        kind: str,
+        output: Sequence[str],
+        missed: Sequence[str],
+        used: Iterable[str],
+    ) -> "Leads":
+        lines = readable(output)
+        errors = errors_in(lines, status)
+        tool, cause = errors[0].tool, "".join(errors[0].lines[:1])
+        stated = stated_clues(errors, lines) if kind == "missing-dependency" else []
+        if kind == "compile" and (tool in FINAL or "#error" in cause):
+            stated = [Clue("words", cause, VAGUE)]
+        silent = kind == "compile" and tool == "other"
+        unnamed = kind == "network" or any(clue.kind == "words" for clue in stated)
+        passing = [
+            clue
+            for clue in passing_clues(lines[: errors[0].at])
+            if clue not in stated
+            and (kind in ("missing-dependency", "network") or silent)
+            and (unnamed or clue.kind in _ENABLING or clue.name == "PkgConfig")
+        ]
+        nameless = any(clue.kind in ("name", "words") and clue.detail != VAGUE for clue in stated)
+        last = lately_missed(missed, used, 20 if nameless else 2 if silent else 0)
+        return cls(step, cause, stated, passing[:_MOST_PASSING], last, missed)
+
+    def moved_on(self, clue: Clue | None, later: "Leads") -> bool:
+        """Whether a guess made for `clue`, or for a path, took the build further."""
+        if later.step != self.step:
+            return later.step > self.step
+        if clue in self.stated:
+            return clue not in later.stated
+        if self.stated and not set(self.stated) <= set(later.stated):
+            return True
+        if not self.stated and later.cause != self.cause:
+            return True
+        # The tool now runs, and has a complaint of its own.
+        complaints = {new for new in later.passing if new.kind in _ENABLING} - set(self.passing)
+        return clue is not None and clue not in later.passing and bool(complaints)

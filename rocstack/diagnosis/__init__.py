@@ -1,0 +1,1 @@
+"""From a failed step's log to its cause."""

@@ -1,0 +1,1 @@
+"""All that knows apt and dpkg: bases, indexes, plans, control files and file ownership."""

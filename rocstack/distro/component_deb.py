@@ -1,0 +1,112 @@
+"""The .deb in which a built component reaches the roots of its dependents."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from rocstack.binaries.elf import elf_kind, summarise
+from rocstack.distro.control import stanza
+from rocstack.model.relations import Relation, format_relations, parse_relations
+from rocstack.sandbox.protocol import Job, Mount, Outcome, Root, Sandbox, Session
+from rocstack.store.builds import StoredBuild
+from rocstack.store.outputs import regular_files
+from rocstack.util.errors import BuildError
+
+_WORK = "/.rocstack/packaging"
+_TREE = "/.rocstack/tree"
+_VERSIONED_SONAME = re.compile(r"([\w+.-]+)\.so\.([\w.]+)|([\w+.-]+)-(\d[\w.]*)\.so")
+_ARCHIVE = (
+    f"rm -rf {_TREE}/DEBIAN && cp -r control {_TREE}/DEBIAN && chmod 755 {_TREE} &&"
+    f" dpkg-deb --root-owner-group -Zgzip -z1 --build {_TREE} package.deb"
+)
+
+
+@dataclass(frozen=True)
+class Linkage:
+    """The programs and libraries of a tree, the libraries that it offers, and those it needs."""
+
+    binaries: tuple[str, ...]
+    offered: tuple[str, ...]
+    needed: tuple[str, ...]
+
+
+def linkage_of(tree: Path, files: Sequence[str]) -> Linkage:
+    binaries = [path for path in files if elf_kind(tree / path) in ("shared", "executable")]
+    binaries = [path for path in binaries if "/lib/debug/" not in f"/{path}"]
+    summaries = [summary for path in binaries if (summary := summarise(tree / path))]
+    offered = {name for summary in summaries for name in summary["soname"]}
+    needed = {name for summary in summaries for name in summary["needed"]} - offered
+    return Linkage(tuple(binaries), tuple(sorted(offered)), tuple(sorted(needed)))
+
+
+def library_depends(
+    session: Session, work: Path, inside: str, tree: str, binaries: Sequence[str], prefix: str
+) -> tuple[Relation, ...]:
+    """Ask dpkg-shlibdeps. The session has the folder `work` at `inside`, and the tree at `tree`."""
+    if not binaries:
+        return ()
+    (work / "debian").mkdir(exist_ok=True)
+    (work / "debian/control").write_text("Source: tree\n\nPackage: tree\nArchitecture: any\n")
+    own = {f"{tree}/{PurePosixPath(path).parent}" for path in binaries if ".so" in path}
+    argv = ["dpkg-shlibdeps", "-O", "--ignore-missing-info", "--warnings=0"]
+    argv += [f"-l{folder}" for folder in (*sorted(own), f"{prefix}/lib", f"{prefix}/lib64")]
+    argv += [f"-e{tree}/{path}" for path in binaries]
+    outcome = checked(session.run(Job(argv, cwd=inside)), "dpkg-shlibdeps")
+    return parse_relations(outcome.stdout.strip().removeprefix("shlibs:Depends="))
+
+
+def make_component_deb(
+    sandbox: Sandbox,
+    root: Root,
+    build: StoredBuild,
+    fields: Mapping[str, str],
+    declared: Sequence[Relation],
+    offered_by: Mapping[str, str],
+    prefix: str,
+    work: Path,
+) -> tuple[str, tuple[Relation, ...], tuple[str, ...]]:
+    """Write `work/package.deb`; return its stanza, its Depends and the sonames that it offers.
+
+    `offered_by` maps the sonames of other components to their packages, because dpkg-shlibdeps
+    passes over a library whose soname has no version.
+    """
+    linkage = linkage_of(build.tree, regular_files(build.listing()))
+    mounts = [Mount(work, _WORK, writable=True), Mount(build.tree, _TREE, changes=work / "changes")]
+    with sandbox.open(root, mounts) as session:
+        found = library_depends(session, work, _WORK, _TREE, linkage.binaries, prefix)
+        linked = {offered_by[soname] for soname in linkage.needed if soname in offered_by}
+        unversioned = map(Relation.on, linked - {relation.name for relation in found})
+        depends = tuple(sorted({*found, *unversioned, *declared}, key=str))
+        control = stanza({**fields, "Depends": format_relations(depends)})
+        write_control(work / "control", control, linkage.offered, shlibs(linkage.offered, fields))
+        env = {"SOURCE_DATE_EPOCH": str(build.record["epoch"])}
+        checked(session.run(Job(["sh", "-c", _ARCHIVE], env, _WORK)), "dpkg-deb")
+    if (work / "package.deb").is_symlink():
+        raise BuildError("dpkg-deb left a link in place of the package", kind="output")
+    return control, depends, linkage.offered
+
+
+def write_control(folder: Path, control: str, sonames: Sequence[str], shlibs_text: str) -> None:
+    """What becomes a package's DEBIAN folder."""
+    folder.mkdir()
+    (folder / "control").write_text(control)
+    if shlibs_text:
+        (folder / "shlibs").write_text(shlibs_text)
+    if sonames:
+        (folder / "triggers").write_text("activate-noawait ldconfig\n")
+
+
+def shlibs(sonames: Sequence[str], fields: Mapping[str, str]) -> str:
+    matches = (match for soname in sonames if (match := _VERSIONED_SONAME.fullmatch(soname)))
+    return "".join(
+        f"{m[1] or m[3]} {m[2] or m[4]} {fields['Package']} (>= {fields['Version']})\n"
+        for m in matches
+    )
+
+
+def checked(outcome: Outcome, program: str) -> Outcome:
+    if not outcome.ok:
+        kind = "disk-full" if "No space left on device" in outcome.stderr else "output"
+        raise BuildError(f"{program} failed", kind=kind, evidence=outcome.stderr.splitlines()[-8:])
+    return outcome

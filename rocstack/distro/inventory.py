@@ -1,0 +1,118 @@
+"""Which package owns which file in a root, through every symbolic link on the way."""
+
+import posixpath
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+
+from rocstack.sandbox.protocol import Job, Root, Sandbox
+from rocstack.util.errors import MachineError
+
+_LIST = r"""
+cd /var/lib/dpkg/info
+find / -xdev -type l -printf 'link\t%p\t%l\n' 2> /dev/null
+dpkg-query --show --showformat 'provides\t${Package}\t${Provides}\n'
+awk '{ print "file\t" FILENAME "\t" $0 }' *.list
+"""
+_MOST_HOPS = 40
+
+
+@dataclass
+class Inventory:
+    """`owners` is by real path. A folder that several packages share belongs to none."""
+
+    links: dict[str, str] = field(default_factory=dict)
+    owners: dict[str, str | None] = field(default_factory=dict)
+    providers: dict[str, list[str]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, sandbox: Sandbox, root: Root) -> "Inventory":
+        with sandbox.open(root) as session:
+            outcome = session.run(Job(["sh", "-c", _LIST]))
+        if not outcome.ok:
+            raise MachineError("cannot list a root's files", evidence=outcome.stderr.splitlines())
+        return cls.parse(outcome.stdout.split("\n"))
+
+    @classmethod
+    def parse(cls, lines: Iterable[str]) -> "Inventory":
+        inventory = cls()
+        real_folders: dict[str, str] = {}
+        for kind, first, second in (row for line in lines if len(row := line.split("\t")) == 3):
+            if kind == "link":
+                inventory.links[first] = second
+            elif kind == "provides":
+                for name in (first, *(entry.split()[0] for entry in second.split(",") if entry)):
+                    inventory.providers.setdefault(name, []).append(first)
+            else:
+                # dpkg may still say /lib where /usr is merged.
+                folder, _, name = second.rpartition("/")
+                if folder not in real_folders:
+                    real_folders[folder] = [*inventory.walk(folder)][-1].rstrip("/")
+                path = f"{real_folders[folder]}/{name}"
+                package = first.removesuffix(".list").partition(":")[0]
+                if inventory.owners.setdefault(path, package) != package:
+                    inventory.owners[path] = None
+        return inventory
+
+    def walk(self, path: str) -> Iterator[str]:
+        """Each link that the kernel follows to reach `path`, and last the real path."""
+        pending = path.split("/")[::-1]
+        current = ""
+        hops = 0
+        while pending:
+            name = pending.pop()
+            if name == "..":
+                current = posixpath.dirname(current).rstrip("/")
+            elif name and name != ".":
+                target = self.links.get(f"{current}/{name}")
+                if target is None or (hops := hops + 1) > _MOST_HOPS:
+                    current = f"{current}/{name}"
+                    continue
+                yield f"{current}/{name}"
+                pending += target.split("/")[::-1]
+                current = "" if target.startswith("/") else current
+        yield current or "/"
+
+
+@dataclass(frozen=True)
+class Usage:
+    """What a traced build used of each package. `missed` are paths that no package had."""
+
+    files: Mapping[str, list[str]]
+    # Per package, the labels of the processes that used it, as a hexadecimal bit set.
+    users: Mapping[str, str]
+    labels: list[str]
+    missed: list[str]
+    providers: Mapping[str, list[str]]
+
+    @classmethod
+    def of(
+        cls, paths: Iterable[tuple[str, int]], labels: Iterable[str], inventory: Inventory
+    ) -> "Usage":
+        files: dict[str, set[str]] = {}
+        users: dict[str, int] = {}
+        missed: dict[str, None] = {}
+        for path, bits in paths:
+            hops = list(inventory.walk(path))
+            if hops[-1] not in inventory.owners:
+                missed[hops[-1]] = None
+            for hop in hops:
+                if package := inventory.owners.get(hop):
+                    files.setdefault(package, set()).add(hop)
+                    users[package] = users.get(package, 0) | bits
+        return cls(
+            {package: sorted(used) for package, used in files.items()},
+            {package: f"{bits:x}" for package, bits in users.items()},
+            list(labels),
+            list(missed),
+            inventory.providers,
+        )
+
+    def labels_using(self, packages: Iterable[str]) -> set[str]:
+        bits = 0
+        for package in packages:
+            bits |= int(self.users.get(package, "0"), 16)
+        return {label for number, label in enumerate(self.labels) if bits >> number & 1}
+
+    def compiles_using(self, packages: Iterable[str]) -> list[str]:
+        labels = self.labels_using(packages)
+        return sorted(label.split()[1] for label in labels if label.startswith("compile "))

@@ -1,0 +1,120 @@
+"""What goes into a root: asking apt to resolve relations, and reading its answer."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import unquote
+
+from rocstack.model.relations import Relation, parse_relations
+from rocstack.util.errors import BuildError
+
+LOCAL_INDEX = "/.rocstack/local/Packages"
+LOCAL_PINS = "/.rocstack/local/preferences"
+_URI_LINE = re.compile(
+    r"^'(?P<url>[^']*)' (?P<name>[^_ ]+)_(?P<version>[^_ ]+)_\S+ (?P<size>\d+) "
+    r"SHA256:(?P<sha256>[0-9a-f]{64})$",
+    re.MULTILINE,
+)
+
+
+class Unsatisfiable(BuildError):
+    """apt cannot install these relations together."""
+
+    default_kind = "missing-dependency"
+
+
+@dataclass(frozen=True)
+class LocalPackage:
+    """The .deb of a built component, with its control stanza."""
+
+    name: str
+    path: Path
+    sha256: str
+    control: str
+
+
+@dataclass(frozen=True)
+class Deb:
+    """A package to install. `place` is a URL, or a path under the mirror; a local one has none."""
+
+    name: str
+    version: str
+    sha256: str
+    size: int
+    place: str | None
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The packages that a root holds beyond the base, by name."""
+
+    debs: Mapping[str, Deb]
+    local: Mapping[str, LocalPackage]
+    conflicts: tuple[Relation, ...] = ()
+
+    @property
+    def digests(self) -> dict[str, str]:
+        return {name: deb.sha256 for name, deb in self.debs.items()}
+
+
+def local_index(packages: Sequence[LocalPackage]) -> str:
+    return "".join(
+        f"{package.control.rstrip()}\nFilename: ./{package.name}.deb\n"
+        f"Size: {package.path.stat().st_size}\nSHA256: {package.sha256}\n\n"
+        for package in packages
+    )
+
+
+def local_pins(packages: Sequence[LocalPackage]) -> str:
+    """Rule out what `packages` replace: apt prefers a real package to one that provides it."""
+    lines = (line for p in packages for line in re.findall(r"(?m)^Replaces: (.*)", p.control))
+    return "".join(
+        f"Package: {relation.name}\nPin: version *\nPin-Priority: -1\n\n"
+        for line in lines
+        for relation in parse_relations(line)
+    )
+
+
+def satisfy_command(wanted: Sequence[str], conflicts: Sequence[str], local: bool) -> list[str]:
+    return [
+        *("apt-get", "satisfy", "--print-uris", "--yes", "--quiet", "--no-remove"),
+        *(
+            [f"--with-source={LOCAL_INDEX}", f"-oDir::Etc::preferences={LOCAL_PINS}"]
+            if local
+            else []
+        ),
+        "--",
+        ", ".join(wanted) or "dpkg",
+        *([f"Conflicts: {', '.join(conflicts)}"] if conflicts else []),
+    ]
+
+
+def parse_uris(output: str, mirror: str, local: Mapping[str, LocalPackage]) -> list[Deb]:
+    debs = []
+    for line in output.splitlines():
+        if not line.startswith("'"):
+            continue
+        if not (match := _URI_LINE.match(line)):
+            raise BuildError(f"apt knows no SHA-256 for {line.split()[1]}", kind="checksum")
+        place = None if match["name"] in local else match["url"].removeprefix(f"{mirror}/")
+        version = unquote(match["version"])
+        debs.append(Deb(match["name"], version, match["sha256"], int(match["size"]), place))
+    return sorted(debs, key=lambda deb: deb.name)
+
+
+def unsatisfiable(container: str, output: str) -> Unsatisfiable:
+    _, _, unmet = output.partition("The following packages have unmet dependencies:\n")
+    lines = [
+        line.replace("satisfy:command-line :", "").strip()
+        for line in unmet.splitlines()
+        if line.startswith(" ")
+    ] or [line for line in output.splitlines() if line.startswith("E:")]
+    absent = dict.fromkeys(re.findall(r"Depends: (\S+) but it is not installable", output))
+    return Unsatisfiable(
+        f"{container} has no package {', '.join(absent)}"
+        if absent
+        else f"the declared packages cannot be installed together on {container}",
+        hint="check the names and versions in build-depends and build-conflicts",
+        evidence=lines[:8],
+    )

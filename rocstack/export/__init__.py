@@ -1,0 +1,1 @@
+"""Files for other tools: debian/ folders, Dockerfiles and CI pipelines."""

@@ -1,0 +1,134 @@
+"""A Debian source package for a component, with its derived Build-Depends."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from rocstack.build.builder import Builder
+from rocstack.build.shipping import parts_of, writing_to
+from rocstack.build.workspace import Workspace
+from rocstack.derive.stack import Deriver
+from rocstack.export.debian_folder import Export, binary_names, source_name
+from rocstack.export.source_package import Upstream, make_source_package
+from rocstack.model.derivation import Derivation
+from rocstack.model.relations import Relation, parse_relations
+from rocstack.model.stack import Archive, Component, LocalSource, Source, Stack
+from rocstack.util.errors import InputError, RocstackError
+
+
+@dataclass(frozen=True)
+class Exported:
+    source: Path
+    dsc: Path
+    files: list[Path]
+    build_depends: list[str]
+
+
+def export_debian(
+    workspace: Workspace, stack: Stack, component: Component, maintainer: str, output: Path
+) -> Exported:
+    _require_exportable(component, stack)
+    with writing_to(output) as drafts:
+        deriver = Deriver(workspace, stack)
+        derivation = _derived(deriver, component.name)
+        builder = deriver.builder
+        export = _export_of(builder, component, derivation, maintainer)
+        workspace.reporter.working(component.name, "making the source package")
+        main = _upstream(builder, component.source)
+        extras = {name: _upstream(builder, s) for name, s in component.extra_sources.items()}
+        with workspace.cache.scratch() as work:
+            root = builder.roots.base.root
+            make_source_package(workspace.sandbox, root, export, main, extras, work)
+            made = [output / path.name for path in sorted(work.iterdir())]
+            if taken := [path for path in made if os.path.lexists(path)]:
+                hint = "it may hold your edits: move it away, or choose another --output"
+                raise InputError(f"{taken[0]} is there already", hint=hint)
+            shutil.copytree(work, drafts / "made", symlinks=True)
+        for path in made:
+            (drafts / "made" / path.name).rename(path)
+        workspace.reporter.finished(component.name)
+    source = next(path for path in made if path.is_dir())
+    dsc = next(path for path in made if path.suffix == ".dsc")
+    files = [path for path in made if path != source]
+    return Exported(source, dsc, files, sorted(set(map(str, export.build_depends))))
+
+
+def _require_exportable(component: Component, stack: Stack) -> None:
+    if stack.prefix != "/usr":
+        message = f"a Debian package installs under /usr, not {stack.prefix}"
+        raise InputError(message, hint="add --prefix /usr")
+    if component.wheels:
+        raise InputError(
+            f"{component.name} builds with Python wheels, which a Debian build cannot fetch",
+            hint="replace 'wheels' with the distribution's python3-* packages in build-depends",
+            location=component.location,
+        )
+
+
+def _derived(deriver: Deriver, name: str) -> Derivation:
+    results = deriver.derive_all([name], deps=False)
+    for failed, result in results.items():
+        if isinstance(result, RocstackError):
+            result.message = f"{failed}: {result.message}"
+            raise result
+    derivation = results[name]
+    assert isinstance(derivation, Derivation)
+    return derivation
+
+
+def _export_of(
+    builder: Builder, component: Component, derivation: Derivation, maintainer: str
+) -> Export:
+    stack, built = builder.stack, builder.done[component.name]
+    names = {
+        other.package.name: binary_names(other.component, parts_of(other, stack))
+        for other in builder.done.values()
+    }
+    to_build = {package: binaries[-1] for package, binaries in names.items()}
+    to_run = {package: binaries[0] for package, binaries in names.items()}
+    rename = stack.container.rename
+    wanted = [*parse_relations(derivation.control), *_implied(builder, component, derivation)]
+    build_depends = [relation.renamed({**rename, **to_build}) for relation in wanted]
+    if component.test:
+        listed = {relation.name for relation in build_depends}
+        for_tests = (*component.test_depends, *_on_components(builder, component.test_needs))
+        renamed = (relation.renamed({**rename, **to_build}) for relation in for_tests)
+        build_depends += [r.unless_profile("nocheck") for r in renamed if r.name not in listed]
+    declared = (*component.depends, *builder.relations_of(component.runtime_needs))
+    depends = [relation.renamed({**rename, **to_run}) for relation in declared]
+    epoch = built.build.record["epoch"]
+    parts = parts_of(built, stack)
+    return Export(component, stack, parts, build_depends, depends, maintainer, epoch)
+
+
+def _implied(builder: Builder, component: Component, derivation: Derivation) -> Iterator[Relation]:
+    """Policy asks for what the build uses directly, even where something else pulls it in."""
+    rename = builder.stack.container.rename
+    declared = (*component.build_depends, *builder.relations_of(component.needs))
+    for name in derivation.implied_files:
+        if name in builder.done:
+            yield Relation.on(builder.done[name].package.name)
+        else:
+            written = [entry for entry in declared if entry.renamed(rename).name == name]
+            yield from written or [Relation.on(name)]
+
+
+def _on_components(builder: Builder, names: tuple[str, ...]) -> Iterator[Relation]:
+    """These have not been built, so Debian's names for them have to come from their manifests."""
+    for node in (builder.stack.nodes[name] for name in names):
+        if isinstance(node, Component):
+            yield Relation.on((*node.debian.dev, *node.debian.runtime, source_name(node))[0])
+        else:
+            yield from node.packages
+
+
+def _upstream(builder: Builder, source: Source) -> Upstream:
+    """Packagers want upstream's tarball byte for byte, so it is used where it is at hand."""
+    tree, archive = builder.sources.tree(source).path, None
+    if isinstance(source, Archive):
+        archive = builder.workspace.downloader.path(source.sha256)
+    elif isinstance(source, LocalSource):
+        archive = source.path
+    return Upstream(tree, archive if archive and archive.is_file() else None)

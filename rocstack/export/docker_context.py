@@ -1,0 +1,89 @@
+"""A build context: a Dockerfile with the sources, patches and keys that it copies in."""
+
+import os
+import shlex
+import shutil
+import tempfile
+from pathlib import Path
+
+from rocstack.build.workspace import Workspace
+from rocstack.distro import apt_access
+from rocstack.distro.docker_base import ADOPT_IMAGE
+from rocstack.export.dockerfile import BASE_FOLDER, dockerfile, source_places, stages
+from rocstack.model.stack import Component, Container, Stack
+from rocstack.sandbox.protocol import BASE_ENV
+from rocstack.util.errors import InputError
+from rocstack.util.files import remove_tree
+
+_KEYS = "/.rocstack/base/keys"
+
+
+def dockerfile_text(workspace: Workspace, stack: Stack, component: Component) -> str:
+    sources = workspace.sources(stack.container)
+    epochs = {c.name: sources.tree(c.source).epoch for c in stages(stack, component.name)}
+    return dockerfile(stack, component.name, epochs, BASE_ENV)
+
+
+def write_context(workspace: Workspace, stack: Stack, component: Component, folder: Path) -> None:
+    """`folder` appears whole or not at all."""
+    if os.path.lexists(folder) and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} is not empty", hint="name a new folder with --output")
+    text = dockerfile_text(workspace, stack, component)
+    folder = folder.resolve()
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    draft = Path(tempfile.mkdtemp(prefix=f".{folder.name}.", dir=folder.parent))
+    try:
+        (draft / "Dockerfile").write_text(text, encoding="utf-8")
+        _write_base(stack.container, draft / BASE_FOLDER)
+        for member in stages(stack, component.name):
+            _write_inputs(workspace, stack, member, draft)
+        if folder.is_dir():
+            # Replacing it would strand a shell that stands in it.
+            for entry in draft.iterdir():
+                entry.rename(folder / entry.name)
+        else:
+            draft.chmod(0o755)
+            draft.rename(folder)
+    finally:
+        remove_tree(draft)
+
+
+def _write_inputs(workspace: Workspace, stack: Stack, component: Component, context: Path) -> None:
+    sources = workspace.sources(stack.container)
+    for place, (source, _) in source_places(component).items():
+        shutil.copytree(sources.tree(source).path, context / place, symlinks=True)
+    own = context / "components" / component.name
+    for number, patch in enumerate(component.patches):
+        (own / "patches").mkdir(exist_ok=True)
+        shutil.copyfile(patch, own / "patches" / str(number))
+    if component.wheels:
+        shutil.copytree(sources.wheels(component.wheels), own / "wheels")
+
+
+def _write_base(container: Container, folder: Path) -> None:
+    (folder / "keys").mkdir(parents=True)
+    areas = " ".join(container.areas)
+    own_sources = "apt-get indextargets --no-release-info --format"
+    lines = [
+        f"# Makes the base of {container.name} from an image. MIRROR replaces the image's mirror.",
+        f'[ -n "$MIRROR" ] || MIRROR={shlex.quote(container.mirror or "")}',
+        f"SOURCE=$({own_sources} 'deb $(REPO_URI) $(RELEASE) {areas}' | sort -u)",
+        f'[ -z "$MIRROR" ] || SOURCE="deb $MIRROR {container.suite} {areas}"',
+    ]
+    if container.keyring:
+        key = apt_access.copy_key(container.keyring, folder / "keys")
+        lines.append(f"cp {_KEYS}/{key} /etc/apt/trusted.gpg.d/")
+    lines.append(ADOPT_IMAGE.strip())
+    if any((extra.url or "").startswith("https:") for extra in container.repositories):
+        lines.append("apt-get install --yes --no-install-recommends ca-certificates")
+    if container.repositories:
+        lines.append(f"MIRROR=$({own_sources} '$(REPO_URI)' 'Release: {container.suite}' | sed q)")
+    for extra in container.repositories:
+        key = apt_access.copy_key(extra.key, folder / "keys") if extra.key else ""
+        words = ["deb", *([f"[signed-by={_KEYS}/{key}]"] if key else [])]
+        url = shlex.quote(extra.url) if extra.url else '"$MIRROR"'
+        line = f"{shlex.join(words)} {url} {shlex.join([extra.suite, *extra.areas])}"
+        lines.append(f"echo {line} >> /etc/apt/sources.list")
+    if pins := apt_access.preferences(container.repositories):
+        lines.append(f"printf %s {shlex.quote(pins)} > /etc/apt/preferences.d/rocstack")
+    (folder / "prepare.sh").write_text("\n".join(lines) + "\n", encoding="utf-8")

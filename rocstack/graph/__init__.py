@@ -1,0 +1,1 @@
+"""Questions on a dependency graph: order, paths, cuts and changes."""

@@ -1,0 +1,1 @@
+"""The frozen types: stacks, components, recipes, relations and derivations."""

@@ -1,0 +1,130 @@
+"""Debian's relation syntax: `foo (>= 1.2) [amd64] <!nocheck> | bar`."""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
+
+from rocstack.util.errors import InputError
+
+PACKAGE_NAME = r"[a-z0-9][a-z0-9+.-]+"
+_ALTERNATIVE = re.compile(
+    rf"(?P<name>{PACKAGE_NAME})(?::(?P<qualifier>[a-z0-9-]+))? ?"
+    r"(?:\( ?(?P<operator><<|<=|=|>=|>>) ?(?P<version>[0-9][A-Za-z0-9.+~:-]*) ?\) ?)?"
+    r"(?:\[ ?(?P<architectures>[a-z0-9!][a-z0-9! -]*)\] ?)?"
+    r"(?P<profiles>(?:<[a-z0-9!.+ -]+> ?)*)"
+)
+
+
+@dataclass(frozen=True)
+class Alternative:
+    name: str
+    qualifier: str | None = None
+    constraint: tuple[str, str] | None = None
+    architectures: tuple[str, ...] = ()
+    # Any one of the inner tuples must hold, with all of its terms.
+    profiles: tuple[tuple[str, ...], ...] = ()
+
+    def __str__(self) -> str:
+        text = f"{self.name}:{self.qualifier}" if self.qualifier else self.name
+        if self.constraint:
+            text += f" ({' '.join(self.constraint)})"
+        if self.architectures:
+            text += f" [{' '.join(self.architectures)}]"
+        return text + "".join(f" <{' '.join(terms)}>" for terms in self.profiles)
+
+    def applies(self, is_architecture: Callable[[str], bool], profiles: Collection[str]) -> bool:
+        wanted = [name for name in self.architectures if not name.startswith("!")]
+        barred = [name[1:] for name in self.architectures if name.startswith("!")]
+        if any(map(is_architecture, barred)) or (wanted and not any(map(is_architecture, wanted))):
+            return False
+        return not self.profiles or any(
+            all((term.lstrip("!") in profiles) != term.startswith("!") for term in terms)
+            for terms in self.profiles
+        )
+
+
+@dataclass(frozen=True)
+class Relation:
+    """One entry of a Build-Depends line. It goes by the name of its first alternative."""
+
+    alternatives: tuple[Alternative, ...]
+
+    @classmethod
+    def on(cls, package: str) -> "Relation":
+        return cls((Alternative(package),))
+
+    @property
+    def name(self) -> str:
+        return self.alternatives[0].name
+
+    def __str__(self) -> str:
+        return " | ".join(map(str, self.alternatives))
+
+    def reduced(
+        self, is_architecture: Callable[[str], bool], profiles: Collection[str] = ()
+    ) -> "Relation | None":
+        """What a native build with these profiles needs of this entry, if anything."""
+        left = tuple(
+            Alternative(choice.name, constraint=choice.constraint)
+            for choice in self.alternatives
+            if choice.applies(is_architecture, profiles)
+        )
+        return Relation(left) if left else None
+
+    def renamed(self, names: Mapping[str, str]) -> "Relation":
+        return Relation(
+            tuple(replace(c, name=names.get(c.name, c.name)) for c in self.alternatives)
+        )
+
+    def unless_profile(self, profile: str) -> "Relation":
+        """This entry, marked as not needed under `profile`."""
+        term = f"!{profile}"
+
+        def marked(choice: Alternative) -> Alternative:
+            lists = choice.profiles or ((),)
+            return replace(choice, profiles=tuple(t if term in t else (*t, term) for t in lists))
+
+        return Relation(tuple(map(marked, self.alternatives)))
+
+
+def architecture_matcher(architecture: str) -> Callable[[str], bool]:
+    """Whether a name or wildcard in an architecture list covers a GNU/Linux `architecture`."""
+    cpu = {"armhf": "arm", "armel": "arm", "x32": "amd64"}.get(architecture, architecture)
+    covering = {architecture, f"linux-{architecture}", "any", "linux-any", "gnu-linux-any"}
+    return (covering | {f"any-{cpu}", f"any-linux-{cpu}", f"gnu-any-{cpu}"}).__contains__
+
+
+def parse_relations(text: str) -> tuple[Relation, ...]:
+    """Parse a comma-separated line. Empty entries, as after a last comma, are skipped."""
+    return tuple(
+        Relation(tuple(_parse_alternative(choice) for choice in entry.split("|")))
+        for entry in text.split(",")
+        if entry.strip()
+    )
+
+
+def format_relations(relations: Iterable[Relation]) -> str:
+    return ", ".join(map(str, relations))
+
+
+def _parse_alternative(text: str) -> Alternative:
+    text = " ".join(text.split())
+    match = _ALTERNATIVE.fullmatch(text)
+    profiles = (
+        tuple(tuple(t.split()) for t in re.findall("<([^>]*)>", match["profiles"]))
+        if (match)
+        else ()
+    )
+    if not match or not all(profiles):
+        raise InputError(
+            f"{text[:80]!r} is not a package relation",
+            hint="write a lower-case name such as 'cmake' or 'cmake (>= 3.21)', "
+            "with commas between entries",
+        )
+    return Alternative(
+        match["name"],
+        match["qualifier"],
+        (match["operator"], match["version"]) if match["operator"] else None,
+        tuple((match["architectures"] or "").split()),
+        profiles,
+    )

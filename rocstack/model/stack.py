@@ -1,0 +1,232 @@
+"""What the catalog's files mean, once they are checked and a version is picked."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from rocstack.model.relations import Relation
+from rocstack.util.errors import InputError, Location, did_you_mean
+
+
+@dataclass(frozen=True)
+class Archive:
+    """A tarball. A place that starts with `pool/` lies on the distribution's mirror."""
+
+    places: tuple[str, ...]
+    sha256: str
+    # The digest of the unpacked files, which tells a new wrapper from changed content.
+    tree: str | None = None
+
+
+@dataclass(frozen=True)
+class LocalSource:
+    """A folder or a tarball on this machine."""
+
+    path: Path
+
+
+@dataclass(frozen=True)
+class GitSource:
+    """A commit, or a `ref` that `rocstack lock` has yet to pin."""
+
+    url: str
+    commit: str | None = None
+    ref: str | None = None
+    sparse: tuple[str, ...] = ()
+    submodules: bool = False
+
+
+Source = Archive | LocalSource | GitSource
+
+
+@dataclass(frozen=True)
+class Wheel:
+    """A Python wheel, fetched beforehand: from `places`, or else from pip's index."""
+
+    requirement: str
+    sha256: str
+    places: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class CMake:
+    source_dir: str = "."
+    options: Mapping[str, str] = field(default_factory=dict)
+    build_type: str = "Release"
+    generator: str | None = None
+
+
+@dataclass(frozen=True)
+class GpuSupport:
+    """Present where a component compiles GPU code. An empty `supported` allows any target."""
+
+    option: str | None = None
+    supported: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class DebianNames:
+    """The distribution's own packages that hold the same files as a component."""
+
+    runtime: tuple[str, ...] = ()
+    dev: tuple[str, ...] = ()
+    # Virtual packages that it satisfies, without displacing their other providers.
+    provides: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Incompatibility:
+    """Versions of distribution packages that a component cannot work with, and why."""
+
+    packages: tuple[Relation, ...]
+    reason: str
+
+
+@dataclass(frozen=True)
+class Component:
+    """One version of a manifest, with the graph's options and features applied."""
+
+    name: str
+    version: str
+    source: Source
+    summary: str = ""
+    homepage: str | None = None
+    license: str | None = None
+    aliases: tuple[str, ...] = ()
+    architecture: str = "any"
+    extra_sources: Mapping[str, Source] = field(default_factory=dict)
+    patches: tuple[Path, ...] = ()
+    wheels: tuple[Wheel, ...] = ()
+    needs: tuple[str, ...] = ()
+    test_needs: tuple[str, ...] = ()
+    runtime_needs: tuple[str, ...] = ()
+    build_depends: tuple[Relation, ...] = ()
+    test_depends: tuple[Relation, ...] = ()
+    build_conflicts: tuple[Relation, ...] = ()
+    incompatible: tuple[Incompatibility, ...] = ()
+    depends: tuple[Relation, ...] = ()
+    cmake: CMake | None = None
+    steps: tuple[str, ...] = ()
+    test: tuple[str, ...] = ()
+    env: Mapping[str, str] = field(default_factory=dict)
+    run_env: Mapping[str, str] = field(default_factory=dict)
+    gpu: GpuSupport | None = None
+    outputs: tuple[str, ...] = ()
+    memory_per_job: int | None = None
+    resume: bool = False
+    debian: DebianNames = DebianNames()
+    # Why the source is not the real one, where it is not.
+    stand_in: str | None = None
+    location: Location | None = None
+
+    @property
+    def package(self) -> str:
+        """The name of the .deb in which the component reaches its dependents."""
+        return "rocstack-" + self.name.replace("_", "-")
+
+
+@dataclass(frozen=True)
+class Provided:
+    """A component that the distribution's packages stand in for."""
+
+    name: str
+    packages: tuple[Relation, ...]
+    aliases: tuple[str, ...] = ()
+    summary: str = ""
+    env: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Repository:
+    """An apt repository beside the container's own. With no `url` it is on the same mirror."""
+
+    suite: str
+    areas: tuple[str, ...] = ("main",)
+    url: str | None = None
+    key: Path | None = None
+    # apt's Pin-Priority. Above 500, its packages win even over higher versions elsewhere.
+    priority: int | None = None
+
+
+@dataclass(frozen=True)
+class Lock:
+    """A graph's pins. `relations` is what the manifests asked for when they were made."""
+
+    path: Path
+    suite: str
+    architecture: str
+    relations: tuple[str, ...]
+    sources: Mapping[str, Mapping[str, str]]
+    # By name, the fields of each package's entry in the distribution's index.
+    base: Mapping[str, Mapping[str, str]]
+    packages: Mapping[str, Mapping[str, str]]
+
+
+@dataclass(frozen=True)
+class Container:
+    name: str
+    distribution: str
+    suite: str
+    summary: str = ""
+    areas: tuple[str, ...] = ("main",)
+    image: str | None = None
+    mirror: str | None = None
+    keyring: Path | None = None
+    repositories: tuple[Repository, ...] = ()
+    # Debian's name for a package -> this distribution's.
+    rename: Mapping[str, str] = field(default_factory=dict)
+    # Suites whose Contents index serves for guesses where this one's cannot be had.
+    neighbours: tuple[str, ...] = ()
+    # Under a lock, apt sees its packages and no others.
+    lock: Lock | None = None
+
+
+@dataclass(frozen=True)
+class Stack:
+    """A graph with every name resolved. `nodes` keeps the order of the graph's file."""
+
+    name: str
+    container: Container
+    nodes: Mapping[str, Component | Provided]
+    summary: str = ""
+    prefix: str = "/usr"
+    gpu: tuple[str, ...] = ()
+    env: Mapping[str, str] = field(default_factory=dict)
+    location: Location | None = None
+
+    def canonical(self, name: str) -> str:
+        """The component that a name or an alias, in any letter case, stands for."""
+        if name.lower() in self.nodes:
+            return name.lower()
+        aliases = {alias: node.name for node in self.nodes.values() for alias in node.aliases}
+        if name.lower() in aliases:
+            return aliases[name.lower()]
+        raise InputError(
+            f"the graph '{self.name}' has no component '{name}'",
+            kind="unknown-name",
+            hint=did_you_mean(name, [*self.nodes, *aliases]),
+        )
+
+    def select(self, names: Iterable[str]) -> list[str]:
+        """The components that `names` stand for, or with no name the whole graph."""
+        return list(dict.fromkeys(map(self.canonical, names))) or list(self.nodes)
+
+    def edges(self, *, tests: bool = False) -> dict[str, tuple[str, ...]]:
+        """Each component with those that must be there before it."""
+        return {
+            name: ()
+            if isinstance(node, Provided)
+            else tuple(
+                dict.fromkeys(node.needs + node.runtime_needs + (node.test_needs if tests else ()))
+            )
+            for name, node in self.nodes.items()
+        }
+
+    @property
+    def build_env(self) -> dict[str, str]:
+        """The environment that the graph and its provided components give every build."""
+        merged: dict[str, str] = {}
+        for node in self.nodes.values():
+            if isinstance(node, Provided):
+                merged |= node.env
+        return merged | dict(self.env)

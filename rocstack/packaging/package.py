@@ -1,0 +1,84 @@
+"""Packages for other machines, each with its record."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from rocstack.build.builder import Builder
+from rocstack.build.packager import Built
+from rocstack.build.result_checks import check_result
+from rocstack.build.shipping import build_to_ship, parts_of, runtime_needs, writing_to
+from rocstack.distro.control import debian_version
+from rocstack.model.relations import Relation
+from rocstack.model.stack import Component
+from rocstack.packaging.apt_index import SIGNATURES, write_apt_index
+from rocstack.packaging.deb import make_debs
+from rocstack.packaging.record import write_records
+from rocstack.packaging.release import Release
+from rocstack.packaging.rpm import make_rpms
+from rocstack.packaging.tarball import make_tarball
+
+# Each format's writer, and what it needs beyond the base.
+_FORMATS = {"deb": (make_debs, ()), "rpm": (make_rpms, ("rpm",)), "tar": (make_tarball, ())}
+
+
+@dataclass
+class Packaged:
+    packages: list[Path] = field(default_factory=list)
+    records: list[Path] = field(default_factory=list)
+    index: list[Path] = field(default_factory=list)
+
+
+def package(builder: Builder, components: Sequence[Component], kind: str, output: Path) -> Packaged:
+    """Packages are made anew each time, so comparing two runs says something."""
+    workspace, roots, result = builder.workspace, builder.roots, Packaged()
+    make, tools = _FORMATS[kind]
+    with writing_to(output) as drafts:
+        shipped = build_to_ship(builder, components)
+        root = roots.root(roots.resolve(map(Relation.on, tools)))
+        releases: dict[str, Release] = {}
+        for built in shipped:
+            name = built.component.name
+            release = _release_of(builder, built, releases)
+            validation = _validation(builder, built)
+            workspace.reporter.working(name, f"packaging as {kind}")
+            with workspace.cache.scratch() as scratch:
+                packages = list(make(workspace.sandbox, root, release, scratch))
+                in_root = _components_in_root(builder, built)
+                records = write_records(release, packages, in_root, validation, scratch)
+                for path in (*packages, *records):
+                    shutil.copyfile(path, drafts / path.name).replace(output / path.name)
+            result.packages += [output / path.name for path in packages]
+            result.records.append(output / records[-1].name)
+            workspace.reporter.finished(name)
+    if kind == "deb":
+        epoch = max(release.epoch for release in releases.values())
+        result.index = write_apt_index(workspace.sandbox, root, output, epoch)
+        if any((output / name).exists() for name in SIGNATURES):
+            workspace.reporter.warning(f"the index in {output} is new, so sign its Release again")
+    return result
+
+
+def _release_of(builder: Builder, built: Built, known: dict[str, Release]) -> Release:
+    name, stack = built.component.name, builder.stack
+    if name not in known:
+        needs = runtime_needs(builder, built)
+        beside = [_release_of(builder, builder.done[need], known) for need in needs]
+        parts = parts_of(built, stack)
+        known[name] = Release(
+            built.component, stack, built.build, parts, built.depends, built.sonames, beside
+        )
+    return known[name]
+
+
+def _validation(builder: Builder, built: Built) -> dict[str, object]:
+    findings = check_result(builder, built)
+    for finding in findings:
+        builder.workspace.reporter.warning(f"{built.component.name}: {finding['message']}")
+    return {"passed": not findings, "findings": findings}
+
+
+def _components_in_root(builder: Builder, built: Built) -> dict[str, str]:
+    used = (builder.done[name].component for name in built.build.record["inputs"]["component"])
+    return {component.package: debian_version(component.version) for component in used}

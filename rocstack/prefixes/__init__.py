@@ -1,0 +1,1 @@
+"""Installing built components without root, and selecting among installations."""

@@ -1,0 +1,164 @@
+"""A user's prefixes. `<name>/<number>/` is a generation, and `<name>/current` links to one."""
+
+import fcntl
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from rocstack.store.cache import default_cache_dir
+from rocstack.store.records import read_record
+from rocstack.util.errors import InputError, MachineError, did_you_mean
+from rocstack.util.files import remove_tree
+
+DEFAULT_NAME = "default"
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._+-]{0,99}")
+
+
+def prefixes_home() -> Path:
+    if os.environ.get("ROCSTACK_CACHE_DIR"):
+        return (default_cache_dir() / "prefixes").resolve()
+    data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share")
+    return (data / "rocstack/prefixes").resolve()
+
+
+def prefix_names() -> list[str]:
+    return sorted(link.parent.name for link in prefixes_home().glob("*/current"))
+
+
+@dataclass(frozen=True)
+class Generation:
+    """What one `install` left: `tree/` beside `record.json`. It never changes."""
+
+    name: str
+    number: int
+    folder: Path
+    record: Mapping[str, Any]
+
+    @property
+    def tree(self) -> Path:
+        return self.folder / "tree"
+
+    @property
+    def components(self) -> dict[str, dict[str, Any]]:
+        return dict(self.record["components"])
+
+    @property
+    def run_env(self) -> dict[str, str]:
+        return dict(self.record["run_env"])
+
+    def listings(self) -> dict[str, dict[str, str]]:
+        """What each component's build installed."""
+        stored = read_record(self.folder / "files.json")
+        if stored is None:
+            raise _damaged(self.name, self.number)
+        return dict(stored["components"])
+
+    def __str__(self) -> str:
+        return f"{self.name}@{self.number}"
+
+    def to_json(self) -> dict[str, object]:
+        document = {"name": self.name, "generation": self.number, "path": self.tree}
+        return {**document, "components": self.components}
+
+
+class Prefix:
+    def __init__(self, name: str) -> None:
+        if not _NAME.fullmatch(name):
+            raise InputError(
+                f"a prefix cannot be named {name[:100]!r}",
+                kind="usage",
+                hint="use letters, digits and '._+-'",
+            )
+        self.name = name
+        self.folder = prefixes_home() / name
+        self.link = self.folder / "current"
+        if re.search("[:;]", str(self.folder)):
+            raise MachineError(
+                f"a search path cannot hold {self.folder}",
+                hint="set XDG_DATA_HOME or ROCSTACK_CACHE_DIR to a path without ':' and ';'",
+            )
+
+    def numbers(self) -> list[int]:
+        return sorted(int(p.name) for p in self.folder.glob("[0-9]*") if p.name.isdecimal())
+
+    def current_number(self) -> int | None:
+        try:
+            return int(self.link.readlink().parts[0])
+        except (OSError, ValueError):
+            return None
+
+    def generation(self, number: int | None = None) -> Generation:
+        """By default the current one."""
+        number = self.current_number() if number is None else number
+        if number is None or not (numbers := self.numbers()):
+            names = prefix_names()
+            raise InputError(
+                f"there is no prefix '{self.name}'",
+                kind="unknown-name",
+                hint=did_you_mean(self.name, names) if names else "see 'rocstack install --help'",
+            )
+        if number not in numbers:
+            raise InputError(
+                f"the prefix '{self.name}' has no generation {number}",
+                kind="unknown-name",
+                hint="it has " + ", ".join(map(str, numbers)),
+            )
+        folder = self.folder / str(number)
+        record = read_record(folder / "record.json")
+        if record is None or not (folder / "tree").is_dir():
+            raise _damaged(self.name, number)
+        return Generation(self.name, number, folder, record)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Held for every change. It also clears away what a killed one left."""
+        self.folder.parent.mkdir(parents=True, exist_ok=True)
+        with (self.folder.parent / f".{self.name}.lock").open("a") as handle:
+            fcntl.flock(handle, fcntl.LOCK_EX)
+            remove_tree(self._draft)
+            yield
+
+    @contextmanager
+    def adding(self) -> Iterator[Path]:
+        """A folder that becomes the current generation if the block ends well."""
+        self._draft.mkdir()
+        try:
+            yield self._draft
+            self.folder.mkdir(exist_ok=True)
+            number = max(self.numbers(), default=0) + 1
+            self._draft.rename(self.folder / str(number))
+            self.switch(number)
+        finally:
+            remove_tree(self._draft)
+
+    def switch(self, number: int) -> None:
+        """One rename, so a program that starts meanwhile finds the old tree or the new."""
+        self._draft.symlink_to(f"{number}/tree")
+        self._draft.replace(self.link)
+
+    def remove(self, number: int | None = None) -> None:
+        """A generation, or the whole prefix."""
+        (self.folder if number is None else self.folder / str(number)).rename(self._draft)
+        remove_tree(self._draft)
+
+    @property
+    def _draft(self) -> Path:
+        return self.folder.parent / f".{self.name}.draft"
+
+
+def parse_choice(text: str) -> tuple[Prefix, int | None]:
+    """`NAME`, or `NAME@NUMBER` for one generation."""
+    match = re.fullmatch(r"(.*)@([0-9]{1,9})", text)
+    return (Prefix(match[1]), int(match[2])) if match else (Prefix(text), None)
+
+
+def _damaged(name: str, number: int) -> InputError:
+    return InputError(
+        f"{name}@{number} is damaged",
+        kind="damaged",
+        hint=f"go to another with 'rocstack rollback {name}@NUMBER', or uninstall {name}",
+    )

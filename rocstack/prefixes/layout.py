@@ -1,0 +1,54 @@
+"""Where the files of several components go in a user's prefix."""
+
+import posixpath
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from rocstack.util.errors import InputError
+
+
+@dataclass(frozen=True)
+class Placed:
+    """A path in a prefix. `what` is its entry in a listing, and `origin` its path in the build."""
+
+    component: str
+    origin: str
+    what: str
+
+
+def place(listings: Mapping[str, tuple[str, Mapping[str, str]]]) -> dict[str, Placed]:
+    """Merge components, each given with the prefix that it was built for and its listing.
+
+    Every folder is listed, so a link that another component would write through is a clash too.
+    """
+    placed: dict[str, Placed] = {}
+    for component, (prefix, listing) in listings.items():
+        for origin, what in listing.items():
+            if what == "dir" and f"{prefix}/".startswith(f"/{origin}/"):
+                continue
+            path = _within(prefix, f"/{origin}")
+            first = placed.setdefault(path, Placed(component, origin, what))
+            if first.what != what:
+                raise InputError(
+                    f"{first.component} and {component} both install {path}",
+                    kind="conflict",
+                    hint="install them under different names",
+                )
+    for path, entry in placed.items():
+        if entry.what.startswith("link /"):
+            target = posixpath.normpath(entry.what.removeprefix("link "))
+            if (own := _within(listings[entry.component][0], target)) in placed:
+                relative = posixpath.relpath(f"/{own}", posixpath.dirname(f"/{path}"))
+                placed[path] = Placed(entry.component, entry.origin, f"link {relative}")
+    return dict(sorted(placed.items()))
+
+
+def relocated_pkg_config(text: str, path: str, prefix: str) -> str:
+    """A .pc file at `path` whose variables point into the user's prefix, wherever that lies."""
+    top = "${pcfiledir}" + "/.." * path.count("/")
+    return re.sub(rf"(?m)^(\w+ *= *){re.escape(prefix)}(?=/|$)", lambda m: m[1] + top, text)
+
+
+def _within(prefix: str, path: str) -> str:
+    return path.removeprefix(f"{prefix}/").lstrip("/")

@@ -1,0 +1,165 @@
+"""The first view: what needs attention, and the timeline."""
+
+from collections.abc import Iterator, Mapping
+from xml.etree.ElementTree import Element
+
+from rocstack.graph.ordering import Edges
+from rocstack.graph.paths import CriticalPath
+from rocstack.model.stack import Component
+from rocstack.report.gather import Measures, Record
+from rocstack.report.parts import anchor, badge, counted, figures, icon, joined, link
+from rocstack.report.timeline import earliest_starts, starts_without_pauses, ticks
+from rocstack.util.markup import Child, el
+from rocstack.util.units import format_duration
+
+
+def overview(records: Mapping[str, Record], edges: Edges, path: CriticalPath) -> Element:
+    measured = {name: record.measures for name, record in records.items() if record.measures}
+    problems = [el("li", badge(r.status), el("div", words)) for r, words in _problems(records)]
+    return el(
+        "section.view",
+        el("h2", "Overview", tabindex=-1),
+        _totals(records, measured, path),
+        [el("h3", "Needs attention"), el("ul.problems", problems)] if problems else None,
+        el("h3", "Timeline", id="timeline"),
+        _timeline(records, edges, measured, path)
+        if measured
+        else el("p.quiet", "Nothing is built yet. Run ", el("code", "rocstack derive"), " first."),
+        el("h3", "Components", id="components"),
+        _table(records),
+        id="overview",
+    )
+
+
+def _totals(
+    records: Mapping[str, Record], measured: Mapping[str, Measures], path: CriticalPath
+) -> Element:
+    own = [record for record in records.values() if record.status != "provided"]
+    built = sum(record.status in ("built", "verified", "mismatch") for record in own)
+    verified = sum(record.status == "verified" for record in own)
+    values = [("Built", f"{built} of {len(own)}"), ("Lists verified", f"{verified} of {len(own)}")]
+    if measured:
+        bound = "≥ " if path.unrecorded else ""
+        values.append(("Critical path", bound + format_duration(path.seconds)))
+        values.append(("One after another", bound + format_duration(path.total_seconds)))
+    return figures(values)
+
+
+def _problems(records: Mapping[str, Record]) -> Iterator[tuple[Record, list[Child]]]:
+    for name, record in sorted(records.items(), key=lambda item: item[1].failure is None):
+        words = []
+        if record.failure:
+            words.append(f"{record.failure.message} ({record.failure.kind})")
+            if waiting := sum(name in other.blocked_by for other in records.values()):
+                words.append(f"blocks {counted(waiting, 'component')}")
+        for verb, standing in (("lacks", "missing"), ("need not have", "unused")):
+            if names := [entry.name for entry in record.entries if entry.standing == standing]:
+                words.append(f"{verb} {', '.join(names)}")
+        if record.differs:
+            words.append(f"two builds differ in {counted(len(record.differs), 'file')}")
+        if record.derivation and record.derivation.checks:
+            words.append(f"{counted(len(record.derivation.checks), 'warning')} on its result")
+        if words:
+            yield record, [link(name), ": ", "; ".join(words)]
+
+
+def _timeline(
+    records: Mapping[str, Record],
+    edges: Edges,
+    measured: Mapping[str, Measures],
+    path: CriticalPath,
+) -> Element:
+    seconds = {name: measures.seconds for name, measures in measured.items()}
+    started = {name: measures.started for name, measures in measured.items()}
+    charts = {
+        "earliest": (
+            "Earliest possible",
+            earliest_starts(edges, seconds),
+            "Each build starts as soon as its needs are done, as if it had a machine to itself.",
+        ),
+        "recorded": (
+            "As it ran",
+            starts_without_pauses(started, seconds),
+            "The last build of each component, with the pauses between builds and runs cut out.",
+        ),
+    }
+    choices = [
+        el(
+            "label",
+            el("input", type="radio", name="axis", id=key, checked=None if number else ""),
+            title,
+        )
+        for number, (key, (title, _, _)) in enumerate(charts.items())
+    ]
+    unrecorded = f" No time is known for {counted(len(path.unrecorded), 'component')}."
+    return el(
+        "div.timeline",
+        el("div.switch", choices, role="radiogroup", aria_label="Time axis"),
+        (
+            el(f"div.chart.{key}", _chart(records, starts, seconds, path), el("p.quiet", words))
+            for key, (_, starts, words) in charts.items()
+        ),
+        el(
+            "p.path",
+            el("span.swatch"),
+            "Critical path: ",
+            joined(map(link, path.names), " → "),
+            el("span.quiet", "." + unrecorded) if path.unrecorded else None,
+        ),
+    )
+
+
+def _chart(
+    records: Mapping[str, Record],
+    starts: Mapping[str, float],
+    seconds: Mapping[str, float],
+    path: CriticalPath,
+) -> Element:
+    total = max(starts[name] + seconds[name] for name in starts) or 1.0
+
+    def share(time: float) -> str:
+        return f"{100 * time / total:.2f}%"
+
+    marks = ticks(total)
+    axis = [el("text", label, x=share(time), y=13) for time, label in marks]
+    rows = [el("div.row", el("span"), el("svg.axis", axis, aria_hidden="true"), el("span"))]
+    for name in sorted(starts, key=lambda name: (starts[name], -seconds[name])):
+        bar = el(
+            "rect.bar.critical" if name in path.names else "rect.bar",
+            x=share(starts[name]),
+            width=share(max(seconds[name], total / 200)),
+            y=6,
+            height=14,
+            rx=3,
+        )
+        grid = [el("line", x1=share(time), x2=share(time), y2="100%") for time, _ in marks]
+        cells = [
+            el("span.name", icon(records[name].status), el("span", name)),
+            el("svg", grid, bar, aria_hidden="true"),
+            el("span.number", format_duration(seconds[name])),
+        ]
+        rows.append(el("a.row", cells, href=f"#{anchor(name)}", tabindex=-1))
+    return el("div.rows", rows)
+
+
+def _table(records: Mapping[str, Record]) -> Element:
+    headings = ("Component", "Version", "Status", "Declared", "Minimal")
+    rows = []
+    for name, record in sorted(records.items(), key=lambda item: item[1].status == "provided"):
+        node = record.node
+        own = isinstance(node, Component)
+        declared = sum(entry.standing != "missing" for entry in record.entries)
+        minimal = sum(entry.standing in ("needed", "missing") for entry in record.entries)
+        version: list[Child] = [node.version] if isinstance(node, Component) else []
+        if isinstance(node, Component) and node.stand_in:
+            version += [" ", el("span.tag.caution", "stand-in")]
+        cells = [
+            el("th", link(name), scope="row"),
+            el("td", version),
+            el("td", badge(record.status)),
+            el("td.number", str(declared) if own else ""),
+            el("td.number", str(minimal) if record.derivation else ""),
+        ]
+        rows.append(el("tr", cells))
+    head = [el("th.number" if n > 2 else "th", t, scope="col") for n, t in enumerate(headings)]
+    return el("div.scrolls", el("table", el("thead", el("tr", head)), el("tbody", rows)))

@@ -1,0 +1,1 @@
+"""Errors, files, HTTP and unpacking: what any folder may use."""

@@ -1,0 +1,48 @@
+"""File operations that leave nothing half-done."""
+
+import hashlib
+import os
+import shutil
+import stat
+import threading
+from pathlib import Path
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.getpid()}.{threading.get_ident()}.draft")
+    try:
+        draft.write_bytes(content.encode() if isinstance(content, str) else content)
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def remove_tree(path: Path) -> None:
+    """Remove a file or a folder, also where a build or an overlay left folders locked."""
+    if path.is_symlink() or path.is_file():
+        path.unlink(missing_ok=True)
+        return
+    shutil.rmtree(path, ignore_errors=True)
+    if path.exists():
+        unlock_folders(path)
+        shutil.rmtree(path)
+
+
+def unlock_folders(top: Path) -> None:
+    """Give the owner full access to every folder under `top`. Links are not followed."""
+    pending = [str(top)]
+    while pending:
+        folder = pending.pop()
+        mode = os.lstat(folder).st_mode
+        if mode & stat.S_IRWXU != stat.S_IRWXU:
+            os.chmod(folder, mode | stat.S_IRWXU)
+        with os.scandir(folder) as entries:
+            pending += [entry.path for entry in entries if entry.is_dir(follow_symlinks=False)]

@@ -1,0 +1,260 @@
+"""Copying one URL to one file. Only faults that may pass are tried again."""
+
+import hashlib
+import re
+import threading
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, TypeVar
+from urllib.parse import unquote
+
+from rocstack import __version__
+from rocstack.util.errors import InputError
+
+if TYPE_CHECKING:
+    import requests
+    import tenacity
+
+ATTEMPTS = 4
+FIRST_PAUSE = 0.5
+LONGEST_PAUSE = 60.0
+TIMEOUTS = (15.0, 60.0)  # to connect, and between two reads
+MAX_DOWNLOAD_BYTES = 16 << 30
+_CHUNK = 1 << 18
+
+T = TypeVar("T")
+Progress = Callable[[int, int | None], None]
+Nature = Literal["absent", "passing", "unreachable"]
+
+
+class Fault(Exception):
+    """Why one place gave no file. The text is ours, so that it never quotes a password."""
+
+    def __init__(self, reason: str, nature: Nature, retry_after: float = 0) -> None:
+        super().__init__(reason)
+        self.nature = nature
+        self.retry_after = retry_after
+
+
+def without_secrets(text: str) -> str:
+    """`text` with the user, password and query taken out of every URL in it."""
+    return re.sub(r"(://[^\s?]*)\?[^\s']*", r"\1", re.sub(r"://\S*@", _host, text))
+
+
+def _host(match: re.Match[str]) -> str:
+    # An @ further down the path is no password, unless what precedes it is no host and port.
+    return match[0] if re.match(r"://([\w.-]*|\[.*\])(:\d+)?/", match[0]) else "://"
+
+
+def file_name(url: str) -> str:
+    return unquote(re.split(r"[?#]", without_secrets(url))[0].rstrip("/").rpartition("/")[2])
+
+
+class Client:
+    """Keeps one connection pool a thread. A `token` does not follow a redirect to another host."""
+
+    def __init__(self, token: str | None = None) -> None:
+        self._token = token
+        self._threads = threading.local()
+
+    def copy(
+        self,
+        url: str,
+        target: Path,
+        *,
+        proxy: str | None = None,
+        progress: Progress = lambda done, total: None,
+        retrying: Callable[[str], None] = lambda reason: None,
+        arrived: Callable[[str], None] = lambda url: None,
+    ) -> str:
+        """Write what `url` holds to `target` and return its sha256, or raise Fault.
+
+        `arrived` is told where the redirects ended.
+        """
+
+        def attempt() -> str:
+            if url.lower().startswith("file:"):
+                return _save(_read_file(url), target)
+            return _save(self._read_http(url, proxy, progress, arrived), target)
+
+        return _retried(attempt, retrying)
+
+    def put(self, url: str, source: Path) -> None:
+        """Store `source` at `url`, or raise Fault."""
+        import urllib3
+
+        def attempt() -> None:
+            with source.open("rb") as body:
+                try:
+                    reply = self._session(url).put(
+                        url, body, timeout=TIMEOUTS, allow_redirects=False
+                    )
+                except (OSError, ValueError, urllib3.exceptions.HTTPError) as error:
+                    raise _classify(error) from None
+            if reply.status_code not in (201, 204):
+                _check_status(reply)
+
+        _retried(attempt, lambda reason: None)
+
+    def _session(self, url: str) -> "requests.Session":
+        import requests
+
+        if not hasattr(self._threads, "session"):
+            self._threads.session = requests.Session()
+            self._threads.session.headers.update(
+                {
+                    "User-Agent": f"rocstack/{__version__}",
+                    "Accept-Encoding": "identity",
+                    "Accept": "text/html;q=0.9, */*;q=0.8",
+                }
+            )
+        session: requests.Session = self._threads.session
+        if self._token:
+            session.auth = self._authorised
+            # A proxy would read the token off a plain connection.
+            session.trust_env = url.lower().startswith("https:")
+        return session
+
+    def _authorised(self, request: "requests.PreparedRequest") -> "requests.PreparedRequest":
+        request.headers["Authorization"] = f"Bearer {self._token}"
+        return request
+
+    def _read_http(
+        self, url: str, proxy: str | None, progress: Progress, arrived: Callable[[str], None]
+    ) -> Iterator[bytes]:
+        import urllib3
+
+        proxies = {"http": proxy, "https": proxy} if proxy else None
+        try:
+            session = self._session(url)
+            with session.get(url, stream=True, timeout=TIMEOUTS, proxies=proxies) as reply:
+                _check_status(reply)
+                arrived(reply.url)
+                length = reply.headers.get("Content-Length", "")
+                total = int(length) if length.isdecimal() else None
+                _check_size(total or 0)
+                done = 0
+                # Servers label .tar.gz files "Content-Encoding: gzip": keep the bytes as sent.
+                for chunk in reply.raw.stream(_CHUNK, decode_content=False):
+                    done += len(chunk)
+                    progress(done, total)
+                    yield chunk
+                if total is not None and done < total:
+                    raise Fault("the download was cut short", "passing")
+        except (OSError, ValueError, urllib3.exceptions.HTTPError) as error:
+            raise _classify(error) from None
+
+
+def _retried(attempt: Callable[[], T], retrying: Callable[[str], None]) -> T:
+    import tenacity
+
+    def announce(state: tenacity.RetryCallState) -> None:
+        retrying(f"{_fault_of(state)}; trying again in {state.upcoming_sleep:.1f} s")
+
+    return tenacity.Retrying(
+        retry=tenacity.retry_if_exception(
+            lambda error: isinstance(error, Fault) and error.nature == "passing"
+        ),
+        stop=tenacity.stop_after_attempt(ATTEMPTS),
+        wait=_pause,
+        before_sleep=announce,
+        reraise=True,
+    )(attempt)
+
+
+def _read_file(url: str) -> Iterator[bytes]:
+    path = Path(unquote(re.sub(r"(?i)^file:(//(localhost)?(?=/))?", "", url)))
+    try:
+        if not path.is_file():
+            raise Fault("no such file", "absent")
+        with path.open("rb") as stream:
+            while chunk := stream.read(_CHUNK):
+                yield chunk
+    except OSError as error:
+        raise Fault(str(error.strerror), "absent") from None
+
+
+def _save(chunks: Iterator[bytes], target: Path) -> str:
+    digest = hashlib.sha256()
+    with target.open("wb") as stream:
+        for chunk in chunks:
+            _check_size(stream.tell() + len(chunk))
+            digest.update(chunk)
+            stream.write(chunk)
+    return digest.hexdigest()
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_DOWNLOAD_BYTES:
+        raise InputError(
+            f"a download is larger than the limit of {MAX_DOWNLOAD_BYTES >> 30} GiB", kind="limit"
+        )
+
+
+def _check_status(reply: "requests.Response") -> None:
+    status = reply.status_code
+    if status == 200:
+        return
+    reason = f"HTTP {status}"
+    if status in (408, 429) or (status >= 500 and status not in (501, 505)):
+        raise Fault(reason, "passing", _seconds(reply.headers.get("Retry-After", "")))
+    raise Fault(reason, "absent" if status in (403, 404, 410) else "unreachable")
+
+
+def _seconds(retry_after: str) -> float:
+    from email.utils import parsedate_to_datetime
+
+    if retry_after.isdecimal():
+        return float(retry_after)
+    try:
+        return parsedate_to_datetime(retry_after).timestamp() - time.time()
+    except (ValueError, OverflowError):
+        return 0
+
+
+def _fault_of(state: "tenacity.RetryCallState") -> Fault:
+    assert state.outcome
+    fault = state.outcome.exception()
+    assert isinstance(fault, Fault)
+    return fault
+
+
+def _pause(state: "tenacity.RetryCallState") -> float:
+    backoff = FIRST_PAUSE * 2.0 ** (state.attempt_number - 1)
+    return min(LONGEST_PAUSE, max(backoff, _fault_of(state).retry_after))
+
+
+def _classify(error: BaseException) -> Fault:
+    import socket
+    import ssl
+    from http.client import HTTPException
+
+    import requests
+    from urllib3.exceptions import ProtocolError
+
+    causes = [error]
+    while (cause := causes[-1].__cause__ or causes[-1].__context__) and cause not in causes:
+        causes.append(cause)
+    known: list[tuple[type | tuple[type, ...], str, Nature]] = [
+        (socket.gaierror, "unknown host", "unreachable"),
+        (ConnectionRefusedError, "connection refused", "unreachable"),
+        (ssl.SSLCertVerificationError, "its certificate is not trusted", "unreachable"),
+        (TimeoutError, "timed out", "passing"),
+        ((ConnectionError, ssl.SSLEOFError), "the connection was dropped", "passing"),
+        ((ProtocolError, HTTPException), "the download was cut short", "passing"),
+        (ssl.SSLError, "no TLS connection could be made", "unreachable"),
+        (requests.exceptions.ProxyError, "the proxy refused", "unreachable"),
+        (requests.TooManyRedirects, "too many redirects", "unreachable"),
+        (ValueError, "not an http, https or file URL", "unreachable"),
+    ]
+    for kind, reason, nature in known:
+        if any(isinstance(cause, kind) for cause in causes):
+            return Fault(reason, nature)
+    return Fault(getattr(causes[-1], "strerror", None) or type(error).__name__, "unreachable")
+
+
+def is_web_page(path: Path) -> bool:
+    with path.open("rb") as stream:
+        start = stream.read(512).removeprefix(b"\xef\xbb\xbf").lstrip().lower()
+    return start.startswith((b"<!doctype", b"<html", b"<?xml", b"<head"))

@@ -1,1 +1,0 @@
-"""Builds and trials on a dask.distributed cluster. docs/cluster.md gives the set-up."""

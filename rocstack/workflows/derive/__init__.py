@@ -1,1 +1,0 @@
-"""Deriving the minimal Build-Depends. docs/derive.md gives the method."""

@@ -1,0 +1,217 @@
+"""Auditing source packages, with real roots and dpkg-buildpackage."""
+
+import gzip
+
+import pytest
+from support.cli import rocstack
+from support.source_packages import DH_RULES, TESTING_RULES, source_package
+
+from rocstack.debian.test_logs import passed_tests, skip_notices
+from rocstack.distro.dsc import find_in_index, read_dsc
+from rocstack.util.errors import InputError
+
+OUT = "debian/tmp/usr/share/demo"
+
+
+@pytest.fixture
+def audit(tmp_path, new_cache):
+    cache = new_cache()
+
+    def run(*arguments, status=0):
+        command = ("derive", *arguments, "--container", "debian-trixie")
+        return rocstack(*command, env={"ROCSTACK_CACHE_DIR": cache}, status=status)
+
+    def derive(fields, files=None, **options):
+        dsc = source_package(tmp_path, fields, files, **options)
+        return run(dsc, "--json").json["components"]["demo"]
+
+    derive.run = run
+    return derive
+
+
+def test_entries_keep_their_form_and_field(audit, tmp_path):
+    result = audit(
+        {
+            "Build-Depends": "no-such-tool | xxd (>= 2:8), ed, libnuma1, "
+            "not-here [hurd-any], not-now <stage1>",
+            "Build-Depends-Indep": "numactl [linux-any]",
+            "Build-Conflicts": "bc",
+        },
+        {
+            "build.sh": f"""
+            test -z "$DESTDIR$PREFIX"
+            echo a | xxd > {OUT}/hex
+            cp /usr/lib/*/libnuma.so.1 {OUT}/
+            if [ -x /usr/bin/numactl ]; then touch {OUT}/numa; fi
+            """
+        },
+        depends="dash (>= 0.5), sed | ed",
+    )
+    assert result["unused"] == ["ed"]
+    assert result["witnesses"]["no-such-tool"]["kind"] == "fails"
+    assert result["build_depends"] == ["no-such-tool", "numactl"]
+    # numactl pulls libnuma1 in, but not on a build daemon, which leaves out Build-Depends-Indep.
+    assert result["implied"] == ["libnuma1"]
+    assert result["control_fields"] == {
+        "Build-Depends": "no-such-tool | xxd (>= 2:8), libnuma1, "
+        "not-here [hurd-any], not-now <stage1>",
+        "Build-Depends-Indep": "numactl [linux-any]",
+    }
+    assert result["control"] == ", ".join(result["control_fields"].values())
+    assert sorted(result["left_alone"]) == ["libnuma1", "not-here", "not-now"]
+    assert result["depends"] == ["dash", "sed"]
+    assert result["comparison"] == "bit-for-bit"
+    assert "Build-Depends-Indep: numactl" in audit.run(tmp_path / "demo_1.0.dsc").stdout
+
+
+def test_a_conflict_decides_between_alternatives(audit):
+    fields = {"Build-Depends": "bc | ed", "Build-Conflicts": "bc"}
+    result = audit(fields, {"build.sh": "test ! -e /usr/bin/bc\ned --version"})
+    assert result["control"] == "bc | ed"
+    assert "ed" in result["versions"]
+
+
+def test_what_tests_skip_without_is_marked_nocheck(audit):
+    result = audit(
+        {"Build-Depends": "bc, ed, libnuma-dev, xxd, zlib1g-dev <!nocheck>"},
+        {
+            "build.sh": f"""
+            echo a | xxd > {OUT}/hex
+            # Built whether or not tests will run, and with nothing left to load.
+            cc -o numa-test numa-test.c || true
+            command -v ed || true
+            """,
+            "numa-test.c": "#include <numa.h>\nint main(void) { return 0; }\n",
+            "check.sh": """
+            if command -v bc; then test "$(echo 1 + 1 | bc)" = 2; fi
+            if [ -x numa-test ]; then ./numa-test; fi
+            """,
+        },
+        rules=TESTING_RULES,
+    )
+    assert result["control"] == "bc <!nocheck>, libnuma-dev <!nocheck>, xxd"
+    assert result["profiles"] == {"nocheck": ["bc", "libnuma-dev"]}
+    assert result["unused"] == ["ed", "zlib1g-dev"]
+    assert "no longer use /usr/bin/bc" in result["witnesses"]["bc"]["evidence"]
+    assert "not run: numa-test" in result["witnesses"]["libnuma-dev"]["evidence"]
+
+
+def test_an_entry_for_tests_that_cannot_run_here_is_not_unused(audit):
+    result = audit(
+        {"Build-Depends": "bc <!nocheck>, ed"},
+        {"check.sh": "if [ -e /dev/kfd ]; then echo 1 | bc; else echo Skipping: no GPU; fi"},
+        rules=TESTING_RULES,
+    )
+    assert (result["control"], result["unused"]) == ("bc <!nocheck>", ["ed"])
+    assert [check["kind"] for check in result["checks"]] == ["tests-skipped"]
+
+
+def test_documentation_is_marked_nodoc_and_a_wrong_mark_is_reported(audit):
+    manual = f"ifeq (,$(filter nodoc,$(DEB_BUILD_OPTIONS)))\n\techo 1 | bc > {OUT}/manual\nendif\n"
+    result = audit(
+        {"Build-Depends": "bc, xxd <!nocheck>"},
+        {"build.sh": f"xxd build.sh > {OUT}/hex", "check.sh": ""},
+        rules=TESTING_RULES.replace("endif\n", f"endif\n{manual}"),
+    )
+    assert result["control"] == "bc <!nodoc>, xxd <!nocheck>"
+    (warning,) = result["checks"]
+    assert "under nocheck it cannot do without xxd" in warning["message"]
+
+
+def test_debhelper_entries_act_by_being_named(audit):
+    # One package, debhelper, provides the first three.
+    entries = "debhelper-compat (= 11), dh-sequence-installinitramfs, debhelper, bc"
+    result = audit(
+        {"Build-Depends": entries},
+        {
+            "Makefile": "all:\n\ttouch hook\ncheck:\n\techo 1 | bc\n",
+            "debian/install": "hook usr/share/initramfs-tools/hooks\n",
+        },
+        rules=DH_RULES,
+    )
+    assert result["control"] == entries.replace("debhelper, bc", "bc <!nocheck>")
+    assert result["implied"] == ["debhelper"]
+    assert "compat" in result["witnesses"]["debhelper-compat"]["evidence"]
+    assert "/demo/DEBIAN/" in result["witnesses"]["dh-sequence-installinitramfs"]["evidence"]
+
+
+def test_a_package_without_tests_is_not_built_under_a_profile(audit, tmp_path):
+    fields = {"Build-Depends": "debhelper-compat (= 13)"}
+    dsc = source_package(tmp_path, fields, {"Makefile": "all:\n"}, rules=DH_RULES)
+    progress = audit.run(dsc).stderr
+    assert "reference build" in progress
+    assert "nocheck" not in progress
+
+
+def test_extra_and_missing_entries_are_added_but_not_optional_ones(audit, tmp_path):
+    optional = f"pv --version > {OUT}/pv || true\n"
+    dsc = source_package(tmp_path, {}, {"build.sh": optional + "echo 1 | bc\nxxd build.sh"})
+    result = audit.run(dsc, "--candidates", "bc,ed", "--json").json["components"]["demo"]
+    assert result["control_fields"] == {"Build-Depends": "bc, xxd"}
+    assert (result["added"], result["unused"]) == (["xxd"], ["ed"])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line", "message"),
+    [
+        ("Source: demo", "Source: ../demo", 2, "Source field"),
+        ("Version: 1.0", "Version: $(id)", 6, "Version field"),
+        ("ed", "ed (> one)", 3, "not a package relation"),
+        (" demo_1.0.tar.gz", " ../demo_1.0.tar.gz", 7, "plain file name"),
+        ("Checksums-Sha256", "Checksums-Sha1", 1, "Checksums-Sha256"),
+    ],
+)
+def test_a_bad_dsc_is_located(tmp_path, old, new, line, message):
+    dsc = source_package(tmp_path, {"Build-Depends": "ed"})
+    dsc.write_text(dsc.read_text().replace(old, new, 1))
+    with pytest.raises(InputError, match=message) as raised:
+        read_dsc(dsc)
+    assert raised.value.location.line == line
+
+
+def test_damaged_missing_and_foreign_sources(audit, tmp_path):
+    dsc = source_package(tmp_path, {"Architecture": "hurd-i386"})
+    assert "does not build on" in audit.run(dsc, status=2).stderr
+    (tmp_path / "demo_1.0.tar.gz").write_text("something else")
+    result = audit.run(dsc, "--json", status=1).json
+    assert result["components"]["demo"]["failure"]["kind"] == "checksum"
+    (tmp_path / "demo_1.0.tar.gz").unlink()
+    assert "demo_1.0.tar.gz is missing" in audit.run(dsc, status=2).stderr
+    for content in (b"", bytes(range(256)), b"-----BEGIN PGP SIGNED MESSAGE-----\n"):
+        dsc.write_bytes(content)
+        assert "Source field" in audit.run(dsc, status=2).stderr
+
+
+def test_the_newest_source_is_found_by_name(tmp_path):
+    def stanza(name, version, more=""):
+        return (
+            f"Package: {name}\nBinary: lib{name}1\nVersion: {version}\nDirectory: pool/{name}\n"
+            f"Checksums-Sha256:\n {'a' * 64} 1 {name}_{version}.dsc\n{more}"
+        )
+
+    stanzas = [stanza("demo", "1.9"), stanza("demo", "1.10"), stanza("demo2", "3")]
+    stanzas.append(stanza("demo", "2", "Extra-Source-Only: yes\n"))
+    (index := tmp_path / "Sources.gz").write_bytes(gzip.compress("\n".join(stanzas).encode()))
+    assert find_in_index([index], "demo", "here") == ("pool/demo/demo_1.10.dsc", "a" * 64)
+    for name, hint in {"libdemo1": "its source is 'demo'", "demmo": "mean 'demo'"}.items():
+        with pytest.raises(InputError) as raised:
+            find_in_index([index], name, "here")
+        assert hint in raised.value.hint
+
+
+@pytest.mark.parametrize(
+    ("log", "passed", "skips"),
+    [
+        ("# TOTAL: 3\n# PASS:  3\n# SKIP:  0", 3, 0),
+        ("# PASS:  2\n# SKIP:  1", 2, 1),
+        ("1/2 Test #1: a ....   Passed    0.01 sec\n2/2 Test #2: b ...***Skipped   0.00 sec", 1, 1),
+        ("Ok:                 4\nSkipped:            0", 4, 0),
+        ("t/pod.t .. skipped: no Test::Pod\nFiles=2, Tests=7,  0 wallclock secs", 7, 1),
+        ("Ran 5 tests in 0.1s\n\nOK (skipped=2)", 3, 1),
+        ("===== 6 passed, 1 skipped in 0.1s =====", 6, 1),
+        ("ok 1 - a\nok 2 # SKIP no bc\nnot ok 3", 1, 1),
+    ],
+)
+def test_harnesses_are_understood(log, passed, skips):
+    lines = log.splitlines()
+    assert (passed_tests(lines), len(skip_notices(lines))) == (passed, skips)

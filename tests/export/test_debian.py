@@ -1,0 +1,89 @@
+import shlex
+from pathlib import Path
+
+from debian.deb822 import Deb822
+from support.cli import write_files
+from support.shipping import add_library, add_program, in_clean_root
+
+from rocstack.model.relations import parse_relations
+
+ODD = "it's $HOME #1 `id` /build/src/x"
+CMAKE_LISTS = """
+    cmake_minimum_required(VERSION 3.16)
+    project(notes NONE)
+    set(CMAKE_INSTALL_LIBDIR lib CACHE PATH "")
+    file(READ "${EXTRA}/more.txt" more)
+    file(WRITE "${CMAKE_BINARY_DIR}/notes" "${NOTE}|$ENV{NOTE}|${more}")
+    install(FILES "${CMAKE_BINARY_DIR}/notes" patched DESTINATION "${CMAKE_INSTALL_LIBDIR}")
+"""
+NEW_FILE = "--- /dev/null\n+++ b/src/patched\n@@ -0,0 +1 @@\n+yes\n"
+
+
+def built_by_debian(project, folder, then):
+    """Unpack the .dsc and build it, in a root with its Build-Depends alone."""
+    dsc = next(folder.glob("*.dsc"))
+    wanted = parse_relations(Deb822(dsc.read_text())["Build-Depends"])
+    script = (
+        f"(dpkg-source --extract /mnt/{shlex.quote(dsc.name)} source && cd source"
+        f" && dpkg-buildpackage --no-sign --build=binary && dpkg --install ../*.deb) >&2\n{then}"
+    )
+    return in_clean_root(project.cache, folder, script, wanted)
+
+
+def test_patches_options_and_extra_sources_reach_a_debian_build(project, tmp_path):
+    write_files(project.folder, {"components/new.patch": NEW_FILE, "more/more.txt": "more"})
+    options = {"NOTE": ODD, "EXTRA": "/build/sources/more_files"}
+    project.component(
+        "notes",
+        {"src/CMakeLists.txt": CMAKE_LISTS, "debian/control": "upstream's own"},
+        build_depends=["cmake (>= 3.16)", "bc"],
+        patches=["new.patch"],
+        extra_sources={"more_files": {"path": "../more"}},
+        env={"NOTE": ODD},
+        cmake={"source-dir": "src", "options": options},
+    )
+    result = project.run("export", "debian", "notes", "-o", tmp_path / "out", "--json").json
+    assert result["build_depends"] == ["cmake (>= 3.16)"]
+    moved = ODD.replace("/build/src", "/tmp/source")
+    printed = built_by_debian(project, tmp_path / "out", "cat /usr/lib/patched /usr/lib/notes")
+    assert printed == f"yes\n{moved}|{moved}|more"
+
+    (Path(result["source"]) / "debian/copyright").write_text("reviewed")
+    again = project.run("export", "debian", "notes", "-o", tmp_path / "out", status=2)
+    assert "is there already" in again.stderr
+    assert (Path(result["source"]) / "debian/copyright").read_text() == "reviewed"
+
+
+def test_shell_steps_and_debians_names(project, tmp_path):
+    names = {"runtime": ["libhsademo1"], "dev": ["libhsademo-dev"]}
+    add_library(project, debian=names, test=["test -f /build/destdir/usr/include/demo.h"])
+    add_program(project)
+    project.run("export", "debian", "demo", "-o", tmp_path / "demo")
+    then = "dpkg --search demo.h libhsademo.so.1.0 | cut -d : -f 1"
+    assert built_by_debian(project, tmp_path / "demo", then) == "libhsademo-dev\nlibhsademo1\n"
+
+    env = {"DEBFULLNAME": "ROCm Team", "DEBEMAIL": "team@example.org"}
+    tool = project.run("export", "debian", "tool", "-o", tmp_path / "tool", "--json", env=env).json
+    assert tool["build_depends"] == ["libhsademo-dev"]
+    assert "Maintainer: ROCm Team <team@example.org>" in Path(tool["dsc"]).read_text()
+
+
+def test_what_the_build_uses_directly_is_listed_even_where_implied(project, tmp_path):
+    project.component(
+        "demo",
+        {"demo.c": "#include <libelf.h>\n#include <zlib.h>\nint main(void) {}\n"},
+        build_depends=["libelf-dev", "zlib1g-dev"],
+        steps=["cc -o demo demo.c", 'install -D -t "$DESTDIR/usr/bin" demo'],
+    )
+    assert project.components("derive")["demo"]["build_depends"] == ["libelf-dev"]
+    result = project.run("export", "debian", "demo", "-o", tmp_path / "out", "--json").json
+    assert result["build_depends"] == ["libelf-dev", "zlib1g-dev"]
+
+
+def test_refusals(project, tmp_path):
+    add_library(project)
+    export = ("export", "debian", "demo", "-o", tmp_path / "out")
+    assert "--prefix /usr" in project.run(*export, "--prefix", "/opt/rocm", status=2).stderr
+    forged = "A <a@example.org>\nUploaders: B <b@example.org>"
+    assert "NAME <EMAIL>" in project.run(*export, "--maintainer", forged, status=2).stderr
+    assert not (tmp_path / "out").exists()

@@ -1,0 +1,156 @@
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from support.cli import rocstack, write_files
+from support.needs import require_program
+from support.project import Project
+from support.shipping import PROGRAM, add_library, add_program, output_of
+
+from rocstack.util.files import remove_tree
+
+
+def answer(project, name):
+    return project.run("run", name, "--", "tool").stdout.strip()
+
+
+def compiled(folder, source, *arguments):
+    require_program("cc")
+    folder.mkdir(exist_ok=True)
+    argv = ["cc", "-x", "c", "-", "-x", "none", *arguments]
+    subprocess.run(argv, input=source, text=True, cwd=folder, check=True)
+
+
+def test_an_ordinary_user_selects_each_build_and_rolls_back(user, new_cache):
+    project = Project(user.home / "project", new_cache())
+    add_library(project, 1)
+    add_program(project)
+    # Root's build makes the base and the index, of which the user gets copies. Not the builds.
+    project.run("build", "demo")
+    cache = user.home / ".cache/rocstack"
+    (cache / "bases").mkdir(parents=True)
+    for record in project.cache.glob("bases/*/record.json"):
+        facts = json.loads(record.read_text())
+        if (facts["container"], facts["backend"]) == ("debian-trixie", "namespace"):
+            output_of("cp", "-a", "--reflink=auto", record.parent, cache / "bases")
+    for area in ("current", "indexes"):
+        output_of("cp", "-a", "--reflink=auto", (project.cache / area).resolve(), cache)
+    user.take_over_home()
+    assert user.shell("id -u") != "0\n"
+
+    def shell(script):
+        alias = 'rocstack() { command rocstack -C project --graph test "$@"; }'
+        return user.shell(f"{alias}\n{script}")
+
+    def loaded(selection):
+        """What the program prints, and what `which` says that it loads."""
+        printed = shell(f'eval "$(rocstack env {selection})"; tool; rocstack which tool --json')
+        said, _, document = printed.partition("\n")
+        (library,) = json.loads(document)["libraries"]
+        assert Path(library["path"]).is_relative_to(user.home / ".local/share/rocstack")
+        assert not json.loads(document)["warnings"]
+        return said, library["origin"]
+
+    shell("rocstack install tool --name work")
+    assert loaded("work") == ("1", "work@1")
+    shell("sed -i s/1/2/ project/sources/demo/demo.c; rocstack install demo --name work")
+    remove_tree(cache)
+    assert loaded("work") == ("2", "work@2")
+    assert loaded("work@1") == ("1", "work@1")
+    in_one_shell = 'eval "$(rocstack env work)"; tool; rocstack rollback work >&2; tool'
+    assert shell(in_one_shell) == "2\n1\n"
+    assert loaded("work") == ("1", "work@1")
+
+
+def test_generations_and_names(project):
+    add_library(project, 1, run_env={"DEMO_HOME": "${PREFIX}/share it's"})
+    add_program(project)
+    first = project.run("install", "tool", "--name", "a", "--json").json
+    tree = Path(first["path"])
+    assert tree.is_relative_to(project.cache / "prefixes")
+    assert next(tree.glob("lib/*/pkgconfig/demo.pc")).read_text().startswith("prefix=${pcfiledir}/")
+    assert not project.run("install", "tool", "--name", "a", "--json").json["changed"]
+    assert "nothing comes before a@1" in project.run("rollback", "a", status=2).stderr
+
+    add_library(project, 2)
+    project.run("install", "demo", "--name", "a")
+    project.run("rollback", "a")
+    (tree / "include/demo.h").write_text("damaged")
+    third = Path(project.run("install", "demo", "--name", "a", "--json").json["path"])
+    assert (third / "include/demo.h").read_text() == "int answer(void);\n"
+    assert (third / "bin/tool").samefile(tree / "bin/tool")
+    assert [answer(project, name) for name in ("a", "a@1")] == ["2", "1"]
+    assert project.run("rollback", "a", "--json").json["generation"] == 1
+
+    shown = project.run("run", "a", "--", "sh", "-c", 'echo "$DEMO_HOME"; exit 7', status=7)
+    assert shown.stdout == f"{tree}/share it's\n"
+    assert "cannot run" in project.run("run", "a", "--", "no-such-program", status=2).stderr
+
+    assert "current generation" in project.run("uninstall", "a@1", status=2).stderr
+    project.run("uninstall", "a@2")
+    listed = project.run("prefixes", "--json").json["prefixes"]
+    assert [(entry["generation"], entry["current"]) for entry in listed] == [(1, True), (3, False)]
+    project.run("uninstall", "a")
+    assert not tree.exists()
+
+
+def test_a_clash_leaves_the_prefix_as_it_was(project):
+    for name in ("one", "two"):
+        steps = [f'mkdir -p "$DESTDIR/usr/share" && echo {name} > "$DESTDIR/usr/share/same"']
+        project.component(name, steps=steps)
+    project.run("install", "one")
+    assert "both install share/same" in project.run("install", "two", status=2).stderr
+    assert len(project.run("prefixes", "--json").json["prefixes"]) == 1
+
+
+def test_which_tells_when_the_prefix_loses(project, tmp_path):
+    add_library(project)
+    project.run("install")
+    other = tmp_path / "other"
+    library = ("-shared", "-fPIC", "-Wl,-soname,libhsademo.so.1", "-o", "libhsademo.so.1")
+    compiled(other, "int answer(void) { return 9; }", *library)
+    write_files(other, {"demo.h": "int answer(void);"})
+    rpath = f"-Wl,--disable-new-dtags,-rpath,{other}"
+    compiled(other, PROGRAM, "-I.", "libhsademo.so.1", rpath, "-o", "pinned")
+    compiled(other, PROGRAM, "-I.", "libhsademo.so.1", "-o", "plain")
+
+    pinned = project.run("which", other / "pinned", "--name", "default", "--json").json
+    assert pinned["libraries"][0]["path"] == str(other / "libhsademo.so.1")
+    assert "though default@1 has it" in pinned["warnings"][0]
+    assert project.run("run", "default", "--", other / "pinned").stdout == "9\n"
+    assert "libhsademo.so.1 is not found" in project.run("which", other / "plain", status=1).stderr
+
+
+def test_which_tells_when_libc_is_too_old(tmp_path):
+    write_files(tmp_path, {"versions": "GLIBC_99.0 { global: future; };"})
+    libc = ("-shared", "-nostdlib", "-Wl,-soname,libc.so.6,--version-script=versions")
+    compiled(tmp_path, "void future(void) {}", *libc, "-o", "future.so")
+    uses = "void future(void); void f(void) { future(); }"
+    compiled(tmp_path, uses, "-shared", "-fPIC", "-nostdlib", "future.so", "-o", "libnew.so")
+    (problem,) = rocstack("which", tmp_path / "libnew.so", "--json", status=1).json["problems"]
+    assert "libc.so.6 is too old: libnew.so needs GLIBC_99.0" in problem
+
+
+def test_env_of_a_graph_needs_no_install(project):
+    add_library(project, run_env={"HIP_PLATFORM": "nvidia", "CUDA_PATH": "${PREFIX}/lib/cuda"})
+    expected = {"export HIP_PLATFORM=nvidia", "export CUDA_PATH=/usr/lib/cuda"}
+    assert expected <= set(project.run("env").stdout.splitlines())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["env", "nothing"], "there is no prefix 'nothing'"),
+        (["rollback", "nothing"], "there is no prefix 'nothing'"),
+        (["uninstall", "nothing"], "there is no prefix 'nothing'"),
+        (["uninstall", ".."], "cannot be named"),
+        (["uninstall", ""], "cannot be named"),
+        (["install", "thunk", "--name", "../up"], "cannot be named"),
+        (["which", "no-such-program"], "there is no program"),
+        (["which", shutil.which("ldd")], "no ELF program"),
+    ],
+)
+def test_bad_input(arguments, message):
+    assert message in rocstack(*arguments, "--json", status=2).json["error"]["message"]
