@@ -13,6 +13,10 @@ cmake:
 memory-per-job: 2G
 outputs: [bin/hipify-clang, bin/hipify-perl]
 versions:
+  "7.0.2":
+    source:
+      url: pool/main/h/hipify/hipify_7.0.2+dfsg.orig.tar.xz
+      sha256: d350941aa667dbf6a680f6cb0298d0e5c4d867e54697f52e551436515e669fc0
   "7.2.3":
     source:
       url: https://github.com/ROCm/HIPIFY/archive/rocm-7.2.3.tar.gz

@@ -2,19 +2,25 @@ schema: 1
 summary: One sparse linear algebra interface over rocSPARSE and cuSPARSE
 homepage: https://github.com/ROCm/rocm-libraries/tree/develop/projects/hipsparse
 license: MIT
-debian: {runtime: [libhipsparse4], dev: [libhipsparse-dev]}
 needs: [hip, rocm-cmake, rocsparse]
 runtime-needs: [hip, rocsparse]
-build-depends: [cmake, gfortran, git]
+build-depends: [cmake, gfortran]
 cmake:
-  source-dir: projects/hipsparse
   options:
+    BUILD_CLIENTS_BENCHMARKS: OFF
     BUILD_CLIENTS_SAMPLES: OFF
     BUILD_CLIENTS_TESTS: OFF
-    CMAKE_CXX_COMPILER: ${PREFIX}/bin/amdclang++
-outputs: [include/hipsparse/hipsparse.h, lib/libhipsparse.so]
+outputs: [include/hipsparse/hipsparse.h, "lib/*libhipsparse.so"]
 versions:
+  "6.4.3":
+    source:
+      url: pool/main/h/hipsparse/hipsparse_6.4.3.orig.tar.gz
+      sha256: 0ac06136778a25e7d38c69d831d169b85ad370d0ae1cd45deb5f63a43797244e
+    debian: {runtime: [libhipsparse1], dev: [libhipsparse-dev]}
   "7.2.3":
     source:
       url: https://github.com/ROCm/rocm-libraries/archive/rocm-7.2.3.tar.gz
       sha256: 300cc50720d40bad7c7ed1f6d67e8c5ebecaba62c07a6ea1cc5813c0ea2e41b5
+    build-depends: [cmake, gfortran, git]
+    cmake: {source-dir: projects/hipsparse}
+    debian: {runtime: [libhipsparse4], dev: [libhipsparse-dev]}

@@ -7,21 +7,26 @@ needs: [hip, rocm-cmake]
 runtime-needs: [hip]
 build-depends: [cmake (>= 3.16), libsqlite3-dev, ninja-build, python3]
 cmake:
-  source-dir: projects/rocfft
   generator: Ninja
   options:
-    CMAKE_C_COMPILER: ${PREFIX}/bin/amdclang
-    CMAKE_CXX_COMPILER: ${PREFIX}/bin/amdclang++
+    CMAKE_CXX_COMPILER: hipcc
     SQLITE_USE_SYSTEM_PACKAGE: ON
 features:
+  # Kernels that are compiled ahead of time. Without them, each is compiled on its first use.
+  kernel-cache: {option: ROCFFT_KERNEL_CACHE_ENABLE, default: true}
   tests:
     option: BUILD_CLIENTS_TESTS
     needs: [hiprand]
     build-depends: [libboost-program-options-dev, libfftw3-dev, libgtest-dev]
 gpu: {option: GPU_TARGETS}
-outputs: [include/rocfft/rocfft.h, lib/librocfft.so]
+outputs: [include/rocfft/rocfft.h, "lib/*librocfft.so"]
 versions:
+  "6.4.3":
+    source:
+      url: pool/main/r/rocfft/rocfft_6.4.3.orig.tar.gz
+      sha256: 9ccd198ab1ec1b729992d00fbe5f9e3955ed77690974d8bd1b713539b6c21c7e
   "7.2.3":
     source:
       url: https://github.com/ROCm/rocm-libraries/archive/rocm-7.2.3.tar.gz
       sha256: 300cc50720d40bad7c7ed1f6d67e8c5ebecaba62c07a6ea1cc5813c0ea2e41b5
+    cmake: {source-dir: projects/rocfft}

@@ -7,14 +7,18 @@ needs: [hip, rocm-cmake, rocprim]
 runtime-needs: [hip, rocprim]
 build-depends: [cmake (>= 3.22)]
 cmake:
-  source-dir: projects/rocthrust
   options:
     BUILD_TEST: OFF  # the tests download SQLite
-    CMAKE_CXX_COMPILER: ${PREFIX}/bin/amdclang++
+    CMAKE_CXX_COMPILER: hipcc
 gpu: {option: GPU_TARGETS}
 outputs: [include/thrust/version.h]
 versions:
+  "6.4.4":
+    source:
+      url: pool/main/r/rocthrust/rocthrust_6.4.4.orig.tar.gz
+      sha256: 38c5dcb42878acff734bae37e7e05e4f02ade8b0e5aaedcb1b257d57b2bbda66
   "7.2.3":
     source:
       url: https://github.com/ROCm/rocm-libraries/archive/rocm-7.2.3.tar.gz
       sha256: 300cc50720d40bad7c7ed1f6d67e8c5ebecaba62c07a6ea1cc5813c0ea2e41b5
+    cmake: {source-dir: projects/rocthrust}

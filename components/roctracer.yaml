@@ -4,24 +4,32 @@ homepage: https://github.com/ROCm/rocm-systems/tree/develop/projects/roctracer
 license: MIT
 aliases: [roctracer-dev, roctx]
 debian: {runtime: [libroctx64-4], dev: [libroctx-dev]}
-needs: [hip, rocm-core, rocr-runtime]
 runtime-needs: [rocr-runtime]
 build-depends: [cmake (>= 3.18), python3, python3-ply]
-wheels:  # trixie does not package CppHeaderParser
-  - name: robotpy-cppheaderparser==5.1.2
-    sha256: 2e77a334de80e9f39776356d2feabe8418f67954240e9bee83ce94593aaa1ef5
+# trixie does not package CppHeaderParser. Version 5 of this fork rejects an enum in HIP's headers.
+wheels:
+  - name: robotpy-cppheaderparser==3.3.0
+    sha256: d15244f14fd0359b8d95b31370db00632191a7969dc32e609cb562579d1f01f7
 env:
-  PYTHONPATH: /build/wheels/robotpy_cppheaderparser-5.1.2-py3-none-any.whl
+  PYTHONPATH: /build/wheels/robotpy_cppheaderparser-3.3.0-py3-none-any.whl
 cmake:
-  source-dir: projects/roctracer
-  options:
-    CMAKE_INSTALL_LIBDIR: lib
-    CMAKE_MODULE_PATH: ${PREFIX}/lib/cmake/hip
-    HIP_ROOT_DIR: ${PREFIX}
+  options: {CMAKE_INSTALL_LIBDIR: lib}
 gpu: {option: GPU_TARGETS}
 outputs: [include/roctracer/roctx.h, lib/libroctracer64.so, lib/libroctx64.so]
 versions:
+  "6.4.1":
+    source:
+      url: pool/main/r/roctracer/roctracer_6.4.1.orig.tar.gz
+      sha256: 57d61441d95b05b12cd05210a80d81cd1d7a21dab7487680897427dfbdafddca
+    patches: [roctracer/no-tests.patch]
+    needs: [hip]
   "7.2.3":
     source:
       url: https://github.com/ROCm/rocm-systems/archive/rocm-7.2.3.tar.gz
       sha256: e90cfd8694af28a56433c8827a581ee12a4ba835f0d952436741d9e0f3f8685b
+    needs: [hip, rocm-core, rocr-runtime]
+    cmake:
+      source-dir: projects/roctracer
+      options:
+        CMAKE_MODULE_PATH: ${PREFIX}/lib/cmake/hip
+        HIP_ROOT_DIR: ${PREFIX}
