@@ -3,6 +3,7 @@
 import re
 import zlib
 from collections.abc import Callable, Iterator
+from typing import Literal
 
 from rocstack.binaries.region import CHUNK, Damaged, Region, unpack, zstd_reader
 from rocstack.model.gpu import SPIRV, Target, recorded_target
@@ -20,6 +21,9 @@ _ZLIB, _ZSTD = 0, 1
 _COMPRESSED_HEADERS = {1: ("<8xI8x", 20), 2: ("<8xII8x", 24), 3: ("<8xQQ8x", 32)}
 _TARGET_ID = re.compile(r"-((?:gfx[0-9a-f-]+(?:generic)?|sm_[0-9]+[a-z]?)(?::[a-z]+[+-])*)\Z")
 
+# The offset and size of each entry, by its ID.
+_Table = dict[str, tuple[int, int]]
+
 
 def entry_target(entry_id: str) -> Target | None:
     """The target in an ID such as hipv4-amdgcn-amd-amdhsa--gfx90a:xnack+; None for the host."""
@@ -35,13 +39,36 @@ def is_bundle(start: bytes) -> bool:
 
 
 def bundles(region: Region) -> Iterator[list[str]]:
-    """The entry IDs of each bundle. A linker lays them end to end, with zeros between."""
+    """The entry IDs of each bundle."""
+    return (list(table) for table, _ in _walk(region))
+
+
+def bundle_regions(region: Region) -> Iterator[Region]:
+    return (bundle for _, bundle in _walk(region))
+
+
+def bundle_entries(bundle: Region) -> list[tuple[str, Region]]:
+    """The ID and the code of each entry of a plain bundle."""
+    table, _ = _contents(bundle.part(0).read, bundle.size)
+    return [(entry_id, bundle.part(*span)) for entry_id, span in table.items()]
+
+
+def compressed_payload(bundle: Region) -> tuple[Literal["zlib", "zstd"], Region] | None:
+    """For one of `bundle_regions`: the method and the packed bytes, or None if it is plain."""
+    if bundle.peek(0, len(COMPRESSED_MAGIC)) != COMPRESSED_MAGIC:
+        return None
+    version, method = unpack("<4xHH", bundle.peek(0, 8))
+    return "zlib" if method == _ZLIB else "zstd", bundle.part(_COMPRESSED_HEADERS[version][1])
+
+
+def _walk(region: Region) -> Iterator[tuple[_Table, Region]]:
+    """A linker lays bundles end to end, with zeros between."""
     offset = 0
     while (offset := _skip_zeros(region, offset)) < region.size:
         rest = region.part(offset)
         compressed = rest.peek(0, len(COMPRESSED_MAGIC)) == COMPRESSED_MAGIC
-        ids, size = _compressed(rest) if compressed else _contents(rest.read, rest.size)
-        yield ids
+        table, size = _compressed(rest) if compressed else _contents(rest.read, rest.size)
+        yield table, rest.part(0, size)
         offset += size
 
 
@@ -74,29 +101,30 @@ def _skip_zeros(region: Region, offset: int) -> int:
     return region.size
 
 
-def _contents(read: Callable[[int], bytes], available: int) -> tuple[list[str], int]:
-    """A plain bundle's entry IDs, and its size."""
+def _contents(read: Callable[[int], bytes], available: int) -> tuple[_Table, int]:
+    """A plain bundle's table, and its size."""
     if read(len(BUNDLE_MAGIC)) != BUNDLE_MAGIC:
         raise Damaged("there is other data where an offload bundle should start")
     (count,) = unpack("<Q", read(8))
     if count > MAX_ENTRIES:
         raise _over_limit(f"claims {count} entries; the limit is {MAX_ENTRIES}")
-    ids, table_end, code_end = [], len(BUNDLE_MAGIC) + 8, 0
+    table: _Table = {}
+    table_end, code_end = len(BUNDLE_MAGIC) + 8, 0
     for _ in range(count):
         offset, size, length = unpack("<QQQ", read(24))
         if length > MAX_ID_LENGTH:
             raise _over_limit(f"has an ID of {length} bytes; the limit is {MAX_ID_LENGTH}")
-        ids.append(unpack(f"{length}s", read(length))[0].decode("latin-1"))
+        table[unpack(f"{length}s", read(length))[0].decode("latin-1")] = offset, size
         table_end += 24 + length
         code_end = max(code_end, offset + size)
     if max(table_end, code_end) > available:
         raise Damaged("an offload bundle is cut short")
-    if len(set(ids)) < count:  # Repeats compress to nothing, so they would cost time for no size.
+    if len(table) < count:  # Repeats compress to nothing, so they would cost time for no size.
         raise Damaged("an offload bundle lists an entry twice")
-    return ids, max(table_end, code_end)
+    return table, max(table_end, code_end)
 
 
-def _compressed(region: Region) -> tuple[list[str], int]:
+def _compressed(region: Region) -> tuple[_Table, int]:
     import zstandard
 
     version, method = unpack("<4xHH", region.peek(0, 8))
@@ -113,14 +141,14 @@ def _compressed(region: Region) -> tuple[list[str], int]:
     try:
         if method == _ZLIB:
             inflater = _Inflater(packed)
-            ids, _ = _contents(inflater.read, unpacked_size)
+            table, _ = _contents(inflater.read, unpacked_size)
             size = packed.size if whole_size else inflater.packed_size(unpacked_size)
         else:
-            ids, _ = _contents(zstd_reader(packed).read, unpacked_size)
+            table, _ = _contents(zstd_reader(packed).read, unpacked_size)
             size = packed.size if whole_size else _zstd_frame_size(packed)
     except (zlib.error, zstandard.ZstdError) as error:
         raise Damaged(f"a compressed bundle cannot be unpacked ({error})") from None
-    return ids, header_size + size
+    return table, header_size + size
 
 
 class _Inflater:
