@@ -1,0 +1,191 @@
+"""The lasting store of work that builds have done: what each command read, and what it wrote.
+
+`records/<family>/<key>-<digest>` is one run of the command with that key, and its path below
+`records` is its id. Commands of one family differ only in flags for the preprocessor.
+`blobs/<digest>` is the content of an output. `hashes/` remembers the digests of this machine's
+large files.
+"""
+
+import hashlib
+import os
+import re
+import shutil
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from rocstack.store.cache import Cache
+from rocstack.store.survey import mark_used
+from rocstack.util.files import remove_tree
+
+AREA = "reuse"
+_FORMAT = "format-1"
+_RECORDS_PER_KEY = 8
+_DIGEST = re.compile("[0-9a-f]{40}")
+_RECORD = re.compile("[0-9a-f]{40}-[0-9a-f]{40}")
+_BLOB_ITEM = re.compile(rb"\0B([0-9a-f]{40})(?=\0)")
+
+
+@dataclass(frozen=True)
+class ReusePolicy:
+    """What a traced run may replay, and whether it records what it runs."""
+
+    # If not None, the ids of the only records to replay.
+    only: frozenset[str] | None = None
+    # The keys of commands that have to run.
+    never: frozenset[str] = frozenset()
+    record: bool = True
+
+
+NO_REUSE = ReusePolicy(only=frozenset(), record=False)
+
+
+class Recording(Protocol):
+    """A run that has used the store, and may have new records for it."""
+
+    @property
+    def new_work(self) -> Path: ...
+
+    def replayed(self) -> Iterable[str]: ...
+
+
+class ReuseStore:
+    """The records of one component. Builds only read it, and may do so while it changes."""
+
+    def __init__(self, cache: Cache, name: str) -> None:
+        self._cache = cache
+        self.name = name
+        # What travels to another machine, and what `merge_from` takes.
+        self.folder = cache.path(AREA, name)
+        self.contents = self.folder / _FORMAT
+
+    def absorb(self, run: Recording) -> None:
+        """Move a finished run's records in, and mark those that it replayed as used."""
+        with self._locked():
+            for path in _plain_files(run.new_work / "hashes", _DIGEST):
+                _put(path, self.contents / "hashes" / path.name)
+            self._take(run.new_work)
+            for record_id in run.replayed():
+                family, _, name = record_id.partition("/")
+                if _DIGEST.fullmatch(family) and _RECORD.fullmatch(name):
+                    mark_used(self.contents / "records" / record_id)
+
+    def merge_from(self, folder: Path) -> None:
+        """Copy in what this store lacks of `folder`, a copy of another store's `folder`."""
+        source = folder / _FORMAT
+        if source.is_symlink():
+            return
+        with self._cache.scratch() as scratch:
+            for path in [*_plain_files(source / "blobs", _DIGEST), *_records(source)]:
+                place = path.relative_to(source)
+                if not (self.contents / place).exists():
+                    (scratch / place).parent.mkdir(parents=True, exist_ok=True)
+                    shutil.copyfile(path, scratch / place)
+            with self._locked():
+                self._take(scratch)
+
+    def trim(self, unused_seconds: float, *, dry_run: bool = False) -> int:
+        """Drop what no build has used for that long, and return the bytes that this frees."""
+        oldest = time.time() - unused_seconds
+        with self._locked():
+            records = list(_records(self.contents))
+            stale = {path for path in records if path.stat().st_mtime < oldest}
+            doomed = [*stale, *self._orphans(path for path in records if path not in stale)]
+            memos = _plain_files(self.contents / "hashes", _DIGEST)
+            doomed += [path for path in memos if path.stat().st_mtime < oldest]
+            size = sum(path.stat().st_size for path in doomed)
+            if not dry_run:
+                for path in doomed:
+                    path.unlink()
+                for family in {path.parent for path in stale}:
+                    with suppress(OSError):
+                        family.rmdir()
+            return size
+
+    def _locked(self) -> AbstractContextManager[None]:
+        return self._cache.lock(f"{AREA}-{self.name}")
+
+    def _take(self, source: Path) -> None:
+        # Blobs go first, so that a running build never finds a record without its own.
+        for path in _plain_files(source / "blobs", _DIGEST):
+            target = self.contents / "blobs" / path.name
+            # The tracer checks a blob before each use. Here it only must not displace a good one.
+            if not target.exists() or _blob_is_whole(path):
+                _put(path, target)
+        keys = set()
+        for path in filter(_record_is_whole, _records(source)):
+            _put(path, target := self.contents / path.relative_to(source))
+            keys.add((target.parent, path.name.partition("-")[0]))
+        surplus = []
+        for family, key in keys:
+            rivals = sorted(family.glob(f"{key}-*"), key=lambda path: path.stat().st_mtime_ns)
+            surplus += rivals[:-_RECORDS_PER_KEY]
+        for path in surplus:
+            path.unlink()
+        for path in self._orphans(_records(self.contents)) if surplus else ():
+            path.unlink()
+        mark_used(self.folder)
+
+    def _orphans(self, records: Iterable[Path]) -> list[Path]:
+        wanted = {name for path in records for name in _BLOB_ITEM.findall(path.read_bytes())}
+        blobs = _plain_files(self.contents / "blobs", _DIGEST)
+        return [path for path in blobs if path.name.encode() not in wanted]
+
+
+def reuse_damage(folder: Path, key: str) -> str | None:
+    """What is wrong with the store of the component `key`, which lies in `folder`."""
+    contents = folder / _FORMAT
+    # Another process may trim the store meanwhile.
+    with suppress(FileNotFoundError):
+        if not all(map(_record_is_whole, _records(contents))):
+            return f"a record of a command of {key} has changed"
+        if not all(map(_blob_is_whole, _plain_files(contents / "blobs", _DIGEST))):
+            return f"a stored output of a command of {key} has changed"
+    return None
+
+
+def _hasher() -> "hashlib.blake2b":
+    return hashlib.blake2b(digest_size=20)
+
+
+def _blob_is_whole(path: Path) -> bool:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, _hasher).hexdigest() == path.name
+
+
+def _record_is_whole(path: Path) -> bool:
+    # The first item is the time that the command took, which is no part of its identity.
+    digest = _hasher()
+    digest.update(path.read_bytes().partition(b"\0")[2])
+    return path.name.endswith(digest.hexdigest())
+
+
+def _entries(folder: Path, names: re.Pattern[str]) -> list[os.DirEntry[str]]:
+    if folder.is_symlink() or not folder.is_dir() or not os.access(folder, os.R_OK | os.X_OK):
+        return []
+    with os.scandir(folder) as entries:
+        return [entry for entry in entries if names.fullmatch(entry.name)]
+
+
+def _plain_files(folder: Path, names: re.Pattern[str]) -> list[Path]:
+    files = (entry for entry in _entries(folder, names) if entry.is_file(follow_symlinks=False))
+    return [Path(entry) for entry in files if os.access(entry, os.R_OK)]
+
+
+def _records(contents: Path) -> Iterator[Path]:
+    for family in _entries(contents / "records", _DIGEST):
+        yield from _plain_files(Path(family), _RECORD)
+
+
+def _put(path: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    if target.is_dir():
+        remove_tree(target)
+    # A build that has locked its own folder loses its records.
+    with suppress(PermissionError):
+        path.chmod(0o644)
+        mark_used(path)
+        shutil.move(path, target)

@@ -1,0 +1,103 @@
+"""What a traced build asked for, ran and reused."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+COMPILE_LABEL = "compile"
+_CHUNK_BYTES = 1 << 20
+_LONGEST_ITEM = 1 << 16
+# native/report.c writes these: a letter, a number in hexadecimal, and a text.
+_ITEM = re.compile(rb"([A-Z])([0-9a-f]{1,16}) (.*)", re.DOTALL)
+_SETS = ("replayed", "ran", "recorded")
+
+
+@dataclass(frozen=True)
+class Trace:
+    """The paths that a build asked for, found or not, and the work that it reused.
+
+    A label marks a process and all its descendants: one for each phase, and one for all compiles
+    but configure's probes. Labels are bits, numbered by `labels`. `paths` is in order of first
+    sight, and includes those of replayed commands.
+    """
+
+    paths: list[tuple[str, int]] = field(default_factory=list)
+    labels: list[str] = field(default_factory=list)
+    # Per phase, what was run in it, the build's own programs included.
+    programs: Mapping[str, list[str]] = field(default_factory=dict)
+    # The ids of the records that were replayed, and of those that were made.
+    replayed: frozenset[str] = frozenset()
+    recorded: frozenset[str] = frozenset()
+    # The keys of the commands that could be reused, but ran.
+    ran: frozenset[str] = frozenset()
+    # Why commands that ran left no record, and how often.
+    obstacles: Mapping[str, int] = field(default_factory=dict)
+    saved_cpu_seconds: float = 0.0
+    # The build cannot run under a tracer, or the tracer cannot follow it. Rely on neither.
+    refused: bool = False
+    # A process read a file in /proc that shows whether it is traced.
+    noticed: bool = False
+
+    def to_json(self) -> dict[str, Any]:
+        paths = [list(pair) for pair in self.paths]
+        return vars(self) | {"paths": paths} | {name: sorted(vars(self)[name]) for name in _SETS}
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "Trace":
+        fields: dict[str, Any] = {name: frozenset(stored[name]) for name in _SETS}
+        fields["paths"] = [(path, bits) for path, bits in stored["paths"]]
+        return cls(**{**stored, **fields})
+
+
+def read_trace(reports: Iterable[Path], labels: Sequence[str]) -> Trace:
+    """The sum of the tracer's reports, one for each step. The build could have changed them."""
+    paths: dict[str, int] = {}
+    programs: dict[str, int] = {}
+    texts: dict[bytes, Counter[str]] = {tag: Counter() for tag in (b"H", b"M", b"N", b"T")}
+    saved, refused, noticed = 0, False, False
+    for report in reports:
+        started = False
+        for tag, number, text in _items(report):
+            if tag in b"FX" and text.startswith("/"):
+                seen = paths if tag == b"F" else programs
+                seen[text] = seen.get(text, 0) | number & (1 << len(labels)) - 1
+            elif tag in texts:
+                texts[tag][text] += 1
+                saved += number if tag == b"H" else 0
+            started |= tag == b"S"
+            refused |= tag == b"R"
+            noticed |= tag == b"W"
+        refused |= not started
+    return Trace(
+        paths=list(paths.items()),
+        labels=list(labels),
+        programs={
+            label: sorted(path for path, bits in programs.items() if bits >> number & 1)
+            for number, label in enumerate(labels)
+            if label != COMPILE_LABEL
+        },
+        replayed=frozenset(texts[b"H"]),
+        recorded=frozenset(texts[b"N"]),
+        ran=frozenset(texts[b"M"]),
+        obstacles=dict(texts[b"T"]),
+        saved_cpu_seconds=saved / 1e6,
+        refused=refused,
+        noticed=noticed,
+    )
+
+
+def _items(report: Path) -> Iterator[tuple[bytes, int, str]]:
+    if report.is_symlink() or not report.is_file():
+        return
+    rest = b""
+    try:
+        with report.open("rb") as stream:
+            while chunk := stream.read(_CHUNK_BYTES):
+                *items, rest = (rest[:_LONGEST_ITEM] + chunk).split(b"\0")
+                for match in filter(None, map(_ITEM.fullmatch, items)):
+                    yield match[1], int(match[2], 16), match[3].decode(errors="surrogateescape")
+    except PermissionError:
+        return

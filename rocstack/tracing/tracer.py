@@ -1,0 +1,85 @@
+"""Running a build's steps under the tracer, whose source is in native/."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from rocstack.model.recipe import Step
+from rocstack.sandbox.protocol import Mount
+from rocstack.tracing.program import PROGRAM_DIR
+from rocstack.tracing.reuse import ReusePolicy, ReuseStore
+from rocstack.tracing.trace import COMPILE_LABEL, Trace, read_trace
+from rocstack.util.errors import InputError
+from rocstack.util.files import remove_tree
+
+# native/tracer.h has the same names.
+_CONTROL = "/.rocstack/control"
+_STORE = "/.rocstack/store"
+_NEW_WORK = "/.rocstack/new"
+_REPORTS = "/.rocstack/reports"
+# A program that is no compiler or linker is recorded if it takes this much CPU time.
+_FLOOR_VARIABLE = "ROCSTACK_REUSE_FLOOR_MS"
+_FLOOR_MILLISECONDS = 100
+
+
+class Tracer:
+    """An instrument that traces every step, and replays the commands that `policy` allows.
+
+    `phases` maps the base name of a program to the label of the phase that it starts.
+    """
+
+    def __init__(
+        self,
+        program: Path,
+        scratch: Path,
+        store: ReuseStore,
+        policy: ReusePolicy,
+        phases: Mapping[str, str],
+    ) -> None:
+        self._labels = [COMPILE_LABEL, *dict.fromkeys(phases.values())]
+        self._reports = scratch / "tracer-reports"
+        self._commands = 0
+        self.new_work = scratch / "tracer-records"
+        control = scratch / "tracer-control"
+        for folder in (control, self._reports, self.new_work, store.contents):
+            folder.mkdir(parents=True, exist_ok=True)
+        orders = [f"P{self._labels.index(label)} {name}" for name, label in phases.items()]
+        orders += [f"R{_floor()}"] if policy.record else []
+        orders += ["A"] if policy.only is None else [f"O{record}" for record in policy.only]
+        orders += [f"N{key}" for key in policy.never]
+        (control / "policy").write_bytes(b"".join(os.fsencode(order) + b"\0" for order in orders))
+        self.mounts = [
+            Mount(program, PROGRAM_DIR),
+            Mount(control, _CONTROL),
+            Mount(store.contents, _STORE),
+            Mount(self.new_work, _NEW_WORK, writable=True),
+            Mount(self._reports, _REPORTS, writable=True),
+        ]
+
+    def command(self, number: int, step: Step) -> Sequence[str]:
+        self._commands += 1
+        # The shell, so that a missing program is looked for in the trace like any other file.
+        shell = ("/bin/sh", "-c", 'exec "$@"', "sh")
+        return (f"{PROGRAM_DIR}/tracer", f"{_REPORTS}/{self._commands}", *shell, *step.argv)
+
+    def restart(self) -> None:
+        """Forget the trace. What has been recorded stays, for the next try to replay."""
+        self._commands = 0
+        for entry in self._reports.iterdir():
+            remove_tree(entry)
+
+    def trace(self) -> Trace:
+        reports = (self._reports / str(number + 1) for number in range(self._commands))
+        return read_trace(reports, self._labels)
+
+    def replayed(self) -> frozenset[str]:
+        return self.trace().replayed
+
+
+def _floor() -> int:
+    chosen = os.environ.get(_FLOOR_VARIABLE) or str(_FLOOR_MILLISECONDS)
+    if not chosen.isdecimal():
+        raise InputError(
+            f"{_FLOOR_VARIABLE} is '{chosen}'", hint="give a number of milliseconds, or unset it"
+        )
+    return int(chosen)
