@@ -62,3 +62,22 @@ versions:
     memory-per-job: 2G
     outputs: [lib/libamd_comgr.so.3, include/amd_comgr/amd_comgr.h]
     debian: {runtime: [libamd-comgr3], dev: [libamd-comgr-dev]}
+  "10.1.0":
+    source:
+      url: https://github.com/ROCm/llvm-project/archive/refs/tags/therock-10.1.tar.gz
+      sha256: db317aadb90366b61af0fd93b0ccf3cefe70a18e4e37c23744d968ea6f900654
+    needs:
+      - llvm-amdgpu
+      - rocm-cmake
+      - rocm-core
+      - rocm-device-libs  # embedded in the library; TheRock builds it inside LLVM
+    build-depends: [cmake (>= 3.13.4), libzstd-dev, python3, zlib1g-dev]
+    cmake:
+      source-dir: amd/comgr
+      options:
+        BUILD_TESTING: OFF
+        CMAKE_INSTALL_LIBDIR: lib
+        COMGR_DISABLE_SPIRV: ON  # llvm-amdgpu is built without the SPIR-V translator
+    memory-per-job: 2G
+    outputs: [lib/libamd_comgr.so.3, include/amd_comgr/amd_comgr.h]
+    debian: {runtime: [libamd-comgr3], dev: [libamd-comgr-dev]}

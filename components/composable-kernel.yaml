@@ -15,9 +15,10 @@ cmake:
     BUILD_TESTING: OFF
     CMAKE_C_COMPILER: ${PREFIX}/bin/amdclang
     CMAKE_CXX_COMPILER: ${PREFIX}/bin/amdclang++
+    ENABLE_CLANG_CPP_CHECKS: OFF  # clang-tidy and cppcheck
 # GPU_ARCHS builds the libraries alone; GPU_TARGETS would add the examples.
 gpu: {option: GPU_ARCHS}
-memory-per-job: 3G
+memory-per-job: 4G
 outputs: [include/ck/ck.hpp, lib/libdevice_conv_operations.a]
 versions:
   "7.2.3":

@@ -81,11 +81,11 @@ versions:
       url: https://github.com/ROCm/rocm-systems/archive/rocm-7.2.3.tar.gz
       sha256: e90cfd8694af28a56433c8827a581ee12a4ba835f0d952436741d9e0f3f8685b
     # The profiling header is generated with CppHeaderParser, which trixie does not package.
-    wheels:
-      - name: robotpy-cppheaderparser==5.1.2
-        sha256: 2e77a334de80e9f39776356d2feabe8418f67954240e9bee83ce94593aaa1ef5
-    env:
-      PYTHONPATH: /build/wheels/robotpy_cppheaderparser-5.1.2-py3-none-any.whl
+    wheels: &header-parser
+      - name: robotpy-cppheaderparser==3.3.0
+        sha256: d15244f14fd0359b8d95b31370db00632191a7969dc32e609cb562579d1f01f7
+    env: &header-parser-path
+      PYTHONPATH: /build/wheels/robotpy_cppheaderparser-3.3.0-py3-none-any.whl
     needs:
       [comgr, hipcc, llvm-amdgpu, rocm-core, rocm-device-libs, rocprofiler-register, rocr-runtime]
     # hipcc brings the compiler and the device libraries, so `needs: [hip]` compiles a kernel.
@@ -112,11 +112,57 @@ versions:
         HIP_PLATFORM: amd
         PROF_API_HEADER_PATH: /build/src/projects/roctracer/inc/ext
         ROCM_PATH: ${PREFIX}
-    outputs:
+        __HIP_ENABLE_PCH: OFF  # the precompiled header holds a process id
+    outputs: &outputs-7
       - lib/libamdhip64.so.7
       - lib/libhiprtc.so.7
       - lib/cmake/hip/hip-config.cmake
       - include/hip/hip_runtime.h
-    debian:
+    debian: &debian-7
       runtime: [libamdhip64-7, libhiprtc7, libhiprtc-builtins7]
       dev: [libamdhip64-dev]
+  "10.1.0":
+    source:
+      url: https://github.com/ROCm/rocm-systems/archive/refs/tags/therock-10.1.tar.gz
+      sha256: 31dc4296cb15c3eada729743731d236ee4a52e4a2a301b9da9075b94c012be19
+    wheels: *header-parser
+    env: *header-parser-path
+    needs:
+      - comgr
+      - hipcc
+      - llvm-amdgpu
+      - rocm-cmake
+      - rocm-core
+      - rocm-device-libs
+      - rocm-kpack
+      - rocprofiler-register
+      - rocr-runtime
+    runtime-needs:
+      [comgr, hipcc, rocm-core, rocm-kpack, rocminfo, rocprofiler-register, rocr-runtime]
+    build-depends:
+      - cmake (>= 3.16.8)
+      - libgl-dev
+      - libnuma-dev
+      - libsimde-dev
+      - libzstd-dev
+      - mesa-common-dev
+      - perl
+      - python3
+      - python3-ply
+      - zlib1g-dev
+    cmake:
+      source-dir: projects/clr
+      options:
+        CLR_BUILD_HIP: ON
+        CLR_BUILD_OCL: OFF
+        CMAKE_INSTALL_LIBDIR: lib
+        HIPCC_BIN_DIR: ""  # else a second copy of hipcc is installed
+        HIP_COMMON_DIR: /build/src/projects/hip
+        HIP_LLVM_ROOT: ${PREFIX}/lib/llvm
+        HIP_PLATFORM: amd
+        PROF_API_HEADER_PATH: /build/src/projects/roctracer/inc/ext
+        ROCM_KPACK_ENABLED: ON  # to load libraries whose GPU code is split off
+        ROCM_PATH: ${PREFIX}
+        __HIP_ENABLE_PCH: OFF  # the precompiled header holds a process id
+    outputs: *outputs-7
+    debian: *debian-7

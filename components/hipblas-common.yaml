@@ -21,3 +21,12 @@ versions:
       source-dir: projects/hipblas-common
       options: {CMAKE_INSTALL_LIBDIR: lib}
     outputs: [include/hipblas-common/hipblas-common.h]
+  "10.1.0":
+    source:
+      url: https://github.com/ROCm/rocm-libraries/releases/download/therock-10.1/hipblas-common.tar.gz
+      sha256: cd34bfe9d3854201dede971fb758df01dc6497dd4e7c17e2cc634f7b240af444
+    needs: [rocm-cmake]
+    build-depends: [cmake]
+    cmake:
+      options: {CMAKE_INSTALL_LIBDIR: lib}
+    outputs: [include/hipblas-common/hipblas-common.h]

@@ -38,13 +38,31 @@ versions:
       sha256: 300cc50720d40bad7c7ed1f6d67e8c5ebecaba62c07a6ea1cc5813c0ea2e41b5
     needs: [hip, hipblas-common, rocblas, rocm-cmake, rocsolver]
     runtime-needs: [hip, hipblas-common, rocblas, rocsolver]
-    build-depends: [cmake (>= 3.22), gfortran]
+    build-depends: [cmake (>= 3.22), gfortran, git]
     cmake:
       source-dir: projects/hipblas
       options:
         BUILD_CLIENTS_SAMPLES: OFF
         BUILD_CLIENTS_TESTS: OFF
         BUILD_WITH_SOLVER: ON
+        CMAKE_CXX_COMPILER: ${PREFIX}/bin/amdclang++
+        CMAKE_INSTALL_LIBDIR: lib
+    outputs: [lib/libhipblas.so.3, include/hipblas/hipblas.h]
+    debian: {dev: [libhipblas-dev]}
+  "10.1.0":
+    source:
+      url: https://github.com/ROCm/rocm-libraries/releases/download/therock-10.1/hipblas.tar.gz
+      sha256: 453fa4099c8d5419fc2e2f03fd17c4b69b7d67a39259fa1841719189024d9fe0
+    needs: [hip, hipblas-common, rocblas, rocm-cmake, rocsolver]
+    runtime-needs: [hip, hipblas-common, rocblas, rocsolver]
+    build-depends: [cmake (>= 3.22), gfortran, git, python3]
+    cmake:
+      options:
+        BUILD_CLIENTS_SAMPLES: OFF
+        BUILD_CLIENTS_TESTS: OFF
+        BUILD_WITH_SOLVER: ON
+        CMAKE_C_COMPILER: ${PREFIX}/bin/amdclang
+        CMAKE_CXX_COMPILER: ${PREFIX}/bin/amdclang++
         CMAKE_INSTALL_LIBDIR: lib
     outputs: [lib/libhipblas.so.3, include/hipblas/hipblas.h]
     debian: {dev: [libhipblas-dev]}

@@ -23,4 +23,15 @@ versions:
     runtime-needs: [llvm-amdgpu, rocm-device-libs]
     build-depends: [cmake (>= 3.13.4)]
     cmake: {source-dir: amd/hipcc}
+    run-env: {HIP_PLATFORM: amd, ROCM_PATH: "${PREFIX}"}
+    outputs: [bin/hipcc, bin/hipconfig]
+  "10.1.0":
+    source:
+      url: https://github.com/ROCm/llvm-project/archive/refs/tags/therock-10.1.tar.gz
+      sha256: db317aadb90366b61af0fd93b0ccf3cefe70a18e4e37c23744d968ea6f900654
+    needs: [rocm-cmake]
+    runtime-needs: [llvm-amdgpu, rocm-device-libs]
+    build-depends: [cmake (>= 3.13.4)]
+    cmake: {source-dir: amd/hipcc}
+    run-env: {HIP_PLATFORM: amd, ROCM_PATH: "${PREFIX}"}
     outputs: [bin/hipcc, bin/hipconfig]

@@ -10,7 +10,6 @@ build-depends:
   - gfortran
   - git
   - libmsgpack-cxx-dev
-  - nanobind-dev
   - ninja-build
   - python3-dev
   - python3-joblib
@@ -19,16 +18,23 @@ build-depends:
   - python3-setuptools
   - python3-yaml
   - zlib1g-dev
+extra-sources:
+  nanobind:  # 2.6.1, which TensileLite would clone; trixie's is older
+    git: https://github.com/wjakob/nanobind.git
+    commit: 9b3afa9dbdc23641daf26fadef7743e7127ff92f
+    submodules: true
 cmake:
   source-dir: projects/hipsparselt
   generator: Ninja
   options:
     CMAKE_C_COMPILER: ${PREFIX}/bin/amdclang
     CMAKE_CXX_COMPILER: ${PREFIX}/bin/amdclang++
-    FETCHCONTENT_TRY_FIND_PACKAGE_MODE: ALWAYS  # take nanobind-dev instead of cloning it
+    FETCHCONTENT_SOURCE_DIR_NANOBIND: /build/sources/nanobind
+    HIPBLASLT_ENABLE_ROCROLLER: OFF  # it downloads its own dependencies
     HIPSPARSELT_BUILD_TESTING: OFF
     HIPSPARSELT_ENABLE_CLIENT: OFF
     HIPSPARSELT_ENABLE_SAMPLES: OFF
+    TENSILELITE_BUILD_PARALLEL_LEVEL: ${JOBS}
 gpu: {option: GPU_TARGETS, supported: [gfx942, gfx950]}
 memory-per-job: 4G
 outputs:

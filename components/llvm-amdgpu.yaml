@@ -25,7 +25,7 @@ versions:
     # clang uses GCC's C++ library, and LLVM's exported CMake targets name zlib and zstd.
     depends: [g++, libzstd-dev, zlib1g-dev]
     # Steps, because the rest of ROCm looks for the compiler in lib/llvm, llvm and bin/amdclang.
-    steps:
+    steps: &amd-layout
       - >-
         cmake -S llvm -B /build/obj -G Ninja -DCMAKE_BUILD_TYPE=Release
         -DCMAKE_INSTALL_PREFIX="$PREFIX/lib/llvm"
@@ -43,13 +43,28 @@ versions:
       - >-
         for tool in amdclang amdclang++ amdlld;
         do ln -sf "../lib/llvm/bin/$tool" "$DESTDIR$PREFIX/bin/$tool"; done
+      # Left alone, clang takes lib/ for ROCm's root, and its programs do not find libomp.
+      - >-
+        for driver in clang clang++ clang-cpp;
+        do printf '%s\n' "--rocm-path='<CFGDIR>/../../..'" -frtlib-add-rpath -Wl,--enable-new-dtags
+        > "$DESTDIR$PREFIX/lib/llvm/bin/$driver.cfg"; done
     resume: true
     memory-per-job: 2G
-    outputs:
+    outputs: &amd-outputs
       - bin/amdclang++
       - lib/llvm/bin/clang
       - lib/llvm/bin/ld.lld
       - lib/llvm/lib/cmake/llvm/LLVMConfig.cmake
+  "10.1.0":
+    source:
+      url: https://github.com/ROCm/llvm-project/archive/refs/tags/therock-10.1.tar.gz
+      sha256: db317aadb90366b61af0fd93b0ccf3cefe70a18e4e37c23744d968ea6f900654
+    build-depends: [cmake (>= 3.20), libzstd-dev, ninja-build, python3, zlib1g-dev]
+    depends: [g++, libzstd-dev, zlib1g-dev]
+    steps: *amd-layout
+    resume: true
+    memory-per-job: 2G
+    outputs: *amd-outputs
   "17.0.6":
     stand-in: upstream LLVM, not AMD's fork, and unoptimised so that two cores can build it
     source:

@@ -36,7 +36,7 @@ versions:
       sha256: 300cc50720d40bad7c7ed1f6d67e8c5ebecaba62c07a6ea1cc5813c0ea2e41b5
     needs: [hip, hipblaslt, rocm-cmake, roctracer]
     runtime-needs: [hip, hipblaslt, roctracer]
-    build-depends:
+    build-depends: &with-tensile
       - cmake (>= 3.24.4)
       - git
       - libmsgpack-cxx-dev
@@ -46,7 +46,7 @@ versions:
       - python3-msgpack
       - python3-rich
       - python3-yaml
-    cmake:
+    cmake: &tensile-in-place
       source-dir: projects/rocblas
       options:
         BUILD_WITH_HIPBLASLT: ON
@@ -54,6 +54,7 @@ versions:
         CMAKE_CXX_COMPILER: ${PREFIX}/bin/amdclang++
         # Run the Tensile of the same tarball in place, instead of installing it with pip.
         BUILD_WITH_PIP: OFF
+        Tensile_CPU_THREADS: ${JOBS}
         Tensile_DIR: /build/src/shared/tensile/Tensile/cmake
         Tensile_ROOT: /build/src/shared/tensile/Tensile
     gpu:
@@ -67,3 +68,16 @@ versions:
       - lib/librocblas.so
       - lib/rocblas/library/TensileLibrary_lazy_{gpu}.dat
     debian: {runtime: [librocblas5], dev: [librocblas-dev]}
+  "10.1.0":
+    source:
+      url: https://github.com/ROCm/rocm-libraries/archive/refs/tags/therock-10.1.tar.gz
+      sha256: 70e9a7e2118e44328fc2fb2d20f7d414cca6a8f7cbcefc0af245db1982129bf5
+    needs: [hip, hipblaslt, rocm-cmake]
+    runtime-needs: [hip, hipblaslt]
+    build-depends: *with-tensile
+    cmake: *tensile-in-place
+    memory-per-job: 4G
+    outputs:
+      - include/rocblas/rocblas.h
+      - lib/librocblas.so
+      - lib/rocblas/library/*TensileLibrary_lazy_{gpu}.dat*

@@ -19,3 +19,11 @@ versions:
     cmake:
       options: {BUILD_TESTING: OFF}
     outputs: [share/rocmcmakebuildtools/cmake/ROCmCMakeBuildToolsConfig.cmake]
+  "10.1.0":
+    source:
+      url: https://github.com/ROCm/rocm-cmake/archive/refs/tags/therock-10.1.tar.gz
+      sha256: 41b034780028684a3ee281fcc2b8ed0573a64b55a5ef38d10bb59deddd3d9710
+    build-depends: [cmake]
+    cmake:
+      options: {BUILD_TESTING: OFF}
+    outputs: [share/rocmcmakebuildtools/cmake/ROCmCMakeBuildToolsConfig.cmake]

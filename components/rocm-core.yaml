@@ -15,3 +15,10 @@ versions:
       sha256: e90cfd8694af28a56433c8827a581ee12a4ba835f0d952436741d9e0f3f8685b
     cmake:
       options: {ROCM_VERSION: 7.2.3}
+  "10.1.0":
+    source:
+      url: https://github.com/ROCm/rocm-systems/releases/download/therock-10.1/rocm-core.tar.gz
+      sha256: 3fbbe95aacb3ca9613f549ecdbee457c09c686ecd524ebe19160026e2fa56248
+    cmake:
+      source-dir: .
+      options: {ROCM_VERSION: 10.1.0}

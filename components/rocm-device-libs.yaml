@@ -39,3 +39,12 @@ versions:
     cmake: {source-dir: amd/device-libs}
     outputs: [amdgcn/bitcode/ocml.bc, amdgcn/bitcode/ockl.bc]
     debian: {dev: [rocm-device-libs-22]}
+  "10.1.0":
+    source:
+      url: https://github.com/ROCm/llvm-project/archive/refs/tags/therock-10.1.tar.gz
+      sha256: db317aadb90366b61af0fd93b0ccf3cefe70a18e4e37c23744d968ea6f900654
+    needs: [llvm-amdgpu, rocm-cmake]
+    build-depends: [cmake (>= 3.13.4), libzstd-dev, zlib1g-dev]
+    cmake: {source-dir: amd/device-libs}
+    outputs: [amdgcn/bitcode/ocml.bc, amdgcn/bitcode/ockl.bc]
+    debian: {}

@@ -6,15 +6,25 @@ aliases: [rvs]
 needs: [amdsmi, hip, hipblaslt, hiprand, rocblas, rocr-runtime, rocrand]
 runtime-needs: [amdsmi, hip, hipblaslt, hiprand, rocblas]
 build-depends: [cmake, git, libdrm-dev, libpci-dev, libyaml-cpp-dev, zlib1g-dev]
-# Known gap: recent revisions clone mxDataGenerator while they configure, which fails offline.
-cmake:
-  options:
-    CMAKE_INSTALL_LIBDIR: lib
-    CPACK_PACKAGING_INSTALL_PREFIX: ${PREFIX}
-    ROCM_PATH: ${PREFIX}
-    RVS_BUILD_TESTS: OFF  # they download GoogleTest
-    hipblaslt_INCLUDE_DIR: ${PREFIX}/include
-gpu: {option: GPU_TARGETS}
+extra-sources:
+  mxdatagenerator:
+    url: https://github.com/ROCm/mxDataGenerator/archive/12c016dc694139317feb2e23c59028fde70beaf4.tar.gz
+    sha256: a0c0a78684da2d26ee883ccc632c8f51a4b00cfd3915707f9675cc8c0cf96483
+# There is no `gpu`: the project has a fixed list of targets.
+steps:
+  # CMake always clones and configures mxDataGenerator. Empty projects take the place of both.
+  - mkdir -p /build/obj/mxDataGenerator-src
+  - >-
+    printf '%s\n' 'cmake_minimum_required(VERSION 3.16)' 'project(empty NONE)'
+    | tee CMakeMXDataGeneratorDownload.cmake > /build/obj/mxDataGenerator-src/CMakeLists.txt
+  # The tests download GoogleTest.
+  - >-
+    cmake -S . -B /build/obj -DCMAKE_BUILD_TYPE=Release -DRVS_BUILD_TESTS=OFF
+    -DCMAKE_INSTALL_PREFIX="$PREFIX" -DCMAKE_INSTALL_LIBDIR=lib
+    -DCPACK_PACKAGING_INSTALL_PREFIX="$PREFIX" -DROCM_PATH="$PREFIX"
+    -DMXDATAGENERATOR_INC_DIR=/build/sources/mxdatagenerator/lib/include
+  - cmake --build /build/obj --parallel "$JOBS"
+  - cmake --install /build/obj
 outputs: [bin/rvs]
 versions:
   "7.2.3":

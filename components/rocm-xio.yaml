@@ -9,11 +9,15 @@ needs:
   - rocminfo  # a listed prerequisite; it is run only when OFFLOAD_ARCH is empty
   - rocr-runtime  # the HSA runtime and the thunk
 runtime-needs: [hip, rocr-runtime]  # the library is static, so its users link these
-build-depends: [cmake (>= 3.21), libdrm-dev, pkgconf]
+build-depends: [cmake (>= 3.21), libdrm-dev, linux-source, pkgconf, xz-utils]
+extra-sources:
+  rocstack: {path: rocm-xio}
 cmake:
   options:
     CMAKE_HIP_COMPILER: ${PREFIX}/lib/llvm/bin/clang++
+    CMAKE_PROJECT_rocm-xio_INCLUDE: /build/sources/rocstack/nvme-headers.cmake
     INSTALL_TESTER: ON
+    RDMA_CORE_BUILD: OFF  # a download; it would also put the build folder in xio-tester's run path
     ROCM_PATH: ${PREFIX}
     XIO_BUILD_DOCS: OFF
 features:

@@ -26,3 +26,15 @@ versions:
       source-dir: projects/rocminfo
       options: {ROCRTST_BLD_TYPE: Release}
     outputs: [bin/rocminfo, bin/rocm_agent_enumerator]
+  "10.1.0":
+    source:
+      url: https://github.com/ROCm/rocm-systems/archive/refs/tags/therock-10.1.tar.gz
+      sha256: 31dc4296cb15c3eada729743731d236ee4a52e4a2a301b9da9075b94c012be19
+    needs: [rocm-core, rocr-runtime]
+    runtime-needs: [rocr-runtime]
+    build-depends: [cmake]
+    depends: [kmod, pciutils, python3]
+    cmake:
+      source-dir: projects/rocminfo
+      options: {ROCRTST_BLD_TYPE: Release}
+    outputs: [bin/rocminfo, bin/rocm_agent_enumerator]

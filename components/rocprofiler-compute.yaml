@@ -6,7 +6,7 @@ aliases: [omniperf]
 needs: [hip, rocprofiler-sdk]
 runtime-needs: [rocprofiler-sdk]
 build-depends: [cmake (>= 3.19), git, python3, python3-yaml]
-# Known gap: it also imports astunparse, colorlover, dash and plotille, which trixie lacks.
+# Known gap: it also imports modules that trixie lacks, such as astunparse, dash and plotille.
 depends:
   - python3-matplotlib
   - python3-numpy

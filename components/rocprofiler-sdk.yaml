@@ -5,7 +5,7 @@ license: MIT
 needs: [aqlprofile, hip, rccl, rocdecode, rocm-cmake, rocprofiler-register]
 runtime-needs: [aqlprofile, hip, rocprofiler-register]
 build-depends:
-  - cmake (>= 3.21)
+  - cmake (>= 3.29)
   - git
   - libdrm-dev
   - libdw-dev
@@ -26,6 +26,10 @@ cmake:
   source-dir: projects/rocprofiler-sdk
   generator: Ninja
   options:
+    # With the system's glog, nothing loads CPack before the project calls it, and the imported
+    # targets are visible in external/ only.
+    CMAKE_FIND_PACKAGE_TARGETS_GLOBAL: ON
+    CMAKE_PROJECT_INCLUDE: CPackComponent
     CMAKE_INSTALL_LIBDIR: lib
     FETCHCONTENT_SOURCE_DIR_OTF2-SOURCE: /build/sources/otf2
     ROCPROFILER_BUILD_FMT: OFF

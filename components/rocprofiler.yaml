@@ -27,25 +27,23 @@ build-depends:
   - python3-yaml
 depends: [python3]
 wheels:  # trixie does not package CppHeaderParser
-  - name: robotpy-cppheaderparser==5.1.2
-    sha256: 2e77a334de80e9f39776356d2feabe8418f67954240e9bee83ce94593aaa1ef5
+  - name: robotpy-cppheaderparser==3.3.0
+    sha256: d15244f14fd0359b8d95b31370db00632191a7969dc32e609cb562579d1f01f7
 env:
-  PYTHONPATH: /build/wheels/robotpy_cppheaderparser-5.1.2-py3-none-any.whl
-extra-sources:
-  # A submodule of the repository, on the branch that .gitmodules names.
-  perfetto: {git: "https://github.com/google/perfetto.git", ref: releases/v44.x}
-steps:
-  - cp -rT /build/sources/perfetto projects/rocprofiler/plugin/perfetto/perfetto
-  - >-
-    cmake -S projects/rocprofiler -B /build/obj -DCMAKE_BUILD_TYPE=Release
-    -DCMAKE_INSTALL_PREFIX="$PREFIX" -DCMAKE_INSTALL_LIBDIR=lib -DGPU_TARGETS="$GPU_TARGETS"
-    -DCMAKE_MODULE_PATH="$PREFIX/lib/cmake/hip" -DHIP_ROOT_DIR="$PREFIX"
-  - cmake --build /build/obj --parallel "$JOBS"
-  - cmake --install /build/obj
+  PYTHONPATH: /build/wheels/robotpy_cppheaderparser-3.3.0-py3-none-any.whl
+cmake:
+  source-dir: projects/rocprofiler
+  options:
+    CMAKE_INSTALL_LIBDIR: lib
+    CMAKE_MODULE_PATH: ${PREFIX}/lib/cmake/hip
+    HIP_ROOT_DIR: ${PREFIX}
 gpu: {option: GPU_TARGETS}
 outputs: [bin/rocprof, lib/librocprofiler64.so]
 versions:
   "7.2.3":
     source:
-      url: https://github.com/ROCm/rocm-systems/archive/rocm-7.2.3.tar.gz
-      sha256: e90cfd8694af28a56433c8827a581ee12a4ba835f0d952436741d9e0f3f8685b
+      git: https://github.com/ROCm/rocm-systems.git
+      ref: rocm-7.2.3
+      commit: c2d94761153e1033a91744842dfc66eddd631fde
+      sparse: [projects/rocprofiler]
+      submodules: true  # Perfetto, which the tarball lacks

@@ -51,3 +51,19 @@ versions:
       options: {BUILD_SHARED_LIBS: ON, CMAKE_INSTALL_LIBDIR: lib}
     outputs: [lib/libhsa-runtime64.so.1, lib/libhsakmt.a, include/hsa/hsa.h]
     debian: {runtime: [libhsa-runtime64-1], dev: [libhsa-runtime-dev, libhsakmt-dev]}
+  "10.1.0":
+    source:
+      url: https://github.com/ROCm/rocm-systems/archive/refs/tags/therock-10.1.tar.gz
+      sha256: 31dc4296cb15c3eada729743731d236ee4a52e4a2a301b9da9075b94c012be19
+    needs: [llvm-amdgpu, rocm-core, rocm-device-libs, rocprofiler-register]
+    runtime-needs: [rocprofiler-register, roct-thunk-interface]
+    build-depends: [cmake, libdrm-dev, libelf-dev, libnuma-dev, libsimde-dev, pkgconf, python3, xxd]
+    steps:
+      - >-
+        cmake -S projects/rocr-runtime -B /build/obj -DCMAKE_BUILD_TYPE=Release
+        -DCMAKE_INSTALL_PREFIX="$PREFIX" -DCMAKE_INSTALL_LIBDIR=lib -DBUILD_SHARED_LIBS=ON
+      - cmake --build /build/obj --parallel "$JOBS"
+      - cmake --install /build/obj
+      # The runtime links a thunk of its own. The installed one is roct-thunk-interface's.
+      - find "$DESTDIR$PREFIX" -name '*hsakmt*' -prune -exec rm -r {} +
+    outputs: [lib/libhsa-runtime64.so.1, include/hsa/hsa.h]

@@ -34,7 +34,15 @@ versions:
       options:
         CMAKE_CXX_COMPILER: ${PREFIX}/bin/amdclang++
     features:
-      sparse:  # link rocSPARSE, which is otherwise loaded on demand
-        option: BUILD_WITH_SPARSE
-        default: true
-        needs: [rocsparse]
+      # Links rocSPARSE, which is otherwise loaded on demand. It does not compile without a patch.
+      sparse: {option: BUILD_WITH_SPARSE, needs: [rocsparse]}
+  "10.1.0":
+    source:
+      url: https://github.com/ROCm/rocm-libraries/archive/refs/tags/therock-10.1.tar.gz
+      sha256: 70e9a7e2118e44328fc2fb2d20f7d414cca6a8f7cbcefc0af245db1982129bf5
+    build-depends: [cmake, gfortran, libfmt-dev, ninja-build]
+    cmake:
+      source-dir: projects/rocsolver
+      options:
+        BUILD_WITH_SPARSE: OFF
+        CMAKE_CXX_COMPILER: ${PREFIX}/bin/amdclang++

@@ -18,3 +18,15 @@ versions:
       sha256: 620b39959e0ee5d709b8cf6eb3cc06c8356d72838343756230c638899b10bb9a
     build-depends: [cmake, libdrm-dev, libnuma-dev, pkg-config]
     outputs: [include/hsakmt.h]
+  "10.1.0":
+    source:
+      url: https://github.com/ROCm/rocm-systems/archive/refs/tags/therock-10.1.tar.gz
+      sha256: 31dc4296cb15c3eada729743731d236ee4a52e4a2a301b9da9075b94c012be19
+    build-depends: [cmake, libdrm-dev, libnuma-dev, pkgconf]
+    # The library is static in this release, and its CMake config names these.
+    depends: [libdrm-dev, libnuma-dev]
+    cmake:
+      source-dir: projects/rocr-runtime/libhsakmt
+      options: {CMAKE_INSTALL_LIBDIR: lib}
+    outputs: [lib/libhsakmt.a, include/hsakmt/hsakmt.h]
+    debian: {dev: [libhsakmt-dev]}

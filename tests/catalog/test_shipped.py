@@ -19,6 +19,7 @@ from rocstack.model.stack import Archive, Component, GitSource
 
 FILES = CatalogFiles(SHIPPED)
 GRAPHS = list(FILES.paths("graphs"))
+UPSTREAM = ["rocm-7.2", "rocm-10.1"]
 ROCM_4_5 = [
     "llvm-amdgpu",
     "rocm-cmake",
@@ -53,6 +54,11 @@ def every_version():
 @pytest.fixture(scope="module")
 def rocm_7_2():
     return load_stack(FILES, "rocm-7.2")
+
+
+@pytest.fixture(scope="module", params=UPSTREAM)
+def upstream(request):
+    return load_stack(FILES, request.param)
 
 
 def test_the_catalog_has_no_problems():
@@ -92,24 +98,78 @@ def test_rocm_7_2_is_the_whole_stack_from_source(rocm_7_2):
     assert CORE - names == {"roct-thunk-interface"}
 
 
-def test_rocm_7_2_says_what_each_build_takes_and_gives(rocm_7_2):
-    for component in built_in(rocm_7_2):
+def test_rocm_10_1_is_the_core_and_only_what_it_needs():
+    stack = load_stack(FILES, "rocm-10.1")
+    components = built_in(stack)
+    needed = {name for each in components for name in each.needs + each.runtime_needs}
+    assert {each.name for each in components} == set(stack.nodes) == CORE | needed
+
+
+@pytest.mark.parametrize("graph", [*UPSTREAM, "rocm-4.5"])
+def test_an_upstream_graph_is_listed_as_not_built_and_as_in_the_manual(graph):
+    stack = load_stack(FILES, graph)
+    assert set(recorded_statuses(FILES, stack).values()) == {"not built"}
+    row = rf"\| `{graph}` \| \S+ \| {len(stack.nodes)} \| `{stack.container.name}` \| `(.+?)`"
+    assert re.findall(row, (SHIPPED / "docs/rocm-7.2.md").read_text()) == [stack.prefix]
+
+
+def test_upstream_recipes_say_what_each_build_takes_and_gives(upstream):
+    for component in built_in(upstream):
         assert component.build_depends, component.name
         assert component.outputs, component.name
 
 
-def test_rocm_7_2_takes_no_part_of_rocm_from_the_distribution(rocm_7_2, every_version):
+def test_upstream_recipes_take_no_part_of_rocm_from_the_distribution(upstream, every_version):
     debians = {name for each in every_version for name in each.debian.runtime + each.debian.dev}
-    for component in built_in(rocm_7_2):
+    for component in built_in(upstream):
         for relation in component.build_depends + component.depends:
             assert not debians & set(re.findall(r"[\w.+-]+", str(relation))), component.name
 
 
-def test_every_component_of_rocm_7_2_supports_the_default_targets(rocm_7_2):
-    limited = [each for each in built_in(rocm_7_2) if each.gpu and each.gpu.supported]
-    assert {"hipblaslt", "rocblas"} <= {component.name for component in limited}
+def test_upstream_recipes_support_the_default_targets(upstream):
+    limited = [each for each in built_in(upstream) if each.gpu and each.gpu.supported]
+    assert "hipblaslt" in {component.name for component in limited}
     for component in limited:
-        check_targets(component.name, rocm_7_2.gpu, component.gpu.supported)
+        check_targets(component.name, upstream.gpu, component.gpu.supported)
+
+
+def test_tensiles_workers_are_held_to_the_job_count(upstream):
+    """Tensile runs them with joblib, one for each core unless told."""
+    users = [c for c in built_in(upstream) if "python3-joblib" in map(str, c.build_depends)]
+    assert {"hipblaslt", "rocblas"} <= {component.name for component in users}
+    for component in users:
+        assert "${JOBS}" in component.cmake.options.values(), component.name
+
+
+def test_hip_is_built_without_its_irreproducible_header(upstream):
+    assert upstream.nodes["hip"].cmake.options["__HIP_ENABLE_PCH"] == "OFF"
+
+
+def test_users_of_hipcc_are_told_where_rocm_is(upstream):
+    assert upstream.nodes["hipcc"].run_env["ROCM_PATH"] == "${PREFIX}"
+
+
+def test_rocprofiler_register_configures_with_the_distributions_glog(tmp_path, new_cache):
+    """Like upstream, this project leaves it to a bundled glog to load CPack and export targets."""
+    (tmp_path / "source/external").mkdir(parents=True)
+    (tmp_path / "source/external/CMakeLists.txt").write_text("find_package(glog REQUIRED)\n")
+    (tmp_path / "source/empty.cpp").touch()
+    (tmp_path / "source/CMakeLists.txt").write_text("""
+        cmake_minimum_required(VERSION 3.22)
+        project(rocprofiler-register CXX)
+        add_subdirectory(external)
+        add_library(rocprofiler-register SHARED empty.cpp)
+        set_target_properties(rocprofiler-register PROPERTIES SOVERSION 0)
+        target_link_libraries(rocprofiler-register PRIVATE glog::glog)
+        install(TARGETS rocprofiler-register)
+        cpack_add_component_group(core)
+    """)
+    answer = rocstack(
+        *("-C", tmp_path, "build", "rocprofiler-register", "--graph", "rocm-10.1", "--json"),
+        *("--source", f"rocprofiler-register={tmp_path / 'source'}"),
+        env={"ROCSTACK_CACHE_DIR": new_cache()},
+    ).json
+    assert answer["components"]["rocprofiler-register"]["status"] == "built"
 
 
 def test_every_manifest_is_described_and_used(every_version):
