@@ -62,6 +62,7 @@ _STATED = _patterns(
     ("program", r"invalid linker name in argument '-fuse-ld=(?P<name>\w+)'"),
     ("program", r"build program corresponding to \"(?P<name>Ninja)"),
     ("program", rf"CMAKE_\w+_COMPILER: {_N} is not a full path"),
+    ("program", rf"compiler set in environment variable \w+: {_N}"),
     ("program", r"FileNotFoundError: .* directory: '(?P<name>[\w+-]+)'"),
     ("program", rf"{_Q}{_N}{_Q} is missing on your system"),
     ("program", r"(?:The|[Ff]ound) (?P<name>pkg-config)(?: script could not be found|: NO)"),
@@ -125,7 +126,7 @@ def stated_clues(errors: Sequence[Excerpt], lines: Sequence[str]) -> list[Clue]:
     clues: list[Clue] = []
     for error in errors[:_MOST_ERRORS]:
         found = list(_matches(_STATED, error.text))
-        if error.tool in ("shell", "other") and error.lines:
+        if error.tool in ("shell", "other", "cmake") and error.lines:
             found += _commands(error.lines[0])
         if not found and _speaks_of_absence(error):
             said = error.lines[0]

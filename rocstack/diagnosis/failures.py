@@ -27,7 +27,7 @@ _NO_MEMORY = re.compile(
     r"|Subprocess killed|what\(\): +std::bad_alloc)$"
 )
 _NO_SPACE = re.compile(r"[:\]] '?(?:No space left on device|Disk quota exceeded)")
-_NO_NETWORK = re.compile(
+NO_NETWORK = re.compile(
     r"(?:not|n't|unable to) resolve (?:host|proxy)|Temporary failure (?:in name|resolving)"
     r"|Network is unreachable|Name or service not known|Failed to establish a new connection"
     r"|No matching distribution found|Failed to connect to|Could(?: not|n't) connect to server"
@@ -212,10 +212,10 @@ def _network(
 ) -> BuildError | None:
     """A download that fails in silence, before an unrelated error, is not the cause."""
     around = spoken([*cause.lines, *lines[max(cause.at - 30, 0) : cause.at + 60]])
-    refused = [line.strip() for line in around if _NO_NETWORK.search(line)]
+    refused = [line.strip() for line in around if NO_NETWORK.search(line)]
     if not refused or cause.tool in ("compiler", "linker", "shell"):
         return None
-    if any(clue.kind != "words" for clue in clues) and not _NO_NETWORK.search(cause.text):
+    if any(clue.kind != "words" for clue in clues) and not NO_NETWORK.search(cause.text):
         return None
     for pattern in _WANTED:
         for line in (*refused, *around):

@@ -35,7 +35,7 @@ _USUAL = {
 _VARIABLE_ROLE = re.compile(
     r"_(?:include|inc|lib|library|libraries|libs|executable|exe|program|bin|dir|path|root)(?:_.*)?$"
 )
-_COMMON_WORDS = re.compile(
+COMMON_WORDS = re.compile(
     r"an?|the|is|are|was|be|to|of|in|on|or|and|for|with|without|it|this|that|you|your|we|not?"
     r"|can|cannot|could|couldn|must|please|unable|failed|find|found|locate|missing|stop|build"
     r"|requir\w+|need\w*|install\w*|available|error|fatal|configure|cmake|make\w*|meson|problem"
@@ -60,7 +60,7 @@ def words_of(clue: Clue) -> list[str]:
     if clue.kind == "words":
         text = re.sub(r"^\S+:\d+\S* ", "", clue.name.lower())
         found = re.findall(r"[a-z][\w+-]*[\w+]", text)
-        words = [w.removesuffix("-dev") for w in found if not _COMMON_WORDS.fullmatch(w)][:4]
+        words = [w.removesuffix("-dev") for w in found if not COMMON_WORDS.fullmatch(w)][:4]
     elif clue.kind in ("header", "perl"):
         words = [re.split(r"[/.]", clue.name.lower())[0]]
     else:

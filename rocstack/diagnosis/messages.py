@@ -12,13 +12,30 @@ _QUOTED_SOURCE = re.compile(r" *(?:\d+|\+\+\+)? \|")
 _SURVIVED = re.compile(
     r"make\S*: \[.*\(ignored\)$|-- Build files have been written|config\.status: creating Makefile"
 )
-_GAVE_UP = re.compile(r"\S*make\S*: \*\*\* |FAILED: |ninja: build stopped")
+GAVE_UP = re.compile(r"\S*make\S*: \*\*\* |FAILED: |ninja: build stopped")
 # These only pass on another program's failure.
-_RELAYED = re.compile(
+RELAYED = re.compile(
     r"\S*make\S*: (?:\*\*\* (?:\[|Waiting|Deleting)|Entering|Leaving)|ninja: (?:build stop|Enter)"
-    r"|FAILED: |collect2: error: ld returned|.*: error: linker command failed"
+    r"|FAILED: |collect2: error: ld returned|.*: error: \S+ command failed (?:with|due)"
     r"|\S+: error: .* (?:returned exit (?:code|status)|failed with exit status:?) \d+$"
     r"|compilation terminated|-- Configuring incomplete|\[ *\d+(?:%|/\d+)\] |\s*$"
+    r"|\S+: error: (?:Aborting due to earlier error|.* died with signal \d+$)"
+    r"|\S*make\S*: Target .* not remade|libtool: (?:compile|link|relink|install|finish): "
+    r"|BEGIN failed--|Compilation failed in require|\d+ (?:warnings? and \d+ )?errors? generated"
+    r"|failed to execute:|CMake Generate step failed|See also \"|A full log can be found"
+)
+# The last words of a script that ran the program which failed. They serve if that one was silent.
+_WRAPPER = re.compile(
+    r"Died at |.*(?:failed|exited|returned)\b[\w :=(]*?-?\d+\)?\.? at \S+ line \d+\.$"
+    r"|subprocess\.CalledProcessError|Error: Command failed|execute_process failed"
+    r"|Command failed: \d|\w+ step for \S+ failed|Error generating(?: file)? /"
+    r"|\S*libtool: +error: (?:error: )?relink "
+)
+# Stack traces, and the brackets and fields of a dumped structure.
+_DUMPED = re.compile(
+    r"[\s\[\]{}(),;^~]*$|\s+at \S|\s+\S.* called at \S+ line \d+|Node\.js v\d|\$VAR\d+ = "
+    r"|\s+(?:[\w$]+|'[^']*'|\"[^\"]*\")(?:: | => )(?:.*[,\[{]|[\"'].*[\"']|\w+|[\[{].*[\]}])$"
+    r"|\s+(?:'[^']*'|\"[^\"]*\"|[\d.-]+|undef|null),?$|Require stack:$|- /\S+$"
 )
 COMMAND_NOT_FOUND = re.compile(
     r"(?:\S+: (?:line )?\d+: (?:exec: |eval: )?|\S*sh: )(?P<shell>\S+): (?:command )?not found$"
@@ -45,12 +62,16 @@ _ERRORS = {
         r"|\S*(?:cc1\w*|gcc|g\+\+|c\+\+|cc|clang|clang\+\+|nvcc|lto1)(?:-\d+)?:? (?:fatal|error)"
     ),
     "make": re.compile(r"(?:\S*make\S*|\S+:\d+): \*\*\* |ninja: error: "),
-    "other": re.compile(r"(?:\S+: )?(?:fatal error|error|Error|ERROR|fatal|FATAL|E): "),
+    "other": re.compile(
+        r"(?:\S+: +)?(?:fatal error|error|\w*Error(?: \[\w+\])?|ERROR|fatal|FATAL|E): "
+    ),
 }
 _CMAKE_ADVICE = re.compile(r" Possible reasons include| with any of the following names:")
 # These end the step, so an earlier error was a probe's.
 FINAL = ("cmake", "configure", "meson")
-_COMPLAINT = re.compile(r"error|fail|not found|no such|cannot|can't|unable|missing|requir", re.I)
+COMPLAINT = re.compile(
+    r"error|fail|not f(?:ou|i)nd|no such|cannot|can't|unable|missing|requir", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -87,20 +108,29 @@ def spoken(lines: Sequence[str]) -> list[str]:
 
 def errors_in(lines: Sequence[str], status: int) -> list[Excerpt]:
     """The errors in `readable` lines that ended a step, the likeliest cause first. Never none."""
-    end = next((n for n, line in enumerate(lines) if _GAVE_UP.match(line)), len(lines))
+    end = next((n for n, line in enumerate(lines) if GAVE_UP.match(line)), len(lines))
     start = max((n + 1 for n in range(end) if _SURVIVED.match(lines[n])), default=0)
     found = sorted(
         [*_messages(lines, start), *_fatal_commands(lines, start, status)], key=lambda e: e.at
     )
+    wrappers = [error for error in found if _WRAPPER.match(error.lines[0])]
+    found = [error for error in found if error not in wrappers]
     final = [error for error in found if error.tool in FINAL]
     precise = [error for error in found if error.tool != "other"]
-    return final or precise or [_last_words(lines, start, end, found)]
+    if final or precise:
+        return final or precise
+    if wrappers and wrappers[0].tool != "other":
+        inner = _last_words(lines[: wrappers[0].at], start, min(end, wrappers[0].at), found)
+        if not any(map(COMPLAINT.search, inner.lines[:1])):
+            return wrappers[:1]
+        return [Excerpt("other", inner.at, (*inner.lines, wrappers[0].lines[0]))]
+    return [_last_words(lines, start, end, found)]
 
 
 def _messages(lines: Sequence[str], start: int) -> Iterator[Excerpt]:
     for at in range(start, len(lines)):
         line = lines[at]
-        if _RELAYED.match(line):
+        if RELAYED.match(line):
             continue
         tool = next((tool for tool, pattern in _ERRORS.items() if pattern.match(line)), None)
         if tool == "cmake":
@@ -113,7 +143,7 @@ def _messages(lines: Sequence[str], start: int) -> Iterator[Excerpt]:
         elif tool == "compiler":
             yield Excerpt(tool, at, (line, *_compiler_notes(lines[at + 1 : at + 8])))
         elif tool == "configure":
-            rest = [text for text in lines[at + 1 : at + 5] if not _RELAYED.match(text)]
+            rest = [text for text in lines[at + 1 : at + 5] if not RELAYED.match(text)]
             if not line.startswith("configure: error: in "):
                 yield Excerpt(tool, at, (line, *rest))
         elif tool:
@@ -148,6 +178,11 @@ def _cmake_message(lines: Sequence[str], at: int) -> tuple[str, ...]:
         # Before 3.27, only pkg-config's own line says which.
         told = [line for line in lines[max(at - 8, 0) : at] if re.search("[Pp]ackage.*found", line)]
         sentences[:0] = [line.lstrip("- ") for line in told[-1:]]
+    if "is not able to compile a simple test program" in " ".join(sentences[:2]):
+        output = [line.strip() for line in body.splitlines()]
+        inner = errors_in([line for line in output if not line.startswith("CMake ")], 1)[0]
+        if any(map(COMPLAINT.search, inner.lines[:1])) and "following output" not in inner.lines[0]:
+            sentences.insert(0, inner.lines[0])
     cause, *advice = _CMAKE_ADVICE.split(sentences[0])
     return (cause, *([] if advice else sentences[1:2]), head.removesuffix(":"))
 
@@ -167,7 +202,7 @@ def _fatal_commands(lines: Sequence[str], start: int, status: int) -> Iterator[E
             latest = at
         elif latest is not None and (
             re.search(r"\*\*\* .* Error 12[67]$|(?:exit code|status:?) 127$", lines[at])
-            or (at == latest + 1 and _GAVE_UP.match(lines[at]))
+            or (at == latest + 1 and GAVE_UP.match(lines[at]))
             or (latest >= 2 and lines[latest - 2].startswith("FAILED: "))
         ):
             yield Excerpt("shell", latest, (lines[latest],))
@@ -181,11 +216,19 @@ def _last_words(lines: Sequence[str], start: int, end: int, found: list[Excerpt]
     if end < len(lines) and lines[end].startswith("FAILED: "):
         # Ninja prints the command and its output after this line.
         start = min(end + 2, len(lines))
-        end = next((n for n in range(start, len(lines)) if _GAVE_UP.match(lines[n])), len(lines))
-    own = [n for n in range(start, end) if not _RELAYED.match(lines[n])][-6:]
+        end = next((n for n in range(start, len(lines)) if GAVE_UP.match(lines[n])), len(lines))
+    said = [n for n in range(max(start, end - 2000), end) if not RELAYED.match(lines[n])]
+    plain = [n for n in said if not _DUMPED.match(lines[n]) and not _WRAPPER.match(lines[n])][-6:]
+    # Failing a plain complaint, a dump may have one in a field, or a wrapper may say what it ran.
+    later = [n for n in said if n > max(plain, default=-1)]
+    fields = [n for n in later if _DUMPED.match(lines[n]) and COMPLAINT.search(lines[n])]
+    fields = [n for n in fields if re.search(r"(?:: | => )[\"']", lines[n])]
+    last = [n for n in later if _WRAPPER.match(lines[n])]
+    own = plain + ([] if any(COMPLAINT.search(lines[n]) for n in plain) else fields[:1])
+    own = own or last or [n for n in said if re.search(r"\w", lines[n])][:1]
     if not own:
         return Excerpt("other", end, tuple(line for line in lines[end:][:2] if line))
     marked = [error.at for error in found if error.at in own]
-    first = (marked or [n for n in own if _COMPLAINT.search(lines[n])] or own)[-1]
-    rest = [lines[n] for n in own if n > first] + list(lines[end:][:1])
-    return Excerpt("other", first, (lines[first], *rest))
+    first = (marked or [n for n in own if COMPLAINT.search(lines[n])] or own)[-1]
+    rest = [lines[n] for n in sorted({*own, *last}) if n > first] + list(lines[end:][:1])
+    return Excerpt("other", first, (lines[first].strip(), *rest))
