@@ -44,9 +44,9 @@ class Tracer:
         for folder in (control, self._reports, self.new_work, store.contents):
             folder.mkdir(parents=True, exist_ok=True)
         orders = [f"P{self._labels.index(label)} {name}" for name, label in phases.items()]
-        orders += [f"R{_floor()}"] if policy.record else []
-        orders += ["A"] if policy.only is None else [f"O{record}" for record in policy.only]
-        orders += [f"N{key}" for key in policy.never]
+        orders += [f"F{_floor()}", *(["R"] if policy.record else [])]
+        orders += ["A"] if policy.only is None else [f"O{name}" for name in sorted(policy.only)]
+        orders += [f"N{key}" for key in sorted(policy.never)]
         (control / "policy").write_bytes(b"".join(os.fsencode(order) + b"\0" for order in orders))
         self.mounts = [
             Mount(program, PROGRAM_DIR),

@@ -1,0 +1,54 @@
+/* What the caller allows. tracer.py writes it as words, each of which starts with a letter. */
+#include "tracer.h"
+
+struct policy policy;
+static struct text orders, phases;
+static struct text only, never; /* Of pointers into `orders`, sorted. */
+static bool replays_all;
+
+static int compare(const void *one, const void *other)
+{
+    return strcmp(*(char *const *)one, *(char *const *)other);
+}
+
+static bool holds(struct text set, const char *word)
+{
+    return set.size && bsearch(&word, set.data, set.size / sizeof word, sizeof word, compare);
+}
+
+void read_policy(void)
+{
+    const char *epoch = getenv("SOURCE_DATE_EPOCH");
+    policy.epoch = epoch ? atoll(epoch) : 0;
+    read_file(POLICY, &orders);
+    EACH_WORD(order, orders) {
+        if (*order == 'P')
+            append_word(&phases, "%s", order + 1);
+        else if (*order == 'R')
+            policy.records = true;
+        else if (*order == 'F')
+            policy.floor_microseconds = atoll(order + 1) * 1000;
+        else if (*order == 'A')
+            replays_all = true;
+        else
+            append(*order == 'O' ? &only : &never, &(char *){order + 1}, sizeof order);
+    }
+    policy.replays = replays_all || only.size;
+}
+
+bool may_replay(const char *key, const char *id)
+{
+    return !holds(never, key) && (replays_all || holds(only, id));
+}
+
+/* The label of the phase that a program starts, as a bit, or 0. */
+uint64_t phase_started_by(const char *program)
+{
+    EACH_WORD(phase, phases) {
+        char *name;
+        unsigned long bit = strtoul(phase, &name, 10);
+        if (bit < 64 && !strcmp(name + 1, base_name(program)))
+            return UINT64_C(1) << bit;
+    }
+    return 0;
+}
