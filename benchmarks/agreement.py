@@ -14,7 +14,8 @@ from pathlib import Path
 
 from leave_one_out import fetch_dsc, relations_of, unpacked, verdict, without
 
-from rocstack.build.workspace import Settings, Workspace, workspace
+from rocstack.build.machine import Settings
+from rocstack.build.workspace import Workspace, workspace
 from rocstack.catalog.files import CatalogFiles
 from rocstack.catalog.stack import load_container
 from rocstack.debian.audit import derive_source_package

@@ -23,15 +23,16 @@ from typing import Any
 
 from leave_one_out import Sbuild, fetch_dsc, relations_of, verdict
 from measuring import Cost, measure, total
+from rocstack.tracing.tools import tools_folder
 
 from rocstack.build.builder import Builder
+from rocstack.build.machine import Settings
 from rocstack.build.stack import build_or_raise
-from rocstack.build.workspace import Settings, Workspace, workspace
+from rocstack.build.workspace import Workspace, workspace
 from rocstack.catalog.files import CatalogFiles
 from rocstack.catalog.stack import Choices, load_stack
 from rocstack.model.relations import Relation, parse_relations
 from rocstack.model.stack import Component, Stack
-from rocstack.tracing.tools import tools_folder
 from rocstack.util.files import remove_tree
 
 PARTS = ("sbuild", "build", "derive", "audit", "shortened")

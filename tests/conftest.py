@@ -14,7 +14,8 @@ from support.needs import require
 from support.ordinary_user import OrdinaryUser, install_wheel
 from support.project import Project
 
-from rocstack.build.workspace import Settings, Workspace
+from rocstack.build.machine import Settings
+from rocstack.build.workspace import Workspace
 from rocstack.catalog.files import CatalogFiles
 from rocstack.catalog.stack import load_container
 from rocstack.sandbox.namespace import NamespaceSandbox

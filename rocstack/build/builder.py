@@ -1,260 +1,125 @@
-"""Building one component of a stack: its root, its key, the run, and its package."""
+"""Building one component of a stack."""
 
-from collections.abc import Iterable
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from rocstack.build.checks import check_outputs
-from rocstack.build.packager import Built, PackageRequest, find_package, make_package
-from rocstack.build.runner import Attempt, Runner, can_resume
+from rocstack.build.buildable import ComponentBuild
+from rocstack.build.executor import Attempt, RunRequest
+from rocstack.build.journal import Journal
+from rocstack.build.planner import Planner
+from rocstack.build.products import BuiltComponent, Product, Products
+from rocstack.build.snapshots import Snapshots
+from rocstack.build.spec import BuildSpec
 from rocstack.build.workspace import Workspace
-from rocstack.distro.plan import Plan
-from rocstack.graph import ordering
-from rocstack.model.recipe import recipe_for
-from rocstack.model.relations import Relation
-from rocstack.model.stack import Component, Provided, Stack
-from rocstack.sandbox.protocol import BASE_ENV
-from rocstack.store import history
-from rocstack.store.builds import StoredBuild
+from rocstack.model.stack import Component, Stack
+from rocstack.store.legacy import OLDER_METHOD, has_older_results
 from rocstack.store.records import read_record, write_record
-from rocstack.store.survey import mark_used
-from rocstack.util.errors import BuildError, RocstackError
-from rocstack.util.files import sha256_of
-from rocstack.util.keys import METHOD, differences, key_of
+from rocstack.util.files import read_tail
+from rocstack.util.keys import differences, key_of
 
-
-@dataclass(frozen=True)
-class Keyed:
-    """A component in one resolved root: all that decides its output."""
-
-    component: Component
-    plan: Plan
-    inputs: dict[str, Any]
-
-    @property
-    def key(self) -> str:
-        return key_of(self.inputs)
+_TEST_LOG_BYTES = 1 << 16
 
 
 class Builder:
-    """`done` collects the built components; those that one needs must be there before it."""
+    """Builds and tests the components of one stack, each after those that it needs.
 
-    def __init__(self, workspace: Workspace, stack: Stack) -> None:
+    With `dry_run` it only looks, and copies no source.
+    """
+
+    def __init__(self, workspace: Workspace, stack: Stack, *, dry_run: bool = False) -> None:
         self.workspace = workspace
         self.stack = stack
         self.roots = workspace.roots(stack.container)
-        self.sources = workspace.sources(stack.container)
-        self.done: dict[str, Built] = {}
+        self.products = Products(workspace)
+        snapshots = Snapshots(workspace.sources(stack.container), copy=not dry_run)
+        self.journal = Journal(workspace.cache, stack, snapshots)
+        self.planner = Planner(stack, self.roots, snapshots, self.journal, self.products.components)
+        self._explained = False
 
-    def relations_of(self, needs: Iterable[str]) -> list[Relation]:
-        """What to ask apt for, to get these components."""
-        relations: list[Relation] = []
-        for node in (self.stack.nodes[name] for name in needs):
-            relations += (
-                node.packages if isinstance(node, Provided) else [Relation.on(node.package)]
-            )
-        return relations
+    @property
+    def done(self) -> dict[str, BuiltComponent]:
+        return self.products.components
 
-    def built_closure(self, needs: Iterable[str]) -> list[Built]:
-        """The built components that `needs` could pull in."""
-        names = ordering.closure(self.stack.edges(), needs)
-        return [self.done[name] for name in sorted(names) if name in self.done]
+    def spec(self, component: Component, *, tests: bool = False) -> BuildSpec:
+        return self.planner.spec(ComponentBuild.of(component, self.stack, tests=tests))
 
-    def plan(self, component: Component, *, tests: bool = False) -> Plan:
-        needs = component.needs + (component.test_needs if tests else ())
-        wanted = component.build_depends + (component.test_depends if tests else ())
-        return self.roots.resolve(
-            [*wanted, *self.relations_of(needs)],
-            [built.package for built in self.built_closure(needs)],
-            component.build_conflicts,
-        )
+    def find(self, component: Component, spec: BuildSpec) -> Product | None:
+        with self.products.locked(spec):
+            return self.products.find(ComponentBuild.of(component, self.stack), spec)
 
-    def keyed(self, component: Component, plan: Plan | None = None) -> Keyed:
-        plan = plan or self.plan(component)
-        recipe = recipe_for(component, self.stack)
-        identity = self.sources.identity
-        inputs = {
-            "method": METHOD,
-            "source": identity(component.source),
-            "extra source": {name: identity(s) for name, s in component.extra_sources.items()},
-            "patches": [sha256_of(patch) for patch in component.patches],
-            "wheels": sorted(wheel.sha256 for wheel in component.wheels),
-            "step": {f"{n} ({s.name})": list(s.argv) for n, s in enumerate(recipe.steps, 1)},
-            "folder": {f"{n} ({s.name})": s.cwd for n, s in enumerate(recipe.steps, 1)},
-            "variable": BASE_ENV | dict(recipe.env),
-            "architecture": self.roots.base.architecture,
-            "package": self.roots.versions(plan),
-            "component": {
-                name: built.build.digest
-                for name, built in list(self.done.items())
-                if built.package.name in plan.local
-            },
-        }
-        return Keyed(component, plan, inputs)
-
-    def reasons(self, keyed: Keyed) -> list[str]:
+    def reasons(self, spec: BuildSpec) -> list[str]:
         """Why the last build of this component cannot serve."""
-        last = history.recall(self.workspace.cache, self.stack, keyed.component.name)
-        if "inputs" not in last:
-            return ["it has not been built yet"]
-        return list(differences(last["inputs"], keyed.inputs)) or ["its build has left the cache"]
+        if inputs := self.journal.latest(spec.name).inputs:
+            return list(differences(inputs, spec.inputs)) or ["its build has left the cache"]
+        return [self.why_unbuilt(spec.name)]
 
-    def build(self, component: Component, *, test: bool = False) -> tuple[Built, bool]:
+    def why_unbuilt(self, name: str) -> str:
+        is_outdated = self._is_outdated(name)
+        return f"it was built by {OLDER_METHOD}" if is_outdated else "it has not been built yet"
+
+    def build(self, component: Component, *, test: bool = False) -> tuple[BuiltComponent, bool]:
         """The built component, and whether anything had to be run for it."""
-        keyed = self.keyed(component)
-        with self.locked(keyed):
-            built = self.find(keyed)
-            if built and not (test and self._untested(keyed)):
-                return self.adopt(keyed, built), False
-            return self.adopt(keyed, self.make(keyed, built, test=test)), True
-
-    def make(self, keyed: Keyed, built: Built | None, *, test: bool) -> Built:
-        """Run the build, and store it unless it is `built` already. Hold `locked`."""
-        if self.workspace.cluster:
-            from rocstack.cluster import errands
-
-            built = errands.build(self, keyed, built, test)
-            if test:
-                write_record(self._test_record(keyed), {})
-            return built
-        attempt = self._run(keyed, test)
-        built = built or self.store(keyed, attempt)
-        self.workspace.cache.discard("work", keyed.key)
-        return built
+        buildable = ComponentBuild.of(component, self.stack)
+        spec = self.planner.spec(buildable)
+        with self.products.locked(spec):
+            product = self.products.find(buildable, spec)
+            test = test and not self._has_passed(spec)
+            if ran := test or product is None:
+                with self.workspace.cache.scratch() as output:
+                    attempt = self._run(spec, output, test=test)
+                    log = self.products.log_path(spec)
+                    product = product or self.products.add(buildable, spec, attempt, output, log)
+            assert product
+            return self.adopt(component, spec, product), ran
 
     def test(self, component: Component) -> bool:
         """Build and test in a root that has the test dependencies too, unless that has passed."""
-        keyed = self.keyed(component, self.plan(component, tests=True))
-        with self.locked(keyed):
-            if untested := self._untested(keyed):
-                self.run_tests(keyed)
-            return untested
+        spec = self.spec(component, tests=True)
+        with self.products.locked(spec):
+            if self._has_passed(spec):
+                return False
+            with self.workspace.cache.scratch() as output:
+                self._run(spec, output, test=True)
+            return True
 
-    def run_tests(self, keyed: Keyed) -> None:
-        """Build and test, and keep nothing but the fact that it passed. Hold `locked`."""
-        if self.workspace.cluster:
-            from rocstack.cluster import errands
-
-            errands.test(self, keyed)
-            write_record(self._test_record(keyed), {})
-        else:
-            self._run(keyed, test=True)
-            self.workspace.cache.discard("work", keyed.key)
-
-    def locked(self, keyed: Keyed) -> AbstractContextManager[None]:
-        name, reporter = keyed.component.name, self.workspace.reporter
-        return self.workspace.cache.lock(
-            f"builds-{keyed.key}", waiting=lambda: reporter.working(name, "waiting for another run")
-        )
-
-    def find(self, keyed: Keyed) -> Built | None:
-        """The stored build, packaged anew if only its package is out of date."""
-        workspace, name = self.workspace, keyed.component.name
-        build, shared = workspace.builds.find(keyed.key), workspace.shared
-        if build is None and shared and shared.pull("builds", keyed.key, name):
-            build = workspace.builds.find(keyed.key)
-        if build is None:
-            return None
-        request = self._package_request(keyed, build)
-        built = find_package(workspace, request)
-        if built is None and shared and shared.pull("packages", request.key, name):
-            built = find_package(workspace, request)
-        if built:
-            return built
-        if not build.is_intact():
-            self.workspace.reporter.warning(f"the stored {keyed.component.name} is damaged")
-            return None
-        return self._package(keyed, build)
-
-    def store(self, keyed: Keyed, attempt: Attempt) -> Built:
-        """Keep a successful run's output, and package it. Hold `locked`."""
-        component, workspace = keyed.component, self.workspace
-        facts: dict[str, object] = {
-            "component": component.name,
-            "version": component.version,
-            "inputs": keyed.inputs,
-        }
-        facts |= {"epoch": self.sources.tree(component.source).epoch, **attempt.measures()}
-        build = workspace.builds.add(keyed.key, attempt.tree, attempt.log, facts)
-        attempt.log.unlink()
-        history.remember(workspace.cache, self.stack, component.name, **attempt.measures())
-        return self._package(keyed, build)
-
-    def adopt(self, keyed: Keyed, built: Built) -> Built:
-        """Make `built` the copy that later components get."""
-        self.done[keyed.component.name] = built
-        facts = {"key": keyed.key, "inputs": keyed.inputs, "failure": None}
-        facts["stand_in"] = keyed.component.stand_in
-        history.remember(self.workspace.cache, self.stack, keyed.component.name, **facts)
-        used = {**built.entries, "references": keyed.key}
-        mark_used(*(self.workspace.cache.path(area, key) for area, key in used.items()))
-        if shared := self.workspace.shared:
-            for area, key in built.entries.items():
-                shared.push(area, key, keyed.component.name)
+    def adopt(self, component: Component, spec: BuildSpec, product: Product) -> BuiltComponent:
+        """Make `product` the copy that later components get, and the one that reports show."""
+        built = self.products.settle(component, product)
+        self.journal.note_build(component, spec)
+        self.products.keep(component.name, product)
         return built
 
-    def log_path(self, keyed: Keyed) -> Path:
-        """Where a run writes. A failed run's log stays there; a good one's goes with the build."""
-        return self.workspace.cache.path("logs", f"{keyed.component.name}-{keyed.key[:8]}.log")
-
-    def failed(self, component: Component, attempt: Attempt) -> BuildError:
-        """The attempt's failure, recorded for reports."""
-        assert attempt.failure
-        attempt.failure.log = str(attempt.log)
-        self.remember_failure(component.name, attempt.failure)
-        return attempt.failure
-
-    def remember_failure(self, name: str, error: RocstackError) -> None:
-        failure = error.to_json() | {"log": error.log}
-        history.remember(self.workspace.cache, self.stack, name, failure=failure)
-
-    def _run(self, keyed: Keyed, test: bool) -> Attempt:
-        component, workspace = keyed.component, self.workspace
-        runner = Runner(workspace, self.stack, component)
-        work = workspace.cache.path("work", keyed.key)
-        log = self.log_path(keyed)
-        if can_resume(component, work):
-            workspace.reporter.working(component.name, "resuming")
-        else:
-            workspace.cache.discard("work", keyed.key)
-            log.unlink(missing_ok=True)
-        self.sources.tree(component.source)
-        workspace.reporter.working(component.name, "preparing its root")
-        steps = runner.recipe.steps + (runner.recipe.tests if test else ())
-        attempt = runner.run(self.roots.root(keyed.plan), work, log, steps=steps)
-        if attempt.failure:
-            if not component.resume:
-                workspace.cache.discard("work", keyed.key)
-            from rocstack.build.suggestions import name_suppliers
-
-            name_suppliers(workspace, self.stack, component.name, attempt)
-            raise self.failed(component, attempt)
-        if test:
-            write_record(
-                self._test_record(keyed), {"log": log.read_text(errors="replace")[-65536:]}
+    def explain_redoing(self, name: str) -> None:
+        """Say, once a run, why a result that is in the cache does not serve."""
+        if not self._explained and self._is_outdated(name):
+            self._explained = True
+            self.workspace.reporter.warning(
+                f"stored builds and verdicts are made again: they come from {OLDER_METHOD}"
             )
+
+    def _is_outdated(self, name: str) -> bool:
+        latest = self.journal.latest(name)
+        is_new = not latest.build and not latest.measures
+        return is_new and has_older_results(self.workspace.cache, self.stack, name)
+
+    def _run(self, spec: BuildSpec, output: Path, *, test: bool) -> Attempt:
+        workspace, log = self.workspace, self.products.log_path(spec)
+        self.explain_redoing(spec.name)
+        attempt = workspace.executor.run(RunRequest("test" if test else "build", spec), output, log)
+        self.journal.note_attempt(spec.name, attempt)
+        if attempt.failure:
+            from rocstack.build.suggestions import Suggester
+
+            suggester = Suggester(workspace, self.stack, self.journal, spec.name, fetch=False)
+            suggester.name_suppliers(attempt.failure)
+            raise attempt.failure.error
+        if test:
+            text = read_tail(log, 0, _TEST_LOG_BYTES).decode(errors="replace")
+            write_record(self._test_record(spec), {"log": text})
         return attempt
 
-    def _package_request(self, keyed: Keyed, build: StoredBuild) -> PackageRequest:
-        component = keyed.component
-        return PackageRequest(
-            component,
-            self.stack,
-            build,
-            keyed.plan,
-            (*component.depends, *self.relations_of(component.runtime_needs)),
-            [built for built in list(self.done.values()) if built.package.name in keyed.plan.local],
-        )
+    def _test_record(self, spec: BuildSpec) -> Path:
+        commands = [[step.argv, step.cwd] for step in spec.recipe.tests]
+        return self.workspace.cache.path("tests", f"{key_of([spec.key, commands])}.json")
 
-    def _package(self, keyed: Keyed, build: StoredBuild) -> Built:
-        check_outputs(keyed.component, self.stack, build)
-        return make_package(self.workspace, self._package_request(keyed, build))
-
-    def _test_record(self, keyed: Keyed) -> Path:
-        commands = [step.argv for step in recipe_for(keyed.component, self.stack).tests]
-        return self.workspace.cache.path("tests", f"{key_of([keyed.key, commands])}.json")
-
-    def _untested(self, keyed: Keyed) -> bool:
-        return read_record(self._test_record(keyed)) is None
+    def _has_passed(self, spec: BuildSpec) -> bool:
+        return read_record(self._test_record(spec)) is not None

@@ -13,8 +13,8 @@ from rocstack.store.survey import AREAS, Entry, is_linked, keys_in, layers_below
 from rocstack.util.errors import MachineError
 from rocstack.util.reporter import Reporter
 
-# Small, and the only record of what has been measured and derived: it goes only with everything.
-_KEPT_AREA = "history"
+# Small, and the only record of what has been measured and derived: they go only with everything.
+_KEPT_AREAS = ("results", "latest", "history")
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def choose(entries: Sequence[Entry], policy: Policy, now: float) -> list[Entry]:
     for entry in sorted(entries, key=lambda e: (used[e.name], -len(e.stands_on), e.name)):
         is_old = policy.seconds is not None and now - used[entry.name] >= policy.seconds
         is_over = policy.size is not None and total > policy.size
-        is_due = policy.everything or ((is_old or is_over) and entry.area != _KEPT_AREA)
+        is_due = policy.everything or ((is_old or is_over) and entry.area not in _KEPT_AREAS)
         if is_due and entry.area in AREAS:
             chosen.append(entry)
             total -= entry.size

@@ -4,35 +4,43 @@ import hashlib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from rocstack.build.builder import Builder
 from rocstack.build.schedule import worker_threads
+from rocstack.build.workspace import Workspace
 from rocstack.distro.control import component_fields, stanza
 from rocstack.distro.plan import Deb, LocalPackage, Unsatisfiable
 from rocstack.graph import ordering
 from rocstack.model.relations import Relation, format_relations
-from rocstack.model.stack import Component, Provided
-from rocstack.tracing.tools import TOOL_PACKAGES
+from rocstack.model.requirements import relations_on
+from rocstack.model.stack import Component, Provided, Stack
 from rocstack.util.errors import RocstackError
 
 
-def components_for(builder: Builder, names: Iterable[str], *, tests: bool) -> list[Component]:
-    nodes = builder.stack.nodes
-    needed = ordering.closure(builder.stack.edges(tests=tests), names)
+def components_for(stack: Stack, names: Iterable[str], *, tests: bool) -> list[Component]:
+    nodes = stack.nodes
+    needed = ordering.closure(stack.edges(tests=tests), names)
     return [node for name in sorted(needed) if isinstance(node := nodes[name], Component)]
 
 
 def package_closure(
-    builder: Builder, components: Sequence[Component], *, tests: bool, also: Sequence[str] = ()
+    workspace: Workspace,
+    stack: Stack,
+    components: Sequence[Component],
+    *,
+    tests: bool,
+    also: Sequence[str] = (),
 ) -> list[Deb]:
     """`components` holds all that its members need; `also` names packages beyond those.
 
     The Depends of a component are known only once it is built, so an empty package stands in for
     it. That loses nothing: it can link only to what was in its own root, which is counted too.
     """
-    roots, workspace = builder.roots, builder.workspace
-    edges = builder.stack.edges()
+    roots = workspace.roots(stack.container)
+    edges = stack.edges()
     with workspace.cache.scratch() as scratch:
-        stubs = {component.name: _stub(builder, component, scratch) for component in components}
+        stubs = {
+            component.name: _stub(stack, roots.base.architecture, component, scratch)
+            for component in components
+        }
 
         def own_roots(component: Component) -> list[Deb]:
             debs: list[Deb] = []
@@ -42,7 +50,7 @@ def package_closure(
                 local = [stubs[name] for name in ordering.closure(edges, needs) if name in stubs]
                 try:
                     debs += roots.resolve(
-                        [*wanted, *builder.relations_of(needs)], local, component.build_conflicts
+                        [*wanted, *relations_on(stack, needs)], local, component.build_conflicts
                     ).debs.values()
                 except Unsatisfiable as error:
                     raise _of(component, error) from None
@@ -55,28 +63,27 @@ def package_closure(
                 return []  # Only a built component can satisfy it.
 
         # With an entry taken away, as in a trial, apt may pick another alternative for the rest.
-        entries = dict.fromkeys(entry for c in components for entry in _entries(builder, c))
+        entries = dict.fromkeys(entry for c in components for entry in _entries(stack, c))
         groups = [[entry] for entry in (*entries, *map(Relation.on, also))]
-        groups.append(list(map(Relation.on, TOOL_PACKAGES)))
-        workspace.reporter.working(builder.stack.name, "resolving packages")
+        workspace.reporter.working(stack.name, "resolving packages")
         try:
             with worker_threads(workspace, workspace.budget.cores) as pool:
                 found = [*pool.map(own_roots, components), *pool.map(alone, groups)]
         finally:
-            workspace.reporter.finished(builder.stack.name)
+            workspace.reporter.finished(stack.name)
     unique = {deb.sha256: deb for debs in found for deb in debs if deb.place}
     return sorted(unique.values(), key=lambda deb: (deb.name, deb.version))
 
 
-def _entries(builder: Builder, component: Component) -> list[Relation]:
+def _entries(stack: Stack, component: Component) -> list[Relation]:
     needs = (*component.needs, *component.runtime_needs)
-    provided = [name for name in needs if isinstance(builder.stack.nodes[name], Provided)]
-    return [*component.build_depends, *component.depends, *builder.relations_of(provided)]
+    provided = [name for name in needs if isinstance(stack.nodes[name], Provided)]
+    return [*component.build_depends, *component.depends, *relations_on(stack, provided)]
 
 
-def _stub(builder: Builder, component: Component, folder: Path) -> LocalPackage:
-    depends = format_relations((*component.depends, *builder.relations_of(component.runtime_needs)))
-    fields = component_fields(component, builder.roots.base.architecture)
+def _stub(stack: Stack, architecture: str, component: Component, folder: Path) -> LocalPackage:
+    depends = format_relations((*component.depends, *relations_on(stack, component.runtime_needs)))
+    fields = component_fields(component, architecture)
     control = stanza({**fields, "Depends": depends})
     (folder / component.name).write_text(control)
     digest = hashlib.sha256(control.encode()).hexdigest()

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from rocstack.build.workspace import Settings, Workspace
+from rocstack.build.machine import Settings
+from rocstack.build.workspace import Workspace
 from rocstack.model.stack import Container
 from rocstack.sandbox import host
 from rocstack.util.errors import MachineError, RocstackError

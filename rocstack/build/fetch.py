@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rocstack.build.builder import Builder
 from rocstack.build.closure import components_for, package_closure
 from rocstack.build.schedule import run_graph
+from rocstack.build.workspace import Workspace
 from rocstack.catalog.lock import named_sources, require_fit
 from rocstack.distro.plan import Plan
-from rocstack.model.stack import LocalSource
-from rocstack.tracing.tools import tools_folder
+from rocstack.model.stack import LocalSource, Stack
+from rocstack.tracing.program import tracer_program
 from rocstack.util.errors import RocstackError
 
 _SOURCES_AT_ONCE = 4
@@ -24,24 +24,25 @@ class Fetched:
     package_bytes: int
 
 
-def fetch_stack(builder: Builder, names: Sequence[str], *, tests: bool = False) -> Fetched:
+def fetch_stack(
+    workspace: Workspace, stack: Stack, names: Sequence[str], *, tests: bool = False
+) -> Fetched:
     """A source that cannot be had does not keep the others, or the packages, from coming."""
-    workspace = builder.workspace
-    components = {c.name: c for c in components_for(builder, names, tests=tests)}
+    components = {c.name: c for c in components_for(stack, names, tests=tests)}
     for component in components.values():
-        require_fit(builder.stack, component)
-    debs = package_closure(builder, list(components.values()), tests=tests)
-    workspace.reporter.working(builder.stack.name, f"fetching {len(debs)} packages")
-    builder.roots.download(Plan({deb.sha256: deb for deb in debs}, {}))
-    tools_folder(workspace.cache, builder.roots)
-    workspace.reporter.finished(builder.stack.name)
+        require_fit(stack, component)
+    debs = package_closure(workspace, stack, list(components.values()), tests=tests)
+    workspace.reporter.working(stack.name, f"fetching {len(debs)} packages")
+    workspace.roots(stack.container).download(Plan({deb.sha256: deb for deb in debs}, {}))
+    tracer_program(workspace.cache, workspace.roots(stack.container))
+    workspace.reporter.finished(stack.name)
 
     def fetch_sources(name: str) -> None:
         for source in named_sources(components[name]).values():
             if not isinstance(source, LocalSource):
-                builder.sources.tree(source)
+                workspace.sources(stack.container).tree(source)
         if components[name].wheels:
-            builder.sources.wheels(components[name].wheels)
+            workspace.sources(stack.container).wheels(components[name].wheels)
 
     unordered = dict.fromkeys(components, ())
     failures = run_graph(

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from rocstack.build.builder import Builder
 from rocstack.build.closure import components_for, package_closure
+from rocstack.build.workspace import Workspace
 from rocstack.catalog import lock as lock_file
 from rocstack.distro import pinned
-from rocstack.model.stack import Component, GitSource, Lock
+from rocstack.model.stack import Component, GitSource, Lock, Stack
 from rocstack.roots.roots import Roots
 from rocstack.sources import git
 from rocstack.sources.download import offline_error
@@ -17,11 +17,11 @@ from rocstack.util.errors import MachineError
 Pins = Mapping[str, Mapping[str, str]]
 
 
-def lock_stack(builder: Builder, path: Path, kept: Pins) -> Lock:
+def lock_stack(workspace: Workspace, stack: Stack, path: Path, kept: Pins) -> Lock:
     """Pin what the cached index has now. A git ref that `kept` pins stays at that commit."""
-    stack, base = builder.stack, builder.roots.base
-    components = components_for(builder, stack.nodes, tests=True)
-    sources = _source_pins(builder, kept)
+    base = workspace.roots(stack.container).base
+    components = components_for(stack, stack.nodes, tests=True)
+    sources = _source_pins(workspace, stack, kept)
     relations = {text for c in components for text in lock_file.asked_relations(stack, c)}
     return Lock(
         path,
@@ -29,8 +29,8 @@ def lock_stack(builder: Builder, path: Path, kept: Pins) -> Lock:
         base.architecture,
         tuple(sorted(relations)),
         sources,
-        _base_pins(builder),
-        _package_pins(builder, components),
+        _base_pins(workspace, stack),
+        _package_pins(workspace, stack, components),
     )
 
 
@@ -50,10 +50,9 @@ def changes(old: Lock | None, new: Lock) -> Iterator[tuple[str, str | None, str 
             yield name, before.get(name), after.get(name)
 
 
-def _source_pins(builder: Builder, kept: Pins) -> Pins:
-    workspace = builder.workspace
+def _source_pins(workspace: Workspace, stack: Stack, kept: Pins) -> Pins:
     pins: dict[str, dict[str, str]] = {}
-    for node in lock_file.with_commits(builder.stack, kept).nodes.values():
+    for node in lock_file.with_commits(stack, kept).nodes.values():
         if not isinstance(node, Component):
             continue
         pins |= lock_file.source_pins(node)
@@ -67,12 +66,15 @@ def _source_pins(builder: Builder, kept: Pins) -> Pins:
     return pins
 
 
-def _base_pins(builder: Builder) -> Pins:
-    installed = builder.roots.base.packages
-    stanzas = _stanzas(builder.roots, [f"{name}={version}" for name, version in installed.items()])
+def _base_pins(workspace: Workspace, stack: Stack) -> Pins:
+    installed = workspace.roots(stack.container).base.packages
+    stanzas = _stanzas(
+        workspace.roots(stack.container),
+        [f"{name}={version}" for name, version in installed.items()],
+    )
     digests = {stanza["Package"]: stanza["SHA256"] for stanza in stanzas}
     if gone := sorted(installed.keys() - digests.keys()):
-        builder.workspace.reporter.warning(
+        workspace.reporter.warning(
             f"the index no longer has the base's {', '.join(gone)}: pinned by version alone"
         )
     return {
@@ -81,10 +83,10 @@ def _base_pins(builder: Builder) -> Pins:
     }
 
 
-def _package_pins(builder: Builder, components: Sequence[Component]) -> Pins:
-    roots = builder.roots
+def _package_pins(workspace: Workspace, stack: Stack, components: Sequence[Component]) -> Pins:
+    roots = workspace.roots(stack.container)
     # `package --format rpm` runs rpmbuild in a root.
-    debs = package_closure(builder, components, tests=True, also=["rpm"])
+    debs = package_closure(workspace, stack, components, tests=True, also=["rpm"])
     stanzas = {s["SHA256"]: s for s in _stanzas(roots, [f"{d.name}={d.version}" for d in debs])}
     urls = pinned.archives(roots.base, roots.container)
     versions = Counter(deb.name for deb in debs)

@@ -1,99 +1,143 @@
-"""Packages of built components, cached apart from builds so that metadata costs no compile."""
+"""Packages of builds, cached apart from them so that a change of metadata costs no compile."""
 
-from collections.abc import Sequence
+import fnmatch
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from rocstack.build.executor import PackageRequest
+from rocstack.build.spec import BuildSpec
 from rocstack.build.workspace import Workspace
-from rocstack.distro.control import component_fields
-from rocstack.distro.plan import LocalPackage, Plan
+from rocstack.distro.plan import LocalPackage
 from rocstack.model.relations import Relation, format_relations, parse_relations
-from rocstack.model.stack import Component, Stack
 from rocstack.store.builds import StoredBuild
 from rocstack.store.records import read_record, write_record
+from rocstack.util.errors import BuildError
 from rocstack.util.files import sha256_of
 from rocstack.util.keys import key_of
 
 
+class DamagedBuild(Exception):
+    """A stored build's files are not those that it was stored with."""
+
+
 @dataclass(frozen=True)
-class Built:
-    component: Component
-    build: StoredBuild
-    package: LocalPackage
+class BinaryPackage:
+    """A .deb that a build has yielded. `entry` is its key among the cache's packages, if any."""
+
+    deb: LocalPackage
     depends: tuple[Relation, ...]
-    sonames: tuple[str, ...]
-
-    @property
-    def entries(self) -> dict[str, str]:
-        """Its key in each area of the cache."""
-        return {"builds": self.build.key, "packages": self.package.path.parent.name}
+    sonames: tuple[str, ...] = ()
+    entry: str | None = None
 
 
 @dataclass(frozen=True)
-class PackageRequest:
-    """`plan` is the root that the build ran in, and `beside` the components in that root."""
+class DebTemplate:
+    """The control fields of a .deb that is made of an installed tree, and what it must hold."""
 
-    component: Component
-    stack: Stack
-    build: StoredBuild
-    plan: Plan
+    fields: Mapping[str, str]
     declared: Sequence[Relation]
-    beside: Sequence[Built]
+    prefix: str
+    # Patterns under the prefix, and GPU targets.
+    outputs: Sequence[str] = ()
+    targets: Sequence[str] = ()
 
-    def fields(self) -> dict[str, str]:
-        return component_fields(self.component, self.build.record["inputs"]["architecture"])
 
-    @property
-    def key(self) -> str:
-        others = sorted(built.package.control for built in self.beside)
-        declared = format_relations(self.declared)
-        expected = self.component.outputs
-        return key_of(
-            [self.build.key, self.build.digest, self.fields(), declared, others, expected]
+class Packager:
+    """Makes a .deb of an installed tree. `available` gives the packages of other builds."""
+
+    def __init__(
+        self, workspace: Workspace, available: Callable[[], Iterable[BinaryPackage]]
+    ) -> None:
+        self._workspace = workspace
+        self._available = available
+
+    def deb(self, spec: BuildSpec, build: StoredBuild, template: DebTemplate) -> BinaryPackage:
+        """The stored package, or a new one. Hold the build's lock."""
+        beside = [other for other in self._available() if other.deb.name in spec.plan.local]
+        others = sorted(other.deb.control for other in beside)
+        declared = format_relations(template.declared)
+        key = key_of([build.key, build.digest, template.fields, declared, others, template.outputs])
+        shared, name = self._workspace.shared, template.fields["Package"]
+        found = self._find(key, name, spec.name)
+        if found is None and shared and shared.pull("packages", key, spec.name):
+            found = self._find(key, name, spec.name)
+        if found:
+            return found
+        if not build.is_intact():
+            raise DamagedBuild
+        _check_outputs(build, template)
+        offered_by = {soname: other.deb.name for other in beside for soname in other.sonames}
+        self._make(
+            key,
+            PackageRequest(
+                spec, build.digest, template.fields, template.declared, offered_by, template.prefix
+            ),
         )
+        found = self._find(key, name, spec.name)
+        assert found
+        return found
 
-
-def find_package(workspace: Workspace, request: PackageRequest) -> Built | None:
-    folder = workspace.cache.path("packages", request.key)
-    record = read_record(folder / "record.json")
-    if record is None or not (deb := folder / record["file"]).is_file():
-        return None
-    if (stamp := _stamp(deb)) != record["stamp"]:
-        if sha256_of(deb) != record["sha256"]:
-            workspace.reporter.warning(f"the package of {request.component.name} is damaged")
+    def _find(self, key: str, package: str, subject: str) -> BinaryPackage | None:
+        folder = self._workspace.cache.path("packages", key)
+        record = read_record(folder / "record.json")
+        if record is None or not (deb := folder / record["file"]).is_file():
             return None
-        # It has been copied here, from the shared cache for one.
-        write_record(folder / "record.json", record | {"stamp": stamp})
-    package = LocalPackage(request.component.package, deb, record["sha256"], record["control"])
-    depends = parse_relations(record["depends"])
-    return Built(request.component, request.build, package, depends, tuple(record["sonames"]))
-
-
-def make_package(workspace: Workspace, request: PackageRequest) -> Built:
-    from rocstack.distro.component_deb import make_component_deb
-
-    workspace.reporter.working(request.component.name, "packaging")
-    fields = request.fields()
-    name = f"{fields['Package']}_{fields['Version']}_{fields['Architecture']}.deb"
-    cache = workspace.cache
-    with cache.publishing("packages", request.key) as folder, cache.scratch() as work:
-        control, depends, sonames = make_component_deb(
-            workspace.sandbox,
-            workspace.roots(request.stack.container).root(request.plan),
-            request.build,
-            fields,
-            request.declared,
-            {soname: built.package.name for built in request.beside for soname in built.sonames},
-            request.stack.prefix,
-            work,
+        if (stamp := _stamp(deb)) != record["stamp"]:
+            if sha256_of(deb) != record["sha256"]:
+                self._workspace.reporter.warning(f"the package of {subject} is damaged")
+                return None
+            # It has been copied here, from the shared cache for one.
+            write_record(folder / "record.json", record | {"stamp": stamp})
+        local = LocalPackage(package, deb, record["sha256"], record["control"])
+        return BinaryPackage(
+            local, parse_relations(record["depends"]), tuple(record["sonames"]), key
         )
-        deb = (work / "package.deb").rename(folder / name)
-        record = {"build": request.build.key, "file": name, "control": control, "sonames": sonames}
-        record |= {"depends": format_relations(depends), "sha256": sha256_of(deb)}
-        write_record(folder / "record.json", {**record, "stamp": _stamp(deb)})
-    built = find_package(workspace, request)
-    assert built
-    return built
+
+    def _make(self, key: str, request: PackageRequest) -> None:
+        workspace, fields = self._workspace, request.fields
+        workspace.reporter.working(request.spec.name, "packaging")
+        name = f"{fields['Package']}_{fields['Version']}_{fields['Architecture']}.deb"
+        with workspace.cache.publishing("packages", key) as folder:
+            facts = workspace.executor.package(request, deb := folder / name)
+            record = {
+                "build": request.spec.key,
+                "file": name,
+                "control": facts.control,
+                "sonames": facts.sonames,
+                "depends": format_relations(facts.depends),
+                "sha256": sha256_of(deb),
+                "stamp": _stamp(deb),
+            }
+            write_record(folder / "record.json", record)
+
+
+def _check_outputs(build: StoredBuild, template: DebTemplate) -> None:
+    prefix = template.prefix.strip("/") + "/"
+    paths = [path.removeprefix(prefix) for path in build.listing() if path.startswith(prefix)]
+    processors = [target.partition(":")[0] for target in template.targets]
+    for pattern in template.outputs:
+        for processor in processors if "{gpu}" in pattern else [""]:
+            expected = pattern.replace("{gpu}", processor)
+            if not fnmatch.filter(paths, expected):
+                raise _bad_output(
+                    build,
+                    f"the build installed nothing that matches {expected}",
+                    "gpu-target" if processor else "output",
+                    "look in the log for what was left out, or correct 'outputs' in the manifest",
+                )
+    if template.targets:
+        from rocstack.binaries.targets import missing_targets
+
+        if problems := missing_targets(build.tree, template.targets):
+            hint = "check that 'gpu: option' names the variable that this build reads"
+            raise _bad_output(build, "; ".join(problems[:3]), "gpu-target", hint)
+
+
+def _bad_output(build: StoredBuild, message: str, kind: str, hint: str) -> BuildError:
+    error = BuildError(message, kind=kind, hint=hint)
+    error.log = str(build.log)
+    return error
 
 
 def _stamp(path: Path) -> list[int]:

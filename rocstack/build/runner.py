@@ -1,212 +1,260 @@
-"""Running a recipe's steps in a root, once."""
+"""Running a recipe's steps in a root."""
 
+import os
 import re
 import shlex
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Protocol
+from typing import Any
 
 from rocstack.build.budget import DEFAULT_MEMORY_PER_JOB
-from rocstack.build.workspace import Workspace
+from rocstack.build.executor import StepFailure
+from rocstack.build.machine import Machine
+from rocstack.build.spec import BuildSpec
 from rocstack.diagnosis.failures import diagnose
 from rocstack.model import recipe as layout
-from rocstack.model.recipe import Step, parallelism_env, recipe_for
-from rocstack.model.stack import Component, Stack
-from rocstack.sandbox.protocol import Job, Limits, Mount, Root, Session
+from rocstack.model.recipe import Step, parallelism_env, with_jobs
+from rocstack.sandbox.protocol import Job, Limits, Mount, Outcome, Root, Session
 from rocstack.sources.submodules import empty_submodules
-from rocstack.store import history
 from rocstack.store.records import read_record, write_record
-from rocstack.util.errors import BuildError
-from rocstack.util.files import remove_tree
+from rocstack.store.results import Measures
+from rocstack.tracing.tracer import Tracer
+from rocstack.util.errors import BuildError, disk_full
+from rocstack.util.files import read_tail, remove_tree
 
 _LOG_TAIL_BYTES = 1 << 20
 _PROGRESS = re.compile(rb"^\[ *(\d+)(?:%|/(\d+))\]", re.MULTILINE)
-_SERIAL_STEPS = ("patch ", "configure", "install")
+# With less room than this, writes fail, whether or not the build notices.
+_FULL_BYTES = 1 << 18
+# A program that fills the disk often removes its file before anyone can look.
+_NEARLY_FULL_BYTES = 32 << 20
 
 
-class Instrument(Protocol):
-    """Something that watches or speeds up a build without being one of its dependencies."""
+class PreparationFailed(BuildError):
+    """The job that had to change the root before the build did not work."""
 
-    @property
-    def mounts(self) -> Sequence[Mount]: ...
-
-    def command(self, number: int, step: Step) -> Sequence[str]: ...
-
-    def restart(self) -> None:
-        """The build starts again from nothing."""
+    default_kind = "install"
 
 
 @dataclass
-class Attempt:
-    """`lines` is the end of the failed step's output."""
+class _Progress:
+    """How far a run has come, over all its tries."""
 
-    work: Path
-    log: Path
-    started: float = field(default_factory=time.time)
-    seconds: float = 0.0
-    cpu_seconds: float = 0.0
-    peak_memory: int = 0
-    jobs: int = 1
-    failure: BuildError | None = None
-    failed_step: int = 0
-    status: int = 0
-    lines: Sequence[str] = ()
+    measures: Measures
+    most_jobs: int
+    memory_per_job: int = 0
+    # In this process: what --timeout counts.
+    seconds_run: float = 0.0
+    least_room: float = float("inf")
 
-    @property
-    def tree(self) -> Path:
-        return self.work / "destdir"
 
-    def measures(self) -> dict[str, object]:
-        names = ("started", "seconds", "cpu_seconds", "peak_memory", "jobs")
-        return {name: getattr(self, name) for name in names}
+@dataclass(frozen=True)
+class Run:
+    """How a list of steps ended. `memory_per_job` is learnt from a kill for memory."""
+
+    measures: Measures
+    failure: StepFailure | None
+    memory_per_job: int
 
 
 class Runner:
-    """Builds one component. The `work` folder of a run holds all that the build may write."""
+    """Runs the steps of one spec. The folder `work` holds all that the build may write."""
 
-    def __init__(self, workspace: Workspace, stack: Stack, component: Component) -> None:
-        self.workspace = workspace
-        self.stack = stack
-        self.component = component
-        self.recipe = recipe_for(component, stack)
-        self._sources = workspace.sources(stack.container)
+    def __init__(
+        self, machine: Machine, spec: BuildSpec, work: Path, label: str = "", subject: str = ""
+    ) -> None:
+        self._machine = machine
+        self._spec = spec
+        self._work = work
+        self._label = label
+        self._subject = subject or spec.name
+        self._sources = machine.sources(spec.container)
 
     @property
-    def epoch(self) -> int:
-        return self._sources.tree(self.component.source).epoch
+    def installed(self) -> Path:
+        return self._work / "destdir"
+
+    @property
+    def build_folder(self) -> Path:
+        return self._work / "build"
+
+    def can_resume(self) -> bool:
+        needed = self._spec.recipe.resume_after
+        return needed is not None and self._state().get("done", -1) >= needed
+
+    def forget(self) -> None:
+        """Make the next run start from nothing."""
+        (self._work / "state.json").unlink(missing_ok=True)
 
     def env(self, jobs: int) -> dict[str, str]:
-        return {"SOURCE_DATE_EPOCH": str(self.epoch), **parallelism_env(jobs), **self.recipe.env}
+        recipe = with_jobs(self._spec.recipe, jobs)
+        epoch = self._sources.tree(recipe.source).epoch
+        return {"SOURCE_DATE_EPOCH": str(epoch), **parallelism_env(jobs), **recipe.env}
 
-    def mounts(self, work: Path) -> list[Mount]:
-        component, sources = self.component, self._sources
-        trees = {"src": (component.source, layout.SOURCE_DIR)}
-        for name, source in component.extra_sources.items():
+    def mounts(self, *, scratch_output: Path | None = None) -> list[Mount]:
+        """With `scratch_output`, what is written to DESTDIR lands there, and the output stays."""
+        recipe, sources, work = self._spec.recipe, self._sources, self._work
+        trees = {"src": (recipe.source, layout.SOURCE_DIR)}
+        for name, source in recipe.extra_sources.items():
             trees[f"source-{name}"] = source, f"{layout.EXTRA_SOURCES_DIR}/{name}"
-        for name in ("build", "destdir"):
-            (work / name).mkdir(parents=True, exist_ok=True)
+        for folder in (self.build_folder, self.installed, work / "patches"):
+            if not folder.is_dir():
+                folder.mkdir(parents=True)
+                # The build sees these modes, which must not follow the caller's umask.
+                folder.chmod(0o755)
         mounts = [
-            Mount(work / "build", layout.BUILD_DIR, writable=True),
-            Mount(work / "destdir", layout.DESTDIR, writable=True),
+            Mount(self.build_folder, layout.BUILD_DIR, writable=True),
+            Mount(self.installed, layout.DESTDIR, not scratch_output, scratch_output),
         ]
         mounts += [
             Mount(sources.tree(source).path, target, changes=work / name)
             for name, (source, target) in trees.items()
         ]
-        mounts += [Mount(p, f"{layout.PATCHES_DIR}/{n}") for n, p in enumerate(component.patches)]
-        if component.wheels:
-            mounts.append(Mount(sources.wheels(component.wheels), layout.WHEELS_DIR))
+        for number, content in enumerate(self._spec.patches):
+            (patch := work / "patches" / str(number)).write_bytes(content)
+            patch.chmod(0o644)
+        if self._spec.patches:
+            mounts.append(Mount(work / "patches", layout.PATCHES_DIR))
+        if recipe.wheels:
+            mounts.append(Mount(sources.wheels(recipe.wheels), layout.WHEELS_DIR))
         return mounts
 
-    def run(
+    def build(
         self,
         root: Root,
-        work: Path,
         log: Path,
+        tracer: Tracer | None = None,
         *,
-        steps: Sequence[Step] | None = None,
         before: Job | None = None,
-        instrument: Instrument | None = None,
-        label: str = "",
-    ) -> Attempt:
+        resumable: bool = False,
+    ) -> Run:
         """Go on from where `work` stands. After a kill for memory, try again with fewer jobs."""
-        workspace, name = self.workspace, self.component.name
-        steps = self.recipe.steps if steps is None else steps
-        log.parent.mkdir(parents=True, exist_ok=True)
-        most = workspace.budget.cores
+        machine = self._machine
+        progress = _Progress(Measures(time.time()), machine.budget.cores)
         while True:
-            attempt = Attempt(work, log)
-            mounts = [*self.mounts(work), *(instrument.mounts if instrument else ())]
-            with workspace.budget.building(), workspace.sandbox.open(root, mounts) as session:
+            state = self._state()
+            taken = {name: state.get(name, 0.0) for name in ("seconds", "cpu_seconds")}
+            progress.measures = Measures(time.time(), **taken)
+            mounts = [*self.mounts(), *(tracer.mounts if tracer else ())]
+            with machine.budget.building(), machine.sandbox.open(root, mounts) as session:
                 if before and not (outcome := session.run(before)).ok:
                     lines = (outcome.stdout + outcome.stderr).splitlines()
-                    raise BuildError("cannot prepare the root", kind="install", evidence=lines[-8:])
-                self._run_steps(session, steps, attempt, most, instrument, label)
-            if not attempt.failure or attempt.failure.kind != "out-of-memory" or attempt.jobs == 1:
-                return attempt
-            most = attempt.jobs // 2
-            per_job = max(attempt.peak_memory, 1) // most
-            history.remember(workspace.cache, self.stack, name, memory_per_job=per_job)
-            workspace.reporter.warning(f"{name} ran out of memory; trying again with -j{most}")
-            # A tracer has to see the whole build.
-            if instrument or not can_resume(self.component, work):
-                remove_tree(work)
-            if instrument:
-                instrument.restart()
+                    raise PreparationFailed("cannot prepare the root", evidence=lines[-8:])
+                failure = self._remaining_steps(session, log, tracer, progress)
+            jobs = progress.measures.jobs
+            if not failure or failure.error.kind != "out-of-memory" or jobs == 1:
+                return Run(progress.measures, failure, progress.memory_per_job)
+            progress.most_jobs = jobs // 2
+            progress.memory_per_job = max(progress.measures.peak_memory, 1) // progress.most_jobs
+            machine.reporter.warning(
+                f"{self._spec.name} ran out of memory; trying again with -j{progress.most_jobs}"
+            )
+            if not (resumable and self.can_resume()):
+                remove_tree(self._work)
+                if tracer:
+                    tracer.restart()
 
-    def _run_steps(
+    def test(self, root: Root, log: Path, tracer: Tracer | None = None) -> StepFailure | None:
+        """Run every test, after `build`. They see the output, and cannot change it."""
+        machine, recipe = self._machine, self._spec.recipe
+        progress = _Progress(Measures(time.time()), machine.budget.cores)
+        with machine.cache.scratch() as scratch:
+            mounts = self.mounts(scratch_output=scratch / "output")
+            mounts += tracer.mounts if tracer else ()
+            with machine.budget.building(), machine.sandbox.open(root, mounts) as session:
+                for number, step in enumerate(recipe.tests, len(recipe.steps)):
+                    if failure := self._step(session, number, step, log, tracer, progress):
+                        return failure
+        return None
+
+    def _state(self) -> dict[str, Any]:
+        return read_record(self._work / "state.json") or {}
+
+    def _remaining_steps(
+        self, session: Session, log: Path, tracer: Tracer | None, progress: _Progress
+    ) -> StepFailure | None:
+        budget = self._machine.budget
+        # Configure takes one core, but fixes the job count of inner builds.
+        jobs = min(progress.most_jobs, max(budget.memory // self._memory_per_job(progress), 1))
+        steps = with_jobs(self._spec.recipe, jobs).steps
+        for number, step in list(enumerate(steps))[self._state().get("done", 0) :]:
+            if failure := self._step(session, number, step, log, tracer, progress):
+                return failure
+            measures = progress.measures
+            taken = {"seconds": measures.seconds, "cpu_seconds": measures.cpu_seconds}
+            write_record(self._work / "state.json", {"done": number + 1, **taken})
+        return None
+
+    def _step(
         self,
         session: Session,
-        steps: Sequence[Step],
-        attempt: Attempt,
-        most: int,
-        instrument: Instrument | None,
-        label: str,
-    ) -> None:
-        workspace, name = self.workspace, self.component.name
-        state = attempt.work / "state.json"
-        earlier = read_record(state) or {"done": 0, "seconds": 0.0, "cpu_seconds": 0.0}
-        attempt.seconds, attempt.cpu_seconds = earlier["seconds"], earlier["cpu_seconds"]
-        for number, step in list(enumerate(steps))[earlier["done"] :]:
-            serial = step.name.startswith(_SERIAL_STEPS)
-            with workspace.budget.claim(1 if serial else most, self._memory_per_job()) as jobs:
-                workspace.reporter.working(name, f"{label}: {step.name}" if label else step.name)
-                with attempt.log.open("a") as log:
-                    start = log.tell() + log.write(f"$ {shlex.join(step.argv)}\n")
-                timeout = workspace.settings.timeout
-                outcome = session.run(
-                    Job(
-                        instrument.command(number, step) if instrument else step.argv,
-                        self.env(jobs) | ({"DESTDIR": layout.DESTDIR} if step.installs else {}),
-                        step.cwd,
-                        log=attempt.log,
-                        limits=Limits(
-                            timeout and max(timeout - attempt.seconds + earlier["seconds"], 0.01),
-                            workspace.budget.memory,
-                            workspace.budget.cores,
-                        ),
-                        tick=partial(self._show_progress, attempt.log, start),
-                    )
-                )
-            attempt.seconds += outcome.seconds
-            attempt.cpu_seconds += outcome.cpu_seconds
-            attempt.peak_memory = max(attempt.peak_memory, outcome.peak_memory)
-            attempt.jobs = max(attempt.jobs, jobs)
-            if not outcome.ok:
-                tail = read_tail(attempt.log, start, _LOG_TAIL_BYTES)
-                attempt.lines = tail.decode(errors="replace").splitlines()
-                attempt.failed_step, attempt.status = number, outcome.status
-                absent = empty_submodules(self._sources.tree(self.component.source).path)
-                attempt.failure = diagnose(
-                    step.name, outcome.status, outcome.stopped, attempt.lines, absent
-                )
-                return
-            times = {"seconds": attempt.seconds, "cpu_seconds": attempt.cpu_seconds}
-            write_record(state, {"done": number + 1, **times})
+        number: int,
+        step: Step,
+        log: Path,
+        tracer: Tracer | None,
+        progress: _Progress,
+    ) -> StepFailure | None:
+        machine, before = self._machine, progress.measures
+        budget, timeout = machine.budget, machine.settings.timeout
+        most = 1 if step.serial else progress.most_jobs
+        with budget.claim(most, self._memory_per_job(progress)) as jobs:
+            activity = f"{self._label}: {step.name}" if self._label else step.name
+            machine.reporter.working(self._subject, activity)
+            with log.open("a") as stream:
+                start = stream.tell() + stream.write(f"$ {shlex.join(step.argv)}\n")
+            left = timeout and max(timeout - progress.seconds_run, 0.01)
+            job = Job(
+                tracer.command(number, step) if tracer else step.argv,
+                self.env(jobs) | ({"DESTDIR": layout.DESTDIR} if step.installs else {}),
+                step.cwd,
+                log=log,
+                limits=Limits(left, budget.memory, budget.cores),
+                tick=lambda: self._tick(log, start, progress),
+            )
+            outcome = session.run(job)
+        self._note_room(progress)
+        progress.seconds_run += outcome.seconds
+        progress.measures = replace(
+            before,
+            seconds=before.seconds + outcome.seconds,
+            cpu_seconds=before.cpu_seconds + outcome.cpu_seconds,
+            peak_memory=max(before.peak_memory, outcome.peak_memory),
+            jobs=max(before.jobs, jobs),
+        )
+        if outcome.ok and progress.least_room >= _FULL_BYTES:
+            return None
+        lines = read_tail(log, start, _LOG_TAIL_BYTES).decode(errors="replace").splitlines()
+        error = self._diagnosis(step, outcome, lines, progress.least_room)
+        return StepFailure(error, number, outcome.status, lines)
 
-    def _memory_per_job(self) -> int:
-        seen = history.recall(self.workspace.cache, self.stack, self.component.name)
-        measured = seen.get("peak_memory", 0) // seen.get("jobs", 1)
-        known = max(self.component.memory_per_job or 0, seen.get("memory_per_job", 0), measured)
-        budget = self.workspace.budget
-        return int(known) or min(DEFAULT_MEMORY_PER_JOB, budget.memory // budget.cores)
+    def _diagnosis(
+        self, step: Step, outcome: Outcome, lines: Sequence[str], room: float
+    ) -> BuildError:
+        """A full disk cuts the log short, so the file system is asked first."""
+        if room < _FULL_BYTES:
+            return disk_full([f"it ran out of space during {step.name}"])
+        absent = empty_submodules(self._sources.tree(self._spec.recipe.source).path)
+        error = diagnose(step.name, outcome.status, outcome.stopped, lines, absent)
+        if room < _NEARLY_FULL_BYTES and error.kind in ("compile", "test"):
+            return disk_full([f"{step.name} failed with {int(room) >> 20} MiB free", *lines[-3:]])
+        return error
 
-    def _show_progress(self, log: Path, start: int) -> None:
+    def _memory_per_job(self, progress: _Progress) -> int:
+        budget = self._machine.budget
+        known = max(self._spec.memory_per_job, progress.memory_per_job)
+        return known or min(DEFAULT_MEMORY_PER_JOB, budget.memory // budget.cores)
+
+    def _note_room(self, progress: _Progress) -> None:
+        status = os.statvfs(self._work)
+        # Some file systems do not count inodes, and report none in all.
+        out_of_inodes = status.f_files and status.f_favail < 4
+        room = 0 if out_of_inodes else status.f_bavail * status.f_frsize
+        progress.least_room = min(progress.least_room, room)
+
+    def _tick(self, log: Path, start: int, progress: _Progress) -> None:
+        self._note_room(progress)
         if marks := _PROGRESS.findall(read_tail(log, start, 4096)):
             done, total = marks[-1]
-            self.workspace.reporter.progress(self.component.name, int(done), int(total or 100))
-
-
-def can_resume(component: Component, work: Path) -> bool:
-    """Whether `work` is past its patches and configure, which must not be left half-done."""
-    state = read_record(work / "state.json") or {"done": 0}
-    return component.resume and state["done"] >= len(component.patches) + bool(component.cmake)
-
-
-def read_tail(log: Path, start: int, most: int) -> bytes:
-    with log.open("rb") as stream:
-        stream.seek(max(start, stream.seek(0, 2) - most))
-        return stream.read(most)
+            self._machine.reporter.progress(self._subject, int(done), int(total or 100))

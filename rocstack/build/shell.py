@@ -2,20 +2,20 @@
 
 import shlex
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
 from rocstack.build.builder import Builder
 from rocstack.build.runner import Runner
 from rocstack.build.stack import build_or_raise
-from rocstack.model.recipe import DESTDIR, SOURCE_DIR
+from rocstack.model.recipe import DESTDIR, SOURCE_DIR, with_jobs
 from rocstack.model.stack import Component
 from rocstack.sandbox.protocol import Job, Session
 
 
 @dataclass(frozen=True)
 class Shell:
-    """`commands` are what a build would go on to run here."""
+    """An open root. `commands` are what a build would go on to run here."""
 
     session: Session
     env: dict[str, str]
@@ -31,13 +31,12 @@ def open_shell(builder: Builder, component: Component, *, gpu: bool = False) -> 
     workspace = builder.workspace
     build_or_raise(builder, component.needs)
     workspace.reporter.working(component.name, "preparing its root")
-    root = builder.roots.root(builder.plan(component))
-    runner = Runner(workspace, builder.stack, component)
-    with (
-        workspace.cache.scratch() as work,
-        workspace.sandbox.open(root, runner.mounts(work), gpu=gpu) as session,
-    ):
-        steps = list(runner.recipe.steps)
+    spec = builder.spec(component)
+    root = builder.roots.root(spec.plan)
+    with ExitStack() as stack:
+        runner = Runner(workspace, spec, stack.enter_context(workspace.cache.scratch()))
+        session = stack.enter_context(workspace.sandbox.open(root, runner.mounts(), gpu=gpu))
+        steps = list(with_jobs(spec.recipe, workspace.budget.cores).steps)
         for _ in component.patches:
             if not session.run(Job(steps[0].argv, cwd=steps[0].cwd)).ok:
                 break

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from rocstack.build.builder import Builder
-from rocstack.build.packager import Built
+from rocstack.build.products import BuiltComponent
 from rocstack.build.stack import build_or_raise
 from rocstack.graph import ordering
 from rocstack.model.parts import Parts, split
@@ -29,7 +29,7 @@ def own_components(stack: Stack, names: Sequence[str]) -> list[Component]:
     return own
 
 
-def build_to_ship(builder: Builder, components: Sequence[Component]) -> list[Built]:
+def build_to_ship(builder: Builder, components: Sequence[Component]) -> list[BuiltComponent]:
     """Build them; return them in their order, and then what they need to run."""
     names = [component.name for component in components]
     build_or_raise(builder, names)
@@ -48,13 +48,13 @@ def build_to_ship(builder: Builder, components: Sequence[Component]) -> list[Bui
     return shipped
 
 
-def runtime_needs(builder: Builder, built: Built) -> list[str]:
+def runtime_needs(builder: Builder, built: BuiltComponent) -> list[str]:
     """The built components that it links against, or that its manifest says that it runs with."""
     depends = {relation.name for relation in built.depends}
     return sorted(name for name, other in builder.done.items() if other.package.name in depends)
 
 
-def parts_of(built: Built, stack: Stack) -> Parts:
+def parts_of(built: BuiltComponent, stack: Stack) -> Parts:
     return split(built.build.listing(), stack.prefix, built.sonames, built.component.debian)
 
 

@@ -8,7 +8,7 @@ from typing import Literal, TypeVar
 
 from rocstack.build.builder import Builder
 from rocstack.build.checks import check_before_building
-from rocstack.build.packager import Built
+from rocstack.build.products import BuiltComponent
 from rocstack.build.schedule import run_graph
 from rocstack.graph import ordering
 from rocstack.model.stack import Component, Provided, Stack
@@ -20,10 +20,10 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class BuildResult:
-    """`reasons` says, in a dry run, why the component would be built."""
+    """How one component fared. `reasons` says, in a dry run, why it would be built."""
 
     status: Literal["built", "cached", "provided", "failed", "skipped"]
-    built: Built | None = None
+    built: BuiltComponent | None = None
     failure: RocstackError | None = None
     reasons: Sequence[str] = field(default_factory=tuple)
 
@@ -38,6 +38,7 @@ class BuildResult:
         if built:
             document |= {"key": built.build.key, "digest": built.build.digest}
             document["depends"] = list(map(str, built.depends))
+            document["reused"] = built.build.record.get("reused", 0)
         return document | ({"reasons": list(self.reasons)} if self.reasons else {})
 
 
@@ -59,7 +60,11 @@ def build_stack(
     def run_tests(name: str) -> BuildResult:
         node = stack.nodes[name]
         assert isinstance(node, Component)
-        ran = builder.test(node)
+        try:
+            ran = builder.test(node)
+        except RocstackError as error:
+            note_failure(builder, name, error)
+            raise
         builder.workspace.reporter.finished(name, "tests passed" if ran else None)
         return results[name]
 
@@ -103,10 +108,10 @@ def run_checked(
     refused: dict[str, RocstackError] = {}
     for component in _components(builder.stack, edges):
         try:
-            check_before_building(builder.workspace, builder.stack, component)
+            check_before_building(builder.workspace, builder.planner, builder.stack, component)
         except BuildError as error:
             refused[component.name] = error
-            builder.remember_failure(component.name, error)
+            builder.journal.note_failure(component, error)
     if refused and not keep_going:
         return {name: refused.get(name) for name in sorted(edges)}
 
@@ -116,12 +121,17 @@ def run_checked(
         try:
             return work(name)
         except RocstackError as error:
-            # On a full disk the error matters more than its record.
-            with suppress(OSError):
-                builder.remember_failure(name, error)
+            note_failure(builder, name, error)
             raise
 
     return run_graph(builder.workspace, edges, unless_refused, keep_going=keep_going)
+
+
+def note_failure(builder: Builder, name: str, error: RocstackError) -> None:
+    # On a full disk the error matters more than its record.
+    with suppress(OSError):
+        if isinstance(node := builder.stack.nodes[name], Component):
+            builder.journal.note_failure(node, error)
 
 
 def preview(builder: Builder, names: Sequence[str]) -> dict[str, BuildResult]:
@@ -137,14 +147,12 @@ def preview(builder: Builder, names: Sequence[str]) -> dict[str, BuildResult]:
             f"{need} is built first, and may change" for need in edges[name] if need in stale
         ]
         if not reasons and not builder.roots.is_ready():
-            reasons = ["it has not been built yet"]
+            reasons = [builder.why_unbuilt(name)]
         if not reasons:
-            keyed = builder.keyed(node)
-            with builder.locked(keyed):
-                if built := builder.find(keyed):
-                    builder.done[name] = built
-                    return BuildResult("cached", built)
-            reasons = builder.reasons(keyed)
+            spec = builder.spec(node)
+            if product := builder.find(node, spec):
+                return BuildResult("cached", builder.products.settle(node, product))
+            reasons = builder.reasons(spec)
         stale.add(name)
         return BuildResult("skipped", reasons=reasons)
 

@@ -6,7 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from rocstack.build.distribution import Distribution
-from rocstack.build.runner import Attempt
+from rocstack.build.executor import StepFailure
+from rocstack.build.journal import Journal
 from rocstack.build.workspace import Workspace
 from rocstack.diagnosis import guesses
 from rocstack.diagnosis.clues import VAGUE, Clue, stated_clues
@@ -15,11 +16,12 @@ from rocstack.diagnosis.messages import errors_in, readable
 from rocstack.distro.plan import Unsatisfiable
 from rocstack.model.relations import Relation
 from rocstack.model.stack import Component, Provided, Stack
-from rocstack.store import history
 
 
 @dataclass(frozen=True)
 class Guess:
+    """A package or a component that may supply what a build lacks."""
+
     name: str
     is_component: bool = False
 
@@ -30,7 +32,10 @@ class Guess:
 class Suggester:
     """Guesses for the component `asker`. With `fetch`, it may download a Contents index."""
 
-    def __init__(self, workspace: Workspace, stack: Stack, asker: str, *, fetch: bool) -> None:
+    def __init__(
+        self, workspace: Workspace, stack: Stack, journal: Journal, asker: str, *, fetch: bool
+    ) -> None:
+        self._journal = journal
         self.distribution = Distribution(workspace, stack.container, fetch=fetch)
         self._workspace = workspace
         self._stack = stack
@@ -51,6 +56,20 @@ class Suggester:
         yield from self._holding(paths)
         yield from self._indexed(paths, ())
 
+    def name_suppliers(self, failure: StepFailure) -> None:
+        """Add to a missing-dependency failure what supplies the thing, if the cache can tell."""
+        error = failure.error
+        if error.kind != "missing-dependency":
+            return
+        lines = readable(failure.lines)
+        clues = stated_clues(errors_in(lines, failure.status), lines)[:4]
+        best = (next(self.for_clue(clue), None) for clue in clues)
+        if found := list(dict.fromkeys(filter(None, best))):
+            error.message += f"; look to {' and '.join(map(str, found))}"
+            keys = {True: "needs", False: "build-depends"}
+            additions = (f"{guess.name} to '{keys[guess.is_component]}'" for guess in found)
+            error.hint = f"add {', '.join(additions)}; {error.hint}"
+
     def _components(self, nodes: Iterable[Component | Provided]) -> Iterator[Guess]:
         return (Guess(node.name, True) for node in nodes if node.name != self._asker)
 
@@ -60,7 +79,7 @@ class Suggester:
 
     def _files_of(self, component: Component) -> list[str]:
         """What its last build installed, and what its manifest promises; all as if under /usr."""
-        key = history.recall(self._workspace.cache, self._stack, component.name).get("key", "")
+        key = self._journal.latest(component.name).build or ""
         if key and key not in self._listings and (build := self._workspace.builds.find(key)):
             prefix = self._stack.prefix.strip("/")
             self._listings[key] = [f"/usr{path.removeprefix(prefix)}" for path in build.listing()]
@@ -98,19 +117,3 @@ def _families(node: Component | Provided) -> set[str]:
     if isinstance(node, Provided):
         return {family(relation.name) for relation in node.packages}
     return set(map(family, (*node.debian.dev, *node.debian.runtime)))
-
-
-def name_suppliers(workspace: Workspace, stack: Stack, name: str, attempt: Attempt) -> None:
-    """Add to a missing-dependency failure what supplies the thing, if the cache can tell."""
-    failure = attempt.failure
-    if not failure or failure.kind != "missing-dependency":
-        return
-    suggester = Suggester(workspace, stack, name, fetch=False)
-    lines = readable(attempt.lines)
-    clues = stated_clues(errors_in(lines, attempt.status), lines)[:4]
-    best = (next(suggester.for_clue(clue), None) for clue in clues)
-    if found := list(dict.fromkeys(filter(None, best))):
-        failure.message += f"; look to {' and '.join(map(str, found))}"
-        keys = {True: "needs", False: "build-depends"}
-        additions = (f"{guess.name} to '{keys[guess.is_component]}'" for guess in found)
-        failure.hint = f"add {', '.join(additions)}; {failure.hint}"

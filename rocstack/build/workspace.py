@@ -1,83 +1,27 @@
-"""The parts that every workflow uses, put together once."""
+"""A machine, with the executor that runs its builds."""
 
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING
+from functools import cached_property
 
-from rocstack.build.budget import Budget
-from rocstack.model.stack import Container
-from rocstack.roots.roots import Roots
-from rocstack.sandbox.namespace import NamespaceSandbox
-from rocstack.sandbox.protocol import Sandbox
-from rocstack.sources.download import Downloader
-from rocstack.sources.trees import Sources
-from rocstack.store.builds import BuildStore
-from rocstack.store.cache import Cache
-from rocstack.util.errors import InputError, MachineError
+from rocstack.build.executor import Executor
+from rocstack.build.machine import Machine, Settings
 from rocstack.util.reporter import Reporter
 
-if TYPE_CHECKING:
-    from rocstack.cluster.client import Cluster
-    from rocstack.store.shared import SharedCache
 
-SHARED_CACHE_VARIABLE = "ROCSTACK_SHARED_CACHE"
+class Workspace(Machine):
+    """What every job starts from. Its builds run here, unless it is given another `executor`."""
 
+    @cached_property
+    def executor(self) -> Executor:
+        # A run with nothing to do never loads the runner, the tracer or the diagnosis.
+        from rocstack.build.local import LocalExecutor
 
-@dataclass(frozen=True, kw_only=True)
-class Settings:
-    """How to work. None of it changes a result, so none of it is in a cache key."""
-
-    cache_dir: Path | None = None
-    backend: str = "namespace"
-    jobs: int | None = None
-    memory: int | None = None
-    timeout: float | None = None
-    offline: bool = False
-    shared_cache: str | None = None
-    push: bool = False
-    scheduler: str | None = None
-
-
-class Workspace:
-    def __init__(self, settings: Settings, reporter: Reporter) -> None:
-        self.settings = settings
-        self.reporter = reporter
-        self.cache = Cache(settings.cache_dir)
-        self.sandbox = _sandbox(settings.backend, self.cache)
-        self.downloader = Downloader(self.cache, reporter, offline=settings.offline)
-        self.builds = BuildStore(self.cache)
-        self.budget = Budget(settings.jobs, settings.memory)
-        self.shared = _shared_cache(settings, self.cache, reporter)
-        self.cluster: Cluster | None = None
-        self._guard = threading.Lock()
-        self._parts: dict[tuple[str, Path | None], tuple[Roots, Sources]] = {}
-
-    def roots(self, container: Container) -> Roots:
-        return self._parts_of(container)[0]
-
-    def sources(self, container: Container) -> Sources:
-        return self._parts_of(container)[1]
+        return LocalExecutor(self)
 
     def abort(self) -> None:
-        """End all running work soon, from any thread."""
-        self.sandbox.abort()
-        self.cache.abort()
-        if self.cluster:
-            self.cluster.abort()
-
-    def _parts_of(self, container: Container) -> tuple[Roots, Sources]:
-        cache, downloader, reporter = self.cache, self.downloader, self.reporter
-        offline = self.settings.offline
-        key = container.name, container.lock.path if container.lock else None
-        with self._guard:
-            if key not in self._parts:
-                roots = Roots(cache, self.sandbox, downloader, reporter, container, offline=offline)
-                sources = Sources(cache, downloader, reporter, roots.mirror, offline=offline)
-                self._parts[key] = roots, sources
-            return self._parts[key]
+        super().abort()
+        self.executor.abort()
 
 
 @contextmanager
@@ -86,53 +30,4 @@ def workspace(settings: Settings, reporter: Reporter | None = None) -> Iterator[
     opened = Workspace(settings, reporter or Reporter())
     with opened.cache.lock("in-use", shared=True):
         opened.cache.sweep()
-        with _on_cluster(opened):
-            yield opened
-
-
-def _shared_cache(settings: Settings, cache: Cache, reporter: Reporter) -> "SharedCache | None":
-    if settings.scheduler and not (settings.shared_cache and settings.push):
-        raise InputError(
-            "--scheduler needs a shared cache to write to, since all files travel through it",
-            kind="usage",
-            hint="add --shared-cache DIR_OR_URL --push",
-        )
-    if not settings.shared_cache:
-        if settings.push:
-            raise InputError("--push needs --shared-cache", kind="usage")
-        return None
-    from rocstack.store.remote import HttpRemote, open_remote
-    from rocstack.store.shared import SharedCache
-
-    remote = open_remote(settings.shared_cache, create=settings.push)
-    if settings.offline and isinstance(remote, HttpRemote) and not settings.push:
-        return None
-    return SharedCache(remote, cache, reporter, push=settings.push)
-
-
-@contextmanager
-def _on_cluster(opened: Workspace) -> Iterator[None]:
-    if not opened.settings.scheduler:
-        yield
-        return
-    try:
-        from rocstack.cluster.client import connect
-    except ModuleNotFoundError as error:
-        raise MachineError(
-            f"--scheduler needs dask.distributed, and there is no module {error.name!r}",
-            kind="cluster",
-            hint="pip install 'rocstack[dask]'",
-        ) from None
-    with connect(opened, opened.settings.scheduler) as opened.cluster:
-        # Here the cores only set how many builds and trials are handed out at once.
-        cores = max(sum(worker.cores for worker in opened.cluster.workers()), opened.budget.cores)
-        opened.budget = Budget(opened.settings.jobs or cores, opened.settings.memory)
-        yield
-
-
-def _sandbox(backend: str, cache: Cache) -> Sandbox:
-    if backend == "docker":
-        from rocstack.sandbox.docker import DockerSandbox
-
-        return DockerSandbox(cache)
-    return NamespaceSandbox(cache)
+        yield opened

@@ -1,8 +1,11 @@
 """From a graph's file, and the user's choices for one run, to a resolved stack."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from os import PathLike
 from pathlib import Path
+from typing import Self
 
 from rocstack.catalog.files import CatalogFiles
 from rocstack.catalog.manifest import (
@@ -13,6 +16,7 @@ from rocstack.catalog.manifest import (
     text_map,
     texts,
 )
+from rocstack.catalog.schema import PREFIX_PATTERN
 from rocstack.catalog.shapes import Fields, Located
 from rocstack.model.relations import Relation
 from rocstack.model.stack import Component, Container, LocalSource, Provided, Repository, Stack
@@ -31,6 +35,26 @@ class Choices:
     sources: Mapping[str, Path] = field(default_factory=dict)
     gpu: tuple[str, ...] = ()
     prefix: str | None = None
+
+    @classmethod
+    def given(
+        cls,
+        container: str | None,
+        build: str | Iterable[str],
+        provide: str | Iterable[str],
+        sources: Mapping[str, str | PathLike[str]],
+        gpu: str | Iterable[str],
+        prefix: str | None,
+    ) -> Self:
+        """From values as a user typed them."""
+        return cls(
+            container,
+            split_words(build),
+            split_words(provide),
+            {name.lower(): Path(path).expanduser() for name, path in sources.items()},
+            tuple(target.lower() for target in split_words(gpu)),
+            _prefix_choice(prefix),
+        )
 
 
 def load_container(files: CatalogFiles, name: str, asked: Location | None = None) -> Container:
@@ -174,3 +198,17 @@ def _with_local_source(node: Component | Provided, extra: str, path: Path) -> Co
     if extra:
         return replace(node, extra_sources={**node.extra_sources, extra: local})
     return replace(node, source=local)
+
+
+def split_words(texts: str | Iterable[str]) -> tuple[str, ...]:
+    """Names as users list them: apart, or with commas, semicolons or spaces between."""
+    joined = texts if isinstance(texts, str) else " ".join(texts)
+    return tuple(filter(None, re.split(r"[,;\s]+", joined)))
+
+
+def _prefix_choice(text: str | None) -> str | None:
+    if text is not None and not re.fullmatch(PREFIX_PATTERN, text := text.rstrip("/")):
+        raise InputError(
+            f"--prefix cannot be {text!r}", kind="usage", hint="give a path such as /opt/rocm"
+        )
+    return text

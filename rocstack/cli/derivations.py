@@ -5,7 +5,7 @@ import textwrap
 
 from rocstack.cli import output
 from rocstack.derive.stack import Derived
-from rocstack.model.derivation import Derivation, headline
+from rocstack.model.derivation import Derivation, confirmation_words, headline
 from rocstack.util.errors import RocstackError
 
 _EFFECT = {"fails": "fails", "changes-output": "changes"}
@@ -35,7 +35,11 @@ def show_derivation(name: str, derivation: Derivation) -> None:
         if entry not in derivation.left_alone
     ]
     rows += [(entry, "left alone", "", why) for entry, why in derivation.left_alone.items()]
-    rows += [(entry, "unused", "", "") for entry in derivation.unused]
+    rows += [(entry, "undecided", "", why) for entry, why in derivation.undecided_because.items()]
+    rows += [
+        (entry, "for tests only" if entry in derivation.test_only else "unused", "", "")
+        for entry in derivation.unused
+    ]
     if rows:
         taken = sum(max(len(row[column]) for row in rows) for column in range(2)) + 20
         room = max(shutil.get_terminal_size((120, 0)).columns - taken, 40)
@@ -47,9 +51,7 @@ def show_derivation(name: str, derivation: Derivation) -> None:
     if derivation.needs:
         _field("Components", ", ".join(derivation.needs))
     _field("Depends", ", ".join(derivation.depends))
-    varying = ", ".join(derivation.unreproducible[:3])
-    how = f"but for files that vary between builds ({varying})" if varying else "bit for bit"
-    output.say(f"  Confirmed in a fresh root: the same output, {how}.")
+    output.say(f"  {confirmation_words(derivation)}")
     if derivation.source_stand_in:
         output.say(f"  The source is a stand-in: {derivation.source_stand_in}.", colour="yellow")
     for check in derivation.checks:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from rocstack.build.workspace import Settings
+from rocstack.build.machine import Settings
 from rocstack.cli import output
 from rocstack.cli.options import complete_component, json_option, stack_options
 from rocstack.cli.session import open_workspace, settings_options

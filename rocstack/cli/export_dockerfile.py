@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from rocstack.build.workspace import Settings
+from rocstack.build.machine import Settings
 from rocstack.cli import output
 from rocstack.cli.destination import deliver
 from rocstack.cli.options import complete_component, json_option, stack_options

@@ -13,6 +13,7 @@ import click
 from rocstack import __version__
 from rocstack.cli import output
 from rocstack.cli.options import Invocation, json_option
+from rocstack.cli.verbose import verbose_option
 from rocstack.util.errors import InputError, MachineError, RocstackError, did_you_mean, disk_full
 
 _INTERRUPTED = 130
@@ -49,6 +50,7 @@ class _LazyCommands(click.Group):
 )
 @click.option("--graph", metavar="NAME", help="The stack to work on.  [default: trixie]")
 @json_option
+@verbose_option
 @click.version_option(__version__, prog_name="rocstack")
 @click.pass_context
 def cli(ctx: click.Context, project: Path, graph: str | None) -> None:

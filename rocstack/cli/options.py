@@ -1,7 +1,6 @@
 """Options that several commands share."""
 
 import functools
-import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,6 @@ from typing import Any
 import click
 
 from rocstack.catalog.files import CatalogFiles
-from rocstack.catalog.schema import PREFIX_PATTERN
 from rocstack.catalog.stack import DEFAULT_GRAPH, Choices, load_stack
 from rocstack.model.stack import Stack
 from rocstack.util.errors import InputError
@@ -91,13 +89,13 @@ def stack_options(command: Command) -> Command:
     @functools.wraps(command)
     def with_stack(**given: Any) -> Any:
         graph = chosen_graph(given.pop("graph")) or DEFAULT_GRAPH
-        choices = Choices(
-            container=given.pop("container"),
-            build=split_words(*given.pop("build")),
-            provide=split_words(*given.pop("provide")),
-            sources=dict(map(_source_choice, given.pop("source"))),
-            gpu=split_words((given.pop("gpu") or "").lower()),
-            prefix=_prefix_choice(given.pop("prefix")),
+        choices = Choices.given(
+            given.pop("container"),
+            given.pop("build"),
+            given.pop("provide"),
+            dict(map(_source_choice, given.pop("source"))),
+            given.pop("gpu") or (),
+            given.pop("prefix"),
         )
         return command(stack=load_stack(catalog_files(), graph, choices), **given)
 
@@ -124,20 +122,8 @@ def selected(stack: Stack, names: tuple[str, ...]) -> list[str]:
     return stack.select(names)
 
 
-def split_words(*texts: str) -> tuple[str, ...]:
-    return tuple(word for text in texts for word in re.split(r"[,;\s]+", text) if word)
-
-
-def _source_choice(text: str) -> tuple[str, Path]:
+def _source_choice(text: str) -> tuple[str, str]:
     name, _, path = text.partition("=")
     if not name or not path:
         raise InputError(f"--source cannot be {text!r}", kind="usage", hint="write NAME=PATH")
-    return name.lower(), Path(path).expanduser()
-
-
-def _prefix_choice(text: str | None) -> str | None:
-    if text is not None and not re.fullmatch(PREFIX_PATTERN, text := text.rstrip("/")):
-        raise InputError(
-            f"--prefix cannot be {text!r}", kind="usage", hint="give a path such as /opt/rocm"
-        )
-    return text
+    return name, path

@@ -7,19 +7,22 @@ from typing import Any
 
 import click
 
-from rocstack.build.workspace import SHARED_CACHE_VARIABLE, Settings, Workspace, workspace
+from rocstack.build.machine import BACKENDS, SHARED_CACHE_VARIABLE, Settings
+from rocstack.build.workspace import Workspace
 from rocstack.catalog.lock import with_lock
 from rocstack.cli import output
 from rocstack.cli.options import Command, catalog_files
 from rocstack.cli.progress import reporting
+from rocstack.cli.verbose import verbose_option
 from rocstack.model.stack import Stack
+from rocstack.session import open_session
 from rocstack.util.errors import InputError, RocstackError
 from rocstack.util.units import parse_duration, parse_size
 
 _OPTIONS = (
     click.option(
         "--backend",
-        type=click.Choice(["namespace", "docker"]),
+        type=click.Choice(BACKENDS),
         default="namespace",
         envvar="ROCSTACK_BACKEND",
         show_default=True,
@@ -36,6 +39,9 @@ _OPTIONS = (
         metavar="DIR_OR_URL",
         envvar=SHARED_CACHE_VARIABLE,
         help="Take finished builds from this cache.",
+    ),
+    click.option(
+        "--no-reuse", is_flag=True, help="Run every compile, link and generator, and replay none."
     ),
     click.option("--push", is_flag=True, help="Write results to the shared cache."),
     click.option("--scheduler", metavar="ADDRESS", help="Run builds and trials on a dask cluster."),
@@ -64,13 +70,14 @@ def settings_options(command: Command, *, locked: bool = True) -> Command:
             shared_cache=given.pop("shared_cache"),
             push=given.pop("push"),
             scheduler=given.pop("scheduler"),
+            reuse=not given.pop("no_reuse"),
         )
         if locked and not given.pop("unlocked") and _is_about_graph(**given):
             given["stack"] = with_lock(catalog_files(), given["stack"])
         return command(settings=settings, **given)
 
     decorated: Command = with_settings
-    for option in reversed([*_OPTIONS, *([_UNLOCKED] if locked else [])]):
+    for option in reversed([*_OPTIONS, verbose_option, *([_UNLOCKED] if locked else [])]):
         decorated = option(decorated)
     return decorated
 
@@ -93,7 +100,7 @@ def _is_about_graph(
 @contextmanager
 def open_workspace(settings: Settings | None = None) -> Iterator[Workspace]:
     """A workspace that shows its progress. Print results after leaving it."""
-    with reporting() as reporter, workspace(settings or Settings(), reporter) as opened:
+    with reporting() as reporter, open_session(settings or Settings(), reporter) as opened:
         yield opened
 
 

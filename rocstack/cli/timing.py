@@ -5,7 +5,8 @@ from rocstack.graph.ordering import Edges, restrict
 from rocstack.graph.paths import CriticalPath, critical_path
 from rocstack.model.stack import Component, Stack
 from rocstack.store.cache import Cache, default_cache_dir
-from rocstack.store.history import recorded_seconds
+from rocstack.store.legacy import recall
+from rocstack.store.results import Results, latest_key
 from rocstack.util.errors import RocstackError
 from rocstack.util.units import format_duration
 
@@ -24,7 +25,7 @@ def report_times(stack: Stack, edges: Edges) -> dict[str, object]:
 def _recorded(stack: Stack) -> dict[str, float]:
     """A question about order neither needs a cache folder nor makes one."""
     try:
-        return recorded_seconds(Cache(), stack) if default_cache_dir().is_dir() else {}
+        return _seconds(Cache(), stack) if default_cache_dir().is_dir() else {}
     except (RocstackError, OSError) as error:
         output.note(f"warning: build times are left out: {error}", colour="yellow")
         return {}
@@ -45,3 +46,13 @@ def _lines(path: CriticalPath, seconds: dict[str, float]) -> list[str]:
     if path.unrecorded:
         lines.append("no recorded time: " + ", ".join(path.unrecorded))
     return lines
+
+
+def _seconds(cache: Cache, stack: Stack) -> dict[str, float]:
+    seconds = {}
+    for name in stack.nodes:
+        if measures := Results(cache).latest(latest_key(stack, name)).measures:
+            seconds[name] = measures.seconds
+        elif "seconds" in (older := recall(cache, stack, name)):
+            seconds[name] = older["seconds"]
+    return seconds

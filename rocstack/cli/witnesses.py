@@ -6,7 +6,7 @@ from dataclasses import asdict
 from rocstack.cli import output
 from rocstack.model.derivation import Derivation, Witness
 from rocstack.model.stack import Stack
-from rocstack.store import history
+from rocstack.store import legacy
 from rocstack.store.cache import Cache
 from rocstack.util.errors import InputError, MachineError, did_you_mean
 
@@ -54,7 +54,7 @@ def explain_edge(stack: Stack, name: str, needed: str) -> dict[str, object]:
 
 def _last_derivation(stack: Stack, name: str) -> Derivation | None:
     try:
-        stored = history.recall(Cache(), stack, name).get("derivation")
+        stored = legacy.recall(Cache(), stack, name).get("derivation")
     except MachineError:
         return None
     return Derivation.from_json(stored) if stored else None

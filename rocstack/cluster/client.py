@@ -18,12 +18,11 @@ from distributed.comm.core import CommClosedError
 
 from rocstack import __version__
 from rocstack.build.budget import DEFAULT_MEMORY_PER_JOB
-from rocstack.build.builder import Builder
-from rocstack.build.workspace import Workspace
-from rocstack.cluster.parcels import Errand, Sender
-from rocstack.cluster.placement import Appetite, Capacity, claim_for
-from rocstack.cluster.worker import CORES, MEMORY, Host, Reply, run_errand
-from rocstack.store import history
+from rocstack.build.executor import Attempt, PackageFacts, PackageRequest, RunRequest
+from rocstack.build.machine import Machine
+from rocstack.cluster.placement import Capacity, Demand, claim_for
+from rocstack.cluster.transfer import Task, Uploader
+from rocstack.cluster.worker import CORES, MEMORY, BuildHost, Reply, run_task
 from rocstack.util.errors import InputError, MachineError
 from rocstack.util.files import write_atomically
 
@@ -34,17 +33,20 @@ _ABANDONED_SECONDS = 300
 
 
 class Cluster:
-    def __init__(self, workspace: Workspace, client: Any) -> None:
-        assert workspace.shared
-        self._workspace = workspace
+    """The executor that hands each request to a worker."""
+
+    def __init__(self, machine: Machine, client: Any) -> None:
+        assert machine.shared
+        self._reporter = machine.reporter
+        self._shared = machine.shared
         self._client = client
-        self._sender = Sender(workspace.shared)
-        self._settings = replace(workspace.settings, shared_cache=workspace.shared.location)
+        self._uploader = Uploader(machine)
+        self._settings = replace(machine.settings, shared_cache=machine.shared.location)
         self._topic = f"rocstack-{secrets.token_hex(6)}"
         self._aborted = threading.Event()
         self._active: list[str] = []
         self._started: set[tuple[str, str]] = set()
-        client.register_plugin(Host())
+        client.register_plugin(BuildHost())
         client.subscribe_topic(self._topic, self._relay)
 
     def workers(self, *, idle: bool = False) -> list[Capacity]:
@@ -60,35 +62,46 @@ class Cluster:
     def abort(self) -> None:
         self._aborted.set()
 
-    def run(self, builder: Builder, errand: Errand, *, is_trial: bool = False) -> Any:
-        """The value of the errand's call on some worker, or its error raised here."""
-        component = errand.roots[0].component
-        seen = history.recall(self._workspace.cache, builder.stack, component.name)
-        measured = seen.get("peak_memory", 0) // seen.get("jobs", 1)
-        per_job = max(component.memory_per_job or 0, measured) or DEFAULT_MEMORY_PER_JOB
-        appetite = Appetite(per_job, seen.get("cpu_seconds", 0), is_trial)
+    def run(self, request: RunRequest, output: Path, log: Path) -> Attempt:
+        reply = self._perform(
+            request, request.subject or request.spec.name, request.kind == "trial"
+        )
+        attempt = reply.value
+        assert isinstance(attempt, Attempt)
+        write_atomically(log, reply.log)
+        if attempt.failure:
+            attempt.failure.error.log = str(log)
+        if reply.blob:
+            self._shared.download_folder(reply.blob, output)
+        return attempt
+
+    def package(self, request: PackageRequest, deb: Path) -> PackageFacts:
+        reply = self._perform(request, request.spec.name, True)
+        assert isinstance(reply.value, PackageFacts) and reply.blob
+        self._shared.download_file(reply.blob, deb)
+        return reply.value
+
+    def _perform(self, request: RunRequest | PackageRequest, subject: str, is_small: bool) -> Reply:
+        """The reply of some worker, or its error raised here."""
+        spec = request.spec
+        demand = Demand(spec.memory_per_job or DEFAULT_MEMORY_PER_JOB, spec.cpu_seconds, is_small)
         for anew in (False, True):
-            parcel = self._sender.pack(builder, errand, anew=anew)
-            reply = self._submit(parcel, component.name, appetite)
+            reply = self._submit(self._uploader.task(request, anew=anew), subject, demand)
             # A worker has found an input damaged in the shared cache, and this machine has it.
             if not reply.error or reply.error.kind != "shared-cache":
                 break
-        folder = errand.log.parent if errand.log else self._workspace.cache.folder / "logs"
-        for name, content in reply.logs.items():
-            write_atomically(folder / Path(name).name, content)
         if reply.error:
-            reply.error.log = reply.error.log and str(folder / Path(reply.error.log).name)
             raise reply.error
-        return reply.value
+        return reply
 
-    def _submit(self, parcel: bytes, name: str, appetite: Appetite) -> Reply:
+    def _submit(self, task: Task, name: str, demand: Demand) -> Reply:
         self._active.append(name)
         try:
             while True:
-                claim = claim_for(appetite, self._some_workers(name))
+                claim = claim_for(demand, self._some_workers(name))
                 future = self._client.submit(
-                    run_errand,
-                    *(parcel, self._settings, __version__, self._topic, name),
+                    run_task,
+                    *(task, self._settings, __version__, self._topic, name),
                     key=f"{name}-{secrets.token_hex(8)}",
                     resources={CORES: claim.cores, MEMORY: claim.memory},
                 )
@@ -129,7 +142,7 @@ class Cluster:
     def _some_workers(self, name: str) -> list[Capacity]:
         deadline = time.monotonic() + _ABANDONED_SECONDS
         while not (workers := self.workers()):
-            self._workspace.reporter.working(name, "waiting for a worker")
+            self._reporter.working(name, "waiting for a worker")
             if self._aborted.wait(_POLL_SECONDS):
                 raise KeyboardInterrupt
             if self._client.status != "running":
@@ -143,13 +156,13 @@ class Cluster:
         if kind == "started":
             self._started.add((subject, text))
         elif kind == "warning":
-            self._workspace.reporter.warning(text)
+            self._reporter.warning(text)
         elif subject in self._active:
-            self._workspace.reporter.working(subject, text)
+            self._reporter.working(subject, text)
 
 
 @contextmanager
-def connect(workspace: Workspace, address: str) -> Iterator[Cluster]:
+def connect(machine: Machine, address: str) -> Iterator[Cluster]:
     # dask logs tracebacks for what is reported here in one line.
     logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)
     _check_address(address)
@@ -161,7 +174,7 @@ def connect(workspace: Workspace, address: str) -> Iterator[Cluster]:
         raise _failure(f"cannot reach a dask scheduler at {address}") from None
     with client:
         try:
-            cluster = Cluster(workspace, client)
+            cluster = Cluster(machine, client)
         except ImportError as error:
             raise _failure(f"the cluster cannot load rocstack: {error}") from None
         yield cluster

@@ -10,6 +10,8 @@ _TRIALS_PER_WORKER = 4
 
 @dataclass(frozen=True, order=True)
 class Capacity:
+    """Cores and bytes of memory."""
+
     cores: int
     memory: int
 
@@ -18,19 +20,21 @@ class Capacity:
 
 
 @dataclass(frozen=True)
-class Appetite:
+class Demand:
+    """What a job is expected to take. Trials and packagings are small, and share a worker."""
+
     memory_per_job: int
     cpu_seconds: float = 0
-    is_trial: bool = False
+    is_small: bool = False
 
 
-def claim_for(appetite: Appetite, workers: Sequence[Capacity]) -> Capacity:
+def claim_for(demand: Demand, workers: Sequence[Capacity]) -> Capacity:
     """A claim that at least one of `workers` can meet."""
     # Where none has the memory, the largest one tries: the figure may be an estimate.
-    per_job = max(min(appetite.memory_per_job, max(worker.memory for worker in workers)), 1)
+    per_job = max(min(demand.memory_per_job, max(worker.memory for worker in workers)), 1)
     jobs = [min(w.cores, w.memory // per_job) for w in workers if w.memory >= per_job]
-    if appetite.is_trial:
+    if demand.is_small:
         cores = max(min(jobs) // _TRIALS_PER_WORKER, 1)
     else:
-        cores = max(jobs) if appetite.cpu_seconds >= LONG_CPU_SECONDS else min(jobs)
+        cores = max(jobs) if demand.cpu_seconds >= LONG_CPU_SECONDS else min(jobs)
     return Capacity(cores, cores * per_job)

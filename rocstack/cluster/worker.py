@@ -1,35 +1,38 @@
 """What runs in a dask worker's process."""
 
 import os
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+from dataclasses import dataclass, replace
 from typing import Any
 
 from distributed import Worker, WorkerPlugin, get_worker
 
 from rocstack import __version__
 from rocstack.build.budget import Budget, machine_memory
-from rocstack.build.runner import read_tail
-from rocstack.build.workspace import SHARED_CACHE_VARIABLE, Settings, Workspace, workspace
-from rocstack.cluster import parcels
+from rocstack.build.executor import Attempt, PackageFacts, PackageRequest
+from rocstack.build.machine import SHARED_CACHE_VARIABLE, Settings
+from rocstack.build.workspace import Workspace, workspace
+from rocstack.cluster.transfer import Request, Task, receive
 from rocstack.util.errors import MachineError, RocstackError
+from rocstack.util.files import read_tail
+from rocstack.util.keys import key_of
 from rocstack.util.reporter import Reporter
 
 CORES, MEMORY = "rocstack-cores", "rocstack-memory"
 _MOST_LOG_BYTES = 8 << 20
 
 
-@dataclass
+@dataclass(frozen=True)
 class Reply:
-    """`logs` holds the end of each log, by its file's name."""
+    """A worker's answer: the end of the log, and the blob of the output or of the package."""
 
-    value: Any = None
+    value: Attempt | PackageFacts | None = None
+    log: bytes = b""
+    blob: str | None = None
     error: RocstackError | None = None
-    logs: dict[str, bytes] = field(default_factory=dict)
 
 
-class Host(WorkerPlugin):
-    """Offers a worker's threads and memory limit as resources, and ends cancelled builds."""
+class BuildHost(WorkerPlugin):
+    """The plugin that offers a worker's threads and memory as resources, and ends builds."""
 
     name = "rocstack"
     idempotent = True
@@ -50,6 +53,8 @@ class Host(WorkerPlugin):
 
 
 class _Relay(Reporter):
+    """A reporter that passes a job's progress on to the client."""
+
     def __init__(self, worker: Worker, topic: str, subject: str) -> None:
         self._worker = worker
         self._topic = topic
@@ -65,14 +70,12 @@ class _Relay(Reporter):
         self._worker.log_event(self._topic, ["warning", "", f"{self._worker.name}: {message}"])
 
 
-def run_errand(parcel: bytes, settings: Settings, version: str, topic: str, subject: str) -> Reply:
+def run_task(task: Task, settings: Settings, version: str, topic: str, subject: str) -> Reply:
     worker = get_worker()
-    host, key = worker.plugins[Host.name], worker.get_current_task()
-    assert isinstance(host, Host)
+    host, key = worker.plugins[BuildHost.name], worker.get_current_task()
+    assert isinstance(host, BuildHost)
     worker.log_event(topic, ["started", worker.address, key])
-    # File modes end up in roots and packages, as under the command line.
-    os.umask(0o022)
-    reply = Reply()
+    error: RocstackError
     try:
         if version != __version__:
             raise MachineError(f"it has rocstack {__version__}, not {version}", kind="cluster")
@@ -83,27 +86,30 @@ def run_errand(parcel: bytes, settings: Settings, version: str, topic: str, subj
             host.running[key] = opened
             if worker.state.tasks[key].state == "cancelled":
                 opened.abort()
-            with opened.cache.scratch() as logs:
-                try:
-                    reply.value = parcels.unpack(parcel, opened, logs)()
-                except RocstackError as error:
-                    reply.error = error
-                    reply.logs = logs_of(error.log) if error.log else {}
-                reply.logs |= logs_of(*logs.iterdir())
-    except RocstackError as error:
-        reply.error = error
-    except OSError as error:
-        reply.error = MachineError(str(error))
+            return _perform(opened, receive(task, opened))
+    except RocstackError as raised:
+        error = raised
+    except OSError as raised:
+        error = MachineError(str(raised))
     except KeyboardInterrupt:
         # How an aborted sandbox ends its jobs. Let out, it would stop the whole worker.
-        reply.error = MachineError("the job was stopped", kind="interrupted")
+        error = MachineError("the job was stopped", kind="interrupted")
     finally:
         host.running.pop(key, None)
-    if isinstance(reply.error, MachineError):
-        reply.error.message = f"on {worker.name}: {reply.error.message}"
-    return reply
+    if isinstance(error, MachineError):
+        error.message = f"on {worker.name}: {error.message}"
+    return Reply(error=error)
 
 
-def logs_of(*paths: Path | str) -> dict[str, bytes]:
-    files = [path for path in map(Path, paths) if path.is_file()]
-    return {path.name: read_tail(path, 0, _MOST_LOG_BYTES) for path in files}
+def _perform(opened: Workspace, request: Request) -> Reply:
+    shared = opened.shared
+    assert shared
+    with opened.cache.scratch() as scratch:
+        output, log = scratch / "output", scratch / "log"
+        if isinstance(request, PackageRequest):
+            return Reply(opened.executor.package(request, output), blob=shared.upload_file(output))
+        output.mkdir()
+        attempt = opened.executor.run(request, output, log)
+        is_new = not attempt.failure and key_of(attempt.listing) != request.known_output
+        blob = shared.upload_folder(output) if is_new else None
+        return Reply(attempt, read_tail(log, 0, _MOST_LOG_BYTES), blob)

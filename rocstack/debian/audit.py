@@ -1,34 +1,33 @@
 """Auditing the Build-Depends of a Debian source package. docs/audit.md gives the method."""
 
-import re
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from rocstack.build.builder import Builder
-from rocstack.build.schedule import worker_threads
 from rocstack.build.workspace import Workspace
-from rocstack.debian.profiles import ProfileBuild, TestedTrials, build_under, profiles_at_work
-from rocstack.debian.source_package import DebianBuilder, DebianSource, debian_source, gather
-from rocstack.derive.hints import hints_of
-from rocstack.derive.reduce import reduce
+from rocstack.debian.profiles import ProfileBuild, SkippedTests, build_under, profiles_at_work
+from rocstack.debian.source_package import DebianSubject, debian_subject, gather
+from rocstack.derive.deriver import DeriveOptions, Deriver
 from rocstack.derive.reference import Reference
-from rocstack.derive.result import derivation_of
-from rocstack.derive.search import Search, packages_of
-from rocstack.derive.stack import Deriver
-from rocstack.model.derivation import Derivation
-from rocstack.model.relations import Relation, format_relations, parse_relations
+from rocstack.derive.search import packages_of
+from rocstack.derive.stack import StackDeriver
+from rocstack.derive.trials import Mode
+from rocstack.model.derivation import CheckFinding, Derivation, headline
+from rocstack.model.relations import Relation, format_relations
 from rocstack.model.stack import Container, Stack
 from rocstack.util.units import format_duration
 
-_RUNTIME_FIELD = re.compile(r"^(?:Pre-)?Depends:(.*)", re.MULTILINE)
 # Whether an entry of a field is there in some other kind of build.
 _Applies = Callable[[str, Relation], object]
 
 
 def derive_source_package(
-    workspace: Workspace, container: Container, target: Path | str, candidates: Sequence[Relation]
+    workspace: Workspace,
+    container: Container,
+    target: Path | str,
+    candidates: Sequence[Relation],
+    options: DeriveOptions | None = None,
 ) -> tuple[str, Derivation]:
     """`target` is a .dsc or the name of a source package; `candidates` join its own entries."""
     started = time.monotonic()
@@ -37,10 +36,8 @@ def derive_source_package(
         # Progress lines show this folder's name.
         folder = (scratch / "files").rename(scratch / f"{dsc.name}_{dsc.version}")
         architecture = workspace.roots(container).base.architecture
-        subject = debian_source(dsc, folder, architecture, candidates)
-        stack = Stack("source-packages", container, {dsc.name: subject.component})
-        deriver = Deriver(workspace, stack)
-        deriver.builder = DebianBuilder(workspace, stack)
+        subject = debian_subject(dsc, folder, architecture, candidates)
+        deriver = StackDeriver(workspace, Stack("source-packages", container, {}), options).deriver
         try:
             derivation = _audit_until_settled(deriver, subject).derivation()
         except BaseException:
@@ -51,33 +48,36 @@ def derive_source_package(
     return dsc.name, derivation
 
 
-def _audit_until_settled(deriver: Deriver, subject: DebianSource) -> "_Audit":
+def _audit_until_settled(deriver: Deriver, subject: DebianSubject) -> "_Audit":
     discovery = deriver.discovery(subject)
     while True:
         found, reference = discovery.reference()
-        assert isinstance(found, DebianSource)
-        audit = _Audit(deriver.builder, found, reference)
+        assert isinstance(found, DebianSubject)
+        audit = _Audit(deriver, found, reference)
         if not discovery.drop_optional(audit.minimal.witnesses):
             return audit
 
 
 class _Audit:
-    def __init__(self, builder: Builder, subject: DebianSource, reference: Reference) -> None:
-        self._builder, self._subject, self._reference = builder, subject, reference
-        self._warnings: list[dict[str, str]] = []
+    """The search on one source package, and what its profiles and fields add to that."""
+
+    def __init__(self, deriver: Deriver, subject: DebianSubject, reference: Reference) -> None:
+        self._deriver, self._subject, self._reference = deriver, subject, reference
+        self._warnings: list[CheckFinding] = []
         self._under: dict[str, ProfileBuild] = {}
         for profile in profiles_at_work(reference):
-            if build := build_under(builder, subject, reference, profile):
+            if build := build_under(deriver, subject, reference, profile):
                 self._under[profile] = build
             else:
                 self._warn("profile", f"it does not build under the profile {profile}")
-        trials = TestedTrials(builder, reference, self._under.get("nocheck"))
-        self.minimal = Search(builder, subject, reference, trials).minimal()
-        self._needed = set(self.minimal.witnesses)
+        check_tests = SkippedTests(reference, self._under.get("nocheck"))
+        with deriver.search(subject, reference, check_tests) as search:
+            self.minimal = search.minimal(rebuild=deriver.rebuild)
+        self._needed = self.minimal.kept
         self._dropped = sorted(subject.candidates.keys() - self._needed)
 
     def derivation(self) -> Derivation:
-        plain = derivation_of(self._builder, self._subject, self._reference, self.minimal)
+        plain = self._deriver.derivation(self._subject, self._reference, self.minimal)
         spared = self._spared(plain.unused)
         marks = {profile: self._not_needed_under(profile) for profile in self._under}
         # A mark that fails its proof goes, which may change what the others have to bear.
@@ -90,30 +90,29 @@ class _Audit:
         fields = self._fields(kept, marks)
         unused = [name for name in plain.unused if name not in kept]
         self._warn_about(unused)
+        for finding in plain.checks:
+            self._warn(finding["check"], finding["message"])
         return replace(
             plain,
             implied=sorted({*plain.implied, *retained}),
             unused=unused,
-            depends=_runtime_depends(self._reference),
             control=format_relations(entry for entries in fields.values() for entry in entries),
             control_fields={name: format_relations(e) for name, e in fields.items() if e},
             left_alone=dict(sorted((self._foreign() | spared | retained).items())),
             profiles=self._profiles_of_needed(fields),
-            hints=hints_of(self._builder, self._reference),
-            checks=[*plain.checks, *self._warnings],
+            checks=self._warnings,
         )
 
     def _not_needed_under(self, profile: str) -> set[str]:
         """Needed entries that a build under `profile` does without, on purged roots."""
         build, usage = self._under[profile], self._reference.usage
         subject = replace(self._subject, profile=profile)
-        search = Search(self._builder, subject, build.reference)
-        installed = self.minimal.keyed.plan.debs.keys()
+        installed = self.minimal.spec.plan.debs.keys()
 
         def is_suspect(key: str) -> bool:
-            lost = installed - self._subject.plan(self._builder, self._needed - {key}).debs.keys()
+            lost = installed - self._installed(self._subject, self._needed - {key})
             return (
-                "skipped in silence" in self.minimal.witnesses[key].evidence
+                (key in self.minimal.witnesses and self.minimal.witnesses[key].skips_tests)
                 or profile in usage.labels_using(lost)
                 or any(package in build.extra_files for package in lost)
                 # It acts by its name alone, as dh-sequence-sphinxdoc may.
@@ -125,18 +124,13 @@ class _Audit:
         others = (self._needed - suspects) | {
             key for key in self._dropped if self._brings(key) & installed & build.used
         }
-        workspace = self._builder.workspace
-        with worker_threads(workspace, workspace.budget.cores) as pool:
-            still_needed = reduce(
-                suspects,
-                lambda kept: search.judge(others | kept, label=f"trials under {profile}"),
-                map_judge=pool.map,
-            )
-        left = subject.plan(self._builder, others | still_needed.keys()).debs
+        with self._deriver.search(subject, build.reference) as search:
+            still_needed = search.needed_among(suspects, others)
+        left = self._installed(subject, others | still_needed)
         return {
             key
-            for key in suspects - still_needed.keys()
-            if key.startswith("dh-sequence-") or not self._brings(key) & left.keys()
+            for key in suspects - still_needed
+            if key.startswith("dh-sequence-") or not self._brings(key) & left
         }
 
     def _fails(self, profile: str, kept: Collection[str], marks: dict[str, set[str]]) -> bool:
@@ -145,11 +139,16 @@ class _Audit:
         if self._needed <= left:
             return False
         subject = replace(self._subject, profile=profile)
-        search = Search(self._builder, subject, self._under[profile].reference)
-        if witness := search.judge(left, fresh=True, label=f"confirming under {profile}"):
-            absent, reason = ", ".join(sorted(self._needed - left)), witness.evidence.split("\n")[0]
+        with self._deriver.search(subject, self._under[profile].reference) as search:
+            mode: Mode = "rebuild" if self._deriver.rebuild else "fresh"
+            verdict = search.verdict(left, mode, f"confirming under {profile}")
+        absent = ", ".join(sorted(self._needed - left))
+        if verdict.witness:
+            reason = headline(verdict.witness)
             self._warn("profile", f"under {profile} it cannot do without {absent}: {reason}")
-        return witness is not None
+        elif verdict.undecided:
+            self._warn("profile", f"under {profile} it may need {absent}: {verdict.undecided}")
+        return not verdict.suffices
 
     def _retained(self, marks: dict[str, set[str]]) -> dict[str, str]:
         """Entries that stay because what implies them is absent from some kind of build."""
@@ -159,11 +158,11 @@ class _Audit:
             there = {subject.key_of(e) for f in fields for e in fields[f] if applies(f, e)}
             if self._needed <= there:
                 continue
-            wanted = self.minimal.keyed.plan.debs.keys() & used
+            wanted = self.minimal.spec.plan.debs.keys() & used
             chosen = self._needed & there
             for key in (key for key in self._dropped if key in there):
-                lacking = wanted - subject.plan(self._builder, chosen).debs.keys()
-                if lacking and lacking & subject.plan(self._builder, {*chosen, key}).debs.keys():
+                lacking = wanted - self._installed(subject, chosen)
+                if lacking and lacking & self._installed(subject, {*chosen, key}):
                     chosen.add(key)
                     retained[key] = f"nothing else pulls it in {kind}"
         return retained
@@ -249,24 +248,16 @@ class _Audit:
         relations = self._subject.candidates[key].relations
         return any(self._subject.applying(entry, profile) for entry in relations)
 
+    def _installed(self, subject: DebianSubject, kept: Collection[str]) -> set[str]:
+        return set(self._deriver.planner.plan(subject.requirements(kept)).debs)
+
     def _brings(self, key: str) -> set[str]:
-        return set(packages_of(self._reference, self._subject.candidates[key]))
+        return set(packages_of(self._reference.usage, self._subject.candidates[key]))
 
     def _warn(self, kind: str, message: str) -> None:
-        self._warnings.append({"kind": kind, "message": message})
+        self._warnings.append({"check": kind, "kind": kind, "message": message})
 
 
 def _negated(entry: Relation) -> set[str]:
     terms = (term for choice in entry.alternatives for terms in choice.profiles for term in terms)
     return {term[1:] for term in terms if term.startswith("!")}
-
-
-def _runtime_depends(reference: Reference) -> list[str]:
-    """What the binary packages depend on, besides each other."""
-    packages = {path.partition("/")[0] for path in reference.listing if "/" in path}
-    names = set()
-    for package in packages:
-        if reference.listing.get(path := f"{package}/DEBIAN/control", "").startswith("file "):
-            text = (reference.tree / path).read_text(errors="replace")
-            names |= {e.name for e in parse_relations(",".join(_RUNTIME_FIELD.findall(text)))}
-    return sorted(names - packages)

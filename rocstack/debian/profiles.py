@@ -1,25 +1,19 @@
 """Build profiles: what tests and documentation use, learnt from a build without them."""
 
-import os
+import posixpath
 import re
-import shutil
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
-from rocstack.build.builder import Builder, Keyed
-from rocstack.build.runner import Attempt, Instrument, Runner
-from rocstack.debian.source_package import RULES_COPY, WHOLE_BUILD, DebianSource
-from rocstack.debian.test_logs import passed_tests, skip_notices
-from rocstack.derive.reference import Reference, generated_headers, read_trace
-from rocstack.derive.trials import Trials
+from rocstack.build.executor import Attempt
+from rocstack.debian.source_package import RULES_COPY, WHOLE_BUILD, DebianSubject
+from rocstack.derive.deriver import Deriver
+from rocstack.derive.reference import Reference, ReferenceFailed
 from rocstack.diagnosis.failures import MACHINE_FAULTS
-from rocstack.distro.inventory import Inventory, Usage
-from rocstack.store.outputs import list_tree
+from rocstack.diagnosis.test_logs import passed_tests, skip_notices
 from rocstack.store.records import read_record, write_record
-from rocstack.tracing.tools import Retracer, tools_folder
 
 _NAMED_IN_RULES = {"nocheck": rb"nocheck|dh_auto_test", "nodoc": rb"nodoc"}
 # What dh_auto_test runs to find out that there is nothing to test.
@@ -54,23 +48,22 @@ def profiles_at_work(reference: Reference) -> list[str]:
 
 
 def build_under(
-    builder: Builder, subject: DebianSource, reference: Reference, profile: str
+    deriver: Deriver, subject: DebianSubject, reference: Reference, profile: str
 ) -> ProfileBuild | None:
     """None if the package does not build under `profile`."""
-    component = replace(subject, profile=profile).component_with(subject.candidates)
-    keyed = builder.keyed(component, reference.keyed.plan)
-    folder = reference.folder / "profiles" / profile
-    with builder.workspace.cache.lock(f"profiles-{reference.keyed.key}-{profile}"):
-        record = read_record(folder / "record.json")
-        if record is None:
-            shutil.rmtree(folder, ignore_errors=True)
-            folder.mkdir(parents=True)
-            (folder / "objects").symlink_to(os.path.relpath(reference.objects, folder))
-            record = _trace(builder, keyed, reference, folder)
-            write_record(folder / "record.json", record)
-    if record["failed"]:
+    buildable = replace(subject, profile=profile).keeping(subject.candidates)
+    failure_note = reference.folder / f"fails-under-{profile}.json"
+    if read_record(failure_note) is not None:
         return None
-    used = {package: set(files) for package, files in record["used"].items()}
+    try:
+        spec = deriver.planner.spec(buildable, reference.spec.plan)
+        under = deriver.references.get(buildable, spec, f"building under {profile}")
+    except ReferenceFailed as failed:
+        if failed.failure.error.kind in MACHINE_FAULTS:
+            raise failed.failure.error from None
+        write_record(failure_note, {})
+        return None
+    used = {package: set(files) for package, files in under.usage.files.items()}
     extra_files = {
         package: extra
         for package, files in reference.usage.files.items()
@@ -80,47 +73,24 @@ def build_under(
             ]
         )
     }
-    skips = Counter(skip_notices(_lines(reference.built.build.log)))
-    return ProfileBuild(
-        # The usage stays the reference's: cached compiles hide from a trace what they probed.
-        replace(
-            reference,
-            keyed=keyed,
-            folder=folder,
-            listing=record["files"],
-            generated_headers=record["headers"],
-        ),
-        frozenset(used),
-        extra_files,
-        _own(set(reference.programs[WHOLE_BUILD]) - set(record["programs"])),
-        list(skips - Counter(skip_notices(_lines(folder / "build.log")))),
-    )
+    skips = Counter(skip_notices(_lines(reference.log))) - Counter(skip_notices(_lines(under.log)))
+    programs = {*reference.programs.get(WHOLE_BUILD, ())} - {*under.programs.get(WHOLE_BUILD, ())}
+    return ProfileBuild(under, frozenset(used), extra_files, _own(programs), list(skips))
 
 
-class TestedTrials(Trials):
-    """A trial that gives the same packages but runs fewer tests has a witness too."""
+class SkippedTests:
+    """The check that a trial which gives the same packages has also run the same tests."""
 
-    def __init__(
-        self, builder: Builder, reference: Reference, nocheck: ProfileBuild | None
-    ) -> None:
-        super().__init__(builder, reference)
-        self._passed = passed_tests(_lines(reference.built.build.log))
+    def __init__(self, reference: Reference, nocheck: ProfileBuild | None) -> None:
+        self._all_programs = reference.programs.get(WHOLE_BUILD, ())
+        self._passed = passed_tests(_lines(reference.log))
         self._files = nocheck.extra_files if nocheck else {}
-        self._programs = set(_own(reference.programs["nocheck"]))
+        self._programs = set(_own(reference.programs.get("nocheck", ())))
         self._programs.update(nocheck.extra_programs if nocheck else ())
-        self._tracers: dict[Path, Retracer] = {}
 
-    def instrument(self, scratch: Path, bypass: Collection[str] | None) -> Instrument | None:
-        if not self._programs:
-            return super().instrument(scratch, bypass)
-        tools = tools_folder(self._cache, self._builder.roots)
-        objects = scratch / "no-objects" if bypass is None else self.reference.objects
-        self._tracers[scratch] = Retracer(tools, objects, scratch, bypass or ())
-        return self._tracers[scratch]
-
-    def objections(self, attempt: Attempt, removed: Collection[str]) -> list[str]:
+    def __call__(self, attempt: Attempt, log: Path, removed: Collection[str]) -> list[str]:
         reasons = []
-        if (passed := passed_tests(_lines(attempt.log))) < self._passed:
+        if (passed := passed_tests(_lines(log))) < self._passed:
             reasons.append(f"{passed} pass, not {self._passed}")
         if programs := self._programs_not_run(attempt):
             names = (path.rpartition("/")[2] for path in programs[:_SHOWN])
@@ -130,38 +100,18 @@ class TestedTrials(Trials):
         return [f"tests are skipped in silence: {reason}" for reason in reasons]
 
     def _programs_not_run(self, attempt: Attempt) -> list[str]:
-        if not self._programs:
+        if not attempt.activity:
             return []
-        tracer = self._tracers.pop(attempt.work.parent)
-        ran = set(_own(read_trace(tracer, DebianSource.phases).programs(WHOLE_BUILD)))
-        # A temporary folder has a new name in each build, but one of the same length.
-        renamed = {len(path) for path in ran.difference(self.reference.programs[WHOLE_BUILD])}
-        return sorted(path for path in self._programs - ran if len(path) not in renamed)
-
-
-def _trace(builder: Builder, keyed: Keyed, reference: Reference, folder: Path) -> dict[str, Any]:
-    workspace, root = builder.workspace, builder.roots.root(keyed.plan)
-    with workspace.cache.scratch() as scratch:
-        tools = tools_folder(workspace.cache, builder.roots)
-        tracer = Retracer(tools, reference.objects, scratch)
-        attempt = Runner(workspace, builder.stack, keyed.component).run(
-            root, scratch / "work", folder / "build.log", instrument=tracer, label=folder.name
+        ran = set(_own(attempt.activity.programs.get(WHOLE_BUILD, ())))
+        # A temporary name is new in each build, but the program's own or its length stays.
+        renamed = {posixpath.basename(path) for path in ran.difference(self._all_programs)}
+        missing = self._programs - ran
+        lengths = {len(path) for path in ran.difference(self._all_programs)}
+        return sorted(
+            path
+            for path in missing
+            if posixpath.basename(path) not in renamed and len(path) not in lengths
         )
-        if attempt.failure and attempt.failure.kind in MACHINE_FAULTS:
-            raise builder.failed(keyed.component, attempt)
-        if attempt.failure:
-            return {"failed": True}
-        trace = read_trace(tracer, DebianSource.phases)
-        usage = Usage.of(trace.paths(), trace.labels, Inventory.of(workspace.sandbox, root))
-        record = {
-            "failed": False,
-            "files": list_tree(attempt.tree),
-            "headers": generated_headers(attempt.work),
-            "used": usage.files,
-            "programs": _own(trace.programs(WHOLE_BUILD)),
-        }
-        attempt.tree.rename(folder / "tree")
-    return record
 
 
 def _own(programs: Iterable[str]) -> list[str]:

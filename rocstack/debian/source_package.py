@@ -4,20 +4,27 @@ import re
 import shlex
 import shutil
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import ClassVar, Self
+from typing import Self
 
-from rocstack.build.builder import Builder, Keyed
-from rocstack.build.packager import Built
+from rocstack.build.packager import BinaryPackage, Packager
+from rocstack.build.spec import BuildSpec
 from rocstack.build.workspace import Workspace
 from rocstack.derive.subject import Subject, merged
 from rocstack.distro.dsc import DEPENDS_FIELDS, Dsc, find_in_index, read_dsc
-from rocstack.distro.plan import LocalPackage, Plan
+from rocstack.distro.plan import LocalPackage
 from rocstack.model.derivation import Candidate
-from rocstack.model.recipe import BUILD_DIR
-from rocstack.model.relations import Relation, architecture_matcher, format_relations
-from rocstack.model.stack import Component, Container, LocalSource
+from rocstack.model.recipe import BUILD_DIR, Recipe, shell_step
+from rocstack.model.relations import (
+    Relation,
+    architecture_matcher,
+    format_relations,
+    parse_relations,
+)
+from rocstack.model.requirements import Requirements
+from rocstack.model.stack import Container, LocalSource
 from rocstack.sandbox import host
 from rocstack.sources.download import WrongChecksum
 from rocstack.store.builds import StoredBuild
@@ -61,26 +68,89 @@ for deb in {_PARENT}/*.deb {_PARENT}/*.udeb; do
 done"""
 
 
+_PHASES = {
+    "dpkg-buildpackage": WHOLE_BUILD,
+    "dh_auto_test": "nocheck",
+    **dict.fromkeys(_DOC_TOOLS.split(), "nodoc"),
+}
+_RUNTIME_FIELD = re.compile(r"^(?:Pre-)?Depends:(.*)", re.MULTILINE)
+
+
 @dataclass(frozen=True)
-class DebianSource(Subject):
-    """The candidates are the entries that apply to a native build without profiles."""
+class SourcePackageBuild:
+    """A Debian source package as something to build. `folder` is what `gather` has filled."""
 
     dsc: Dsc
+    folder: Path
+    requirements: Requirements = field(default_factory=Requirements)
+    # Build-Depends fields that replace those of debian/control.
+    fields: Mapping[str, str] = field(default_factory=dict)
+    profile: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.dsc.name
+
+    @property
+    def version(self) -> str:
+        return self.dsc.version
+
+    @cached_property
+    def recipe(self) -> Recipe:
+        tree = f"{_PARENT}/{self.dsc.name}-{self.dsc.upstream_version}"
+        prepare = [
+            f"mkdir {_PARENT}",
+            f"dpkg-source --no-check -x {DSC_NAME} {tree}",
+            f"cd {tree}",
+            f'cat debian/rules > "$DESTDIR/{RULES_COPY}"',
+        ]
+        if values := [word for pair in self.fields.items() for word in pair]:
+            prepare.append(
+                shlex.join(["perl", "-MDpkg::Control::Info", "-e", _SET_FIELDS, *values])
+            )
+        commands = ("\n".join(prepare), f"cd {tree}\n{_BUILD}", _UNPACK)
+        return Recipe(
+            LocalSource(self.folder),
+            tuple(shell_step(f"step {number}", text) for number, text in enumerate(commands, 1)),
+            {"DEB_BUILD_PROFILES": self.profile} if self.profile else {},
+            artifacts=("package/*.deb", "package/*.udeb"),
+            phases=_PHASES,
+        )
+
+    def requiring(self, requirements: Requirements) -> Self:
+        return replace(self, requirements=requirements)
+
+    def packages(
+        self, spec: BuildSpec, build: StoredBuild, packager: Packager
+    ) -> Sequence[BinaryPackage]:
+        """Those that dpkg-buildpackage made."""
+        listing, packages = build.listing(), []
+        for deb in build.artifacts:
+            name = deb.name.partition("_")[0]
+            if listing.get(path := f"{name}/DEBIAN/control", "").startswith("file "):
+                control = (build.tree / path).read_text(errors="replace")
+                depends = parse_relations(",".join(_RUNTIME_FIELD.findall(control)))
+                local = LocalPackage(name, deb, sha256_of(deb), control)
+                packages.append(BinaryPackage(local, depends))
+        return packages
+
+
+@dataclass(frozen=True)
+class DebianSubject(Subject):
+    """A source package under audit.
+
+    Its candidates are the entries that apply to a native build without profiles.
+    """
+
+    buildable: SourcePackageBuild
     architecture: str
     # In every root, without being a candidate.
     given: tuple[Relation, ...] = ()
     profile: str | None = None
-    # Whether debian/control loses every dropped entry, and not only those that act by name.
-    exact: bool = False
 
-    phases: ClassVar[Mapping[str, str]] = {
-        "dpkg-buildpackage": WHOLE_BUILD,
-        "dh_auto_test": "nocheck",
-        **dict.fromkeys(_DOC_TOOLS.split(), "nodoc"),
-    }
-
-    def for_confirming(self) -> Self:
-        return replace(self, exact=True)
+    @property
+    def dsc(self) -> Dsc:
+        return self.buildable.dsc
 
     def applying(self, relation: Relation, profile: str | None = None) -> Relation | None:
         return relation.reduced(architecture_matcher(self.architecture), [profile or ""])
@@ -93,8 +163,8 @@ class DebianSource(Subject):
     def fields_with(self, kept: Collection[str]) -> dict[str, list[Relation]]:
         """The Build-Depends fields as written, less what is dropped, plus what is new."""
         fields = {
-            field: [entry for entry in entries if self.key_of(entry) in (None, *kept)]
-            for field, entries in self.dsc.depends.items()
+            name: [entry for entry in entries if self.key_of(entry) in (None, *kept)]
+            for name, entries in self.dsc.depends.items()
         }
         written = {entry for entries in self.dsc.depends.values() for entry in entries}
         fields[DEPENDS_FIELDS[0]] += [
@@ -105,57 +175,38 @@ class DebianSource(Subject):
         ]
         return fields
 
-    def component_with(self, kept: Collection[str]) -> Component:
-        """Other entries stay in debian/control, so that trials with equal roots are one trial."""
-        if not self.exact:
-            named = {key for key, entry in self.candidates.items() if _acts_by_name(entry)}
-            kept = (named & {*kept}) | (self._written() - named)
-        fields = self.fields_with(kept)
-        tree = f"{_PARENT}/{self.dsc.name}-{self.dsc.upstream_version}"
-        prepare = [
-            f"mkdir {_PARENT}",
-            f"dpkg-source --no-check -x {DSC_NAME} {tree}",
-            f"cd {tree}",
-            f'cat debian/rules > "$DESTDIR/{RULES_COPY}"',
-        ]
-        if changed := [name for name in fields if tuple(fields[name]) != self.dsc.depends[name]]:
-            values = [word for name in changed for word in (name, format_relations(fields[name]))]
-            prepare.append(
-                shlex.join(["perl", "-MDpkg::Control::Info", "-e", _SET_FIELDS, *values])
-            )
-        return replace(
-            self.component,
-            steps=("\n".join(prepare), f"cd {tree}\n{_BUILD}", _UNPACK),
-            env={"DEB_BUILD_PROFILES": self.profile} if self.profile else {},
-        )
+    def keeping(self, kept: Collection[str], *, exact: bool = False) -> SourcePackageBuild:
+        """Unless `exact`, debian/control loses only the entries that act by their name.
 
-    def keyed(self, builder: Builder, kept: Collection[str]) -> Keyed:
-        return builder.keyed(self.component_with(kept), self.plan(builder, kept))
+        Trials with equal roots are then one trial.
+        """
+        named = {key for key, entry in self.candidates.items() if _acts_by_name(entry)}
+        fields = self.fields_with(kept if exact else (named & {*kept}) | (self._written() - named))
+        changed = {
+            name: format_relations(entries)
+            for name, entries in fields.items()
+            if tuple(entries) != self.dsc.depends[name]
+        }
+        required = self.requirements(kept)
+        return replace(self.buildable, requirements=required, fields=changed, profile=self.profile)
 
-    def plan(self, builder: Builder, kept: Iterable[str]) -> Plan:
-        def applying(relations: Iterable[Relation]) -> list[Relation]:
-            return [left for entry in relations if (left := self.applying(entry, self.profile))]
+    def requirements(self, kept: Iterable[str]) -> Requirements:
+        def applying(relations: Iterable[Relation]) -> tuple[Relation, ...]:
+            reduced = (self.applying(entry, self.profile) for entry in relations)
+            return tuple(filter(None, reduced))
 
         chosen = [entry for key in kept for entry in self.candidates[key].relations]
         # What a profile brings in place of something else is not up for trial.
         chosen += [
             e for entries in self.dsc.depends.values() for e in entries if not self.key_of(e)
         ]
-        return builder.roots.resolve(
+        return Requirements(
             applying([*chosen, *self.given]), conflicts=applying(self.dsc.conflicts)
         )
 
     def _written(self) -> set[str]:
         entries = (entry for entries in self.dsc.depends.values() for entry in entries)
         return {key for entry in entries if (key := self.key_of(entry))}
-
-
-class DebianBuilder(Builder):
-    """Its output is packages already, which nothing installs."""
-
-    def _package(self, keyed: Keyed, build: StoredBuild) -> Built:
-        nothing = LocalPackage(keyed.component.package, build.tree, build.digest, "")
-        return Built(keyed.component, build, nothing, (), ())
 
 
 def gather(workspace: Workspace, container: Container, target: Path | str, folder: Path) -> Dsc:
@@ -181,9 +232,9 @@ def gather(workspace: Workspace, container: Container, target: Path | str, folde
     return dsc
 
 
-def debian_source(
+def debian_subject(
     dsc: Dsc, folder: Path, architecture: str, extra: Sequence[Relation] = ()
-) -> DebianSource:
+) -> DebianSubject:
     """`folder` is what `gather` has filled."""
     native = architecture_matcher(architecture)
     if not any(name == "all" or native(name) for name in dsc.architectures):
@@ -195,10 +246,10 @@ def debian_source(
     candidates = merged(
         Candidate(reduced.name, (entry,)) for entry in entries if (reduced := entry.reduced(native))
     )
-    component = Component(dsc.name, dsc.version, LocalSource(folder), build_conflicts=dsc.conflicts)
     # dpkg-buildpackage may need fakeroot, which build daemons supply unasked.
     given = () if "fakeroot" in candidates else (Relation.on("fakeroot"),)
-    return DebianSource(component, candidates, frozenset(candidates), dsc, architecture, given)
+    build = SourcePackageBuild(dsc, folder)
+    return DebianSubject(build, candidates, frozenset(candidates), architecture, given)
 
 
 def _acts_by_name(candidate: Candidate) -> bool:

@@ -3,17 +3,30 @@
 import hashlib
 import os
 import re
-from collections.abc import Mapping
+import time
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
+from typing import Self
 
+from rocstack.build.packager import BinaryPackage, DebTemplate, Packager
+from rocstack.build.schedule import run_graph
+from rocstack.build.spec import BuildSpec
 from rocstack.build.workspace import Workspace
 from rocstack.derive.build_systems import BUILD_FILES, MAKEFILES, BuildSystem, build_system
-from rocstack.derive.stack import Deriver
+from rocstack.derive.deriver import DeriveOptions
+from rocstack.derive.stack import StackDeriver
+from rocstack.derive.subject import Subject, candidates_of
+from rocstack.distro.control import MAINTAINER, debian_version
 from rocstack.model.derivation import Derivation
+from rocstack.model.recipe import Recipe, build_env, build_steps
 from rocstack.model.relations import Relation
-from rocstack.model.stack import Archive, Component, Source, Stack
+from rocstack.model.requirements import Requirements
+from rocstack.model.stack import Archive, CMake, Component, Source, Stack
+from rocstack.store.builds import StoredBuild
 from rocstack.util.errors import InputError, RocstackError
+from rocstack.util.units import format_duration
 
 _ARCHIVE_SUFFIX = re.compile(r"(\.orig)?\.(tar(\.\w+)?|t[gbx]z2?|zip)$")
 _VERSIONED = re.compile(r"(?P<name>.*?)(?:^|[-_])v?(?P<version>\d+\.[\w.+~]*|\d+)")
@@ -27,6 +40,50 @@ class BareChoices:
     candidates: tuple[Relation, ...] = ()
     source_dir: str | None = None
     options: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class BareSource:
+    """A source with no manifest, as something to build. `stack` gives it a root and a prefix."""
+
+    name: str
+    version: str
+    source: Source
+    stack: Stack
+    requirements: Requirements
+    cmake: CMake | None = None
+    steps: tuple[str, ...] = ()
+
+    @cached_property
+    def recipe(self) -> Recipe:
+        steps = build_steps(self.stack, self.cmake, self.steps, None)
+        return Recipe(self.source, tuple(steps), build_env(self.stack, {}, None))
+
+    def as_component(self) -> Component:
+        """What a manifest for it says."""
+        return Component(
+            self.name,
+            self.version,
+            self.source,
+            build_depends=self.requirements.relations,
+            cmake=self.cmake,
+            steps=self.steps,
+        )
+
+    def requiring(self, requirements: Requirements) -> Self:
+        return replace(self, requirements=requirements)
+
+    def packages(
+        self, spec: BuildSpec, build: StoredBuild, packager: Packager
+    ) -> Sequence[BinaryPackage]:
+        fields = {
+            "Package": f"rocstack-{self.name.replace('_', '-')}",
+            "Version": debian_version(self.version),
+            "Architecture": spec.inputs["architecture"],
+            "Maintainer": MAINTAINER,
+            "Description": self.name,
+        }
+        return [packager.deb(spec, build, DebTemplate(fields, (), self.stack.prefix))]
 
 
 def name_and_version(file_name: str) -> tuple[str, str]:
@@ -48,34 +105,41 @@ def archive_at(workspace: Workspace, url: str) -> Archive:
     return Archive((url,), path.name)
 
 
-def bare_component(
+def bare_source(
     workspace: Workspace,
     stack: Stack,
     name: str,
     version: str,
     source: Source,
     choices: BareChoices,
-) -> Component:
-    system = _detect(workspace.sources(stack.container).tree(source).path, name, choices.source_dir)
+) -> BareSource:
+    sources = workspace.sources(stack.container)
+    sources.pin(source)
+    system = _detect(sources.tree(source).path, name, choices.source_dir)
     if choices.options and not system.cmake:
         raise InputError(f"-D is for CMake, and {name} builds with {system.name}", kind="usage")
-    return Component(
-        name,
-        version,
-        source,
-        build_depends=choices.candidates,
-        cmake=system.cmake and replace(system.cmake, options=choices.options),
-        steps=system.steps,
-    )
+    cmake = system.cmake and replace(system.cmake, options=choices.options)
+    required = Requirements(choices.candidates)
+    return BareSource(name, version, source, stack, required, cmake, system.steps)
 
 
 def derive_bare(
-    workspace: Workspace, stack: Stack, component: Component
+    workspace: Workspace, bare: BareSource, options: DeriveOptions | None = None
 ) -> Derivation | RocstackError:
-    """Discovery may draw on the components of `stack`, which need have none."""
-    name = component.name
-    joined = replace(stack, nodes={**stack.nodes, name: component})
-    result = Deriver(workspace, joined).derive_all([name])[name]
+    """Discovery may draw on the components of the source's stack, which need have none."""
+    deriver = StackDeriver(workspace, bare.stack, options).deriver
+
+    def derive(name: str) -> Derivation:
+        started = time.monotonic()
+        architecture = deriver.planner.roots.base.architecture
+        candidates = candidates_of(bare.stack, architecture, bare.requirements.relations)
+        found = deriver.derive(Subject(bare, candidates, frozenset(candidates)))
+        workspace.reporter.finished(
+            name, f"derived in {format_duration(time.monotonic() - started)}"
+        )
+        return found.derivation
+
+    result = run_graph(workspace, {bare.name: ()}, derive)[bare.name]
     assert result
     return result
 

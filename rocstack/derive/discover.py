@@ -1,26 +1,30 @@
 """Discovery: adding what a failing reference lacks, until it builds. See docs/discovery.md."""
 
+import logging
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import astuple
 from itertools import chain
-from typing import Any
+from typing import Protocol
 
-from rocstack.build.builder import Builder, Keyed
+from rocstack.build.buildable import Buildable
+from rocstack.build.planner import Planner
+from rocstack.build.spec import BuildSpec
 from rocstack.build.suggestions import Guess, Suggester
+from rocstack.build.workspace import Workspace
 from rocstack.derive.failure_clues import Leads
-from rocstack.derive.on_demand import Demand
-from rocstack.derive.reference import Reference, ReferenceFailed, reference_for
-from rocstack.derive.salvage import Salvage, StaleObjects
+from rocstack.derive.reference import Reference, ReferenceFailed, References
 from rocstack.derive.subject import Subject, candidates_for, package_candidate
 from rocstack.diagnosis.clues import Clue
 from rocstack.diagnosis.failures import MACHINE_FAULTS
 from rocstack.distro.plan import Unsatisfiable
 from rocstack.model.derivation import Candidate, Witness
 from rocstack.model.relations import Relation
+from rocstack.model.stack import Stack
 from rocstack.store.records import read_record, write_record
 from rocstack.util.errors import BuildError
 from rocstack.util.keys import key_of
 
+_log = logging.getLogger(__name__)
 _MOST_TRIES_A_CLUE = 3
 _MOST_CLUES_AT_ONCE = 12
 
@@ -28,36 +32,60 @@ _MOST_CLUES_AT_ONCE = 12
 Batch = dict[Guess, Clue | None]
 
 
+class Suppliers(Protocol):
+    """The components that discovery may have built."""
+
+    def link(self, name: str, need: str) -> bool: ...
+
+    def unlink(self, name: str, need: str) -> None: ...
+
+    def result(self, name: str) -> object: ...
+
+
 class Discovery:
-    """`coming` are components that this run builds anyway, and that may be waited for."""
+    """The additions that one subject needs in order to build at all.
+
+    `coming` are components that this run builds anyway, and that may be waited for.
+    """
 
     def __init__(
-        self, builder: Builder, demand: Demand[Any], subject: Subject, coming: Sequence[str] = ()
+        self,
+        workspace: Workspace,
+        stack: Stack,
+        planner: Planner,
+        references: References,
+        suggester: Suggester,
+        suppliers: Suppliers,
+        subject: Subject,
+        coming: Sequence[str] = (),
+        *,
+        redo: bool = False,
     ) -> None:
-        self._builder = builder
-        self._demand = demand
+        self._reporter = workspace.reporter
+        self._stack = stack
+        self._planner = planner
+        self._references = references
+        self._suggester = suggester
+        self._suppliers = suppliers
         self._subject = subject
-        self._name = subject.component.name
+        self._name = subject.name
         self._coming = list(coming)
-        self._suggester = Suggester(builder.workspace, builder.stack, self._name, fetch=True)
         self._found: list[Guess] = []
         self._optional: set[Guess] = set()
         self._obstacles: dict[Guess, str] = {}
         # Since the build last got further.
         self._tried: list[tuple[Clue | None, Guess]] = []
-        key = key_of([self._keyed(()).key, sorted(subject.candidates), sorted(builder.stack.nodes)])
-        self._record = builder.workspace.cache.path("discoveries", f"{key}.json")
-        for row in (read_record(self._record) or {}).get("found", ()):
+        key = key_of([self._spec(()).key, sorted(subject.candidates), sorted(stack.nodes)])
+        self._record = workspace.cache.path("discoveries", f"{key}.json")
+        for row in () if redo else (read_record(self._record) or {}).get("found", ()):
             if self._admits(Guess(*row), ()):
                 self._found.append(Guess(*row))
 
     def reference(self) -> tuple[Subject, Reference]:
         """The subject with what had to be added, and its reference."""
-        with self._builder.workspace.cache.scratch() as folder:
-            salvage = Salvage(folder)
-            outcome = self._attempt((), salvage)
-            while isinstance(outcome, ReferenceFailed):
-                outcome = self._advance(outcome, salvage)
+        outcome = self._attempt(())
+        while isinstance(outcome, ReferenceFailed):
+            outcome = self._advance(outcome)
         return self._with(()), outcome
 
     def drop_optional(self, witnesses: Mapping[str, Witness]) -> bool:
@@ -73,13 +101,13 @@ class Discovery:
                 return True
         return False
 
-    def _advance(self, failed: ReferenceFailed, salvage: Salvage) -> Reference | ReferenceFailed:
+    def _advance(self, failed: ReferenceFailed) -> Reference | ReferenceFailed:
         """The outcome of the first guesses that take the build beyond `failed`."""
         leads = _leads(failed)
         self._tried.clear()
         while batch := self._next_batch(leads) or self._after_waiting(leads):
             self._say(f"trying {', '.join(guess.name for guess in batch)}")
-            outcome = self._attempt(batch, salvage)
+            outcome = self._attempt(batch)
             helpful = list(batch)
             if isinstance(outcome, ReferenceFailed):
                 later = _leads(outcome)
@@ -91,17 +119,14 @@ class Discovery:
                 return outcome
         raise self._given_up(failed)
 
-    def _attempt(self, guesses: Collection[Guess], salvage: Salvage) -> Reference | ReferenceFailed:
-        keyed = self._keyed(guesses)
-        while True:
-            try:
-                return reference_for(self._builder, keyed, self._subject.phases, salvage)
-            except StaleObjects:
-                continue
-            except ReferenceFailed as failed:
-                if failed.error.kind in MACHINE_FAULTS:
-                    raise failed.error from None
-                return failed
+    def _attempt(self, guesses: Collection[Guess]) -> Reference | ReferenceFailed:
+        try:
+            return self._references.get(self._buildable(guesses), self._spec(guesses))
+        except ReferenceFailed as failed:
+            if failed.failure.error.kind in MACHINE_FAULTS:
+                raise failed.failure.error from None
+            _log.info("%s: the reference fails: %s", self._name, failed)
+            return failed
 
     def _next_batch(self, leads: Leads) -> Batch:
         """One guess for each stated clue; failing that, one long shot."""
@@ -140,13 +165,13 @@ class Discovery:
         """Whether the guess can be installed, and adds anything."""
         if guess in self._found or self._is_declared(guess):
             return False
-        before = self._keyed(batch).plan.debs
-        if guess.name in self._builder.roots.base.packages and not guess.is_component:
+        before = self._spec(batch).plan.debs
+        if guess.name in self._planner.roots.base.packages and not guess.is_component:
             return False
         if (guess.name in before and not guess.is_component) or not self._obtain(guess):
             return False
         try:
-            if self._keyed([*batch, guess]).plan.debs != before:
+            if self._spec([*batch, guess]).plan.debs != before:
                 return True
         except Unsatisfiable:
             self._obstacles[guess] = "cannot be installed beside the rest"
@@ -159,48 +184,50 @@ class Discovery:
     def _obtain(self, guess: Guess) -> bool:
         if not guess.is_component:
             return True
-        if not self._demand.link(self._name, guess.name):
+        if not self._suppliers.link(self._name, guess.name):
             self._obstacles[guess] = f"needs {self._name} itself"
             return False
         try:
             is_built = any(entry.built for entry in self._candidates(guess))
-            if is_built and guess.name not in self._builder.done:
+            if is_built and not self._planner.has_built(guess.name):
                 self._say(f"waiting for {guess.name}")
-            self._demand.result(guess.name)
+            self._suppliers.result(guess.name)
         except BuildError:
-            self._builder.workspace.reporter.finished(guess.name)
+            self._reporter.finished(guess.name)
             self._obstacles[guess] = "failed to build"
             self._release([guess])
             return False
         return True
 
     def _release(self, guesses: Iterable[Guess]) -> None:
-        component = self._subject.component
         for guess in guesses:
-            if guess.is_component and guess.name not in component.needs:
-                self._demand.unlink(self._name, guess.name)
+            if guess.is_component:
+                self._suppliers.unlink(self._name, guess.name)
 
     def _candidates(self, guess: Guess) -> list[Candidate]:
         if guess.is_component:
-            return candidates_for(self._builder.stack, guess.name)
+            return candidates_for(self._stack, guess.name)
         return [package_candidate(Relation.on(guess.name))]
 
     def _with(self, guesses: Iterable[Guess]) -> Subject:
         added = chain.from_iterable(map(self._candidates, [*self._found, *guesses]))
         return self._subject.adding(added)
 
-    def _keyed(self, guesses: Iterable[Guess]) -> Keyed:
+    def _buildable(self, guesses: Iterable[Guess]) -> Buildable:
         subject = self._with(guesses)
-        return subject.keyed(self._builder, subject.candidates)
+        return subject.keeping(subject.candidates)
+
+    def _spec(self, guesses: Iterable[Guess]) -> BuildSpec:
+        return self._planner.spec(self._buildable(guesses))
 
     def _remember(self) -> None:
         write_record(self._record, {"found": [astuple(guess) for guess in self._found]})
 
     def _say(self, activity: str) -> None:
-        self._builder.workspace.reporter.working(self._name, activity)
+        self._reporter.working(self._name, activity)
 
     def _given_up(self, failed: ReferenceFailed) -> BuildError:
-        error = failed.error
+        error = failed.failure.error
         notes = [f"{guess} {obstacle}" for guess, obstacle in self._obstacles.items()]
         if self._tried:
             notes.append(f"{', '.join(guess.name for _, guess in self._tried)} did not help")
@@ -214,12 +241,12 @@ class Discovery:
         if self._found:
             notes.append(f"found so far: {', '.join(guess.name for guess in self._found)}")
         error.hint = "; ".join(notes)
-        return self._builder.failed(self._subject.component, failed.attempt)
+        return error
 
 
 def _leads(failed: ReferenceFailed) -> Leads:
-    attempt, usage = failed.attempt, failed.usage
+    failure, usage = failed.failure, failed.usage
     used = chain.from_iterable(usage.files.values())
     return Leads.of(
-        attempt.failed_step, attempt.status, failed.error.kind, attempt.lines, usage.missed, used
+        failure.step, failure.status, failure.error.kind, failure.lines, usage.missed, used
     )

@@ -2,7 +2,6 @@
 
 from itertools import chain
 
-from rocstack.build.builder import Builder
 from rocstack.build.suggestions import Suggester
 from rocstack.derive.optional_clues import optional_clues
 from rocstack.derive.reference import Reference
@@ -11,21 +10,20 @@ from rocstack.diagnosis.messages import readable
 from rocstack.store.records import read_record, write_record
 
 
-def hints_of(builder: Builder, reference: Reference) -> list[str]:
+def hints_of(reference: Reference, suggester: Suggester) -> list[str]:
     """Each names its likely supplier, where the graph or an index in the cache knows one."""
     stored = reference.folder / "hints.json"
     if record := read_record(stored):
         return list(record["hints"])
-    with reference.built.build.log.open(errors="replace") as log:
+    with reference.log.open(errors="replace") as log:
         lines = readable([line for line in log if MAY_REPORT.search(line) or "==> " in line])
-    usage, keyed = reference.usage, reference.keyed
-    suggester = Suggester(builder.workspace, builder.stack, keyed.component.name, fetch=False)
+    usage = reference.usage
     hints = []
     for clue in optional_clues(lines, usage.missed, chain.from_iterable(usage.files.values())):
         guess = next(suggester.for_clue(clue, usage.missed), None)
         if not guess or guess.name == clue.name:
             hints.append(clue.name)
-        elif guess.name not in builder.roots.versions(keyed.plan):
+        elif guess.name not in reference.spec.inputs["package"]:
             hints.append(f"{clue.name} ({guess.name})")
     write_record(stored, {"hints": hints})
     return hints

@@ -3,29 +3,30 @@
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from dataclasses import replace
 from typing import Generic, TypeVar
 
-from rocstack.build.builder import Builder
 from rocstack.graph import ordering
-from rocstack.model.stack import Component
 
 T = TypeVar("T")
 
 
-class Demand(Generic[T]):
-    """A thread waits only along edges of the builder's stack, which stays acyclic: no deadlock."""
+class OnDemand(Generic[T]):
+    """The work on a graph that gains edges as discovery goes on.
 
-    def __init__(self, builder: Builder, work: Callable[[str], T]) -> None:
+    A thread waits only along those edges, and they stay acyclic, so there is no deadlock.
+    """
+
+    def __init__(self, edges: ordering.Edges, work: Callable[[str], T]) -> None:
         self.outcomes: dict[str, Future[T]] = {}
-        self._builder = builder
+        self._declared = edges
+        self._edges = {name: list(needs) for name, needs in edges.items()}
         self._work = work
         self._guard = threading.Lock()
 
     def result(self, name: str) -> T:
         """Do the work on `name` and on what it needs, or wait for the thread that is at it."""
         if name not in self.outcomes:
-            for need in self._builder.stack.edges()[name]:
+            for need in self._edges[name]:
                 self.result(need)
         own: Future[T] = Future()
         if self.outcomes.setdefault(name, own) is own:
@@ -38,18 +39,14 @@ class Demand(Generic[T]):
     def link(self, name: str, need: str) -> bool:
         """Have `name` need another component, unless that would close a cycle."""
         with self._guard:
-            if name in ordering.closure(self._builder.stack.edges(), [need]):
+            if name in ordering.closure(self._edges, [need]):
                 return False
-            self._change_needs(name, lambda needs: [*needs, need])
+            if name in self._edges:
+                self._edges[name] = [*self._edges[name], need]
             return True
 
     def unlink(self, name: str, need: str) -> None:
+        """Take back a `link`."""
         with self._guard:
-            self._change_needs(name, lambda needs: [other for other in needs if other != need])
-
-    def _change_needs(self, name: str, change: Callable[[tuple[str, ...]], list[str]]) -> None:
-        stack = self._builder.stack
-        node = stack.nodes[name]
-        assert isinstance(node, Component)
-        changed = replace(node, needs=tuple(dict.fromkeys(change(node.needs))))
-        self._builder.stack = replace(stack, nodes={**stack.nodes, name: changed})
+            if name in self._edges and need not in self._declared[name]:
+                self._edges[name] = [other for other in self._edges[name] if other != need]

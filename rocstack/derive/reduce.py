@@ -17,6 +17,7 @@ def reduce(
     likely_unused: Sequence[str] = (),
     drop_first: Callable[[frozenset[str], str], int] = lambda kept, entry: 0,
     try_last: Callable[[frozenset[str]], Collection[str]] = lambda kept: (),
+    on_round: Callable[[frozenset[str]], None] = lambda kept: None,
     map_judge: Mapper[W] = map,
 ) -> dict[str, W]:
     """A sufficient subset of the sufficient `candidates`, each entry with its witness.
@@ -25,10 +26,13 @@ def reduce(
     where a package makes a build fail. Where either of two entries may go, the one that scores
     higher by `drop_first` does. Each drop outdates the witnesses so far, so the entries that
     `try_last` names wait until no other can go. The judge is asked the same question more than
-    once, and should remember; `map_judge` may ask several at a time.
+    once, and should remember; `map_judge` may ask several at a time. `on_round` learns the set
+    from which entries are about to be taken.
     """
-    kept = _drop(frozenset(candidates), likely_unused, judge)
+    on_round(kept := frozenset(candidates))
+    kept = _drop(kept, likely_unused, judge)
     while True:
+        on_round(kept)
         witnesses: dict[str, W] = {}
         late = kept.intersection(try_last(kept))
         for entries in (sorted(kept - late), sorted(late)):

@@ -1,134 +1,164 @@
 """The reference: one traced build in a fresh root that holds every candidate."""
 
+import logging
 import os
 import shutil
 from collections.abc import Mapping
+from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from rocstack.build.builder import Builder, Keyed
-from rocstack.build.packager import Built
-from rocstack.build.runner import Attempt, Runner
-from rocstack.derive.salvage import Installed, Salvage
-from rocstack.distro.inventory import Inventory, Usage
-from rocstack.store.outputs import Listing, list_tree
+from rocstack.build.buildable import Buildable
+from rocstack.build.executor import Attempt, RunRequest, StepFailure
+from rocstack.build.journal import Journal
+from rocstack.build.products import Product, Products
+from rocstack.build.spec import BuildSpec
+from rocstack.build.workspace import Workspace
+from rocstack.diagnosis.messages import errors_in, readable
+from rocstack.distro.inventory import Usage
+from rocstack.store.outputs import Listing
 from rocstack.store.records import read_record, write_record
-from rocstack.tracing.strace import Trace
-from rocstack.tracing.tools import Tracer, tools_folder
-from rocstack.util.errors import BuildError
 
-_HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".inc", ".inl", ".ipp", ".def", ".cuh")
+_log = logging.getLogger(__name__)
+NOTHING_SEEN = Usage({}, {}, [], [], {})
+# A failure that no tool explains may be chance, and is tried again while that costs little.
+_MOST_TRIES = 6
+_RETRY_CPU_SECONDS = 5
 
 
 class ReferenceFailed(Exception):
-    """The build fails with every candidate. `usage.missed` and `attempt.lines` hold the clues."""
+    """The build fails with every candidate. `usage.missed` and `failure.lines` hold the clues."""
 
-    def __init__(self, error: BuildError, attempt: Attempt, usage: Usage) -> None:
-        super().__init__(error.message)
-        self.error = error
-        self.attempt = attempt
+    def __init__(self, failure: StepFailure, usage: Usage) -> None:
+        super().__init__(failure.error.message)
+        self.failure = failure
         self.usage = usage
 
 
 @dataclass(frozen=True)
 class Reference:
-    """`references/<key>/` holds the output, the compiler cache and the verdicts of trials."""
+    """The build that trials are held against. `folder` has its output, its log and its verdicts."""
 
-    keyed: Keyed
-    built: Built
+    spec: BuildSpec
+    product: Product
     folder: Path
     listing: Listing
     usage: Usage
-    generated_headers: list[str]
-    # Per phase of the subject, the programs that ran in it.
+    # False for a build that refuses the tracer: nothing is known of what it used.
+    traced: bool
+    # Per phase of the recipe, the programs that ran in it.
     programs: Mapping[str, list[str]]
+    seconds: float
+    # The error of an earlier try, if there was one.
+    flaky: str | None = None
 
     @property
     def tree(self) -> Path:
         return self.folder / "tree"
 
     @property
-    def objects(self) -> Path:
-        return self.folder / "objects"
+    def log(self) -> Path:
+        return self.folder / "build.log"
 
 
-def reference_for(
-    builder: Builder, keyed: Keyed, phases: Mapping[str, str], salvage: Salvage | None = None
-) -> Reference:
-    """The stored reference, or a new one. Its output also goes into the build store."""
-    folder = builder.workspace.cache.path("references", keyed.key)
-    with builder.locked(keyed):
-        built = builder.find(keyed)
-        record = read_record(folder / "record.json")
-        if built is None or record is None or not (folder / "tree").is_dir():
-            built = _trace(builder, keyed, phases, built, salvage)
+class References:
+    """The stored references, by the key of their build. With `redo`, each is made anew once."""
+
+    def __init__(
+        self, workspace: Workspace, products: Products, journal: Journal, *, redo: bool = False
+    ) -> None:
+        self._workspace = workspace
+        self._products = products
+        self._journal = journal
+        self._redo = redo
+        self._made: set[str] = set()
+
+    def has(self, spec: BuildSpec) -> bool:
+        return self._workspace.cache.path("references", spec.key).is_dir()
+
+    def get(
+        self, buildable: Buildable, spec: BuildSpec, label: str = "reference build"
+    ) -> Reference:
+        """The stored reference, or a new one. Its output also goes into the build store."""
+        cache, reporter, products = self._workspace.cache, self._workspace.reporter, self._products
+        folder = cache.path("references", spec.key)
+        with (
+            cache.lock(
+                f"references-{spec.key}",
+                waiting=lambda: reporter.working(spec.name, "waiting for another run"),
+            ),
+            ExitStack() as build_lock,
+        ):
+            build_lock.enter_context(products.locked(spec))
+            if product := products.find(buildable, spec):
+                # Whoever wants the finished build need not wait for the trace.
+                build_lock.close()
             record = read_record(folder / "record.json")
-            assert record
-    usage = Usage(**record["usage"])
-    return Reference(
-        keyed, built, folder, record["files"], usage, record["headers"], record["programs"]
-    )
-
-
-def read_trace(tracer: Tracer, phases: Mapping[str, str]) -> Trace:
-    trace = Trace(phases)
-    for step, path in tracer.traces():
-        with path.open("rb") as lines:
-            trace.read(lines, step.cwd)
-    return trace
-
-
-def generated_headers(work: Path) -> list[str]:
-    """The headers that a run wrote into its build folder or its sources."""
-    return sorted(
-        os.path.relpath(os.path.join(folder, name), work)
-        for folder, _, names in os.walk(work)
-        for name in names
-        if name.endswith(_HEADER_SUFFIXES)
-    )
-
-
-def _trace(
-    builder: Builder,
-    keyed: Keyed,
-    phases: Mapping[str, str],
-    built: Built | None,
-    salvage: Salvage | None,
-) -> Built:
-    workspace, component = builder.workspace, keyed.component
-    if workspace.cluster:
-        from rocstack.cluster import errands
-
-        return errands.trace(builder, keyed, phases, built)
-    cache = workspace.cache
-    builder.sources.tree(component.source)
-    workspace.reporter.working(component.name, "preparing its root")
-    tools = tools_folder(cache, builder.roots)
-    root = builder.roots.root(keyed.plan)
-    log = builder.log_path(keyed)
-    log.unlink(missing_ok=True)
-    with cache.publishing("references", keyed.key) as folder, cache.scratch() as scratch:
-        installed = Installed(Inventory.of(workspace.sandbox, root), keyed.plan.digests)
-        salvage = salvage or Salvage(scratch)
-        salvage.restore(folder / "objects", installed)
-        tracer = Tracer(tools, folder / "objects", scratch)
-        attempt = Runner(workspace, builder.stack, component).run(
-            root, scratch / "work", log, instrument=tracer, label="reference build"
+            is_stale = self._redo and spec.key not in self._made
+            if is_stale or product is None or record is None or not (folder / "tree").is_dir():
+                product = self._make(buildable, spec, label, product)
+                record = read_record(folder / "record.json")
+                assert record
+        return Reference(
+            spec,
+            product,
+            folder,
+            record["files"],
+            Usage(**record["usage"]),
+            *(record[name] for name in ("traced", "programs", "seconds", "flaky")),
         )
-        trace = read_trace(tracer, phases)
-        headers = generated_headers(attempt.work)
-        usage = Usage.of(salvage.complete(trace, headers), trace.labels, installed.inventory)
-        if attempt.failure:
-            files = [path for _, path in tracer.traces()]
-            salvage.keep(folder / "objects", installed, trace, headers, files)
-            raise ReferenceFailed(builder.failed(component, attempt), attempt, usage)
-        record = {
-            "component": component.name,
-            "files": list_tree(attempt.tree),
-            "usage": asdict(usage),
-            "headers": headers,
-            "programs": {label: sorted(trace.programs(label)) for label in phases.values()},
-        }
-        shutil.copytree(attempt.tree, folder / "tree", symlinks=True, copy_function=os.link)
-        write_record(folder / "record.json", record)
-        return built or builder.store(keyed, attempt)
+
+    def _make(
+        self, buildable: Buildable, spec: BuildSpec, label: str, product: Product | None
+    ) -> Product:
+        cache = self._workspace.cache
+        log = self._products.log_path(spec)
+        log = log.with_suffix(".reference.log") if product else log
+        self._workspace.reporter.working(spec.name, "preparing its root")
+        with cache.scratch() as output:
+            attempt, flaky = self._until_it_passes(RunRequest("trace", spec, label), output, log)
+            self._journal.note_attempt(spec.name, attempt)
+            if attempt.failure:
+                raise ReferenceFailed(attempt.failure, attempt.usage or NOTHING_SEEN)
+            record = {
+                "component": spec.name,
+                "files": attempt.listing,
+                "usage": asdict(attempt.usage or NOTHING_SEEN),
+                "traced": attempt.usage is not None,
+                "programs": attempt.activity.programs if attempt.activity else {},
+                "seconds": attempt.measures.seconds,
+                "flaky": flaky,
+            }
+            with cache.publishing("references", spec.key) as folder:
+                shutil.copytree(output / "tree", folder / "tree", True, copy_function=os.link)
+                shutil.copyfile(log, folder / "build.log")
+                write_record(folder / "record.json", record)
+            self._made.add(spec.key)
+            product = product or self._products.add(buildable, spec, attempt, output, log)
+        log.unlink(missing_ok=True)
+        return product
+
+    def _until_it_passes(
+        self, request: RunRequest, output: Path, log: Path
+    ) -> tuple[Attempt, str | None]:
+        """The last try, and the error of the one before."""
+        earlier, spent = None, 0.0
+        for tries_left in reversed(range(_MOST_TRIES)):
+            attempt = self._workspace.executor.run(request, output, log)
+            spent += attempt.measures.cpu_seconds
+            failure = attempt.failure
+            if (
+                not failure
+                or not tries_left
+                or spent > _RETRY_CPU_SECONDS
+                or _is_explained(failure)
+            ):
+                break
+            earlier = (*failure.error.evidence, failure.error.message)[0]
+            _log.info("%s: trying the reference again after: %s", request.spec.name, earlier)
+        return attempt, earlier
+
+
+def _is_explained(failure: StepFailure) -> bool:
+    tool = errors_in(readable(failure.lines), failure.status)[0].tool
+    return failure.error.kind != "compile" or tool not in ("other", "make", "python", "perl")

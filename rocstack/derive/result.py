@@ -1,38 +1,44 @@
 """Sorting the candidates into a derivation."""
 
-from rocstack.build.builder import Builder
+from collections.abc import Iterator
+
+from rocstack.derive.experiment import MOST_FILES
 from rocstack.derive.reference import Reference
-from rocstack.derive.search import Minimal, files_used, packages_of
+from rocstack.derive.search import MinimalList, files_used, packages_of
 from rocstack.derive.subject import Subject
-from rocstack.model.derivation import Candidate, Derivation
+from rocstack.model.derivation import Candidate, CheckFinding, Derivation
 from rocstack.model.relations import Relation, format_relations
 from rocstack.model.stack import Component, Stack
 
-_MOST_FILES = 20
-
 
 def derivation_of(
-    builder: Builder, subject: Subject, reference: Reference, minimal: Minimal
+    stack: Stack, subject: Subject, reference: Reference, minimal: MinimalList
 ) -> Derivation:
+    usage = reference.usage
     candidates = [subject.candidates[key] for key in sorted(subject.candidates)]
-    kept = [entry for entry in candidates if entry.key in minimal.witnesses]
+    kept = [entry for entry in candidates if entry.key in minimal.kept]
     implied = [
         entry
         for entry in candidates
         if entry not in kept
-        and files_used(reference, entry)
+        and files_used(usage, entry)
         # Not what the base brings: nobody lists build-essential.
-        and any(package in minimal.keyed.plan.debs for package in packages_of(reference, entry))
+        and any(package in minimal.spec.plan.debs for package in packages_of(usage, entry))
     ]
     needs = {entry.component for entry in kept if entry.component}
-    witnesses = {entry.name: minimal.witnesses[entry.key] for entry in kept}
+    witnesses = {e.name: minimal.witnesses[e.key] for e in kept if e.key in minimal.witnesses}
+    undecided = {e.name: minimal.undecided[e.key] for e in kept if e.key in minimal.undecided}
     stand_ins: dict[str, list[str]] = {}
     for entry in kept:
         if entry.component and not entry.built:
             stand_ins.setdefault(entry.component, []).append(entry.name)
-            witnesses.setdefault(entry.component, minimal.witnesses[entry.key])
+    for component, packages in stand_ins.items():
+        if proven := [name for name in packages if name in witnesses]:
+            witnesses.setdefault(component, witnesses[proven[0]])
+        else:
+            undecided.setdefault(component, undecided[packages[0]])
     implied_names = {name for entry in implied for name in _names(entry)} - needs
-    in_use = {*witnesses, *implied_names}
+    in_use = {*witnesses, *undecided, *implied_names}
     unused = subject.declared - in_use
     unused |= {entry.name for entry in candidates if entry.component in unused} - in_use
     return Derivation(
@@ -45,19 +51,39 @@ def derivation_of(
             - subject.declared
         ),
         witnesses=dict(sorted(witnesses.items())),
-        depends=sorted({relation.name for relation in reference.built.depends}),
+        depends=reference.product.depends,
         control=format_relations(
-            sorted((r for entry in kept for r in _as_written(builder.stack, entry)), key=str)
+            sorted((r for entry in kept for r in _as_written(stack, entry)), key=str)
         ),
         declared=sorted(subject.declared),
         stand_ins=stand_ins,
-        implied_files={entry.name: files_used(reference, entry)[:_MOST_FILES] for entry in implied},
-        comparison="structural" if minimal.unreproducible else "bit-for-bit",
-        unreproducible=[f"/{path}" for path in minimal.unreproducible],
-        container=builder.stack.container.name,
-        versions=builder.roots.versions(minimal.keyed.plan),
-        source_stand_in=subject.component.stand_in,
+        implied_files={entry.name: files_used(usage, entry)[:MOST_FILES] for entry in implied},
+        comparison="structural"
+        if minimal.varying
+        else "bit-for-bit"
+        if minimal.had_trials
+        else "none",
+        unreproducible=minimal.varying,
+        container=stack.container.name,
+        versions=minimal.spec.inputs["package"],
+        checks=list(_warnings(reference, minimal)),
+        undecided=sorted(undecided),
+        undecided_because=dict(sorted(undecided.items())),
+        confirmation=minimal.confirmation,
     )
+
+
+def _warnings(reference: Reference, minimal: MinimalList) -> Iterator[CheckFinding]:
+    if minimal.flaky:
+        message = f"the build is flaky: it passed, and failed in the same root: {minimal.flaky}"
+        yield {"check": "flaky", "message": message}
+    if minimal.unrepeatable:
+        reason = minimal.unrepeatable.partition("\n")[0]
+        message = f"a second build in the same root confirms nothing: {reason}"
+        yield {"check": "unrepeatable", "message": message}
+    if not reference.traced:
+        message = "the build refuses the tracer, so implied entries count as unused"
+        yield {"check": "untraced", "message": message}
 
 
 def _names(entry: Candidate) -> set[str]:

@@ -1,99 +1,167 @@
-"""From a reference to the minimal list: the reduction search, driven by real trials."""
+"""From a reference to the minimal list: the reduction search, driven by trials."""
 
-from collections.abc import Collection
+import logging
+from collections.abc import Callable, Collection, Mapping
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import partial
 from itertools import compress
 
-from rocstack.build.builder import Builder, Keyed
-from rocstack.build.schedule import worker_threads
+from rocstack.build.buildable import Buildable
+from rocstack.build.spec import BuildSpec
+from rocstack.derive.experiment import Verdict
+from rocstack.derive.progress import TrialProgress
 from rocstack.derive.reduce import reduce
-from rocstack.derive.reference import Reference
 from rocstack.derive.subject import Subject
-from rocstack.derive.trials import Trials
+from rocstack.derive.trials import Mode, Trials
+from rocstack.distro.inventory import Usage
 from rocstack.distro.plan import Unsatisfiable
-from rocstack.model.derivation import Candidate, Witness
+from rocstack.model.derivation import Candidate, Confirmation, Witness
+from rocstack.tracing.trace import COMPILE_LABEL
+from rocstack.util.reporter import Reporter
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Minimal:
-    """`witnesses` is by candidate key; `keyed` is the confirmed root."""
+class MinimalList:
+    """The entries that stay, by candidate key, and how their root, `spec`, was confirmed."""
 
-    witnesses: dict[str, Witness]
-    keyed: Keyed
-    unreproducible: list[str]
+    witnesses: Mapping[str, Witness]
+    undecided: Mapping[str, str]
+    spec: BuildSpec
+    confirmation: Confirmation
+    # What was let off in the confirmation.
+    varying: list[str]
+    had_trials: bool
+    # The error of a build that passed at another time.
+    flaky: str | None
+    # Why a second build in the reference's own root confirms nothing.
+    unrepeatable: str | None = None
+
+    @property
+    def kept(self) -> set[str]:
+        return {*self.witnesses, *self.undecided}
 
 
 class Search:
-    def __init__(
-        self, builder: Builder, subject: Subject, reference: Reference, trials: Trials | None = None
-    ) -> None:
-        self._builder = builder
-        self._subject = subject
-        self._reference = reference
-        self._trials = trials or Trials(builder, reference)
+    """The search on one subject. `spec_of` resolves a root, and `pool` runs `width` trials."""
 
-    def minimal(self) -> Minimal:
-        witnesses = self._reduce(fresh=False)
-        if self.judge(witnesses, fresh=True, label="confirming in a fresh root"):
+    def __init__(
+        self,
+        subject: Subject,
+        trials: Trials,
+        spec_of: Callable[[Buildable], BuildSpec],
+        reporter: Reporter,
+        pool: Executor,
+        width: int,
+    ) -> None:
+        self._subject = subject
+        self._trials = trials
+        self._reference = trials.reference
+        self._spec_of = spec_of
+        self._reporter = reporter
+        self._pool = pool
+        self._progress = TrialProgress(reporter, subject.name, width, trials.reference.seconds)
+
+    def minimal(self, *, rebuild: bool = False) -> MinimalList:
+        """With `rebuild`, the confirmation reuses nothing."""
+        mode: Mode = "rebuild" if rebuild else "fresh"
+        stays = self._reduce("purged")
+        final = self.verdict(stays, mode, "confirming in a fresh root")
+        if not final.suffices and not self._is_reference(self._spec(stays, mode)):
             # A purged package left something behind, or the trace missed a use.
-            self._builder.workspace.reporter.warning(
-                f"{self._subject.component.name}: the short list failed in a fresh root; "
+            self._reporter.warning(
+                f"{self._subject.name}: the short list was not confirmed in a fresh root; "
                 "searching again with a fresh root for every trial"
             )
-            witnesses = self._reduce(fresh=True)
-        keyed = self._subject.for_confirming().keyed(self._builder, witnesses)
-        return Minimal(witnesses, keyed, self._trials.unreproducible.get(keyed.key, []))
+            stays = self._reduce(mode)
+            final = self.verdict(stays, mode, "confirming in a fresh root")
+        confirmation: Confirmation = "replayed" if final.reused else "rebuilt"
+        verdicts = self._trials.verdicts
+        return MinimalList(
+            {key: verdict.witness for key, verdict in stays.items() if verdict.witness},
+            {key: verdict.undecided for key, verdict in stays.items() if verdict.undecided},
+            self._spec(stays, mode),
+            "none" if final.reused is None else confirmation,
+            list(final.varying),
+            bool(verdicts),
+            self._reference.flaky or min((v.flaky for v in verdicts if v.flaky), default=None),
+            final.witness.evidence if final.witness else final.undecided,
+        )
 
-    def judge(
-        self, kept: Collection[str], *, fresh: bool = False, label: str = "trials"
-    ) -> Witness | None:
-        subject = self._subject.for_confirming() if fresh else self._subject
+    def verdict(
+        self, kept: Collection[str], mode: Mode, label: str, subject: str | None = None
+    ) -> Verdict:
         try:
-            keyed = subject.keyed(self._builder, kept)
+            spec = self._spec(kept, mode)
         except Unsatisfiable as error:
-            return Witness("fails", "\n".join([error.message, *error.evidence]))
-        return self._trials.judge(keyed, label, fresh=fresh)
+            evidence = "\n".join([error.message, *error.evidence])
+            return Verdict(Witness("fails", evidence, cause="named"))
+        return self._trials.verdict(spec, mode, label, subject or self._subject.name)
 
-    def _reduce(self, *, fresh: bool) -> dict[str, Witness]:
-        workspace, candidates = self._builder.workspace, self._subject.candidates
-        untouched = [
-            key for key in sorted(candidates) if not files_used(self._reference, candidates[key])
-        ]
-        with worker_threads(workspace, workspace.budget.cores) as pool:
+    def needed_among(self, entries: Collection[str], others: Collection[str]) -> set[str]:
+        """Those of `entries` that cannot go while `others` stay, on purged roots."""
 
-            def try_last(kept: frozenset[str]) -> list[str]:
-                return list(compress(kept, pool.map(partial(self._can_wait, kept), kept)))
+        def judge(kept: frozenset[str]) -> Verdict | None:
+            return self._judge("purged", kept, others)
 
-            return reduce(
-                candidates,
-                lambda kept: self.judge(kept, fresh=fresh),
-                likely_unused=untouched,
-                # So a package that only pulls in a needed one goes, and the needed one stays.
-                drop_first=lambda kept, entry: len(self._leaving_with(kept, entry)),
-                try_last=try_last,
-                map_judge=pool.map,
-            )
+        return set(
+            reduce(entries, judge, on_round=self._progress.start_round, map_judge=self._pool.map)
+        )
+
+    def _spec(self, kept: Collection[str], mode: Mode = "purged") -> BuildSpec:
+        return self._spec_of(self._subject.keeping(kept, exact=mode != "purged"))
+
+    def _is_reference(self, spec: BuildSpec) -> bool:
+        return spec.key == self._reference.spec.key
+
+    def _judge(
+        self, mode: Mode, kept: frozenset[str], others: Collection[str] = ()
+    ) -> Verdict | None:
+        with self._progress.trial(kept) as (label, subject):
+            verdict = self.verdict(kept.union(others), mode, label, subject)
+        return None if verdict.suffices else verdict
+
+    def _reduce(self, mode: Mode) -> dict[str, Verdict]:
+        candidates, usage = self._subject.candidates, self._reference.usage
+        untouched = [key for key in sorted(candidates) if not files_used(usage, candidates[key])]
+        _log.info("%s: never touched: %s", self._subject.name, ", ".join(untouched) or "none")
+
+        def try_last(kept: frozenset[str]) -> list[str]:
+            late = list(compress(kept, self._pool.map(partial(self._can_wait, kept), kept)))
+            _log.info("%s: tried last: %s", self._subject.name, ", ".join(sorted(late)) or "none")
+            return late
+
+        return reduce(
+            candidates,
+            partial(self._judge, mode),
+            likely_unused=untouched if self._reference.traced else (),
+            # So a package that only pulls in a needed one goes, and the needed one stays.
+            drop_first=lambda kept, entry: len(self._leaving_with(kept, entry)),
+            try_last=try_last,
+            on_round=self._progress.start_round,
+            map_judge=self._pool.map,
+        )
 
     def _can_wait(self, kept: frozenset[str], entry: str) -> bool:
         """Whether its trial may have to compile anew, or another entry would bring it back."""
         leaving = self._leaving_with(kept, entry)
-        return not leaving or bool(self._reference.usage.compiles_using(leaving))
+        return not leaving or COMPILE_LABEL in self._reference.usage.labels_using(leaving)
 
     def _leaving_with(self, kept: frozenset[str], entry: str) -> set[str]:
         try:
-            before, after = (self._subject.keyed(self._builder, k) for k in (kept, kept - {entry}))
+            before, after = self._spec(kept), self._spec(kept - {entry})
         except Unsatisfiable:
             return set()
         return before.plan.debs.keys() - after.plan.debs.keys()
 
 
-def packages_of(reference: Reference, candidate: Candidate) -> list[str]:
+def packages_of(usage: Usage, candidate: Candidate) -> list[str]:
     """The installed packages that satisfy an entry, which may be virtual or have alternatives."""
     names = [choice.name for relation in candidate.relations for choice in relation.alternatives]
-    return [package for name in names for package in reference.usage.providers.get(name, ())]
+    return [package for name in names for package in usage.providers.get(name, ())]
 
 
-def files_used(reference: Reference, candidate: Candidate) -> list[str]:
-    used = reference.usage.files
-    return [path for package in packages_of(reference, candidate) for path in used.get(package, ())]
+def files_used(usage: Usage, candidate: Candidate) -> list[str]:
+    return [path for name in packages_of(usage, candidate) for path in usage.files.get(name, ())]

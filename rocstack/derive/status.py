@@ -5,7 +5,7 @@ from rocstack.build.stack import preview
 from rocstack.catalog.status import BUILT, DERIVED, NOT_BUILT, STAND_IN
 from rocstack.model.derivation import Derivation
 from rocstack.model.stack import Component
-from rocstack.store import history
+from rocstack.store import legacy
 
 
 def proven_statuses(builder: Builder) -> dict[str, str]:
@@ -25,12 +25,12 @@ def proven_statuses(builder: Builder) -> dict[str, str]:
 
 def _is_derived(builder: Builder, component: Component) -> bool:
     """Whether the manifest lists what the last derivation found, and no more."""
-    stored = history.recall(builder.workspace.cache, builder.stack, component.name)
+    stored = legacy.recall(builder.workspace.cache, builder.stack, component.name)
     if "derivation" not in stored:
         return False
     derivation = Derivation.from_json(stored["derivation"])
     listed = {*component.needs, *(relation.name for relation in component.build_depends)}
-    in_root = builder.roots.versions(builder.plan(component))
+    in_root = builder.roots.versions(builder.spec(component).plan)
     return (
         listed == {*derivation.declared, *derivation.added} - {*derivation.unused}
         and derivation.versions.items() <= in_root.items()

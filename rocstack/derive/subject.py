@@ -1,63 +1,51 @@
-"""What is being derived: a component, and the entries that it may need."""
+"""What is being derived: something to build, and the entries that it may need."""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from typing import Self
 
-from rocstack.build.builder import Builder, Keyed
+from rocstack.build.buildable import Buildable
 from rocstack.model.derivation import Candidate
 from rocstack.model.relations import Relation, architecture_matcher
-from rocstack.model.stack import Component, Provided, Stack
+from rocstack.model.stack import Provided, Stack
 
 
 @dataclass(frozen=True)
 class Subject:
-    """`declared` are the names that the user wrote, whatever else has become a candidate."""
+    """Something to build, with its candidates by key.
 
-    component: Component
+    `declared` are the names that the user wrote, whatever else has become a candidate.
+    """
+
+    buildable: Buildable
     candidates: Mapping[str, Candidate]
     declared: frozenset[str]
 
-    # Programs whose descendants the trace tells apart, with a label for each.
-    phases: ClassVar[Mapping[str, str]] = {}
+    @property
+    def name(self) -> str:
+        return self.buildable.name
 
     def adding(self, candidates: Iterable[Candidate]) -> Self:
         return replace(self, candidates=merged([*self.candidates.values(), *candidates]))
 
-    def component_with(self, kept: Collection[str]) -> Component:
-        """What to build when only `kept` is declared."""
-        return self.component
-
-    def for_confirming(self) -> Self:
-        """This subject with none of the short cuts that trials on a purged root may take."""
-        return self
-
-    def keyed(self, builder: Builder, kept: Collection[str]) -> Keyed:
-        chosen = [self.candidates[key] for key in kept]
-        needs = [entry.component for entry in self.candidates.values() if entry.component]
-        plan = builder.roots.resolve(
-            [relation for entry in chosen for relation in entry.relations],
-            [built.package for built in builder.built_closure(needs)],
-            self.component.build_conflicts,
+    def keeping(self, kept: Collection[str], *, exact: bool = False) -> Buildable:
+        """What to build when only `kept` is declared. `exact` forbids a trial's short cuts."""
+        required = replace(
+            self.buildable.requirements,
+            relations=tuple(r for key in kept for r in self.candidates[key].relations),
+            components=tuple({c.component for c in self.candidates.values() if c.component}),
         )
-        return builder.keyed(self.component_with(kept), plan)
+        return self.buildable.requiring(required)
 
 
-def subject_of(
-    builder: Builder, component: Component, declared: Component | None = None
-) -> Subject:
-    """`declared` is the component as its manifest has it, where `component` has more."""
-    native = architecture_matcher(builder.roots.base.architecture)
-    rename = builder.stack.container.rename
-
-    def packages(source: Component) -> list[Candidate]:
-        relations = (relation.renamed(rename) for relation in source.build_depends)
-        return [package_candidate(relation) for relation in relations if relation.reduced(native)]
-
-    declared = declared or component
-    entries = [entry for need in component.needs for entry in candidates_for(builder.stack, need)]
-    names = {*declared.needs, *(entry.name for entry in packages(declared))}
-    return Subject(component, merged([*packages(component), *entries]), frozenset(names))
+def candidates_of(
+    stack: Stack, architecture: str, packages: Iterable[Relation], needs: Iterable[str] = ()
+) -> dict[str, Candidate]:
+    """The candidates for a manifest's two lists, less the packages for other architectures."""
+    native = architecture_matcher(architecture)
+    relations = (relation.renamed(stack.container.rename) for relation in packages)
+    own = [package_candidate(relation) for relation in relations if relation.reduced(native)]
+    return merged([*own, *(entry for need in needs for entry in candidates_for(stack, need))])
 
 
 def package_candidate(relation: Relation) -> Candidate:

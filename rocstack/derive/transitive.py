@@ -1,22 +1,22 @@
 """Packages that a build gets by accident, through a provided component's unused package."""
 
-from rocstack.build.builder import Builder
+from rocstack.build.planner import Planner
 from rocstack.derive.reference import Reference
 from rocstack.derive.search import files_used
 from rocstack.derive.subject import Subject, package_candidate
 from rocstack.model.relations import Relation
 
 
-def with_carried(builder: Builder, subject: Subject, reference: Reference) -> Subject:
+def with_transitive(planner: Planner, subject: Subject, reference: Reference) -> Subject:
     """Make them candidates, or liblld-dev would stay in a list only to pull in zlib1g-dev."""
-    candidates = subject.candidates
-    used = {key for key in candidates if files_used(reference, candidates[key])}
+    candidates, usage = subject.candidates, reference.usage
+    used = {key for key in candidates if files_used(usage, candidates[key])}
     in_use = {candidates[key].component for key in used} - {None}
     carriers = {key for key in candidates.keys() - used if candidates[key].component in in_use}
     if not carriers:
         return subject
-    without = subject.keyed(builder, candidates.keys() - carriers).plan.debs
-    carried = (reference.keyed.plan.debs.keys() - without.keys()) & reference.usage.files.keys()
+    without = planner.plan(subject.keeping(candidates.keys() - carriers).requirements).debs
+    carried = (reference.spec.plan.debs.keys() - without.keys()) & usage.files.keys()
     return subject.adding(
         package_candidate(Relation.on(name)) for name in sorted(carried) if name.endswith("-dev")
     )

@@ -1,158 +1,191 @@
-"""Trials: does this root give the reference's output? Each verdict is remembered."""
+"""Trials: does this root give the reference's output? Each verdict is stored."""
 
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
-from copy import copy
-from dataclasses import asdict
-from functools import partial
+import logging
+import os
+import tempfile
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Literal
 
-from rocstack.binaries.elf import summarise
-from rocstack.build.builder import Builder, Keyed
-from rocstack.build.runner import Attempt, Instrument, Runner
-from rocstack.derive.compare import Difference, difference, interface_changes
-from rocstack.derive.reference import Reference, generated_headers
+from rocstack.build.executor import Attempt, Executor, RunRequest
+from rocstack.build.spec import BuildSpec
+from rocstack.derive.comparison import Output
+from rocstack.derive.experiment import Experiment, Sample, Verdict
+from rocstack.derive.reference import Reference
+from rocstack.diagnosis.cause import cause_of
 from rocstack.diagnosis.failures import MACHINE_FAULTS
 from rocstack.model.derivation import Witness
-from rocstack.roots.layers import APT_ENV
-from rocstack.sandbox.protocol import Job
-from rocstack.store.outputs import list_tree
+from rocstack.store.cache import Cache
 from rocstack.store.records import read_record, write_record
-from rocstack.tracing.tools import CompilerCache, tools_folder
-from rocstack.util.errors import BuildError
+from rocstack.tracing.reuse import NO_REUSE, ReusePolicy
+from rocstack.util.files import remove_tree
+from rocstack.util.keys import METHOD, key_of
 
-_MOST_FILES = 20
+_log = logging.getLogger(__name__)
+# How a trial gets its root: by purging packages from the reference's; as a root in which nothing
+# was ever purged; or as such a root, with no work replayed.
+Mode = Literal["purged", "fresh", "rebuild"]
+# From a run that passed, its log and the absent packages to how its tests fall short.
+TestCheck = Callable[[Attempt, Path, Collection[str]], Sequence[str]]
+# The repeat of a trial that took longer replays that trial's own work.
+_WORTH_REDOING_CPU_SECONDS = 10
 
 
 class Trials:
-    """`unreproducible` collects the files that verdicts have had to compare by structure."""
+    """The trials on one reference. `base` has the packages that cannot be purged.
 
-    def __init__(self, builder: Builder, reference: Reference) -> None:
+    `shelf` is a folder for the controls' outputs, which all the trials share.
+    """
+
+    def __init__(
+        self,
+        executor: Executor,
+        cache: Cache,
+        reference: Reference,
+        base: Collection[str],
+        shelf: Path,
+        check_tests: TestCheck | None = None,
+    ) -> None:
         self.reference = reference
-        self.unreproducible: dict[str, list[str]] = {}
-        self._builder = builder
-        self._cache = builder.workspace.cache
+        self.executor = executor
+        self.cache = cache
+        self.shelf = shelf
+        self.check_tests = check_tests
+        # The verdicts for which something was built, in this run or an earlier one.
+        self.verdicts: list[Verdict] = []
+        self._base = base
+        self._controls: list[Sample] = []
 
-    def removed(self, keyed: Keyed) -> list[str]:
+    def removed(self, spec: BuildSpec) -> list[str]:
         """The reference's packages that this root lacks."""
-        return sorted(self.reference.keyed.plan.debs.keys() - keyed.plan.debs.keys())
+        return sorted(self.reference.spec.plan.debs.keys() - spec.plan.debs.keys())
 
-    def judge(self, keyed: Keyed, label: str, *, fresh: bool = False) -> Witness | None:
-        """Without `fresh`, packages are purged from the reference's root, or presumed unneeded."""
-        reference = self.reference
-        if keyed.key == reference.keyed.key:
-            return None
-        removed = self.removed(keyed)
-        fresh = fresh or not self._only_removes(keyed)
-        fresh = fresh or any(name in self._builder.roots.base.packages for name in removed)
-        same_recipe = all(
-            keyed.inputs[name] == reference.keyed.inputs[name] for name in ("step", "variable")
-        )
-        if not fresh and same_recipe and not any(name in reference.usage.files for name in removed):
-            return None
-        name = f"{keyed.key}-{'fresh' if fresh else 'purged'}"
+    def verdict(self, spec: BuildSpec, mode: Mode, label: str, subject: str) -> Verdict:
+        reference, removed = self.reference, self.removed(spec)
+        if spec.key == reference.spec.key and mode != "rebuild":
+            return Verdict()
+        if mode == "purged" and not self._can_purge(spec):
+            mode = "fresh"
+        if mode == "purged" and self._goes_unnoticed(spec):
+            _log.info("%s: no build, since nothing looked at %s", subject, ", ".join(removed))
+            return Verdict()
+        name = f"{key_of([METHOD, spec.key, self.check_tests is not None])}-{mode}"
         stored = reference.folder / "trials" / f"{name}.json"
-        with self._cache.lock(f"trials-{reference.keyed.key}-{name}"):
-            verdict = read_record(stored)
-            if verdict is None:
-                witness, unstable = self._verdict(keyed, label, fresh, stored.with_suffix(".log"))
-                verdict = {"witness": witness and asdict(witness), "unstable": sorted(unstable)}
-                write_record(stored, verdict)
-        self.unreproducible[keyed.key] = verdict["unstable"]
-        return Witness(**verdict["witness"]) if verdict["witness"] else None
+        with self.cache.lock(f"trials-{reference.spec.key}-{name}"):
+            if record := read_record(stored):
+                witness = record["witness"] and Witness(**record["witness"])
+                verdict = replace(Verdict(**record), witness=witness)
+            else:
+                request = self._request(spec, mode, label, subject)
+                verdict = self._decide(request, stored.with_suffix(".log"))
+                write_record(stored, asdict(verdict))
+        _log.info("%s (%s root): %s", subject, mode, _summary(verdict))
+        self.verdicts.append(verdict)
+        return verdict
 
-    def instrument(self, scratch: Path, bypass: Collection[str] | None) -> Instrument | None:
-        """For the run that works in `scratch`. With no `bypass` there is no compiler cache."""
-        if bypass is None:
-            return None
-        tools = tools_folder(self._cache, self._builder.roots)
-        return CompilerCache(tools, self.reference.objects, scratch, bypass)
+    def _can_purge(self, spec: BuildSpec) -> bool:
+        only_removes = spec.plan.digests.items() <= self.reference.spec.plan.digests.items()
+        return only_removes and not any(name in self._base for name in self.removed(spec))
 
-    def objections(self, attempt: Attempt, removed: Collection[str]) -> list[str]:
-        """What else than its output sets a run that passed apart from the reference."""
-        return []
-
-    def _verdict(
-        self, keyed: Keyed, label: str, fresh: bool, log: Path
-    ) -> tuple[Witness | None, set[str]]:
-        if not self._builder.workspace.cluster:
-            return self._decide(keyed, label, fresh, log)
-        from rocstack.cluster import errands
-
-        # Other threads add to `unreproducible` while this one is being packed.
-        travelling = copy(self)
-        travelling.unreproducible = {}
-        decide = partial(travelling._decide, keyed, label, fresh, log)
-        return errands.trial(self._builder, self.reference, keyed, log, decide)
-
-    def _only_removes(self, keyed: Keyed) -> bool:
-        return keyed.plan.digests.items() <= self.reference.keyed.plan.digests.items()
-
-    def _decide(
-        self, keyed: Keyed, label: str, fresh: bool, log: Path, *, cached: bool = True
-    ) -> tuple[Witness | None, set[str]]:
-        reference, removed = self.reference, self.removed(keyed)
-        # A new package may answer a look-up that failed when the objects were compiled.
-        cached = cached and self._only_removes(keyed)
-        bypass = reference.usage.compiles_using(removed) if cached else None
-        used = {p: files[:_MOST_FILES] for p in removed if (files := reference.usage.files.get(p))}
-        with self._run(keyed, label, fresh, bypass, log) as attempt:
-            if failure := attempt.failure:
-                complaint = "\n".join(failure.evidence) or failure.message
-                return Witness("fails", complaint, used, str(log)), set()
-            found = difference(reference.listing, list_tree(attempt.tree))
-            changes = interface_changes(
-                found.changed,
-                lambda path: summarise(reference.tree / path),
-                lambda path: summarise(attempt.tree / path),
-            )
-            objections = self.objections(attempt, removed)
-            other_headers = generated_headers(attempt.work) != reference.generated_headers
-        unstable = self._control(bypass, log).unstable() if found and not changes else set()
-        if evidence := changes[:6] + found.without(unstable).describe() + objections:
-            return Witness("changes-output", "\n".join(evidence), used, str(log)), set()
-        if cached and other_headers:
-            # __has_include may answer differently for a header that the build itself writes.
-            return self._decide(keyed, label, fresh, log, cached=False)
-        return None, unstable
-
-    def _control(self, bypass: Collection[str] | None, log: Path) -> Difference:
-        """What differs when nothing is taken away, with the same compiles done anew."""
+    def _goes_unnoticed(self, spec: BuildSpec) -> bool:
+        """By the trace. The confirmation then builds without these packages."""
         reference = self.reference
-        log = log.with_suffix(".control.log")
-        with self._run(reference.keyed, "control rebuild", True, bypass, log) as attempt:
-            if attempt.failure:
-                attempt.failure.hint = (
-                    "this build passed a moment ago in the same root: it is flaky"
-                )
-                raise self._builder.failed(reference.keyed.component, attempt)
-            return difference(reference.listing, list_tree(attempt.tree))
+        is_used = any(name in reference.usage.files for name in self.removed(spec))
+        return reference.traced and spec.recipe == reference.spec.recipe and not is_used
 
-    @contextmanager
+    def _request(self, spec: BuildSpec, mode: Mode, label: str, subject: str) -> RunRequest:
+        reference = self.reference
+        return RunRequest(
+            "trial",
+            spec,
+            label,
+            subject,
+            NO_REUSE if mode == "rebuild" else None,
+            purged_from=reference.spec.plan if mode == "purged" else None,
+            known_output=key_of(reference.listing),
+            traceable=reference.traced,
+        )
+
+    def _decide(self, request: RunRequest, log: Path) -> Verdict:
+        reference = self.reference
+        removed = {name: reference.usage.files.get(name, []) for name in self.removed(request.spec)}
+        with self.cache.scratch() as scratch:
+            bench = _Bench(self, request, removed, scratch)
+            output = Output(reference.tree, reference.listing)
+            title = request.subject or ""
+            verdict = Experiment(bench, output, removed, self._controls, title).verdict()
+            log.parent.mkdir(exist_ok=True)
+            os.replace((verdict.witness and verdict.witness.log) or bench.last_log, log)
+        return replace(verdict, witness=verdict.witness and replace(verdict.witness, log=str(log)))
+
+
+@dataclass
+class _Bench:
+    """The builds of one experiment, as requests to the executor."""
+
+    trials: Trials
+    request: RunRequest
+    removed: dict[str, list[str]]
+    scratch: Path
+    last_log: str = ""
+    _first: Attempt | None = None
+
+    def trial(self) -> Sample:
+        request, first = self.request, self._first
+        if first and first.measures.cpu_seconds < _WORTH_REDOING_CPU_SECONDS:
+            request = replace(request, reuse=self._as_much_anew(first))
+        attempt, sample = self._run(request, self.scratch, self.removed)
+        self._first, self.last_log = first or attempt, sample.log
+        return sample
+
+    def control(self) -> Sample:
+        assert self._first
+        request = replace(
+            self.request,
+            spec=self.trials.reference.spec,
+            reuse=self._as_much_anew(self._first),
+            purged_from=None,
+        )
+        return self._run(request, self.trials.shelf, {})[1]
+
+    def _as_much_anew(self, first: Attempt) -> ReusePolicy | None:
+        """A replayed command can neither vary nor fail, so it would hide that it does."""
+        if self.request.reuse or not first.activity:
+            return self.request.reuse
+        if first.failure:
+            return ReusePolicy(never=first.activity.ran, record=False)
+        return ReusePolicy(only=first.activity.replayed, record=False)
+
     def _run(
-        self, keyed: Keyed, label: str, fresh: bool, bypass: Collection[str] | None, log: Path
-    ) -> Iterator[Attempt]:
-        builder, reference = self._builder, self.reference
-        runner = Runner(builder.workspace, builder.stack, keyed.component)
-        removed = [] if fresh else self.removed(keyed)
-        purge = Job(["dpkg", "--purge", "--force-depends", *removed], APT_ENV, admin=True)
-        log.unlink(missing_ok=True)
-        with self._cache.scratch() as scratch:
-            instrument = self.instrument(scratch, bypass)
+        self, request: RunRequest, parent: Path, removed: dict[str, list[str]]
+    ) -> tuple[Attempt, Sample]:
+        trials, reference = self.trials, self.trials.reference
+        folder = Path(tempfile.mkdtemp(dir=parent))
+        log = folder.with_suffix(".log")
+        attempt = trials.executor.run(request, folder, log)
+        sample = Sample(attempt.measures.cpu_seconds, str(log), reused=attempt.reused)
+        if failure := attempt.failure:
+            if failure.error.kind in MACHINE_FAULTS:
+                kept = trials.cache.path("logs", f"{request.spec.name}-trial.log")
+                kept.parent.mkdir(exist_ok=True)
+                failure.error.log = str(log.replace(kept))
+                raise failure.error
+            command = request.spec.recipe.steps[failure.step].argv[-1]
+            cause = cause_of(failure.lines, failure.status, removed, command)
+            cause = replace(cause, lines=cause.lines or (failure.error.message,))
+            return attempt, replace(sample, cause=cause)
+        tree = folder / "tree"
+        if attempt.listing == reference.listing:
+            remove_tree(folder)
+            tree = reference.tree
+        losses = trials.check_tests(attempt, log, removed) if trials.check_tests else ()
+        return attempt, replace(sample, output=Output(tree, attempt.listing), test_losses=losses)
 
-            def run(root_of: Keyed, before: Job | None) -> Attempt:
-                root = builder.roots.root(root_of.plan)
-                work = scratch / "work"
-                return runner.run(
-                    root, work, log, before=before, instrument=instrument, label=label
-                )
 
-            try:
-                attempt = run(reference.keyed, purge) if removed else run(keyed, None)
-            except BuildError as error:
-                if not removed or error.kind != "install":
-                    raise
-                attempt = run(keyed, None)
-            if attempt.failure and attempt.failure.kind in MACHINE_FAULTS:
-                raise builder.failed(keyed.component, attempt)
-            yield attempt
+def _summary(verdict: Verdict) -> str:
+    if witness := verdict.witness:
+        return f"{witness.kind} ({witness.cause}): {witness.evidence.partition(chr(10))[0]}"
+    if verdict.undecided:
+        return f"undecided: {verdict.undecided}"
+    return f"the same output, with {verdict.reused} commands replayed"

@@ -9,11 +9,12 @@ from pathlib import Path
 from rocstack.build.builder import Builder
 from rocstack.build.shipping import parts_of, writing_to
 from rocstack.build.workspace import Workspace
-from rocstack.derive.stack import Deriver
+from rocstack.derive.stack import StackDeriver
 from rocstack.export.debian_folder import Export, binary_names, source_name
 from rocstack.export.source_package import Upstream, make_source_package
 from rocstack.model.derivation import Derivation
 from rocstack.model.relations import Relation, parse_relations
+from rocstack.model.requirements import relations_on
 from rocstack.model.stack import Archive, Component, LocalSource, Source, Stack
 from rocstack.util.errors import InputError, RocstackError
 
@@ -31,7 +32,7 @@ def export_debian(
 ) -> Exported:
     _require_exportable(component, stack)
     with writing_to(output) as drafts:
-        deriver = Deriver(workspace, stack)
+        deriver = StackDeriver(workspace, stack)
         derivation = _derived(deriver, component.name)
         builder = deriver.builder
         export = _export_of(builder, component, derivation, maintainer)
@@ -67,7 +68,7 @@ def _require_exportable(component: Component, stack: Stack) -> None:
         )
 
 
-def _derived(deriver: Deriver, name: str) -> Derivation:
+def _derived(deriver: StackDeriver, name: str) -> Derivation:
     results = deriver.derive_all([name], deps=False)
     for failed, result in results.items():
         if isinstance(result, RocstackError):
@@ -96,7 +97,7 @@ def _export_of(
         for_tests = (*component.test_depends, *_on_components(builder, component.test_needs))
         renamed = (relation.renamed({**rename, **to_build}) for relation in for_tests)
         build_depends += [r.unless_profile("nocheck") for r in renamed if r.name not in listed]
-    declared = (*component.depends, *builder.relations_of(component.runtime_needs))
+    declared = (*component.depends, *relations_on(builder.stack, component.runtime_needs))
     depends = [relation.renamed({**rename, **to_run}) for relation in declared]
     epoch = built.build.record["epoch"]
     parts = parts_of(built, stack)
@@ -106,7 +107,7 @@ def _export_of(
 def _implied(builder: Builder, component: Component, derivation: Derivation) -> Iterator[Relation]:
     """Policy asks for what the build uses directly, even where something else pulls it in."""
     rename = builder.stack.container.rename
-    declared = (*component.build_depends, *builder.relations_of(component.needs))
+    declared = (*component.build_depends, *relations_on(builder.stack, component.needs))
     for name in derivation.implied_files:
         if name in builder.done:
             yield Relation.on(builder.done[name].package.name)
@@ -126,7 +127,7 @@ def _on_components(builder: Builder, names: tuple[str, ...]) -> Iterator[Relatio
 
 def _upstream(builder: Builder, source: Source) -> Upstream:
     """Packagers want upstream's tarball byte for byte, so it is used where it is at hand."""
-    tree, archive = builder.sources.tree(source).path, None
+    tree, archive = builder.workspace.sources(builder.stack.container).tree(source).path, None
     if isinstance(source, Archive):
         archive = builder.workspace.downloader.path(source.sha256)
     elif isinstance(source, LocalSource):

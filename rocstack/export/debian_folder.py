@@ -9,7 +9,7 @@ from email.utils import formatdate
 from rocstack.distro.control import described, standing_in_for, stanza, upstream_version
 from rocstack.export.debian_rules import rules_files
 from rocstack.model.parts import MULTIARCH, Parts
-from rocstack.model.recipe import recipe_for
+from rocstack.model.recipe import recipe_for, with_jobs
 from rocstack.model.relations import Relation, format_relations
 from rocstack.model.stack import Component, Stack
 
@@ -52,7 +52,7 @@ def debian_files(export: Export) -> dict[str, str]:
     """All but the patches themselves."""
     component, parts = export.component, export.parts
     installed = {*parts.runtime, *parts.dev}
-    files = rules_files(component, recipe_for(component, export.stack), installed)
+    files = rules_files(component, with_jobs(recipe_for(component, export.stack), 1), installed)
     files |= {
         "changelog": _changelog(export),
         "control": "\n".join([_source_stanza(export), *_binary_stanzas(export)]),

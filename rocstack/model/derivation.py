@@ -2,9 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NotRequired, TypedDict
 
 from rocstack.model.relations import Relation
+
+# How the final list was held against the reference.
+Confirmation = Literal["rebuilt", "replayed", "none"]
 
 
 @dataclass(frozen=True)
@@ -31,11 +34,24 @@ class Witness:
     evidence: str
     files: Mapping[str, list[str]] = field(default_factory=dict)
     log: str | None = None
+    # Why this is no chance: the error names what was taken away, or it came back in every repeat
+    # while builds with the entry passed. None in results of an older method.
+    cause: Literal["named", "repeated"] | None = None
+    # The output is the same, but fewer tests run.
+    skips_tests: bool = False
+
+
+class CheckFinding(TypedDict):
+    """A warning about a result. `kind` repeats `check` in audits."""
+
+    check: str
+    message: str
+    kind: NotRequired[str]
 
 
 @dataclass(frozen=True)
 class Derivation:
-    """docs/derive.md explains each field."""
+    """A minimal list with its evidence. docs/derive.md explains each field."""
 
     build_depends: list[str]
     needs: list[str]
@@ -48,7 +64,7 @@ class Derivation:
     declared: list[str]
     stand_ins: Mapping[str, list[str]]
     implied_files: Mapping[str, list[str]]
-    comparison: Literal["bit-for-bit", "structural"]
+    comparison: Literal["bit-for-bit", "structural", "none"]
     unreproducible: list[str]
     container: str
     versions: Mapping[str, str]
@@ -57,8 +73,14 @@ class Derivation:
     control_fields: Mapping[str, str] = field(default_factory=dict)
     left_alone: Mapping[str, str] = field(default_factory=dict)
     hints: list[str] = field(default_factory=list)
-    checks: list[dict[str, str]] = field(default_factory=list)
+    checks: list[CheckFinding] = field(default_factory=list)
     source_stand_in: str | None = None
+    undecided: list[str] = field(default_factory=list)
+    undecided_because: Mapping[str, str] = field(default_factory=dict)
+    # None in results of an older method, which did not record it.
+    confirmation: Confirmation | None = None
+    # Those of `unused` that the component's tests use.
+    test_only: list[str] = field(default_factory=list)
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -75,3 +97,15 @@ def headline(witness: Witness) -> str:
     if len(lines) > 1 and lines[0].startswith("CMake Error") and lines[0].endswith(":"):
         return " ".join(lines[1:])
     return lines[0] if lines else ""
+
+
+def confirmation_words(derivation: Derivation) -> str:
+    """One sentence on what was run to confirm the list."""
+    if derivation.confirmation is None:
+        return "Derived by an older method, whose confirmation could miss a difference."
+    if derivation.confirmation == "none":
+        return "Built once, in a root with just this list; no second build was compared with it."
+    varying = ", ".join(derivation.unreproducible[:3])
+    how = f"but for what varies between builds (in {varying})" if varying else "bit for bit"
+    reuse = "nothing reused" if derivation.confirmation == "rebuilt" else "unchanged work replayed"
+    return f"Confirmed in a fresh root, with {reuse}: the same output, {how}."

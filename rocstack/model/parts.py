@@ -40,7 +40,8 @@ def split(
 
     dev = set(filter(is_dev, leaves))
     runs = any(
-        listing[path] != "dir" and not path.startswith(f"{top}share/doc/") for path in leaves - dev
+        not listing[path].startswith("dir") and not path.startswith(f"{top}share/doc/")
+        for path in leaves - dev
     )
     if not dev or not runs or bool(debian.runtime) != bool(debian.dev):
         return Parts(tuple(sorted(listing)))

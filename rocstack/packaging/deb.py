@@ -70,6 +70,6 @@ def _kibibytes(release: Release, part: Part) -> int:
     """As dpkg-gencontrol counts: a folder's size differs between file systems, so it is 1."""
     listing, tree = release.build.listing(), release.build.tree
     return sum(
-        1 if listing[path] == "dir" else -(-(tree / path).lstat().st_size // 1024)
+        1 if listing[path].startswith("dir") else -(-(tree / path).lstat().st_size // 1024)
         for path in part.paths
     )

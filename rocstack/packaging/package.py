@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from rocstack.build.builder import Builder
-from rocstack.build.packager import Built
-from rocstack.build.result_checks import check_result
+from rocstack.build.products import BuiltComponent
+from rocstack.build.result_checks import ResultChecker
 from rocstack.build.shipping import build_to_ship, parts_of, runtime_needs, writing_to
 from rocstack.distro.control import debian_version
 from rocstack.model.relations import Relation
@@ -18,22 +18,30 @@ from rocstack.packaging.record import write_records
 from rocstack.packaging.release import Release
 from rocstack.packaging.rpm import make_rpms
 from rocstack.packaging.tarball import make_tarball
+from rocstack.util.errors import InputError, did_you_mean
 
 # Each format's writer, and what it needs beyond the base.
-_FORMATS = {"deb": (make_debs, ()), "rpm": (make_rpms, ("rpm",)), "tar": (make_tarball, ())}
+FORMATS = {"deb": (make_debs, ()), "rpm": (make_rpms, ("rpm",)), "tar": (make_tarball, ())}
 
 
 @dataclass
 class Packaged:
+    """The files that packaging wrote: packages, their records, and apt's index."""
+
     packages: list[Path] = field(default_factory=list)
     records: list[Path] = field(default_factory=list)
     index: list[Path] = field(default_factory=list)
 
 
-def package(builder: Builder, components: Sequence[Component], kind: str, output: Path) -> Packaged:
+def package_components(
+    builder: Builder, components: Sequence[Component], kind: str, output: Path
+) -> Packaged:
     """Packages are made anew each time, so comparing two runs says something."""
     workspace, roots, result = builder.workspace, builder.roots, Packaged()
-    make, tools = _FORMATS[kind]
+    if kind not in FORMATS:
+        hint = did_you_mean(kind, FORMATS)
+        raise InputError(f"there is no package format '{kind}'", kind="usage", hint=hint)
+    make, tools = FORMATS[kind]
     with writing_to(output) as drafts:
         shipped = build_to_ship(builder, components)
         root = roots.root(roots.resolve(map(Relation.on, tools)))
@@ -60,7 +68,7 @@ def package(builder: Builder, components: Sequence[Component], kind: str, output
     return result
 
 
-def _release_of(builder: Builder, built: Built, known: dict[str, Release]) -> Release:
+def _release_of(builder: Builder, built: BuiltComponent, known: dict[str, Release]) -> Release:
     name, stack = built.component.name, builder.stack
     if name not in known:
         needs = runtime_needs(builder, built)
@@ -72,13 +80,15 @@ def _release_of(builder: Builder, built: Built, known: dict[str, Release]) -> Re
     return known[name]
 
 
-def _validation(builder: Builder, built: Built) -> dict[str, object]:
-    findings = check_result(builder, built)
+def _validation(builder: Builder, built: BuiltComponent) -> dict[str, object]:
+    findings = ResultChecker(builder.workspace, builder.planner, builder.stack.prefix).of_component(
+        built
+    )
     for finding in findings:
         builder.workspace.reporter.warning(f"{built.component.name}: {finding['message']}")
     return {"passed": not findings, "findings": findings}
 
 
-def _components_in_root(builder: Builder, built: Built) -> dict[str, str]:
+def _components_in_root(builder: Builder, built: BuiltComponent) -> dict[str, str]:
     used = (builder.done[name].component for name in built.build.record["inputs"]["component"])
     return {component.package: debian_version(component.version) for component in used}

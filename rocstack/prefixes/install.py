@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from rocstack.build.builder import Builder
-from rocstack.build.packager import Built
+from rocstack.build.products import BuiltComponent
 from rocstack.build.shipping import build_to_ship
 from rocstack.model.stack import Component
 from rocstack.prefixes.generations import Generation, Prefix
@@ -52,7 +52,7 @@ def install(
         return prefix.generation(), True
 
 
-def _facts(builder: Builder, built: Built) -> dict[str, Any]:
+def _facts(builder: Builder, built: BuiltComponent) -> dict[str, Any]:
     component, stack = built.component, builder.stack
     return {
         "version": component.version,
@@ -74,7 +74,7 @@ class _Copier:
     def __init__(
         self,
         placed: Mapping[str, Placed],
-        shipped: Mapping[str, Built],
+        shipped: Mapping[str, BuiltComponent],
         built_for: str,
         last: Generation | None,
     ) -> None:

@@ -25,7 +25,7 @@ def place(listings: Mapping[str, tuple[str, Mapping[str, str]]]) -> dict[str, Pl
     placed: dict[str, Placed] = {}
     for component, (prefix, listing) in listings.items():
         for origin, what in listing.items():
-            if what == "dir" and f"{prefix}/".startswith(f"/{origin}/"):
+            if what.startswith("dir") and f"{prefix}/".startswith(f"/{origin}/"):
                 continue
             path = _within(prefix, f"/{origin}")
             first = placed.setdefault(path, Placed(component, origin, what))

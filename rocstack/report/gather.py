@@ -10,7 +10,7 @@ from rocstack.model.declared import Entry, entries_of
 from rocstack.model.derivation import Derivation
 from rocstack.model.stack import Component, Provided, Stack
 from rocstack.report.log_digest import Excerpt, excerpt
-from rocstack.store import history
+from rocstack.store import legacy
 from rocstack.store.builds import BuildStore
 from rocstack.store.cache import Cache
 from rocstack.util.reporter import Reporter
@@ -81,7 +81,7 @@ def gather(
 
 
 def _recalled(cache: Cache, stack: Stack, component: Component, blank: Record) -> Record:
-    known = history.recall(cache, stack, component.name)
+    known = legacy.recall(cache, stack, component.name)
     build = BuildStore(cache).find(known["key"]) if "key" in known else None
     if failure := known.get("failure"):
         log = Path(failure["log"]) if failure.get("log") else None

@@ -17,6 +17,13 @@ from rocstack.util.tree_writer import FIXED_TIME, TreeWriter, limit_error
 SETTLE_SECONDS = 3
 
 
+class ChangedMeanwhile(InputError):
+    """A local source was saved between its digest and its copy."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(f"{path} changed while it was being read", hint="run the command again")
+
+
 class Memo:
     """Digests of files by their status, so that an unchanged file is not read again."""
 
@@ -72,12 +79,8 @@ def snapshot(
                 try:
                     copy.file(name, stream, status.st_size, status.st_mode, mtime)
                 except EOFError:
-                    raise changed_meanwhile(top) from None
+                    raise ChangedMeanwhile(top) from None
     return copy.finish()
-
-
-def changed_meanwhile(path: Path) -> InputError:
-    return InputError(f"{path} changed while it was being read", hint="run the command again")
 
 
 def _walk(top: Path, without: Path | None) -> Iterator[tuple[str, str, os.stat_result]]:

@@ -3,6 +3,7 @@
 import errno
 import hashlib
 import os
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -18,7 +19,7 @@ from rocstack.sources.download import (
     WrongChecksum,
     checked_sha256,
 )
-from rocstack.sources.folders import Memo, changed_meanwhile, snapshot, tree_digest
+from rocstack.sources.folders import ChangedMeanwhile, Memo, snapshot, tree_digest
 from rocstack.sources.wheels import wheel_folder
 from rocstack.store.cache import Cache
 from rocstack.store.records import read_record, write_record
@@ -28,6 +29,9 @@ from rocstack.util.files import sha256_of
 from rocstack.util.http import file_name
 from rocstack.util.reporter import Reporter
 from rocstack.util.unpack import unpack
+
+# An editor may be saving a file at the very moment that its folder is copied.
+_TRIES = 3
 
 
 @dataclass(frozen=True)
@@ -55,9 +59,46 @@ class Sources:
         self._reporter = reporter
         self._mirror = mirror
         self._offline = offline
+        self._guard = threading.Lock()
+        self._pinned: dict[Source, str] = {}
+
+    def pin(self, source: Source, *, copy: bool = True) -> str:
+        """The identity that `source` keeps from now on, whatever is saved to its files.
+
+        With `copy` a local source is copied at once, so that what is built is what was keyed.
+        """
+        if not isinstance(source, LocalSource):
+            return self.identity(source)
+        with self._guard:
+            for tries_left in reversed(range(_TRIES)):
+                if source in self._pinned:
+                    break
+                identity = self.identity(source)
+                try:
+                    if copy:
+                        self._tree(source, identity)
+                    self._pinned[source] = identity
+                except ChangedMeanwhile:
+                    if not tries_left:
+                        raise
+            return self._pinned[source]
+
+    def receive(self, source: Source, identity: str, archive: Callable[[Path], None]) -> None:
+        """Pin a source of another machine's. `archive` writes a tarball of its tree."""
+        self._pinned[source] = identity
+        with self._cache.lock(f"sources-{identity}"):
+            if self._stored(identity):
+                return
+            with self._cache.publishing("sources", identity) as folder:
+                archive(folder / "archive")
+                epoch = unpack(folder / "archive", folder / "tree", _name(source))
+                (folder / "archive").unlink()
+                self._describe(folder, epoch, _name(source))
 
     def identity(self, source: Source) -> str:
         """Equal identities give equal trees. Needs no network, and holds no host path."""
+        if isinstance(source, LocalSource) and source in self._pinned:
+            return self._pinned[source]
         if isinstance(source, Archive):
             return checked_sha256(source.tree or source.sha256)
         if isinstance(source, GitSource):
@@ -76,7 +117,9 @@ class Sources:
         return digest
 
     def tree(self, source: Source) -> SourceTree:
-        key = self.identity(source)
+        return self._tree(source, self.identity(source))
+
+    def _tree(self, source: Source, key: str) -> SourceTree:
         name = _name(source)
         if found := self._stored(key):
             return found
@@ -87,7 +130,7 @@ class Sources:
                     return found
                 with self._cache.publishing("sources", key) as folder:
                     epoch = self._make(source, key, name, folder / "tree")
-                    write_record(folder / "record.json", {"epoch": epoch, "name": name})
+                    self._describe(folder, epoch, name)
         except OSError as error:
             if error.errno not in (errno.ENOSPC, errno.EDQUOT):
                 raise
@@ -103,6 +146,9 @@ class Sources:
     def wheels(self, wheels: Sequence[Wheel]) -> Path:
         """A folder of the wheels under their real names, for `pip --no-index --find-links`."""
         return wheel_folder(wheels, self._cache, self._downloader, offline=self._offline)
+
+    def _describe(self, entry: Path, epoch: int, name: str) -> None:
+        write_record(entry / "record.json", {"epoch": epoch, "name": name})
 
     def _stored(self, key: str) -> SourceTree | None:
         entry = self._cache.path("sources", key)
@@ -132,7 +178,7 @@ class Sources:
             epoch = self._unpack(path, target, name)
             taken = sha256_of(path)
         if taken != key:
-            raise changed_meanwhile(path)
+            raise ChangedMeanwhile(path)
         return epoch
 
     def _from_archive(self, source: Archive, name: str, target: Path) -> int:

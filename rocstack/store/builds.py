@@ -14,6 +14,8 @@ from rocstack.util.keys import key_of
 
 @dataclass(frozen=True)
 class StoredBuild:
+    """One entry of the build store."""
+
     folder: Path
     record: Mapping[str, Any]
 
@@ -30,6 +32,11 @@ class StoredBuild:
         return self.folder / "build.log"
 
     @property
+    def artifacts(self) -> list[Path]:
+        """The files that the recipe keeps beside the tree."""
+        return sorted(self.folder.glob("artifacts/*"))
+
+    @property
     def digest(self) -> str:
         """Of the installed files alone: equal outputs spare the dependents a rebuild."""
         return str(self.record["digest"])
@@ -44,6 +51,8 @@ class StoredBuild:
 
 
 class BuildStore:
+    """The outputs of builds, by the key of their inputs."""
+
     def __init__(self, cache: Cache) -> None:
         self._cache = cache
 
@@ -52,13 +61,16 @@ class BuildStore:
         record = read_record(folder / "record.json")
         return StoredBuild(folder, record) if record and (folder / "tree").is_dir() else None
 
-    def add(self, key: str, tree: Path, log: Path, facts: Mapping[str, object]) -> StoredBuild:
-        """Move `tree` into the store. Hold the lock `builds-<key>`."""
-        listing = list_tree(tree)
+    def add(
+        self, key: str, output: Path, listing: Listing, log: Path, facts: Mapping[str, object]
+    ) -> StoredBuild:
+        """Move `tree` and any `artifacts` out of the folder `output`. Hold `builds-<key>`."""
         record = {**facts, "digest": key_of(listing)}
         with self._cache.publishing("builds", key) as folder:
             shutil.copyfile(log, folder / "build.log")
             write_record(folder / "files.json", {"files": listing})
             write_record(folder / "record.json", record)
-            tree.rename(folder / "tree")
+            (output / "tree").rename(folder / "tree")
+            if (output / "artifacts").is_dir():
+                (output / "artifacts").rename(folder / "artifacts")
         return StoredBuild(self._cache.path("builds", key), record)

@@ -11,7 +11,7 @@ Listing = dict[str, str]
 
 
 def list_tree(tree: Path) -> Listing:
-    """Each path with "dir", "link TARGET" or "file MODE SHA256"."""
+    """Each path with "dir" (of mode 755), "dir MODE", "link TARGET" or "file MODE SHA256"."""
     unlock_folders(tree)
     listing: Listing = {}
     pending = [""]
@@ -21,7 +21,7 @@ def list_tree(tree: Path) -> Listing:
             path = f"{folder}{name}"
             mode = os.lstat(tree / path).st_mode
             if stat.S_ISDIR(mode):
-                listing[path] = "dir"
+                listing[path] = f"dir {stat.S_IMODE(mode):o}".removesuffix(" 755")
                 pending.append(f"{path}/")
             elif stat.S_ISLNK(mode):
                 listing[path] = f"link {os.readlink(tree / path)}"

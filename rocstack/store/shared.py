@@ -32,13 +32,17 @@ class Damaged(MachineError):
 
 
 class SharedCache:
-    """`pull` and `push` warn once and go on. The other methods raise Unreachable or Damaged."""
+    """A cache that several machines read and write.
+
+    The methods that pull and push warn once and go on. The others raise Unreachable or Damaged.
+    """
 
     def __init__(self, remote: Remote, cache: Cache, reporter: Reporter, *, push: bool) -> None:
         self.location = remote.location
         self._remote = remote
         self._cache = cache
         self._reporter = reporter
+        self.is_written = push
         self._pulling, self._pushing = True, push
         self._guard = threading.Lock()
         self._warned: set[str] = set()
@@ -58,16 +62,32 @@ class SharedCache:
             self._warn("", f"{error}; going on without it")
         return False
 
-    def push(self, area: str, key: str, name: str) -> None:
+    def pull_newer(self, area: str, key: str, name: str, known: str | None, folder: Path) -> str:
+        """Fill `folder` with an entry that changes, unless its blob is `known`. Return the blob."""
+        try:
+            if self._pulling and (blob := self._pointer(area, key)) and blob != known:
+                self.download_folder(blob, folder)
+                return blob
+        except Damaged as error:
+            self._warn(name, f"{name}: {error}; going on without it")
+        except Unreachable as error:
+            self._pulling = self._pushing = False
+            self._warn("", f"{error}; going on without it")
+        return ""
+
+    def push(self, area: str, key: str, name: str, *, replacing: bool = False) -> str | None:
         """Share a local entry, if that was asked for and the shared cache lacks a good one."""
         try:
             if self._pushing:
-                self.offer(area, key, name, replacing=(area, key) in self._damaged)
+                return self.offer(
+                    area, key, name, replacing=replacing or (area, key) in self._damaged
+                )
         except Damaged as error:
             self._warn(name, f"{name}: {error}; it is not shared")
         except Unreachable as error:
             self._pushing = False
             self._warn("", f"{error}; nothing more is shared")
+        return None
 
     def take(self, area: str, key: str, name: str) -> bool:
         if not (blob := self._pointer(area, key)):
@@ -96,7 +116,7 @@ class SharedCache:
         except Damaged:
             pass
         folder = self._cache.path(area, key)
-        if damage := CHECKS[area](folder, key):
+        if area in CHECKS and (damage := CHECKS[area](folder, key)):
             raise Damaged(f"{folder} is damaged: {damage}", hint="run 'rocstack cache verify'")
         self._reporter.working(name, "writing to the shared cache")
         blob = self.upload_folder(folder)

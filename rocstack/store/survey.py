@@ -34,7 +34,10 @@ AREAS = {
     "tests": "passed tests",
     "checks": "checks of results",
     "logs": "logs of failed builds",
-    "history": "times and derivations of past runs",
+    "reuse": "compiles, links and other work that can be replayed",
+    "results": "derivations, and how each recipe's last run ended",
+    "latest": "what each component's last build took",
+    "history": "results of an older method",
 }
 
 

@@ -46,3 +46,10 @@ def unlock_folders(top: Path) -> None:
             os.chmod(folder, mode | stat.S_IRWXU)
         with os.scandir(folder) as entries:
             pending += [entry.path for entry in entries if entry.is_dir(follow_symlinks=False)]
+
+
+def read_tail(path: Path, start: int, most: int) -> bytes:
+    """At most `most` bytes from the end of a file, and none before `start`."""
+    with path.open("rb") as stream:
+        stream.seek(max(start, stream.seek(0, os.SEEK_END) - most))
+        return stream.read(most)

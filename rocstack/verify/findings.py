@@ -1,4 +1,4 @@
-"""Verdicts put into words once, for every format to lay out."""
+"""Verifications put into words once, for every format to lay out."""
 
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,7 +11,7 @@ from rocstack.model.declared import Entry, entries_of
 from rocstack.model.derivation import Derivation, headline
 from rocstack.model.stack import Stack
 from rocstack.util.errors import RocstackError
-from rocstack.verify.stack import Verdict, differing_paths
+from rocstack.verify.stack import Verification
 
 _MOST_PATHS = 100
 _MOST_EVIDENCE = 160
@@ -52,7 +52,11 @@ class Wording:
         return shlex.join(["rocstack", *self.before, "derive", name, *self.after, "--write"])
 
     def findings(
-        self, verdicts: Mapping[str, Verdict], untouched: Mapping[str, str], *, reproducible: bool
+        self,
+        verdicts: Mapping[str, Verification],
+        untouched: Mapping[str, str],
+        *,
+        reproducible: bool,
     ) -> Iterator[Finding]:
         for name, verdict in verdicts.items():
             yield self._on_list(name, verdict)
@@ -61,7 +65,7 @@ class Wording:
         for name, why in untouched.items():
             yield Finding(name, "dependencies", "skipped", why, self.manifest(name))
 
-    def _on_list(self, name: str, verdict: Verdict) -> Finding:
+    def _on_list(self, name: str, verdict: Verification) -> Finding:
         derivation, manifest = verdict.derivation, self.manifest(name)
         if derivation is None and verdict.failure:
             return _failed(name, "dependencies", manifest, verdict.failure)
@@ -88,13 +92,13 @@ class Wording:
             name, "dependencies", "failed", summary, manifest, kind, diff, self.remedy(name)
         )
 
-    def _on_rebuild(self, name: str, verdict: Verdict) -> Finding:
+    def _on_rebuild(self, name: str, verdict: Verification) -> Finding:
         manifest = self.manifest(name)
         if verdict.derivation and verdict.failure:
             return _failed(name, "reproducible", manifest, verdict.failure)
         if verdict.rebuilt is None:
             return Finding(name, "reproducible", "skipped", "not built a second time", manifest)
-        paths = differing_paths(verdict.rebuilt)
+        paths = verdict.rebuilt
         if not paths:
             return Finding(name, "reproducible", "passed", "two builds are identical", manifest)
         detail = [f"{how}: {path}" for path, how in paths.items()][:_MOST_PATHS]

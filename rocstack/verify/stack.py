@@ -1,30 +1,29 @@
 """Verifying components: their lists, and on request that they build reproducibly."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from rocstack.build.builder import Builder
-from rocstack.build.runner import Runner
+from rocstack.build.executor import RunRequest
 from rocstack.build.schedule import run_graph
 from rocstack.build.workspace import Workspace
-from rocstack.derive.compare import Difference, difference
-from rocstack.derive.stack import Deriver
+from rocstack.derive.deriver import DeriveOptions
+from rocstack.derive.stack import StackDeriver
 from rocstack.model.derivation import Derivation
 from rocstack.model.stack import Component, Stack
-from rocstack.store import history
-from rocstack.store.outputs import list_tree
 from rocstack.util.errors import RocstackError
+from rocstack.verify.differences import differing_paths
 
 
 @dataclass(frozen=True)
-class Verdict:
-    """`rebuilt` is how a second build differed from the first, where there was one."""
+class Verification:
+    """What `verify` found of one component. `rebuilt` is where a second build differed."""
 
     component: Component
     derivation: Derivation | None = None
     failure: RocstackError | None = None
-    rebuilt: Difference | None = None
+    rebuilt: Mapping[str, str] | None = None
 
     @property
     def list_is_wrong(self) -> bool:
@@ -44,13 +43,14 @@ def verify_stack(
     *,
     keep_going: bool = False,
     reproducible: bool = False,
-) -> dict[str, Verdict]:
+    options: DeriveOptions | None = None,
+) -> dict[str, Verification]:
     """What `names` need is only built, and has a verdict only if that did not work."""
-    deriver = Deriver(workspace, stack)
+    deriver = StackDeriver(workspace, stack, options)
     verdicts = {
-        name: Verdict(component, derivation=result)
+        name: Verification(component, derivation=result)
         if isinstance(result, Derivation)
-        else Verdict(component, failure=result)
+        else Verification(component, failure=result)
         for name, result in deriver.derive_all(names, deps=False, keep_going=keep_going).items()
         if isinstance(component := stack.nodes[name], Component)
     }
@@ -72,31 +72,21 @@ def verify_stack(
     return verdicts
 
 
-def _build_again(builder: Builder, component: Component) -> Difference:
-    """Run every step anew, with no compiler cache and no tracer, and keep nothing of it."""
-    workspace, name = builder.workspace, component.name
+def _build_again(builder: Builder, component: Component) -> dict[str, str]:
+    """Run every step anew, with no reuse and no tracer, and keep nothing of it."""
+    workspace = builder.workspace
     first = builder.build(component)[0].build
-    keyed = builder.keyed(component)
-    log = builder.log_path(keyed).with_suffix(".again.log")
-    with workspace.cache.lock(f"again-{keyed.key}"), workspace.cache.scratch() as work:
-        log.unlink(missing_ok=True)
-        runner = Runner(workspace, builder.stack, component)
-        attempt = runner.run(builder.roots.root(keyed.plan), work, log, label="second build")
-        if attempt.failure:
-            attempt.failure.message = f"in the second build, {attempt.failure.message}"
-            raise builder.failed(component, attempt)
-        found = difference(first.listing(), list_tree(attempt.tree))
-    rebuilt = {"key": first.key, "differs": differing_paths(found)}
-    history.remember(workspace.cache, builder.stack, name, rebuilt=rebuilt)
-    workspace.reporter.finished(name, "built a second time")
-    return found
-
-
-def differing_paths(found: Difference) -> dict[str, str]:
-    """Each path that differs between two builds, with how."""
-    kinds = {
-        "differs": found.changed,
-        "only in the first build": found.missing,
-        "only in the second build": found.extra,
-    }
-    return dict(sorted((f"/{path}", how) for how, paths in kinds.items() for path in paths))
+    spec = builder.spec(component)
+    log = builder.products.log_path(spec).with_suffix(".again.log")
+    request = RunRequest("trial", spec, "second build", known_output=first.digest, traceable=False)
+    with workspace.cache.lock(f"again-{spec.key}"), workspace.cache.scratch() as output:
+        attempt = workspace.executor.run(request, output, log)
+    if attempt.failure:
+        error = attempt.failure.error
+        error.message = f"in the second build, {error.message}"
+        builder.journal.note_failure(component, error)
+        raise error
+    differs = differing_paths(first.listing(), attempt.listing)
+    builder.journal.note_second_build(component, differs)
+    workspace.reporter.finished(component.name, "built a second time")
+    return differs

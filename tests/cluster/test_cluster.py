@@ -12,7 +12,7 @@ from support.cli import rocstack, write_files
 from support.cluster import cluster
 from support.nginx import wait_until
 
-from rocstack.cluster.placement import LONG_CPU_SECONDS, Appetite, Capacity, claim_for
+from rocstack.cluster.placement import LONG_CPU_SECONDS, Capacity, Demand, claim_for
 
 GIB = 1 << 30
 SHARE = 'mkdir -p "$DESTDIR$PREFIX/share"'
@@ -116,15 +116,15 @@ def test_a_bad_address(tmp_path, address):
 
 def test_claims():
     workers = [Capacity(8, 16 * GIB), Capacity(64, 128 * GIB), Capacity(2, GIB)]
-    assert claim_for(Appetite(2 * GIB), workers) == Capacity(8, 16 * GIB)
-    assert claim_for(Appetite(4 * GIB, LONG_CPU_SECONDS), workers) == Capacity(32, 128 * GIB)
-    assert claim_for(Appetite(2 * GIB, is_trial=True), workers) == Capacity(2, 4 * GIB)
+    assert claim_for(Demand(2 * GIB), workers) == Capacity(8, 16 * GIB)
+    assert claim_for(Demand(4 * GIB, LONG_CPU_SECONDS), workers) == Capacity(32, 128 * GIB)
+    assert claim_for(Demand(2 * GIB, is_small=True), workers) == Capacity(2, 4 * GIB)
 
 
 @given(
-    st.builds(Appetite, st.integers(1, 999), st.integers(0, 999), st.booleans()),
+    st.builds(Demand, st.integers(1, 999), st.integers(0, 999), st.booleans()),
     st.lists(st.builds(Capacity, st.integers(1, 99), st.integers(1, 999)), min_size=1),
 )
-def test_some_worker_can_meet_every_claim(appetite, workers):
-    claim = claim_for(appetite, workers)
+def test_some_worker_can_meet_every_claim(demand, workers):
+    claim = claim_for(demand, workers)
     assert claim.cores >= 1 and any(worker.holds(claim) for worker in workers)

@@ -11,7 +11,8 @@ import pytest
 from support.apt_archive import apt_archive
 from support.cli import rocstack, write_files
 
-from rocstack.build.workspace import Settings, Workspace
+from rocstack.build.machine import Settings
+from rocstack.build.workspace import Workspace
 from rocstack.catalog.files import CatalogFiles
 from rocstack.catalog.stack import load_container
 from rocstack.distro import bootstrap

@@ -4,7 +4,8 @@ import subprocess
 
 from support.needs import require_program
 
-from rocstack.build.workspace import Settings, workspace
+from rocstack.build.machine import Settings
+from rocstack.build.workspace import workspace
 from rocstack.model.stack import Container
 from rocstack.sandbox import host
 from rocstack.sandbox.protocol import Job, Mount

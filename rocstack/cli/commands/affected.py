@@ -2,14 +2,9 @@ from pathlib import Path
 
 import click
 
+from rocstack.catalog.stack import split_words
 from rocstack.cli import output
-from rocstack.cli.options import (
-    catalog_files,
-    components_argument,
-    json_option,
-    split_words,
-    stack_options,
-)
+from rocstack.cli.options import catalog_files, components_argument, json_option, stack_options
 from rocstack.cli.timing import report_times
 from rocstack.graph.changes import declaring, input_paths, to_rebuild
 from rocstack.model.stack import Component, Stack
@@ -47,7 +42,7 @@ def command(
         raise InputError("nothing is said to have changed", kind="usage", hint=hint)
     causes = {stack.canonical(name): "changed" for name in names}
     touched = {str(path): _reading(stack, path.resolve()) for path in paths}
-    touched |= {package: declaring(stack, package) for package in split_words(*packages)}
+    touched |= {package: declaring(stack, package) for package in split_words(packages)}
     for what, reached in touched.items():
         causes |= {name: f"uses {what}" for name in reached if name not in causes}
         if not reached:

@@ -1,8 +1,8 @@
 import click
 
 from rocstack.build.builder import Builder
+from rocstack.build.machine import Settings
 from rocstack.build.stack import BuildResult, build_stack, preview
-from rocstack.build.workspace import Settings
 from rocstack.cli import output
 from rocstack.cli.options import components_argument, json_option, selected, stack_options
 from rocstack.cli.session import keep_going_option, open_workspace, settings_options, show_failures
@@ -37,7 +37,7 @@ def command(
     """
     wanted = selected(stack, names)
     with open_workspace(settings) as workspace:
-        builder = Builder(workspace, stack)
+        builder = Builder(workspace, stack, dry_run=dry_run)
         if dry_run:
             results = preview(builder, wanted)
         else:

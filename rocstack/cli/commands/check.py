@@ -1,7 +1,7 @@
 import click
 
+from rocstack.build.machine import Settings
 from rocstack.build.resolvable import unresolvable
-from rocstack.build.workspace import Settings
 from rocstack.catalog.check import find_problems
 from rocstack.catalog.stack import DEFAULT_GRAPH, load_stack
 from rocstack.cli import output

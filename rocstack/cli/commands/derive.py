@@ -3,11 +3,13 @@ from pathlib import Path
 
 import click
 
-from rocstack.build.workspace import Settings, Workspace
+from rocstack.build.machine import Settings
+from rocstack.build.workspace import Workspace
 from rocstack.catalog.edit import write_derived
 from rocstack.cli import output
 from rocstack.cli.bare import bare_options, surroundings
 from rocstack.cli.derivations import derived_json, show_derivation
+from rocstack.cli.derive_options import derive_options
 from rocstack.cli.options import (
     catalog_files,
     complete_component,
@@ -16,8 +18,9 @@ from rocstack.cli.options import (
     stack_options,
 )
 from rocstack.cli.session import keep_going_option, open_workspace, settings_options, show_failures
-from rocstack.derive.bare import BareChoices, bare_component, derive_bare, name_and_version
-from rocstack.derive.stack import Derived, Deriver
+from rocstack.derive.bare import BareChoices, bare_source, derive_bare, name_and_version
+from rocstack.derive.deriver import DeriveOptions
+from rocstack.derive.stack import Derived, StackDeriver
 from rocstack.model.derivation import Derivation
 from rocstack.model.stack import LocalSource, Stack
 from rocstack.util.errors import BuildError, InputError, RocstackError
@@ -38,6 +41,7 @@ from rocstack.util.errors import BuildError, InputError, RocstackError
 )
 @click.option("--source-package", metavar="NAME", help="Audit this package of the distribution.")
 @bare_options
+@derive_options
 @keep_going_option
 @stack_options
 @settings_options
@@ -46,6 +50,7 @@ def command(
     stack: Stack,
     settings: Settings,
     bare: BareChoices,
+    options: DeriveOptions,
     names: tuple[str, ...],
     source_package: str | None,
     write: bool,
@@ -81,9 +86,9 @@ def command(
     wanted = [] if target else selected(stack, names)
     with open_workspace(settings) as workspace:
         if target:
-            results = _derive_outside(workspace, stack, target, bare)
+            results = _derive_outside(workspace, stack, target, bare, options)
         else:
-            deriver = Deriver(workspace, stack, from_order=from_order)
+            deriver = StackDeriver(workspace, stack, options, from_order=from_order)
             results = deriver.derive_all(wanted, deps=deps, keep_going=keep_going)
     for name, result in results.items():
         if isinstance(result, Derivation):
@@ -124,19 +129,25 @@ def _is_path(stack: Stack, name: str) -> bool:
 
 
 def _derive_outside(
-    workspace: Workspace, stack: Stack, target: Path | str, bare: BareChoices
+    workspace: Workspace,
+    stack: Stack,
+    target: Path | str,
+    bare: BareChoices,
+    options: DeriveOptions,
 ) -> Derived:
     if isinstance(target, Path) and (target.suffix != ".dsc" or target.is_dir()):
         stack = surroundings(stack)
         name, version = name_and_version(Path(os.path.abspath(target)).name)
         source = LocalSource(target.resolve())
-        component = bare_component(workspace, stack, name, version, source, bare)
-        return {name: derive_bare(workspace, stack, component)}
+        buildable = bare_source(workspace, stack, name, version, source, bare)
+        return {name: derive_bare(workspace, buildable, options)}
     if bare.source_dir or bare.options:
         raise InputError("--source-dir and -D do not apply to a source package", kind="usage")
     from rocstack.debian.audit import derive_source_package
 
     try:
-        return dict([derive_source_package(workspace, stack.container, target, bare.candidates)])
+        return dict(
+            [derive_source_package(workspace, stack.container, target, bare.candidates, options)]
+        )
     except BuildError as error:
         return {Path(target).stem.partition("_")[0] if isinstance(target, Path) else target: error}

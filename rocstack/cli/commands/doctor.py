@@ -3,7 +3,7 @@ from dataclasses import asdict
 import click
 
 from rocstack.build.doctor import examine
-from rocstack.build.workspace import Settings
+from rocstack.build.machine import Settings
 from rocstack.cli import output
 from rocstack.cli.options import json_option, stack_options
 from rocstack.cli.session import settings_options

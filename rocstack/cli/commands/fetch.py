@@ -1,8 +1,7 @@
 import click
 
-from rocstack.build.builder import Builder
 from rocstack.build.fetch import fetch_stack
-from rocstack.build.workspace import Settings
+from rocstack.build.machine import Settings
 from rocstack.cli import output
 from rocstack.cli.options import components_argument, json_option, selected, stack_options
 from rocstack.cli.session import open_workspace, settings_options, show_failures
@@ -26,7 +25,7 @@ def command(stack: Stack, settings: Settings, names: tuple[str, ...], test: bool
     """
     wanted = selected(stack, names)
     with open_workspace(settings) as workspace:
-        fetched = fetch_stack(Builder(workspace, stack), wanted, tests=test)
+        fetched = fetch_stack(workspace, stack, wanted, tests=test)
     components = {
         name: {"status": "failed" if error else "fetched", "failure": error and error.to_json()}
         for name, error in fetched.sources.items()

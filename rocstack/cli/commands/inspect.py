@@ -4,8 +4,9 @@ import click
 
 from rocstack.binaries.gpu_files import Family
 from rocstack.binaries.gpu_verdict import Failure, Verdict, spell
+from rocstack.catalog.stack import split_words
 from rocstack.cli import output
-from rocstack.cli.options import json_option, split_words
+from rocstack.cli.options import json_option
 from rocstack.model.gpu import Target, parse_target
 from rocstack.util.errors import BuildError, InputError
 

@@ -1,7 +1,7 @@
 import click
 
 from rocstack.build.builder import Builder
-from rocstack.build.workspace import Settings
+from rocstack.build.machine import Settings
 from rocstack.cli import output
 from rocstack.cli.generations import complete_prefix, show_current
 from rocstack.cli.options import components_argument, json_option, stack_options

@@ -2,9 +2,8 @@ from functools import partial
 
 import click
 
-from rocstack.build.builder import Builder
 from rocstack.build.lock import changes, lock_stack
-from rocstack.build.workspace import Settings
+from rocstack.build.machine import Settings
 from rocstack.catalog.lock import lock_path, read_lock, write_lock
 from rocstack.cli import output
 from rocstack.cli.options import catalog_files, json_option, stack_options
@@ -35,10 +34,9 @@ def command(stack: Stack, settings: Settings, update: bool) -> None:
         output.note(f"warning: {error}; writing it anew", colour="yellow")
         old = None
     with open_workspace(settings) as workspace:
-        builder = Builder(workspace, stack)
         if update:
-            builder.roots.update()
-        lock = lock_stack(builder, path, old.sources if old and not update else {})
+            workspace.roots(stack.container).update()
+        lock = lock_stack(workspace, stack, path, old.sources if old and not update else {})
     written = write_lock(lock)
     moved = list(changes(old, lock))
     counts = {"sources": len(lock.sources), "base": len(lock.base), "packages": len(lock.packages)}

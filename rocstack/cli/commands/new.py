@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from rocstack.build.workspace import Settings
+from rocstack.build.machine import Settings
 from rocstack.catalog.new import place_for, write_manifest
 from rocstack.catalog.schema import NAME_PATTERN
 from rocstack.cli import output
@@ -15,7 +15,7 @@ from rocstack.cli.session import open_workspace, settings_options, show_failures
 from rocstack.derive.bare import (
     BareChoices,
     archive_at,
-    bare_component,
+    bare_source,
     derive_bare,
     name_and_version,
 )
@@ -56,13 +56,13 @@ def command(
     stack = surroundings(stack)
     with open_workspace(settings) as workspace:
         source: Source = archive_at(workspace, place) if is_url else LocalSource(path.resolve())
-        component = bare_component(workspace, stack, name, version, source, bare)
-        result = derive_bare(workspace, stack, component)
+        buildable = bare_source(workspace, stack, name, version, source, bare)
+        result = derive_bare(workspace, buildable)
     if not isinstance(result, Derivation):
         output.document(derived_json({name: result}))
         output.finish(show_failures([(name, result)]))
         return
-    write_manifest(manifest, component, result)
+    write_manifest(manifest, buildable.as_component(), result)
     show_derivation(name, result)
     output.document({**derived_json({name: result}), "manifest": manifest})
     output.note(f"wrote {manifest}")

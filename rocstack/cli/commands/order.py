@@ -4,14 +4,9 @@ from pathlib import Path
 
 import click
 
+from rocstack.catalog.stack import split_words
 from rocstack.cli import output
-from rocstack.cli.options import (
-    components_argument,
-    json_option,
-    selected,
-    split_words,
-    stack_options,
-)
+from rocstack.cli.options import components_argument, json_option, selected, stack_options
 from rocstack.graph import ordering
 from rocstack.model.stack import Container, Stack
 from rocstack.util.errors import InputError
@@ -87,7 +82,7 @@ def command(
     gc.disable()
     mode = BuildMode((arch or "amd64").lower(), frozenset(split_words(profiles or "")), arch_only)
     graph = load_source_graph(paths, mode)
-    chosen = list(map(graph.canonical, split_words(*names)))
+    chosen = list(map(graph.canonical, split_words(names)))
     result = order_sources(graph, chosen, with_needs=with_needs)
     if output.wants_json():
         return output.document(source_order.to_json(result))

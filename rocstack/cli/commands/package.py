@@ -4,17 +4,19 @@ from pathlib import Path
 import click
 
 from rocstack.build.builder import Builder
-from rocstack.build.workspace import Settings
+from rocstack.build.machine import Settings
+from rocstack.build.shipping import own_components
 from rocstack.cli import output
 from rocstack.cli.options import components_argument, json_option, stack_options
 from rocstack.cli.session import open_workspace, settings_options
 from rocstack.model.stack import Stack
+from rocstack.packaging.package import FORMATS, package_components
 
 
 @click.command("package")
 @components_argument
 @click.option(
-    "--format", "kind", type=click.Choice(["deb", "rpm", "tar"]), default="deb", show_default=True
+    "--format", "kind", type=click.Choice(list(FORMATS)), default="deb", show_default=True
 )
 @click.option(
     "--output",
@@ -39,12 +41,11 @@ def command(
       rocstack package rocr-runtime --format deb --output repo
       rocstack package hipblaslt --graph rocm-7.2 --gpu gfx942 --format rpm
     """
-    from rocstack.build.shipping import own_components
-    from rocstack.packaging.package import package
-
     components = own_components(stack, names)
     with open_workspace(settings) as workspace:
-        packaged = package(Builder(workspace, stack), components, kind, folder.absolute())
+        packaged = package_components(
+            Builder(workspace, stack), components, kind, folder.absolute()
+        )
     output.document(asdict(packaged))
     for path in packaged.packages:
         output.say(str(folder / path.name))

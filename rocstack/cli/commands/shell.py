@@ -5,8 +5,9 @@ from dataclasses import replace
 import click
 
 from rocstack.build.builder import Builder
+from rocstack.build.machine import Settings
 from rocstack.build.shell import open_shell
-from rocstack.build.workspace import Settings, workspace
+from rocstack.build.workspace import workspace
 from rocstack.cli import output
 from rocstack.cli.options import complete_component, stack_options
 from rocstack.cli.progress import reporting

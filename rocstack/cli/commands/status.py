@@ -1,7 +1,7 @@
 import click
 
 from rocstack.build.builder import Builder
-from rocstack.build.workspace import Settings
+from rocstack.build.machine import Settings
 from rocstack.catalog.status import graph_status, write_statuses
 from rocstack.cli import output
 from rocstack.cli.options import catalog_files, json_option, stack_options
@@ -24,7 +24,7 @@ def command(stack: Stack, settings: Settings, write: bool) -> None:
       rocstack status --graph sid --write
     """
     with open_workspace(settings) as workspace:
-        statuses = proven_statuses(Builder(workspace, stack))
+        statuses = proven_statuses(Builder(workspace, stack, dry_run=True))
     if write:
         output.note(f"wrote {write_statuses(catalog_files(), stack, statuses)}")
     output.document({"status": graph_status(statuses), "components": statuses})

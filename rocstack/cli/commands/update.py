@@ -1,6 +1,6 @@
 import click
 
-from rocstack.build.workspace import Settings
+from rocstack.build.machine import Settings
 from rocstack.cli import output
 from rocstack.cli.options import json_option, stack_options
 from rocstack.cli.session import open_workspace, settings_options

@@ -3,10 +3,11 @@ from pathlib import Path
 
 import click
 
-from rocstack.build.workspace import Settings
-from rocstack.catalog.stack import DEFAULT_GRAPH, Choices
+from rocstack.build.machine import Settings
+from rocstack.catalog.stack import DEFAULT_GRAPH, Choices, split_words
 from rocstack.cli import output
 from rocstack.cli.derivations import derived_json
+from rocstack.cli.derive_options import derive_options
 from rocstack.cli.destination import deliver
 from rocstack.cli.findings import show_findings
 from rocstack.cli.options import (
@@ -15,15 +16,15 @@ from rocstack.cli.options import (
     json_option,
     repeated_options,
     selected,
-    split_words,
     stack_options,
 )
 from rocstack.cli.session import keep_going_option, open_workspace, settings_options, show_failures
+from rocstack.derive.deriver import DeriveOptions
 from rocstack.model.stack import Component, Stack
 from rocstack.util.errors import InputError
 from rocstack.verify import formats
 from rocstack.verify.findings import Wording
-from rocstack.verify.stack import Verdict, differing_paths, verify_stack
+from rocstack.verify.stack import Verification, verify_stack
 from rocstack.verify.touched import touched_since
 
 _FILE = click.Path(dir_okay=False, writable=True, readable=False, path_type=Path)
@@ -37,6 +38,7 @@ _FILE = click.Path(dir_okay=False, writable=True, readable=False, path_type=Path
 @click.option("--reproducible", is_flag=True, help="Build a second time, and compare the files.")
 @click.option("--junit", metavar="FILE", type=_FILE, help="Write the results as JUnit XML.")
 @click.option("--markdown", metavar="FILE", type=_FILE, help="Write a summary in Markdown.")
+@derive_options
 @keep_going_option
 @stack_options
 @settings_options
@@ -44,6 +46,7 @@ _FILE = click.Path(dir_okay=False, writable=True, readable=False, path_type=Path
 def command(
     stack: Stack,
     settings: Settings,
+    options: DeriveOptions,
     names: tuple[str, ...],
     since: str | None,
     reproducible: bool,
@@ -63,11 +66,16 @@ def command(
     wanted = [name for name in selected(stack, names) if isinstance(stack.nodes[name], Component)]
     reasons = {} if since is None else _touched(stack, since, wanted)
     checked = wanted if since is None else list(reasons)
-    verdicts: dict[str, Verdict] = {}
+    verdicts: dict[str, Verification] = {}
     if checked:
         with open_workspace(settings) as workspace:
             verdicts = verify_stack(
-                workspace, stack, checked, keep_going=keep_going, reproducible=reproducible
+                workspace,
+                stack,
+                checked,
+                keep_going=keep_going,
+                reproducible=reproducible,
+                options=options,
             )
     untouched = {name: f"unchanged since {since}" for name in wanted if name not in verdicts}
     wording = _wording(stack)
@@ -93,7 +101,7 @@ def _check_writable(destination: Path) -> None:
 
 def _touched(stack: Stack, since: str, wanted: list[str]) -> dict[str, str]:
     given = click.get_current_context().params
-    build, provide = split_words(*given["build"]), split_words(*given["provide"])
+    build, provide = split_words(given["build"]), split_words(given["provide"])
     choices = Choices(given["container"], build, provide)
     touched = touched_since(catalog_files(), stack, choices, since)
     reasons = {name: why for name, why in touched.items() if name in wanted}
@@ -109,7 +117,7 @@ def _wording(stack: Stack) -> Wording:
     return Wording(stack, [] if project == Path() else ["-C", str(project)], after)
 
 
-def _entry(verdict: Verdict, wording: Wording) -> dict[str, object]:
+def _entry(verdict: Verification, wording: Wording) -> dict[str, object]:
     name, failure = verdict.component.name, verdict.failure
     derived = derived_json({name: verdict.derivation or failure})["components"]
     assert isinstance(derived, dict)
@@ -120,5 +128,5 @@ def _entry(verdict: Verdict, wording: Wording) -> dict[str, object]:
     if verdict.list_is_wrong:
         entry["remedy"] = wording.remedy(name)
     if verdict.rebuilt is not None:
-        entry |= {"reproducible": not verdict.rebuilt, "differs": differing_paths(verdict.rebuilt)}
+        entry |= {"reproducible": not verdict.rebuilt, "differs": verdict.rebuilt}
     return entry

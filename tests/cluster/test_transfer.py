@@ -5,14 +5,15 @@ from functools import partial
 from pathlib import Path
 
 import pytest
+from rocstack.cluster.parcels import Errand, Sender, unpack
 from support.archives import contents
 from support.cli import write_files
 
 from rocstack.build.builder import Builder
-from rocstack.build.workspace import Settings, Workspace
+from rocstack.build.machine import Settings
+from rocstack.build.workspace import Workspace
 from rocstack.catalog.files import CatalogFiles
 from rocstack.catalog.stack import load_container
-from rocstack.cluster.parcels import Errand, Sender, unpack
 from rocstack.distro.plan import Plan
 from rocstack.model.stack import Archive, Component, LocalSource, Stack
 from rocstack.store.records import read_record, write_record

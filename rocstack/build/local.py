@@ -1,0 +1,185 @@
+"""The executor that runs requests on this machine."""
+
+import logging
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from rocstack.build.executor import Activity, Attempt, PackageFacts, PackageRequest, RunRequest
+from rocstack.build.machine import Machine
+from rocstack.build.reuse_sharing import ReuseStores
+from rocstack.build.runner import PreparationFailed, Runner
+from rocstack.diagnosis.failures import MACHINE_FAULTS
+from rocstack.distro.component_deb import make_component_deb
+from rocstack.distro.inventory import Inventory, Usage
+from rocstack.roots.layers import APT_ENV
+from rocstack.sandbox.protocol import Job
+from rocstack.store.outputs import list_tree
+from rocstack.tracing.program import tracer_program
+from rocstack.tracing.reuse import NO_REUSE, ReusePolicy
+from rocstack.tracing.trace import Trace
+from rocstack.tracing.tracer import Tracer
+from rocstack.util.files import remove_tree
+
+_log = logging.getLogger(__name__)
+# A failed build that may have looked for a tracer runs again without one, if it took less.
+_WORTH_REPEATING_CPU_SECONDS = 120
+
+
+class LocalExecutor:
+    """Runs requests in this machine's sandbox."""
+
+    def __init__(self, machine: Machine) -> None:
+        self._machine = machine
+        self._stores = ReuseStores(machine.cache, machine.shared)
+
+    def run(self, request: RunRequest, output: Path, log: Path) -> Attempt:
+        machine, spec = self._machine, request.spec
+        machine.sources(spec.container).tree(spec.recipe.source)
+        log.parent.mkdir(parents=True, exist_ok=True)
+        attempt, trace = self._attempt(request, output, log, resume=True)
+        if trace and _minds_the_tracer(attempt, trace):
+            machine.reporter.warning(f"{spec.name} may refuse the tracer; building without it")
+            for left in output.iterdir():
+                remove_tree(left)
+            attempt, _ = self._attempt(replace(request, traceable=False), output, log, resume=False)
+        return attempt
+
+    def package(self, request: PackageRequest, deb: Path) -> PackageFacts:
+        machine, spec = self._machine, request.spec
+        build = machine.builds.find(spec.key)
+        assert build
+        with machine.cache.scratch() as work:
+            facts = make_component_deb(
+                machine.sandbox,
+                machine.roots(spec.container).root(spec.plan),
+                build,
+                request.fields,
+                request.declared,
+                request.offered_by,
+                request.prefix,
+                work,
+            )
+            (work / "package.deb").rename(deb)
+        return PackageFacts(*facts)
+
+    def abort(self) -> None:
+        self._machine.sandbox.abort()
+
+    def _attempt(
+        self, request: RunRequest, output: Path, log: Path, *, resume: bool
+    ) -> tuple[Attempt, Trace | None]:
+        machine, spec = self._machine, request.spec
+        roots, subject = machine.roots(spec.container), request.subject or spec.name
+        lasting = request.kind in ("build", "test")
+        with ExitStack() as stack:
+            work = stack.enter_context(self._work_folder(request, lasting))
+            runner = Runner(machine, spec, work, request.label, subject)
+            if resume and runner.can_resume():
+                machine.reporter.working(subject, "resuming")
+            else:
+                remove_tree(work)
+                log.unlink(missing_ok=True)
+            if not request.label:
+                machine.reporter.working(subject, "preparing its root")
+            tracer = stack.enter_context(self._tracer(request, self._policy(request)))
+            run = None
+            if purge := _purge(request):
+                assert request.purged_from
+                with suppress(PreparationFailed):
+                    run = runner.build(roots.root(request.purged_from), log, tracer, before=purge)
+            run = run or runner.build(roots.root(spec.plan), log, tracer, resumable=lasting)
+            failure, trace = run.failure, tracer.trace() if tracer else None
+            attempt = Attempt(run.measures, memory_per_job=run.memory_per_job)
+            if trace:
+                _log.debug("%s: ran anew for lack of evidence: %s", subject, dict(trace.obstacles))
+                seen = Activity(trace.programs, trace.replayed, trace.ran, trace.saved_cpu_seconds)
+                attempt = replace(attempt, activity=seen)
+            if not failure and not (trace and trace.refused):
+                if request.tests:
+                    with self._tracer(request, NO_REUSE) as watcher:
+                        failure = runner.test(roots.root(spec.plan), log, watcher)
+                        trace = watcher.trace() if watcher else None
+                elif request.kind == "test":
+                    failure = runner.test(roots.root(spec.plan), log)
+            if trace and request.kind == "trace":
+                inventory = Inventory.of(machine.sandbox, roots.root(spec.plan))
+                attempt = replace(attempt, usage=Usage.of(trace.paths, trace.labels, inventory))
+            if failure:
+                failure.error.log = str(log)
+                return replace(attempt, failure=failure), trace
+            _deliver(runner, request, output)
+            remove_tree(work)
+            return replace(attempt, listing=list_tree(output / "tree")), trace
+
+    def _policy(self, request: RunRequest) -> ReusePolicy | None:
+        """None where the run needs no tracer at all."""
+        if self._machine.settings.reuse:
+            return request.reuse or ReusePolicy()
+        wants_trace = request.kind == "trace" or request.spec.recipe.phases
+        return NO_REUSE if wants_trace else None
+
+    @contextmanager
+    def _work_folder(self, request: RunRequest, lasting: bool) -> Iterator[Path]:
+        """A lasting one outlives a failure or a kill, if the recipe can resume."""
+        cache, spec = self._machine.cache, request.spec
+        if not lasting:
+            with cache.scratch() as scratch:
+                yield scratch / "work"
+            return
+        with cache.lock(f"work-{spec.key}"):
+            try:
+                yield cache.path("work", spec.key)
+            finally:
+                if spec.recipe.resume_after is None:
+                    cache.discard("work", spec.key)
+
+    @contextmanager
+    def _tracer(self, request: RunRequest, policy: ReusePolicy | None) -> Iterator[Tracer | None]:
+        """What it records is kept even if the build fails or is interrupted."""
+        machine, spec = self._machine, request.spec
+        if policy is None or not request.traceable:
+            yield None
+            return
+        program = tracer_program(machine.cache, machine.roots(spec.container))
+        store = self._stores.open(spec, fetch=policy != NO_REUSE)
+        with machine.cache.scratch() as scratch:
+            tracer = Tracer(program, scratch, store, policy, spec.recipe.phases)
+            try:
+                yield tracer
+            finally:
+                # On a full disk the build's own error matters more.
+                with suppress(OSError):
+                    store.absorb(tracer)
+            if request.kind != "trial" and tracer.trace().recorded:
+                self._stores.share(spec)
+
+
+def _minds_the_tracer(attempt: Attempt, trace: Trace) -> bool:
+    if attempt.failure and attempt.failure.error.kind in MACHINE_FAULTS:
+        return False
+    is_cheap = attempt.measures.cpu_seconds < _WORTH_REPEATING_CPU_SECONDS
+    return trace.refused or bool(attempt.failure and trace.noticed and is_cheap)
+
+
+def _purge(request: RunRequest) -> Job | None:
+    if request.purged_from is None:
+        return None
+    removed = sorted(request.purged_from.debs.keys() - request.spec.plan.debs.keys())
+    job = Job(["dpkg", "--purge", "--force-depends", *removed], APT_ENV, admin=True)
+    return job if removed else None
+
+
+def _deliver(runner: Runner, request: RunRequest, output: Path) -> None:
+    """The build made these files, so no link among them is followed."""
+    folder = runner.build_folder.resolve()
+    for pattern in request.spec.recipe.artifacts if request.kind != "trial" else ():
+        for path in folder.glob(pattern):
+            if path.resolve() == path and path.is_file():
+                (output / "artifacts").mkdir(exist_ok=True)
+                shutil.move(path, output / "artifacts" / path.name)
+    # Without its state a kill here leaves nothing that looks finished.
+    runner.forget()
+    runner.installed.rename(output / "tree")

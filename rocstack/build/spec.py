@@ -1,0 +1,32 @@
+"""A build, pinned down: the inputs from which its key is made."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from rocstack.distro.plan import Plan
+from rocstack.model.recipe import Recipe
+from rocstack.model.stack import Container
+from rocstack.util.keys import key_of
+
+
+@dataclass(frozen=True)
+class BuildSpec:
+    """A recipe in one resolved root. It is plain data, and no edit on the disk changes it."""
+
+    name: str
+    version: str
+    recipe: Recipe
+    # The content of the recipe's patches.
+    patches: tuple[bytes, ...]
+    container: Container
+    plan: Plan
+    inputs: Mapping[str, Any]
+    # Estimates, from the manifest and from earlier builds. Zero where nothing is known.
+    memory_per_job: int = 0
+    cpu_seconds: float = 0.0
+
+    @cached_property
+    def key(self) -> str:
+        return key_of(self.inputs)

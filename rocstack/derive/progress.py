@@ -1,0 +1,54 @@
+"""Which trial is running, and how long the rest may take."""
+
+import threading
+import time
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+
+from rocstack.util.reporter import Reporter
+from rocstack.util.units import format_duration
+
+_NAMES_SHOWN = 3
+# A verdict that takes less was a stored one, and says nothing about the others.
+_INSTANT_SECONDS = 0.05
+
+
+class TrialProgress:
+    """Counts the trials of one round of the search, `width` of which run at a time."""
+
+    def __init__(self, reporter: Reporter, name: str, width: int, reference_seconds: float) -> None:
+        self._reporter = reporter
+        self._name = name
+        self._width = width
+        self._guard = threading.Lock()
+        self._reference_seconds = reference_seconds
+        self._seconds: list[float] = []
+        self._entries: frozenset[str] = frozenset()
+        self._numbers: dict[frozenset[str], int] = {}
+
+    def start_round(self, entries: Collection[str]) -> None:
+        self._entries, self._numbers = frozenset(entries), {}
+
+    @contextmanager
+    def trial(self, kept: frozenset[str]) -> Iterator[tuple[str, str]]:
+        """The label and the subject of the trial that keeps only `kept`."""
+        absent = sorted(key.removeprefix("component ") for key in self._entries - kept)
+        more = f" and {len(absent) - _NAMES_SHOWN} more" if len(absent) > _NAMES_SHOWN else ""
+        subject = f"{self._name} without {', '.join(absent[:_NAMES_SHOWN])}{more}"
+        with self._guard:
+            number = self._numbers.setdefault(kept, len(self._numbers) + 1)
+            total = max(len(self._entries), number)
+            label = f"trial {number} of {total}, {self._estimate(total - number + 1)} left"
+        started = time.monotonic()
+        try:
+            yield label, subject
+        finally:
+            self._reporter.finished(subject)
+        if (took := time.monotonic() - started) > _INSTANT_SECONDS:
+            self._seconds.append(took)
+
+    def _estimate(self, trials: int) -> str:
+        if not self._seconds:
+            return f"perhaps {format_duration(self._reference_seconds)}"
+        mean = sum(self._seconds) / len(self._seconds)
+        return f"about {format_duration(mean * max(trials / self._width, 1))}"

@@ -1,0 +1,150 @@
+"""Typed records of runs and derivations, each under the key of what it is about."""
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from rocstack.model.derivation import Derivation
+from rocstack.model.stack import Component, Stack
+from rocstack.store.cache import Cache
+from rocstack.store.records import read_record, write_record
+from rocstack.util.keys import METHOD, key_of
+
+R = TypeVar("R")
+
+
+@dataclass(frozen=True)
+class Measures:
+    """What a run took. `started` is a Unix time."""
+
+    started: float
+    seconds: float = 0.0
+    cpu_seconds: float = 0.0
+    peak_memory: int = 0
+    jobs: int = 1
+
+
+@dataclass(frozen=True)
+class Failure:
+    """The error that ended a run, and when."""
+
+    kind: str
+    message: str
+    hint: str | None
+    evidence: list[str]
+    log: str | None
+    time: float
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    """How the last run of one recipe, with one set of declared lists, ended."""
+
+    # The key of the last good build, which a later failure leaves in place.
+    build: str | None = None
+    failure: Failure | None = None
+    stand_in: str | None = None
+    # Where a second build differed from `build`, and how. None unless it was built twice.
+    differs: Mapping[str, str] | None = None
+
+
+@dataclass(frozen=True)
+class DerivationRecord:
+    """A derivation of one recipe. `needs` has the recipe key of each component below it."""
+
+    derivation: Derivation
+    build: str
+    needs: Mapping[str, str]
+    time: float
+    method: int = METHOD
+
+
+@dataclass(frozen=True)
+class LatestBuild:
+    """A component's last build in one graph, whatever its recipe was. It proves nothing.
+
+    It serves to estimate the next build, and to say why that is needed.
+    """
+
+    build: str | None = None
+    version: str | None = None
+    recipe: str | None = None
+    inputs: Mapping[str, Any] = field(default_factory=dict)
+    # Of the last build that did most of its work itself.
+    measures: Measures | None = None
+    # Learnt from a kill for memory.
+    memory_per_job: int = 0
+
+
+class Results:
+    """The stored records: runs and derivations in `results/<recipe key>/`, the rest in `latest/`.
+
+    A damaged record counts as absent, and `damaged` collects its path.
+    """
+
+    def __init__(self, cache: Cache) -> None:
+        self._cache = cache
+        self.damaged: list[Path] = []
+
+    def run(self, recipe: str, lists: str) -> RunRecord | None:
+        return self._read(self._cache.path("results", recipe) / f"run-{lists}.json", _run)
+
+    def update_run(self, recipe: str, lists: str, change: Callable[[RunRecord], RunRecord]) -> None:
+        path = self._cache.path("results", recipe) / f"run-{lists}.json"
+        with self._cache.lock("results"):
+            known = self._read(path, _run)
+            if (changed := change(known or RunRecord())) != known:
+                write_record(path, asdict(changed))
+
+    def derivations(self, recipe: str) -> list[DerivationRecord]:
+        """One for each set of declared lists, the newest first."""
+        paths = self._cache.path("results", recipe).glob("derivation-*.json")
+        records = filter(None, (self._read(path, _derivation) for path in paths))
+        return sorted(records, key=lambda record: -record.time)
+
+    def add_derivation(self, recipe: str, lists: str, record: DerivationRecord) -> None:
+        path = self._cache.path("results", recipe) / f"derivation-{lists}.json"
+        write_record(path, asdict(record))
+
+    def latest(self, key: str) -> LatestBuild:
+        return self._read(self._cache.path("latest", f"{key}.json"), _latest) or LatestBuild()
+
+    def update_latest(self, key: str, change: Callable[[LatestBuild], LatestBuild]) -> None:
+        with self._cache.lock("results"):
+            if (changed := change(known := self.latest(key))) != known:
+                write_record(self._cache.path("latest", f"{key}.json"), asdict(changed))
+
+    def _read(self, path: Path, parse: Callable[[dict[str, Any]], R]) -> R | None:
+        try:
+            if (stored := read_record(path)) is not None:
+                return parse(stored)
+        except (AttributeError, KeyError, TypeError):
+            pass
+        if os.path.lexists(path):
+            self.damaged.append(path)
+        return None
+
+
+def _run(stored: dict[str, Any]) -> RunRecord:
+    failure = stored["failure"] and Failure(**stored["failure"])
+    return replace(RunRecord(**stored), failure=failure)
+
+
+def _derivation(stored: dict[str, Any]) -> DerivationRecord:
+    derivation = Derivation.from_json(stored["derivation"])
+    return replace(DerivationRecord(**stored), derivation=derivation)
+
+
+def _latest(stored: dict[str, Any]) -> LatestBuild:
+    measures = stored["measures"] and Measures(**stored["measures"])
+    return replace(LatestBuild(**stored), measures=measures)
+
+
+def latest_key(stack: Stack, name: str) -> str:
+    """Two projects may each have a graph and a component of one name, so their files count."""
+    node = stack.nodes.get(name)
+    places = [stack.location, node.location if isinstance(node, Component) else None]
+    files = [os.path.abspath(place.file) if place else None for place in places]
+    return key_of([files, stack.name, stack.container.name, name])
