@@ -5,20 +5,20 @@ license: MIT
 aliases: [amd-smi]
 debian: {runtime: [amd-smi], dev: [libamd-smi-dev]}
 depends: [python3]
-outputs: [bin/amd-smi, include/amd_smi/amdsmi.h, "lib/*libamd_smi.so"]
+outputs: [bin/amd-smi, include/amd_smi/amdsmi.h, lib/libamd_smi.so]
 versions:
   "6.1.2":
     source:
       url: pool/main/a/amdsmi/amdsmi_6.1.2+ds.orig.tar.xz
       sha256: 86595b4c9798df966776bf1b32483888f556fd2acb6adff1c639b1946b9b1f95
-    patches: [amdsmi/gcc-14.patch]
+    patches: [amdsmi/gcc-14.patch, amdsmi/without-esmi.patch]
     build-depends: [cmake, libdrm-dev, pkgconf]
-    depends: [python3, python3-yaml]
+    depends: []
     cmake:
       options:
         ENABLE_ESMI_LIB: OFF  # the CPU half, whose source CMake would clone
-        FILE_REORG_BACKWARD_COMPATIBILITY: OFF
-    debian: {runtime: [amd-smi, libamd-smi0], dev: [libamd-smi-dev]}
+    outputs: [include/amd_smi/amdsmi.h, "lib/*libamd_smi.so"]
+    debian: {runtime: [libamd-smi0], dev: [libamd-smi-dev]}
   "7.2.3":
     source:
       url: https://github.com/ROCm/rocm-systems/archive/rocm-7.2.3.tar.gz
@@ -37,8 +37,9 @@ versions:
         (cd projects/amdsmi/esmi_ib_library && git init -q
         && git -c user.name=build -c user.email=build@localhost commit -q --allow-empty -m esmi
         && git tag esmi_pkg_ver-4.2)
+      # Built inside the source, from which older releases hard-link their Python files.
       - >-
-        cmake -S projects/amdsmi -B /build/obj -DCMAKE_BUILD_TYPE=Release
+        cmake -S projects/amdsmi -B obj -DCMAKE_BUILD_TYPE=Release
         -DCMAKE_INSTALL_PREFIX="$PREFIX" -DCMAKE_INSTALL_LIBDIR=lib -DBUILD_TESTS=OFF
-      - cmake --build /build/obj --parallel "$JOBS"
-      - cmake --install /build/obj
+      - cmake --build obj --parallel "$JOBS"
+      - cmake --install obj

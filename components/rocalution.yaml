@@ -22,7 +22,10 @@ versions:
     cmake:
       options:
         BUILD_FILE_REORG_BACKWARD_COMPATIBILITY: OFF
-        CMAKE_MODULE_PATH: /usr/lib/x86_64-linux-gnu/cmake/hip  # Debian's FindHIP.cmake
+        # Debian's HIP. FindHIP.cmake finds neither itself nor the compiler without these.
+        CMAKE_MODULE_PATH: /usr/lib/x86_64-linux-gnu/cmake/hip
+        HIP_ROOT_DIR: /usr
+        ROCM_PATH: /usr
     gpu: {option: AMDGPU_TARGETS}
     debian: {runtime: [librocalution0], dev: [librocalution-dev]}
   "7.2.3":
