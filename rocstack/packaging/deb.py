@@ -17,6 +17,7 @@ from rocstack.sandbox.protocol import Root, Sandbox
 _BUILD = f"""
 mkdir -m 755 files
 {PRINT_ARCHIVE} | tar --extract --preserve-permissions --directory=files
+if [ -d loader ]; then install -D -m 644 -t files/etc/ld.so.conf.d loader/*; fi
 cd files
 rm -rf DEBIAN
 find . -type f -printf '%P\\0' | LC_ALL=C sort -z | xargs -0 -r md5sum -- > ../control/md5sums
@@ -35,6 +36,9 @@ def make_debs(sandbox: Sandbox, root: Root, release: Release, scratch: Path) -> 
         sonames = () if part.is_dev else release.sonames
         lowest = {"Package": name, "Version": debian_version(release.component.version)}
         write_control(work / "control", _control(release, part), sonames, shlibs(sonames, lowest))
+        if release.stack.prefix != "/usr" and (folders := release.library_folders(part)):
+            (work / "loader").mkdir()
+            (work / f"loader/{name}.conf").write_text("".join(f"{f}\n" for f in folders))
         run_on_files(sandbox, root, release, part.paths, work, _BUILD)
         file_name = f"{name}_{release.version}_{release.architecture}.deb"
         yield (work / "package.deb").rename(work / file_name)

@@ -1,6 +1,7 @@
 """A built component as it is shipped: its parts, its version and what each part needs."""
 
 import os
+import posixpath
 import re
 import time
 from collections.abc import Iterable, Sequence
@@ -9,7 +10,7 @@ from pathlib import Path
 
 from rocstack.distro.component_deb import checked
 from rocstack.distro.control import debian_version, upstream_version
-from rocstack.model.parts import Parts
+from rocstack.model.parts import LIBRARY_FOLDER, Parts
 from rocstack.model.relations import Relation
 from rocstack.model.stack import Component, GitSource, Stack
 from rocstack.sandbox.protocol import Job, Mount, Root, Sandbox
@@ -108,6 +109,16 @@ class Release:
     def summary(self, part: Part) -> str:
         summary = self.component.summary or self.component.name
         return f"{summary} (development files)" if part.is_dev else summary
+
+    def library_folders(self, part: Part) -> list[str]:
+        """The prefix's library folders in which the part has a library, such as `/opt/rocm/lib`.
+
+        Deeper folders are private: LLVM's libraries must not displace the system's.
+        """
+        pattern = f"{re.escape(self.stack.prefix.rstrip('/'))}/{LIBRARY_FOLDER}"
+        libraries = (f"/{path}" for path in part.paths if posixpath.basename(path) in self.sonames)
+        folders = set(map(posixpath.dirname, libraries))
+        return sorted(folder for folder in folders if re.fullmatch(pattern, folder))
 
     def parts(self) -> list[Part]:
         debian = self.component.debian

@@ -1,12 +1,10 @@
 """A release as RPM packages. rpmbuild reads the libraries' symbol versions from the files."""
 
-import posixpath
 import re
 import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 
-from rocstack.model.parts import MULTIARCH
 from rocstack.packaging.release import PRINT_ARCHIVE, WORK, Part, Release, run_on_files
 from rocstack.sandbox.protocol import Root, Sandbox
 
@@ -41,7 +39,7 @@ def make_rpms(sandbox: Sandbox, root: Root, release: Release, scratch: Path) -> 
     for part in release.parts():
         (work := scratch / _name(release, part.is_dev)).mkdir()
         folders = _folders_unknown_to_the_loader(release, part)
-        (work / "loader.conf").write_text("".join(f"/{folder}\n" for folder in folders))
+        (work / "loader.conf").write_text("".join(f"{folder}\n" for folder in folders))
         (work / "package.spec").write_text(_spec(release, part, bool(folders)))
         run_on_files(sandbox, root, release, part.paths, work, f"{_BUILD} package.spec")
         yield from (work / "made").glob("*.rpm")
@@ -52,9 +50,8 @@ def _name(release: Release, is_dev: bool) -> str:
 
 
 def _folders_unknown_to_the_loader(release: Release, part: Part) -> list[str]:
-    """Debian's multiarch folder is not searched elsewhere."""
-    folders = {posixpath.dirname(p) for p in part.paths if posixpath.basename(p) in release.sonames}
-    return sorted(folder for folder in folders if re.fullmatch(f"usr/lib/{MULTIARCH}", folder))
+    """Other distributions search neither Debian's multiarch folder nor another prefix."""
+    return [f for f in release.library_folders(part) if f not in ("/usr/lib", "/usr/lib64")]
 
 
 def _spec(release: Release, part: Part, configures_loader: bool) -> str:

@@ -69,6 +69,23 @@ def test_apt_installs_the_debs_from_their_repository(stack, tmp_path):
     assert in_clean_root(stack.cache, tmp_path / "repo", script) == "42\n42\n"
 
 
+def test_a_program_under_another_prefix_starts_without_any_variable(project, tmp_path):
+    files = {"demo.c": "int answer(void) { return 42; }", "demo.h": "int answer(void);"}
+    steps = [
+        "cc -shared -fPIC -Wl,-soname,libhsademo.so.1 -o libhsademo.so.1 demo.c",
+        'install -D -t "$DESTDIR$PREFIX/lib" libhsademo.so.1',
+        'ln -s libhsademo.so.1 "$DESTDIR$PREFIX/lib/libhsademo.so"',
+        'install -D -t "$DESTDIR$PREFIX/include" demo.h',
+    ]
+    project.component("demo", files, steps=steps)
+    add_program(project, env={"CPATH": "${PREFIX}/include", "LIBRARY_PATH": "${PREFIX}/lib"})
+    packaged(project, "deb", tmp_path / "repo", "--prefix", "/opt/demo")
+    script = apt_installing("rocstack-tool") + "env -i /opt/demo/bin/tool"
+    assert in_clean_root(project.cache, tmp_path / "repo", script) == "42\n"
+    (_, runtime, _), _ = packaged(project, "rpm", tmp_path / "out", "--prefix", "/opt/demo")
+    assert "/etc/ld.so.conf.d/rocstack-demo.conf" in output_of("rpm", "-qpl", runtime).split()
+
+
 def test_a_second_build_joins_the_first_in_the_repository(project, tmp_path):
     for answer in (1, 2):
         add_library(project, answer)
