@@ -35,6 +35,8 @@ class Trace:
     ran: frozenset[str] = frozenset()
     # Why commands that ran left no record, and how often.
     obstacles: Mapping[str, int] = field(default_factory=dict)
+    # The inputs that kept a record from being replayed, and how often.
+    changed_inputs: Mapping[str, int] = field(default_factory=dict)
     saved_cpu_seconds: float = 0.0
     # The build cannot run under a tracer, or the tracer cannot follow it. Rely on neither.
     refused: bool = False
@@ -56,7 +58,7 @@ def read_trace(reports: Iterable[Path], labels: Sequence[str]) -> Trace:
     """The sum of the tracer's reports, one for each step. The build could have changed them."""
     paths: dict[str, int] = {}
     programs: dict[str, int] = {}
-    texts: dict[bytes, Counter[str]] = {tag: Counter() for tag in (b"H", b"M", b"N", b"T")}
+    texts: dict[bytes, Counter[str]] = {tag: Counter() for tag in b"H M N T D".split()}
     saved, refused, noticed = 0, False, False
     for report in reports:
         started = False
@@ -83,6 +85,7 @@ def read_trace(reports: Iterable[Path], labels: Sequence[str]) -> Trace:
         recorded=frozenset(texts[b"N"]),
         ran=frozenset(texts[b"M"]),
         obstacles=dict(texts[b"T"]),
+        changed_inputs=dict(texts[b"D"]),
         saved_cpu_seconds=saved / 1e6,
         refused=refused,
         noticed=noticed,

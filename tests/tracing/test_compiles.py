@@ -30,6 +30,7 @@ def test_only_what_reads_an_edited_file_runs_again(builds):
     builds.files["word.h"] = '#define WORD "two"\n'
     edited = builds.checked(script)
     assert (edited.log, edited.counts) == ("two\n", (1, 2))
+    assert edited.trace.changed_inputs == {"/build/src/word.h": 1, "/build/src/main.o": 1}
 
 
 @pytest.mark.parametrize("directive", [".incbin", ".include"])

@@ -209,7 +209,7 @@ void on_exec(struct task *task)
     command->program = task->next_program;
     task->next_program = NULL;
     task->stage = RUNNING;
-    task->loader = 0;
+    task->loader = task->seeds = 0;
     if (!read_command(task, command, &binary)) {
         obstruct(task, "runs a program that cannot be examined");
         free_unit(unit);
@@ -225,9 +225,9 @@ void on_exec(struct task *task)
         report('T', 0, obstacle);
     if (opens && !obstacle)
         open_unit(task, unit);
-    note_start(task, command, binary);
     if (declined)
-        task->unit->damaged = true;
+        restart_unit(task->unit);
+    note_start(task, command, binary);
     if (task->unit != unit)
         free_unit(unit);
     else if ((unit->candidate = find_record(unit)) && become_helper(task))

@@ -72,13 +72,21 @@ struct digest fact_digest(const char *name)
     return hash_end(&hasher);
 }
 
+/* The text of an obstacle has to last, as the name of a node does. */
+static const char *reading_of(const char *process, const char *file)
+{
+    char text[128];
+    snprintf(text, sizeof text, "reads /proc/%s%s", process, file);
+    return child_of(node_at(OWN), text, strlen(text))->name;
+}
+
 /* Runtimes read these to size their heaps and thread pools, or to find their own files. */
 void use_proc(struct task *task, const char *rest)
 {
     static const char of_the_machine[] =
         "meminfo stat filesystems mounts cgroups sys/vm/overcommit_memory sys/vm/mmap_min_addr "
         "sys/kernel/ngroups_max sys/crypto/fips_enabled";
-    static const char of_a_process[] = "exe cwd maps statm auxv cgroup mounts mountinfo";
+    static const char of_a_process[] = "exe cwd maps stat statm auxv cgroup mounts mountinfo";
     const char *inner = strchrnul(rest, '/');
     bool own = is_within(rest, "self") || is_within(rest, "thread-self") || atoi(rest);
     if (own && ends_with(inner, "/status"))
@@ -87,20 +95,19 @@ void use_proc(struct task *task, const char *rest)
         note_fact(task, "", "processor");
     else if (own ? *inner && !is_within(inner, "/fd") && !is_among(inner + 1, of_a_process)
                  : *rest && !is_among(rest, of_the_machine))
-        obstruct(task, "reads /proc");
+        obstruct(task, reading_of(own ? "self" : "", own ? inner : rest));
 }
 
 /* Compilers take names for temporary files from it, and Perl the seed of its hashes. */
-static bool may_read_random_bytes(struct task *task, struct unit *unit)
+static bool may_read_random_bytes(struct task *task)
 {
+    const int seeds_at_perls_start = 2;
     if (task->unit->command.role == TOOLCHAIN)
         return true;
     char binary[PATH_MAX] = "";
     if (readlink(proc_path(task->pid, "exe", -1), binary, sizeof binary - 1) < 0)
         return false;
-    bool first = !unit->seeded;
-    unit->seeded = true;
-    return first && starts_with(base_name(binary), "perl");
+    return ++task->seeds <= seeds_at_perls_start && starts_with(base_name(binary), "perl");
 }
 
 /* For a node that is being opened: true if it is no ordinary file, and has been dealt with. */
@@ -117,7 +124,7 @@ bool use_device(struct task *task, struct node *node)
     if (node->state.kind != SPECIAL)
         return false;
     if (task->unit && !is_among(node->path, "/dev/null /dev/zero") &&
-        (strcmp(node->path, "/dev/urandom") || !may_read_random_bytes(task, task->unit)))
+        (strcmp(node->path, "/dev/urandom") || !may_read_random_bytes(task)))
         obstruct(task, "opens a device or a named pipe");
     return true;
 }

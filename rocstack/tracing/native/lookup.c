@@ -3,7 +3,7 @@
 #include <dirent.h>
 
 /* How many records of the same compile with other flags are worth a look. */
-#define MOST_RELATIVES 4
+#define MOST_RELATIVES 32
 
 void free_record(struct record *record)
 {
@@ -129,15 +129,16 @@ static bool input_holds(const struct command *command, const struct record *reco
     return content_digest(node, &command->probe, &digest) && starts_with(input->digest, digest.hex);
 }
 
-static bool inputs_hold(const struct command *command, const struct record *record)
+/* The path of an input that is not as it was, or NULL. */
+static const char *changed_input(const struct command *command, const struct record *record)
 {
     /* The build's own files first: they are the likeliest to differ, and no compiler is hashed. */
     for (int own = 1; own >= 0; own--)
         for (size_t i = 0; i < record->input_count; i++)
             if (is_within(record->inputs[i].path, "/build") == own &&
                 !input_holds(command, record, &record->inputs[i]))
-                return false;
-    return true;
+                return record->inputs[i].path;
+    return NULL;
 }
 
 static void list_family(const char *place, const char *family, struct text *paths)
@@ -152,26 +153,64 @@ static void list_family(const char *place, const char *family, struct text *path
         closedir(folder);
 }
 
-static struct record *first_that_holds(struct unit *unit, struct text paths, bool other_flags)
+static const char *id_of(const char *path)
+{
+    return strstr(path, "/records/") + strlen("/records/");
+}
+
+static struct record *first_that_holds(struct unit *unit, struct text paths)
 {
     const struct command *command = &unit->command;
-    int tries = 0;
+    char culprit[PATH_MAX] = "";
     EACH_WORD(path, paths) {
-        const char *id = strstr(path, "/records/") + strlen("/records/");
-        if (starts_with(base_name(id), command->key.hex) == other_flags)
+        if (!starts_with(base_name(path), command->key.hex))
             continue;
         unit->known = true;
-        if (!may_replay(command->key.hex, id) || (other_flags && ++tries > MOST_RELATIVES))
+        if (!may_replay(command->key.hex, id_of(path)))
             continue;
         struct record *record = load_record(path, &command->probe);
-        if (record && inputs_hold(command, record) &&
-            (command->role != GENERATOR || claim_for_this_run(id))) {
-            record->other_flags = other_flags;
+        const char *changed = record ? changed_input(command, record) : NULL;
+        if (record && !changed && (command->role != GENERATOR || claim_for_this_run(path)))
             return record;
-        }
+        if (changed)
+            snprintf(culprit, sizeof culprit, "%s", changed);
         free_record(record);
     }
+    if (*culprit)
+        report('D', 0, culprit);
     return NULL;
+}
+
+static int words_only_in(struct text one, struct text other)
+{
+    int count = 0;
+    EACH_WORD(word, one)
+        count += !memmem(other.data, other.size, word, strlen(word) + 1);
+    return count;
+}
+
+/* Of the same compile with other flags. A comparison costs time, so only the nearest gets one. */
+static struct record *nearest_relative(const struct command *command, struct text paths)
+{
+    struct record *nearest = NULL;
+    int tries = 0, least = INT_MAX;
+    EACH_WORD(path, paths) {
+        if (starts_with(base_name(path), command->key.hex) ||
+            !may_replay(command->key.hex, id_of(path)) || ++tries > MOST_RELATIVES)
+            continue;
+        struct record *record = load_record(path, &command->probe);
+        int distance = record ? words_only_in(record->arguments, command->arguments) +
+                                    words_only_in(command->arguments, record->arguments)
+                              : INT_MAX;
+        if (distance < least && !changed_input(command, record)) {
+            free_record(nearest);
+            (nearest = record)->other_flags = true;
+            least = distance;
+        } else {
+            free_record(record);
+        }
+    }
+    return nearest;
 }
 
 struct record *find_record(struct unit *unit)
@@ -181,8 +220,8 @@ struct record *find_record(struct unit *unit)
         return NULL;
     list_family(NEW_WORK, unit->command.family.hex, &paths);
     list_family(STORE, unit->command.family.hex, &paths);
-    struct record *record = first_that_holds(unit, paths, false);
-    record = record ? record : first_that_holds(unit, paths, true);
+    struct record *record = first_that_holds(unit, paths);
+    record = record ? record : nearest_relative(&unit->command, paths);
     release(&paths);
     return record;
 }

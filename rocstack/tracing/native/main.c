@@ -3,6 +3,7 @@
 #include "tracer.h"
 #include <dirent.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -46,6 +47,7 @@ static void adopt(struct task *child, const struct task *parent)
     child->adopted = true;
     child->labels = parent->labels;
     child->loader = parent->loader;
+    child->seeds = parent->seeds;
     child->unit = parent->unit;
     join_units(child);
     if (child->held) {
@@ -224,5 +226,11 @@ int main(int argc, char **argv)
     signal(SIGHUP, SIG_IGN), signal(SIGXFSZ, SIG_IGN);
     int status = supervise(step);
     flush_report();
+    if (WIFSIGNALED(status)) {
+        /* So that the log has the shell's usual words for it. */
+        prctl(PR_SET_DUMPABLE, 0);
+        signal(WTERMSIG(status), SIG_DFL);
+        raise(WTERMSIG(status));
+    }
     return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }

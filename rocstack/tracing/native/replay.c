@@ -126,7 +126,8 @@ int helper_main(char **argv)
     struct probe probe;
     snprintf(probe.folder, sizeof probe.folder, "%s", argv[PROBE_FOLDER]);
     snprintf(probe.target, sizeof probe.target, "%s", argv[PROBE_TARGET]);
-    char **arguments = argv + ARGUMENTS + atoi(argv[SCRIPT_WORDS]);
+    int script_words = atoi(argv[SCRIPT_WORDS]);
+    char **arguments = argv + ARGUMENTS + script_words;
     struct record *record = load_record(argv[RECORD], &probe);
     struct text *blobs = record ? allocate(record->output_count * sizeof *blobs) : NULL;
     bool usable = record;
@@ -134,7 +135,7 @@ int helper_main(char **argv)
         if (record->outputs[i].kind == REGULAR || record->outputs[i].kind == LINK)
             usable = load_blob(record->outputs[i].blob, &probe, &blobs[i]);
     if (usable && !strcmp(argv[MODE], "--compare"))
-        usable = preprocesses_alike(argv[PROGRAM], arguments, record, blobs);
+        usable = preprocesses_alike(argv[PROGRAM], arguments, script_words, record, blobs);
     if (!usable) {
         execv(argv[PROGRAM], arguments);
         perror(argv[PROGRAM]);

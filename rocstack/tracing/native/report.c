@@ -4,6 +4,7 @@
  *   F  labels, a path asked for        X  labels, a program that ran
  *   H  microseconds saved, a record    M  the key of a command that ran
  *   N  a new record                    T  why a command left none
+ *   D  an input that differs from a record's
  */
 #include "tracer.h"
 #include <inttypes.h>

@@ -203,7 +203,7 @@ struct unit {
     int tasks;
     struct command command;
     const char *obstacle; /* Why it will leave no record. */
-    bool known, replayed, damaged, sets_times, seeded;
+    bool known, replayed, damaged, sets_times;
     struct entry *entries;
     uint32_t *slots;
     size_t count, room;
@@ -226,6 +226,7 @@ struct task {
     uint64_t labels, loader;
     struct unit *unit;
     enum stage stage;
+    int seeds; /* How often its program has opened /dev/urandom. */
     char *next_program;
     bool next_program_by_fd;
     /* A write to a sink, whose result is still to come. */
@@ -244,6 +245,7 @@ void note_output(struct task *task, const void *data, size_t size);
 void obstruct(struct task *task, const char *obstacle);
 void go_blind(const char *obstacle);
 void open_unit(struct task *task, struct unit *unit);
+void restart_unit(struct unit *unit);
 void free_unit(struct unit *unit);
 void join_units(struct task *task);
 void leave_units(struct task *task, int status, int64_t microseconds);
@@ -287,8 +289,8 @@ void accept_record(struct task *task);
 /* flags.c: compiles that differ only in flags for the preprocessor. */
 
 bool family_arguments(const struct command *command, struct text *arguments);
-bool preprocesses_alike(const char *program, char **arguments, const struct record *record,
-                        const struct text *blobs);
+bool preprocesses_alike(const char *program, char **arguments, int script_words,
+                        const struct record *record, const struct text *blobs);
 
 /* replay.c: the helper that a process becomes in place of a command that is replayed. */
 

@@ -112,13 +112,22 @@ static void disturb_others(struct task *task, struct node *node, bool changes_li
     }
 }
 
+static struct sink *find_sink(struct unit *unit, uint64_t device, uint64_t inode)
+{
+    for (int i = 0; i < unit->sink_count; i++)
+        if (unit->sinks[i].device == device && unit->sinks[i].inode == inode)
+            return &unit->sinks[i];
+    return NULL;
+}
+
 static const char *first_change(struct unit *unit, struct entry *entry, enum change change)
 {
     const struct state *before = &entry->before;
     if (before->kind == ABSENT)
         return NULL;
     if (change == MODIFY || change == MOVE_AWAY || before->kind == FOLDER ||
-        before->kind == SPECIAL || (change == TRUNCATE && before->links > 1))
+        before->kind == SPECIAL || (change == TRUNCATE && before->links > 1) ||
+        find_sink(unit, before->device, before->inode))
         return "alters a file that was there before";
     if (!same_file(before, &entry->node->state))
         return contested;
@@ -147,14 +156,6 @@ void note_change(struct task *task, struct node *node, enum change change)
     /* The call is still to be made, and no stop will say when it is done. */
     node->unsettled |= node->state.kind == FOLDER || node->state.kind == LINK;
     node->hashed = false;
-}
-
-static struct sink *find_sink(struct unit *unit, uint64_t device, uint64_t inode)
-{
-    for (int i = 0; i < unit->sink_count; i++)
-        if (unit->sinks[i].device == device && unit->sinks[i].inode == inode)
-            return &unit->sinks[i];
-    return NULL;
 }
 
 bool is_sink(const struct task *task, uint64_t device, uint64_t inode)
@@ -209,10 +210,26 @@ void open_unit(struct task *task, struct unit *unit)
     task->unit = open_units = unit;
 }
 
-void free_unit(struct unit *unit)
+static void forget_entries(struct unit *unit)
 {
     for (size_t i = 0; i < unit->count; i++)
         release(&unit->entries[i].listing);
+    free(unit->entries);
+    free(unit->slots);
+    unit->entries = NULL, unit->slots = NULL;
+    unit->count = unit->room = 0;
+}
+
+/* The command runs after all. What its helper has used is no input, and a blob may be damaged. */
+void restart_unit(struct unit *unit)
+{
+    forget_entries(unit);
+    unit->damaged = true;
+}
+
+void free_unit(struct unit *unit)
+{
+    forget_entries(unit);
     for (int i = 0; i < unit->sink_count; i++) {
         release(&unit->sinks[i].written);
         if (unit->sinks[i].reader >= 0)
@@ -223,8 +240,6 @@ void free_unit(struct unit *unit)
     release(&unit->command.environment);
     free_record(unit->candidate);
     free(unit->command.program);
-    free(unit->entries);
-    free(unit->slots);
     free(unit);
 }
 

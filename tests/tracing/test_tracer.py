@@ -1,0 +1,85 @@
+"""What a trace holds, and that a build runs under the tracer as it does without."""
+
+import json
+
+import pytest
+
+from rocstack.tracing.reuse import NO_REUSE
+from rocstack.tracing.trace import Trace, read_trace
+
+
+def labels_of(trace, path):
+    bits = dict(trace.paths)[path]
+    return {label for number, label in enumerate(trace.labels) if bits >> number & 1}
+
+
+def test_the_trace_has_interpreters_links_and_what_was_missing(builds):
+    builds.files = {"script": "#!/usr/bin/perl\n"}
+    script = "./script; ln -s /etc/debian_version out; cat out; cd /usr; test ! -e no/such/file"
+    paths = dict(builds.checked(script, policy=NO_REUSE).trace.paths)
+    assert {"/usr/bin/perl", "/etc/debian_version", "/usr/no/such/file", "/bin"} <= paths.keys()
+    assert any("/ld-linux" in path for path in paths)
+    assert not any(path.startswith(("/build", "/tmp", "/.rocstack")) for path in paths)
+
+
+def test_a_missing_program_is_looked_for_and_named(builds):
+    run = builds.run(("no-such-program",))
+    assert (run.status, run.trace.refused) == (127, False)
+    assert "no-such-program: not found" in run.log
+    assert "/usr/bin/no-such-program" in dict(run.trace.paths)
+
+
+def test_labels_mark_phases_and_real_compiles_also_when_replayed(builds):
+    builds.files = {
+        "check": "#!/bin/sh\ngcc a.c -o own; ./own; cat /etc/debian_version\n",
+        "a.c": "#include <math.h>\nint main(void) {}",
+        "conftest.c": "#include <wchar.h>\n",
+    }
+    trace = builds.twice("gcc -c conftest.c; ./check", phases={"check": "tests"}).trace
+    assert len(trace.replayed) == 2
+    assert labels_of(trace, "/usr/include/math.h") == {"tests", "compile"}
+    assert labels_of(trace, "/etc/debian_version") == {"tests"}
+    assert labels_of(trace, "/usr/include/wchar.h") == set()
+    assert {"/build/src/own", "/usr/bin/gcc", "/usr/bin/as"} <= set(trace.programs["tests"])
+    assert Trace.from_json(json.loads(json.dumps(trace.to_json()))) == trace
+
+
+@pytest.mark.parametrize(
+    "script, status",
+    [("exit 3", 3), ("kill -9 $$", 137), ("setsid sleep 9999 &", 0), ("yes | head -1", 0)],
+)
+def test_a_step_ends_with_its_first_process_and_that_ones_status(builds, script, status):
+    run = builds.run(script)
+    assert (run.status, run.trace.refused) == (status, False)
+
+
+def test_a_stopped_process_stays_stopped_until_it_is_continued(builds):
+    script = "sh -c 'kill -STOP $$; echo second' & "
+    script += "until grep -qi '^State:.t' /proc/$!/status; do :; done; sleep .3; echo first; "
+    run = builds.run(script + "while kill -CONT $! 2> /dev/null; do sleep .05; done")
+    assert (run.log, run.trace.noticed) == ("first\nsecond\n", True)
+
+
+def test_a_thread_may_run_a_program(builds):
+    builds.files = {
+        "a.c": """
+            #include <pthread.h>
+            #include <unistd.h>
+            void *run(void *no) { execl("/bin/cat", "cat", "/etc/debian_version", no); return no; }
+            int main(void) { pthread_t t; pthread_create(&t, 0, run, 0); pause(); }
+        """
+    }
+    assert "/etc/debian_version" in dict(builds.checked("gcc a.c; ./a.out; true").trace.paths)
+
+
+def test_a_leak_sanitizer_refuses_the_tracer(builds):
+    builds.files = {"a.c": "int main(void) {}"}
+    assert builds.run("gcc -fsanitize=address a.c; ./a.out").trace.refused
+
+
+def test_a_report_that_the_build_has_tampered_with_is_read_safely(tmp_path):
+    (tmp_path / "1").write_bytes(b"S0 \0Fff /a\0F1 relative\0junk\0Fzz /b\0" + b"x" * 3_000_000)
+    (tmp_path / "2").symlink_to(tmp_path / "1")
+    trace = read_trace([tmp_path / "1"], ["compile"])
+    assert (trace.paths, trace.refused) == ([("/a", 1)], False)
+    assert read_trace([tmp_path / "2"], []) == Trace(refused=True)
