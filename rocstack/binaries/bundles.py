@@ -14,8 +14,10 @@ COMPRESSED_MAGIC = b"CCOB"
 MAX_UNPACKED_SIZE = 16 << 30
 MAX_ENTRIES = 4096
 MAX_ID_LENGTH = 1024
+MAX_PROPERTIES = 256
 
 _PACKAGED_MAGIC = b"\x10\xff\x10\xad"
+_NO_IMAGE = 1
 _ZLIB, _ZSTD = 0, 1
 # After magic, version and method: the whole size (not in version 1), the unpacked size, a hash.
 _COMPRESSED_HEADERS = {1: ("<8xI8x", 20), 2: ("<8xII8x", 24), 3: ("<8xQQ8x", 32)}
@@ -76,17 +78,31 @@ def packaged_ids(section: Region) -> Iterator[str]:
     """IDs for the images in .llvm.offloading, where clang's newer driver and OpenMP put them."""
     offset = 0
     while (offset := _skip_zeros(section, offset)) < section.size:
-        magic, version, size, entry_at = unpack("<4sIQQ", section.peek(offset, 24))
-        if (magic, version) != (_PACKAGED_MAGIC, 1):
+        magic, version, size, entries_at, entries = unpack("<4sIQQQ", section.peek(offset, 32))
+        if magic != _PACKAGED_MAGIC or version not in (1, 2):
             raise Damaged("an offloading image has an unknown format or version")
         image = section.part(offset, size)
-        table_at, count = unpack("<8xQQ", image.peek(entry_at, 24))
-        if count > MAX_ENTRIES:
-            raise _over_limit(f"claims {count} properties; the limit is {MAX_ENTRIES}")
-        pairs = (unpack("<QQ", image.peek(table_at + 16 * n, 16)) for n in range(count))
-        properties = {_text_at(image, key): _text_at(image, value) for key, value in pairs}
-        yield f"-{properties.get('triple')}-{properties.get('arch')}"
+        # Version 1 has one entry, and gives its size where version 2 gives their number.
+        if (entries := entries if version == 2 else 1) > MAX_ENTRIES or size < 32:
+            raise _over_limit(f"claims {entries} entries in {size} bytes")
+        for number in range(entries):
+            properties = _properties(image, entries_at + 40 * number, version)
+            yield f"-{properties.get('triple')}-{properties.get('arch')}"
         offset += size
+
+
+def _properties(image: Region, entry_at: int, version: int) -> dict[str, str]:
+    """In version 2 a value has a length, and an entry may hold properties with no image."""
+    flags, table_at, count = unpack("<4xIQQ", image.peek(entry_at, 24))
+    if count > MAX_PROPERTIES:
+        raise _over_limit(f"claims {count} properties; the limit is {MAX_PROPERTIES}")
+    if version == 1:
+        pairs = (unpack("<QQ", image.peek(table_at + 16 * n, 16)) for n in range(count))
+        return {_text_at(image, key): _text_at(image, value) for key, value in pairs}
+    if flags & _NO_IMAGE:
+        return {}
+    rows = (unpack("<QQQ", image.peek(table_at + 24 * n, 24)) for n in range(count))
+    return {_text_at(image, key): _text_at(image, value)[:size] for key, value, size in rows}
 
 
 def _text_at(region: Region, offset: int) -> str:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 
+from rocstack.binaries import kpack
 from rocstack.binaries.ar import AR_MAGIC, members
 from rocstack.binaries.bundles import BUNDLE_MAGIC, bundles, entry_target, is_bundle, packaged_ids
 from rocstack.binaries.gpu_files import FileKind, GpuFile, tensile_data_target
@@ -16,11 +17,19 @@ _ONE_TARGET = BUNDLE_MAGIC.decode()
 
 
 def may_hold_code(start: bytes) -> bool:
-    return start.startswith((ELF_MAGIC, AR_MAGIC)) or is_bundle(start)
+    return start.startswith((ELF_MAGIC, AR_MAGIC)) or is_bundle(start) or kpack.is_pack(start)
 
 
 def read_gpu_file(path: str, region: Region) -> GpuFile:
     start = region.peek(0, HEADER_SIZE)
+    if kpack.is_pack(start):
+        contents = kpack.read_contents(region)
+        held = frozenset[Target]().union(*contents.values())
+        return GpuFile(path, "kpack", frozenset([held] if held else []), packed=contents)
+    if start.startswith(ELF_MAGIC):
+        # What is left of such a library's own bundles is never loaded.
+        for _, section in named_sections(region, (kpack.REFERENCE_SECTION,)):
+            return GpuFile(path, "binary", frozenset(), kpack.read_reference(section))
     if may_hold_code(start):
         return GpuFile(path, _kind(start), frozenset(target_sets(region)))
     if start and (target := tensile_data_target(os.path.basename(path))):

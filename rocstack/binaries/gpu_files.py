@@ -3,12 +3,13 @@
 import posixpath
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
+from rocstack.binaries.kpack import Contents, PackReference
 from rocstack.model.gpu import Target
 
-FileKind = Literal["binary", "archive", "bundle", "code-object", "tensile-data", "other"]
+FileKind = Literal["binary", "archive", "bundle", "code-object", "tensile-data", "kpack", "other"]
 TargetSets = frozenset[frozenset[Target]]
 
 _PROCESSOR = r"gfx(?:[0-9]+(?:-[0-9])?-generic|[0-9]{2,3}[0-9a-f])"
@@ -27,6 +28,16 @@ class GpuFile:
     path: str
     kind: FileKind
     sets: TargetSets
+    # Of a library whose code was split off, and of a pack that holds such code.
+    reference: PackReference | None = None
+    packed: Contents | None = field(default=None, compare=False)
+    # The absolute path at which it lies, or at which its package would install it.
+    place: str = ""
+    in_package: bool = False
+
+    @property
+    def has_code(self) -> bool:
+        return bool(self.sets or self.reference)
 
     @property
     def name(self) -> str:
@@ -87,6 +98,9 @@ def without_targets(path: str) -> str:
 def family_name(file: GpuFile) -> str:
     """Code that is loaded by name has siblings whose paths differ only in the target."""
     pattern = without_targets(file.path)
+    if file.kind == "kpack":
+        # Each GPU's packs come in a package of their own.
+        return without_targets(file.place) if file.in_package else pattern
     if file.kind in ("binary", "archive") or pattern == file.path:
         return file.path
     return posixpath.join(posixpath.dirname(pattern), "Tensile*") if file.is_tensile else pattern

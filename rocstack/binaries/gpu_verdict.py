@@ -7,6 +7,7 @@ from rocstack.binaries.gpu_files import Family, TargetSets
 from rocstack.model.gpu import GENERIC_MEMBERS, SPIRV, Target
 
 _NO_BINARY = 'hipErrorNoBinaryForGpu, "no kernel image is available" or "invalid device function"'
+_INVALID_IMAGE = 'hipErrorInvalidImage, "device kernel image is invalid"'
 _INVALID_FUNCTION = 'hipErrorInvalidDeviceFunction, "invalid device function"'
 
 
@@ -27,10 +28,13 @@ class Verdict:
 
 def judge(family: Family, gpu: Target) -> Verdict:
     sets = family.sets()
+    if _lacks_packs(family):
+        return Verdict(_without_packs(family, gpu))
     if modes := _working_modes(sets, gpu):
         return Verdict(condition=_condition(sets, gpu, modes))
     override = working_override([family], gpu)
-    remedies = [f"rebuild it for {gpu}"]
+    is_split = any(file.reference or file.packed for file in family.members)
+    remedies = [*([_get_pack(gpu)] if is_split else []), f"rebuild it for {gpu}"]
     if override:
         remedies.append(f"set HSA_OVERRIDE_GFX_VERSION={override}")
     if modes := _working_modes(sets, _with_open_xnack(gpu)):
@@ -38,8 +42,10 @@ def judge(family: Family, gpu: Target) -> Verdict:
     return Verdict(Failure(*_cause(family, gpu), tuple(remedies), override))
 
 
-def working_override(families: Iterable[Family], gpu: Target) -> str | None:
+def working_override(families: Collection[Family], gpu: Target) -> str | None:
     """An override holds for the whole process, so it has to suit every family at once."""
+    if any(map(_lacks_packs, families)):
+        return None
     sets = frozenset[frozenset[Target]]().union(*(family.sets() for family in families))
     return next((other.version for other in gpu.stand_ins() if _working_modes(sets, other)), None)
 
@@ -48,6 +54,25 @@ def spell(targets: Iterable[Target]) -> list[str]:
     """The names, oldest generation first."""
     ordered = sorted(targets, key=lambda target: (target.processor.startswith("gfx1"), target))
     return [str(target) for target in ordered]
+
+
+def _lacks_packs(family: Family) -> bool:
+    return any(file.reference and not file.sets for file in family.members)
+
+
+def _get_pack(gpu: Target) -> str:
+    return f"install the kernel pack for {gpu.processor}"
+
+
+def _without_packs(family: Family, gpu: Target) -> Failure:
+    (file,) = family.members
+    where = " or ".join(file.reference.patterns if file.reference else ())
+    reason = f"keeps its GPU code in {where}, and no such file holds any of it"
+    remedy = _get_pack(gpu)
+    if file.in_package:
+        reason = f"keeps its GPU code in {where}, so this package alone cannot tell where it runs"
+        remedy = "inspect it together with the packages that hold its kernel packs"
+    return Failure("no-kernel-pack", reason, _INVALID_IMAGE, (remedy,), None)
 
 
 def _working_modes(sets: TargetSets, gpu: Target) -> list[Target]:
@@ -80,7 +105,8 @@ def _cause(family: Family, gpu: Target) -> tuple[str, str, str]:
         return "no-tensile-library", f"has no Tensile library file for {processor}", error
     suitable = [[target for target in group if target.covers(gpu)] for group in sets]
     if not any(suitable):
-        return "no-code", f"has no code for {processor}", _NO_BINARY
+        error = _INVALID_IMAGE if family.members[0].reference else _NO_BINARY
+        return "no-code", f"has no code for {processor}", error
     if not all(suitable):
         return "partial-code", f"has only some of its code for {processor}", _INVALID_FUNCTION
     held = ", ".join(spell({target for group in suitable for target in group if target.features}))

@@ -8,6 +8,7 @@ from pathlib import Path
 from rocstack.binaries.gpu_files import Family, GpuFile, families
 from rocstack.binaries.gpu_verdict import Verdict, judge, spell, working_override
 from rocstack.binaries.scan import Problem, scan_file, scan_folder
+from rocstack.binaries.split_code import Packs
 from rocstack.model.gpu import Target
 from rocstack.util.errors import InputError
 
@@ -30,6 +31,7 @@ class Inspection:
                 "kind": file.kind,
                 "targets": spell(file.targets),
                 "family": family.name if len(family.members) > 1 else None,
+                "packs": list(file.reference.patterns) if file.reference else None,
                 "runs": verdict.failure is None,
                 **asdict(verdict),
             }
@@ -52,14 +54,23 @@ def inspect(paths: Sequence[Path], gpu: Target | None = None) -> Inspection:
         if not path.is_file() and not path.is_dir():
             what = "is neither a file nor a folder" if path.exists() else "does not exist"
             raise InputError(f"{path} {what}", hint="name a binary, a folder or a package")
+    scanned = {
+        path: [each for each in _scan(path) if isinstance(each, Problem) or each.has_code]
+        for path in dict.fromkeys(paths)
+    }
+    everything = [each for results in scanned.values() for each in results]
+    files = [each for each in everything if isinstance(each, GpuFile)]
+    packs = Packs(files)
     found: list[Family] = []
-    problems: list[Problem] = []
-    for path in dict.fromkeys(paths):
-        results = [each for each in _scan(path) if isinstance(each, Problem) or each.sets]
-        problems += [each for each in results if isinstance(each, Problem)]
-        found += families(each for each in results if isinstance(each, GpuFile))
+    for path, results in scanned.items():
+        own = (each for each in results if isinstance(each, GpuFile) and each.kind != "kpack")
+        found += families(map(packs.joined, own))
         if not results and path.is_file():
             found.append(Family.of_one(GpuFile(str(path), "other", frozenset())))
+    found += families(file for file in files if file.kind == "kpack")
+    problems = [each for each in everything if isinstance(each, Problem)]
+    known = {Path(problem.path).resolve() for problem in problems}
+    problems += [each for each in packs.problems if Path(each.path).resolve() not in known]
     verdicts = [(family, judge(family, gpu) if gpu else Verdict()) for family in found]
     fails = any(verdict.failure for _, verdict in verdicts)
     override = working_override(found, gpu) if gpu and fails else None

@@ -52,25 +52,26 @@ def scan_file(
             if tarball or (packages and is_package(region)):
                 yield from _scan_package(label, region)
             else:
-                yield read_gpu_file(label, region)
+                found = read_gpu_file(label, region)
+                yield replace(found, place=str(path.resolve())) if found.has_code else found
     except (Damaged, OSError) as error:
         yield Problem.of(label, error)
 
 
 def _scan_package(label: str, package: Region) -> Iterator[GpuFile | Problem]:
-    def path_of(name: str) -> str:
-        return f"{label}:{posixpath.normpath('/' + name.lstrip('/'))}"
+    def place_of(name: str) -> str:
+        return posixpath.normpath("/" + name.lstrip("/"))
 
     with_code: dict[str, GpuFile] = {}
     for member in package_members(package):
-        path = path_of(member.name)
+        place = place_of(member.name)
         if member.same_as is None:
-            found = _read_member(path, member)
-            if isinstance(found, GpuFile) and found.sets:
-                with_code[path] = found
+            found = _read_member(f"{label}:{place}", member)
+            if isinstance(found, GpuFile) and found.has_code:
+                found = with_code[place] = replace(found, place=place, in_package=True)
             yield found
-        elif original := with_code.get(path_of(member.same_as)):
-            yield replace(original, path=path)
+        elif original := with_code.get(place_of(member.same_as)):
+            yield replace(original, path=f"{label}:{place}", place=place)
 
 
 def _read_member(path: str, member: Member) -> GpuFile | Problem:

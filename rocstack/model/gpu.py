@@ -17,8 +17,9 @@ _PROCESSOR_TABLE: tuple[tuple[tuple[str, ...], str], ...] = (
     (_XNACK, "1010=33 1011=34 1012=35 1013=42 10-1-generic=52"),
     (_NONE, "1030=36 1031=37 1032=38 1033=39 1034=3e 1035=3d 1036=45 10-3-generic=53"),
     (_NONE, "1100=41 1101=46 1102=47 1103=44 1150=43 1151=4a 1152=55 1153=58 11-generic=54"),
-    (_NONE, "1154=57 1170=5d 1171=5e 1172=5c 1200=48 1201=4e 12-generic=59"),
+    (_NONE, "1154=57 1170=5d 1171=5e 1172=5c 11-7-generic=62 1200=48 1201=4e 12-generic=59"),
     (_BOTH, "1250=49 1251=5a 12-5-generic=5b"),
+    (_NONE, "1310=50 13-generic=63"),
 )
 _ROWS = [
     ("gfx" + name, int(number, 16), features)
@@ -38,9 +39,11 @@ GENERIC_MEMBERS = {
     "gfx9-4-generic": _gfx("940 941 942 950"),
     "gfx10-1-generic": _gfx("1010 1011 1012 1013"),
     "gfx10-3-generic": _gfx("1030 1031 1032 1033 1034 1035 1036"),
-    "gfx11-generic": _gfx("1100 1101 1102 1103 1150 1151 1152 1153"),
+    "gfx11-generic": _gfx("1100 1101 1102 1103 1150 1151 1152 1153 1154"),
+    "gfx11-7-generic": _gfx("1170 1171 1172"),
     "gfx12-generic": _gfx("1200 1201"),
     "gfx12-5-generic": _gfx("1250 1251"),
+    "gfx13-generic": _gfx("1310"),
 }
 # GPUs, and the processors whose code they can execute although the loader refuses it.
 _SAME_INSTRUCTIONS = (
