@@ -63,15 +63,18 @@ def check_out(source: GitSource, folder: Path, *, offline: bool = False, depth: 
     if offline and not is_local(url):
         raise offline_error(without_secrets(url))
 
-    def git(*arguments: str) -> str:
-        return _git(url, "-C", str(folder), *arguments)
+    def git(*arguments: str, lines: str = "") -> str:
+        return _git(url, "-C", str(folder), *arguments, lines=lines)
 
     git("init", "-q", "--template=", f"--object-format={'sha1' if len(commit) == 40 else 'sha256'}")
     (folder / ".git/info").mkdir(exist_ok=True)
     (folder / ".git/info/attributes").write_text(_ATTRIBUTES)
     git("remote", "add", "origin", url)
     if sparse:
-        git("sparse-checkout", "set", "--cone", "--skip-checks", "--", *sparse)
+        # Before 2.35, `set` takes its options for patterns. On standard input any name will do.
+        git("sparse-checkout", "init", "--cone")
+        quoted = (re.sub(r'["\\]', r"\\\g<0>", name) for name in sparse)
+        git("sparse-checkout", "set", "--stdin", lines="".join(f'"{name}"\n' for name in quoted))
     fetch = ["fetch", "-q", "--no-tags", *(["--filter=blob:none"] if sparse else [])]
     try:
         git(*fetch, "--depth=1", "origin", commit)
@@ -174,7 +177,7 @@ def _checked(url: str) -> str:
     return url
 
 
-def _git(url: str, *arguments: str) -> str:
+def _git(url: str, *arguments: str, lines: str = "") -> str:
     """Run git with the user's proxies and credentials, but with no way to ask a question."""
     environment = {k: v for k, v in os.environ.items() if not _REPOSITORY_VARIABLES.fullmatch(k)}
     environment |= {
@@ -190,7 +193,7 @@ def _git(url: str, *arguments: str) -> str:
         done = subprocess.run(
             ["git", *(word for setting in _SETTINGS for word in ("-c", setting)), *arguments],
             env=environment,
-            stdin=subprocess.DEVNULL,
+            input=lines,
             capture_output=True,
             errors="replace",
         )

@@ -53,6 +53,17 @@ def test_sparse(sources, repository):
         sources.tree(GitSource(repository.url, repository.commit, sparse=("lib/three",)))
 
 
+@pytest.mark.parametrize("name", ["--cone", "!not", 'a "b" [c]*', "back\\slash"])
+def test_a_sparse_folder_is_no_option_and_no_pattern(sources, repository, name):
+    for path in (f"{name}/a", f"other/{name}/a"):
+        (repository.folder / path).parent.mkdir(parents=True)
+        (repository.folder / path).write_text("a")
+    repository.git("add", ".")
+    repository.git("commit", "-qm", "Third")
+    source = GitSource(repository.url, repository.git("rev-parse", "HEAD"), sparse=(name,))
+    assert set(contents(sources.tree(source).path)) == {".gitattributes", f"{name}/a"}
+
+
 def test_a_server_that_hands_out_only_branches(sources, repository, server):
     repository.git("update-server-info")
     for name, content in contents(repository.folder / ".git").items():
