@@ -166,5 +166,5 @@ def private_cache(warm_cache):
 @pytest.fixture(autouse=True)
 def _only_the_tests_own_servers(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    for name in ("ROCSTACK_SHARED_CACHE", "ROCSTACK_CACHE_TOKEN"):
+    for name in ("ROCSTACK_SHARED_CACHE", "ROCSTACK_CACHE_TOKEN", "ROCSTACK_SNAPSHOT"):
         monkeypatch.delenv(name, raising=False)

@@ -8,14 +8,18 @@ from pathlib import Path
 
 from rocstack.build.machine import Settings
 from rocstack.build.workspace import Workspace
+from rocstack.distro import bootstrap, mirrors
+from rocstack.distro.apt_access import LOGIN_HINT
 from rocstack.model.stack import Container
 from rocstack.sandbox import host
+from rocstack.sandbox.supervisor import Supervisor
 from rocstack.util.errors import MachineError, RocstackError
 from rocstack.util.reporter import Reporter
 from rocstack.util.units import format_size
 
 # A base, the LLVM set, and room to build in.
 _LEAST_FREE_BYTES = 5 << 30
+_SANDBOX = ("unshare", "bwrap")
 _OPTIONAL = {"git": "sources from git", "dot": "graph --format svg"}
 
 
@@ -30,10 +34,12 @@ class Finding:
 
 def examine(settings: Settings, container: Container) -> Iterator[Finding]:
     on_namespaces = settings.backend == "namespace"
-    for program in ("unshare", "bwrap", "mmdebstrap") if on_namespaces else ():
-        yield _finding(program, partial(host.require_program, program))
+    needed = []
     if on_namespaces:
-        yield _finding("keyring", partial(_keyring, container))
+        needed += [_finding(name, partial(host.require_program, name)) for name in _SANDBOX]
+        needed.append(_finding("mmdebstrap", bootstrap.require_mmdebstrap))
+        needed.append(_finding("keyring", lambda: str(bootstrap.keyring_of(container))))
+    yield from needed
     try:
         workspace = Workspace(settings, Reporter())
     except MachineError as error:
@@ -43,7 +49,8 @@ def examine(settings: Settings, container: Container) -> Iterator[Finding]:
     sandbox = _finding("sandbox", partial(_sandbox, workspace))
     yield sandbox
     if sandbox.ok and not settings.offline:
-        yield _finding("mirror", partial(_mirror, workspace, container))
+        can_bootstrap = on_namespaces and all(finding.ok for finding in needed)
+        yield _finding("mirror", partial(_mirror, workspace, container, can_bootstrap))
     for program, use in _OPTIONAL.items():
         yield _finding(f"{program} (for {use})", partial(host.require_program, program), False)
 
@@ -55,15 +62,6 @@ def _finding(name: str, check: Callable[[], str], required: bool = True) -> Find
         return Finding(
             name, False, required, ": ".join([error.message, *error.evidence]), error.hint
         )
-
-
-def _keyring(container: Container) -> str:
-    default = Path(f"/usr/share/keyrings/{container.distribution}-archive-keyring.gpg")
-    keyring = container.keyring or default
-    if not keyring.exists():
-        hint = host.install_command(host.keyring_package(container.distribution))
-        raise MachineError(f"there is no {keyring}", hint=hint)
-    return str(keyring)
 
 
 def _room(folder: Path) -> str:
@@ -81,20 +79,16 @@ def _sandbox(workspace: Workspace) -> str:
     return f"the {workspace.sandbox.name} back end works"
 
 
-def _mirror(workspace: Workspace, container: Container) -> str:
-    import requests
-
-    mirror = workspace.roots(container).known_mirror()
-    if mirror is None or not mirror.startswith("http"):
+def _mirror(workspace: Workspace, container: Container, can_bootstrap: bool) -> str:
+    """Before there is a base, mmdebstrap's own first steps show whether it can make one."""
+    roots = workspace.roots(container)
+    if can_bootstrap and not roots.has_base():
+        with workspace.cache.scratch() as folder:
+            bootstrap.try_archive(container, mirrors.chosen_mirror(container), folder, Supervisor())
+        return f"serves {container.suite}, signed by a key that this machine has"
+    if (mirror := roots.known_mirror()) is None:
         return "not tried: the first build picks it"
-    url = f"{mirror}/dists/{container.suite}/Release"
-    proxy = host.apt_proxy(url)
-    try:
-        proxies = {"all": proxy} if proxy else None
-        requests.get(url, timeout=10, stream=True, proxies=proxies).raise_for_status()
-    except requests.RequestException as error:
-        raise MachineError(
-            f"the mirror does not serve {container.suite} ({type(error).__name__})",
-            hint="set ROCSTACK_MIRROR to a mirror that can be reached",
-        ) from None
+    if fault := mirrors.suite_fault(mirror, container.suite):
+        hint = LOGIN_HINT if str(fault) == "HTTP 401" else mirrors.MIRROR_HINT
+        raise MachineError(f"the mirror does not serve {container.suite} ({fault})", hint=hint)
     return f"serves {container.suite}"

@@ -13,8 +13,8 @@ from rocstack.build.reuse_sharing import ReuseStores
 from rocstack.build.runner import PreparationFailed, Runner
 from rocstack.diagnosis.failures import MACHINE_FAULTS
 from rocstack.distro.component_deb import make_component_deb
+from rocstack.distro.installation import purge_job
 from rocstack.distro.inventory import Inventory, Usage
-from rocstack.roots.layers import APT_ENV
 from rocstack.sandbox.protocol import Job
 from rocstack.store.outputs import list_tree
 from rocstack.tracing.program import tracer_program
@@ -167,9 +167,8 @@ def _minds_the_tracer(attempt: Attempt, trace: Trace) -> bool:
 def _purge(request: RunRequest) -> Job | None:
     if request.purged_from is None:
         return None
-    removed = sorted(request.purged_from.debs.keys() - request.spec.plan.debs.keys())
-    job = Job(["dpkg", "--purge", "--force-depends", *removed], APT_ENV, admin=True)
-    return job if removed else None
+    removed = request.purged_from.debs.keys() - request.spec.plan.debs.keys()
+    return purge_job(removed) if removed else None
 
 
 def _deliver(runner: Runner, request: RunRequest, output: Path) -> None:

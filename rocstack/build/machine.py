@@ -73,8 +73,17 @@ class Machine:
         key = container.name, container.lock.path if container.lock else None
         with self._guard:
             if key not in self._parts:
-                roots = Roots(cache, self.sandbox, downloader, reporter, container, offline=offline)
-                sources = Sources(cache, downloader, reporter, roots.mirror, offline=offline)
+                roots = Roots(
+                    cache,
+                    self.sandbox,
+                    downloader,
+                    reporter,
+                    container,
+                    offline=offline,
+                    shared=self.shared,
+                )
+                pool = roots.downloads.debian_urls
+                sources = Sources(cache, downloader, reporter, pool, offline=offline)
                 self._parts[key] = roots, sources
             return self._parts[key]
 

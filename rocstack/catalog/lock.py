@@ -14,15 +14,18 @@ from rocstack.util.errors import InputError, Location
 from rocstack.util.files import write_atomically
 from rocstack.util.http import without_secrets
 
-FORMAT = 1
+# Format 1 gave no path for a base package, and told repositories by their suite.
+FORMAT = 2
 _MAX_BYTES = 32 << 20
 _TABLES = ("sources", "base", "packages")
 _LOCAL = {"local": "not pinned"}
-_REQUIRED = {
+_REQUIRED = {"base": ("Version",), "packages": ("Version", "SHA256", "Size", "Filename")}
+_PATTERNS = {
     "Version": r"[0-9][A-Za-z0-9.+~:-]*",
     "SHA256": r"[0-9a-f]{64}",
     "Size": r"[0-9]{1,15}",
     "Filename": r"(?!/)(?!(.*/)?\.\.(/|$))[^\s']+",
+    "Repository": r"[1-9][0-9]{0,3}",
 }
 
 
@@ -152,9 +155,9 @@ def read_lock(path: Path) -> Lock | None:
         raise _damaged(path, "it is not JSON", getattr(error, "lineno", 1)) from None
     if not isinstance(document, dict) or not isinstance(document.get("format"), int):
         raise _damaged(path, "it names no format")
-    if document["format"] != FORMAT:
+    if not 1 <= document["format"] <= FORMAT:
         raise InputError(
-            f"the lock has format {document['format']}, and this rocstack reads {FORMAT}",
+            f"the lock has format {document['format']}, and this rocstack reads 1 to {FORMAT}",
             hint="upgrade rocstack",
             location=Location(str(path)),
         )
@@ -183,12 +186,14 @@ def _problem(document: dict[str, Any]) -> str | None:
                 re.fullmatch(r"[\w-]+", key) and is_line(value) for key, value in pin.items()
             ):
                 return f"the pin of {name[:80]!r} is not a table of text"
-    for name, pin in document["packages"].items():
-        if not re.fullmatch(PACKAGE_NAME, name.partition("=")[0]):
-            return f"{name[:80]!r} is not a package's name"
-        for key, pattern in _REQUIRED.items():
-            if not re.fullmatch(pattern, pin.get(key, "")):
-                return f"{name} has no usable {key}"
+    for table, required in _REQUIRED.items():
+        for name, pin in document[table].items():
+            bare = name.partition("=")[0] if table == "packages" else name
+            if not re.fullmatch(PACKAGE_NAME, bare):
+                return f"{name[:80]!r} is not a package's name"
+            for key, pattern in _PATTERNS.items():
+                if (key in required or key in pin) and not re.fullmatch(pattern, pin.get(key, "")):
+                    return f"{name} has no usable {key}"
     return None
 
 

@@ -159,6 +159,8 @@ CONTAINER = Record(
         "areas": ListOf(_WORD),
         "image": Text(r"[a-z0-9][\w./:@-]*", "an image's name"),
         "mirror": _URL,
+        "security-mirror": _URL,
+        "snapshot": _URL,
         "keyring": _PATH,
         "repositories": ListOf(
             Record(

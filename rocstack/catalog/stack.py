@@ -81,6 +81,8 @@ def load_container(files: CatalogFiles, name: str, asked: Location | None = None
         ),
         rename=text_map(fields.get("rename", {})),
         neighbours=texts(fields.get("neighbours", ())),
+        security_mirror=str(fields["security-mirror"]) if "security-mirror" in fields else None,
+        snapshot=str(fields["snapshot"]) if "snapshot" in fields else None,
     )
 
 

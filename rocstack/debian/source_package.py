@@ -25,7 +25,6 @@ from rocstack.model.relations import (
 )
 from rocstack.model.requirements import Requirements
 from rocstack.model.stack import Container, LocalSource
-from rocstack.sandbox import host
 from rocstack.sources.download import WrongChecksum
 from rocstack.store.builds import StoredBuild
 from rocstack.util.errors import InputError, Location
@@ -220,11 +219,10 @@ def gather(workspace: Workspace, container: Container, target: Path | str, folde
         return dsc
     roots = workspace.roots(container)
     place, sha256 = find_in_index(roots.index_file("Sources"), target, container.name)
-    pool, _, dsc_name = f"{roots.mirror()}/{place}".rpartition("/")
+    pool, _, dsc_name = place.rpartition("/")
 
     def fetch(name: str, sha256: str) -> Path:
-        url = f"{pool}/{name}"
-        return workspace.downloader.fetch([url], sha256, proxy=host.apt_proxy(url))
+        return roots.downloads.source_file(f"{pool}/{name}", sha256)
 
     dsc = read_dsc(shutil.copyfile(fetch(dsc_name, sha256), folder / DSC_NAME), dsc_name)
     for name, sha256 in dsc.files.items():

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from rocstack.binaries.elf import elf_kind, summarise
+from rocstack.distro.apt_errors import cut_short, was_killed
 from rocstack.distro.control import stanza
 from rocstack.model.relations import Relation, format_relations, parse_relations
 from rocstack.sandbox.protocol import Job, Mount, Outcome, Root, Sandbox, Session
@@ -90,11 +91,12 @@ def make_component_deb(
 def write_control(folder: Path, control: str, sonames: Sequence[str], shlibs_text: str) -> None:
     """What becomes a package's DEBIAN folder."""
     folder.mkdir()
-    (folder / "control").write_text(control)
-    if shlibs_text:
-        (folder / "shlibs").write_text(shlibs_text)
-    if sonames:
-        (folder / "triggers").write_text("activate-noawait ldconfig\n")
+    folder.chmod(0o755)
+    triggers = "activate-noawait ldconfig\n" if sonames else ""
+    for name, text in {"control": control, "shlibs": shlibs_text, "triggers": triggers}.items():
+        if text:
+            (folder / name).write_text(text)
+            (folder / name).chmod(0o644)
 
 
 def shlibs(sonames: Sequence[str], fields: Mapping[str, str]) -> str:
@@ -106,6 +108,8 @@ def shlibs(sonames: Sequence[str], fields: Mapping[str, str]) -> str:
 
 
 def checked(outcome: Outcome, program: str) -> Outcome:
+    if not outcome.ok and was_killed(outcome):
+        raise cut_short(program, "packaging a build", outcome)
     if not outcome.ok:
         kind = "disk-full" if "No space left on device" in outcome.stderr else "output"
         raise BuildError(f"{program} failed", kind=kind, evidence=outcome.stderr.splitlines()[-8:])

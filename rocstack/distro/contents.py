@@ -20,7 +20,7 @@ _ROW = re.compile(
     rb"|lib/python3/dist-packages/(?:\w+/)?\w+\.py"
     rb"|lib/(?!python3/)\S*?/(?:bin|include)/\S+"
     rb"|(?:lib|share)/(?!python3/)\S+\.(?:so[.\d]*|a|o|pc|cmake|m4|pm|bc|mk|make|xsl|dtd|ids)"
-    rb") +(\S+)(?=\n)"
+    rb")[ \t]+(\S+)(?=\n)"
 )
 _PYTHON_ABI = re.compile(r"\.(?:cpython-[\w-]+|abi3)\.so$")
 

@@ -3,44 +3,24 @@
 import json
 import os
 import subprocess
-import threading
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from rocstack.distro import apt_access
-from rocstack.distro.bootstrap import PREPARE_BASE, base_failure, base_key, bootstrap
-from rocstack.model.stack import Container
+from rocstack.distro import apt_access, mirrors
+from rocstack.distro.adoption import ADOPT_IMAGE, ADOPT_IMAGE_LOCKED
+from rocstack.distro.bootstrap import base_failure, bootstrap, bootstrap_locked
+from rocstack.distro.mirrors import AptSource
+from rocstack.model.stack import Container, Lock
 from rocstack.sandbox import host
 from rocstack.sandbox.docker import DockerSandbox
 from rocstack.sandbox.docker_engine import REPOSITORY, Engine, Refused, new_tag
 from rocstack.sandbox.docker_job import PRIVATE
 from rocstack.sandbox.namespace import NamespaceSandbox
-from rocstack.sandbox.protocol import BUILD_USER, Job, Mount
+from rocstack.sandbox.protocol import Job, Mount, Sandbox
 from rocstack.sandbox.supervisor import Supervisor
-from rocstack.store.cache import Cache
 from rocstack.util.errors import MachineError
 
 _INSIDE = f"{PRIVATE}/base"
-# Turns an official image into a base. SOURCE, where set, replaces the image's apt sources.
-ADOPT_IMAGE = f"""
-export DEBIAN_FRONTEND=noninteractive
-# Images leave out documents and manual pages, which some builds read.
-rm -f /etc/dpkg/dpkg.cfg.d/docker* /etc/dpkg/dpkg.cfg.d/excludes /etc/apt/apt.conf.d/docker-*
-if [ "$(dpkg-divert --truename /usr/bin/man)" = /usr/bin/man.REAL ]; then
-    rm -f /usr/bin/man
-    dpkg-divert --quiet --remove --rename /usr/bin/man
-fi
-# Ubuntu's has a user of its own in the builder's place.
-sed -i '/^[^:]*:[^:]*:{BUILD_USER}:/d' /etc/passwd /etc/group
-{PREPARE_BASE.strip()}
-if [ -n "$SOURCE" ]; then
-    rm -f /etc/apt/sources.list.d/*
-    printf '%s\\n' "$SOURCE" > /etc/apt/sources.list
-fi
-apt-get update --error-on=any
-apt-get dist-upgrade --yes --no-install-recommends
-apt-get install --yes --no-install-recommends build-essential
-apt-get clean
-"""
 _FORGET_INDEX = "find /var/lib/apt/lists -type f -delete\n"
 # Jobs run under the id of the user who owns the mounts, unless that is root.
 _NAME_THE_USER = rf"""
@@ -53,70 +33,134 @@ fi
 
 
 def create_docker_base(
-    sandbox: DockerSandbox, container: Container, mirror: str | None, layer: Path
+    sandbox: Sandbox, container: Container, mirror: str | None, namespace_key: str, layer: Path
 ) -> None:
+    """From the image, or else from mmdebstrap's tree, which may lie under `namespace_key`."""
+    assert isinstance(sandbox, DockerSandbox)
+    image, why_not = _official_image(sandbox.engine, container)
     with sandbox.cache.scratch() as folder:
-        image, mounts, job = _starting_point(
-            sandbox.engine, sandbox.cache, container, mirror, folder, sandbox.aborted
-        )
-        try:
-            with sandbox.open_image(image, mounts, network=True, gpu=False) as session:
-                if not (outcome := session.run(job)).ok:
-                    raise base_failure(container, outcome.stdout + outcome.stderr)
-                session.commit(layer)
-        finally:
-            if image.startswith(f"{REPOSITORY}:"):
-                sandbox.engine.remove_image(image)
+        if image:
+            _adopt(sandbox, container, image, mirror, folder, layer)
+            return
+        tree = sandbox.cache.path("bases", namespace_key) / "tree"
+        if not tree.is_dir():
+            tree = folder / "tree"
+            try:
+                _in_namespace(sandbox, lambda runner: bootstrap(container, mirror, tree, runner))
+            except MachineError as error:
+                raise _without_image(container, error, why_not) from None
+        _from_tree(sandbox, container, tree, folder, layer)
 
 
-def _starting_point(
-    engine: Engine,
-    cache: Cache,
+def create_locked_docker_base(
+    sandbox: Sandbox,
     container: Container,
-    mirror: str | None,
-    folder: Path,
-    aborted: threading.Event,
-) -> tuple[str, list[Mount], Job]:
-    """An image, and the mounts and the job that make a base of it. `folder` is scratch space."""
-    why_not: list[str] = []
-    image = container.image and engine.image_id(container.image)
+    lock: Lock,
+    debs: Mapping[str, Path],
+    sources: Sequence[AptSource],
+    layer: Path,
+) -> None:
+    """mmdebstrap comes first here, since an image keeps traces of what is taken out of it."""
+    assert isinstance(sandbox, DockerSandbox)
+    with sandbox.cache.scratch() as folder:
+        tree = folder / "tree"
+        try:
+            _in_namespace(
+                sandbox,
+                lambda runner: bootstrap_locked(container, lock, debs, sources, tree, runner),
+            )
+        except MachineError as error:
+            if error.kind != "sandbox":
+                raise
+            image, why_not = _official_image(sandbox.engine, container)
+            if not image:
+                raise _without_image(container, error, why_not) from None
+            (folder / "debs").mkdir()
+            for name, path in debs.items():
+                os.link(path, folder / "debs" / f"{name}.deb")
+            env = {"DEBS": _INSIDE, "SOURCE": _source_lines(container, sources)}
+            mounts = [Mount(folder / "debs", _INSIDE)]
+            _commit(sandbox, container, image, mounts, ADOPT_IMAGE_LOCKED, env, layer)
+        else:
+            _from_tree(sandbox, container, tree, folder, layer)
+
+
+def _official_image(engine: Engine, container: Container) -> tuple[str | None, list[str]]:
+    """The image's id; or none, and why it could not be pulled."""
+    image = engine.image_id(container.image) if container.image else None
     if container.image and not image and not os.environ.get("ROCSTACK_NO_PULL"):
         try:
             image = engine.pull(container.image)
         except Refused as refusal:
-            why_not = [f"{refusal.message}: {line}" for line in refusal.evidence]
-    if image:
-        return image, *_adoption(container, mirror, folder)
-    tree = cache.path("bases", base_key(NamespaceSandbox.name, container)) / "tree"
-    if not tree.is_dir():
-        tree = folder / "tree"
-        try:
-            NamespaceSandbox(cache).check()
-            bootstrap(container, mirror, tree, Supervisor(aborted))
-        except MachineError as error:
-            error.evidence = (*why_not, *error.evidence)
-            if error.kind == "sandbox":
-                error.message = f"{container.name} has no image, and {error.message}"
-                remedy = (error.hint or "").partition("or use --backend")[0].rstrip(" ,(")
-                error.hint = f"pull or load the container's image; or else: {remedy}"
-            raise
-    return _import(engine, tree, folder), [], Job(["sh", "-ec", _NAME_THE_USER], admin=True)
+            return None, [f"{refusal.message}: {line}" for line in refusal.evidence]
+    return image, []
 
 
-def _adoption(container: Container, mirror: str | None, folder: Path) -> tuple[list[Mount], Job]:
-    inside = folder / "base"
-    inside.mkdir()
-    settings, mounts = apt_access.online([mirror] if mirror else [])
-    settings += ['APT::Sandbox::User "root";', 'Acquire::Languages "none";']
-    if container.keyring:
-        settings.append(f'Dir::Etc::TrustedParts "{_INSIDE}/keys";')
-        (inside / "keys").mkdir()
-        apt_access.copy_key(container.keyring, inside / "keys")
-    (inside / "apt.conf").write_text("\n".join(settings) + "\n")
-    source = f"deb {mirror} {container.suite} {' '.join(container.areas)}" if mirror else ""
-    env = {"APT_CONFIG": f"{_INSIDE}/apt.conf", "SOURCE": source, **host.proxy_env()}
-    job = Job(["sh", "-ec", ADOPT_IMAGE + _FORGET_INDEX + _NAME_THE_USER], env, admin=True)
-    return [Mount(inside, _INSIDE), *mounts], job
+def _in_namespace(sandbox: DockerSandbox, make: Callable[[Supervisor], None]) -> None:
+    NamespaceSandbox(sandbox.cache).check()
+    make(Supervisor(sandbox.aborted))
+
+
+def _without_image(container: Container, error: MachineError, why_not: list[str]) -> MachineError:
+    error.evidence = (*why_not, *error.evidence)
+    if error.kind == "sandbox":
+        error.message = f"{container.name} has no image, and {error.message}"
+    if error.kind in ("sandbox", "keyring"):
+        remedy = (error.hint or "").partition("or use --backend")[0].rstrip(" ,(")
+        error.hint = f"pull or load the container's image; or else: {remedy}"
+    return error
+
+
+def _adopt(
+    sandbox: DockerSandbox,
+    container: Container,
+    image: str,
+    mirror: str | None,
+    folder: Path,
+    layer: Path,
+) -> None:
+    sources = mirrors.pockets(container, mirror) if mirror else []
+    with apt_access.online(folder, _INSIDE) as settings:
+        settings += ['APT::Sandbox::User "root";', 'Acquire::Languages "none";']
+        if container.keyring:
+            settings.append(f'Dir::Etc::TrustedParts "{_INSIDE}/keys";')
+            (folder / "keys").mkdir()
+            apt_access.copy_key(container.keyring, folder / "keys")
+        (folder / "apt.conf").write_text("\n".join(settings) + "\n")
+        env = {"APT_CONFIG": f"{_INSIDE}/apt.conf", "SOURCE": _source_lines(container, sources)}
+        mounts = [Mount(folder, _INSIDE), *apt_access.local_mounts(url for url, _ in sources)]
+        script = ADOPT_IMAGE + _FORGET_INDEX
+        _commit(sandbox, container, image, mounts, script, env | host.proxy_env(), layer)
+
+
+def _source_lines(container: Container, sources: Sequence[AptSource]) -> str:
+    return "\n".join(mirrors.source_line(source, container.areas) for source in sources)
+
+
+def _from_tree(
+    sandbox: DockerSandbox, container: Container, tree: Path, folder: Path, layer: Path
+) -> None:
+    image = _import(sandbox.engine, tree, folder)
+    try:
+        _commit(sandbox, container, image, [], "", {}, layer)
+    finally:
+        sandbox.engine.remove_image(image)
+
+
+def _commit(
+    sandbox: DockerSandbox,
+    container: Container,
+    image: str,
+    mounts: Sequence[Mount],
+    script: str,
+    env: Mapping[str, str],
+    layer: Path,
+) -> None:
+    with sandbox.open_image(image, mounts, network=True, gpu=False) as session:
+        outcome = session.run(Job(["sh", "-ec", script + _NAME_THE_USER], env, admin=True))
+        if not outcome.ok:
+            raise base_failure(container, outcome)
+        session.commit(layer)
 
 
 def _import(engine: Engine, tree: Path, session: Path) -> str:

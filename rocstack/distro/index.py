@@ -1,17 +1,21 @@
 """A container's package index. apt fetches, verifies and reads it, inside the base."""
 
+import re
 import time
 from collections.abc import Sequence
 from pathlib import Path
 
 from rocstack.distro import apt_access
+from rocstack.distro.apt_errors import require_answer
 from rocstack.distro.base import Base
+from rocstack.distro.mirrors import MIRROR_HINT, AptSource, source_line
 from rocstack.model.stack import Container
 from rocstack.sandbox import host
 from rocstack.sandbox.protocol import Job, Mount, Outcome, Sandbox
 from rocstack.store.records import write_record
-from rocstack.util.errors import InputError, MachineError
+from rocstack.util.errors import InputError, MachineError, RocstackError
 from rocstack.util.files import sha256_of
+from rocstack.util.http import without_secrets
 from rocstack.util.keys import key_of
 
 _INSIDE = "/.rocstack/apt"
@@ -28,7 +32,14 @@ Acquire::Languages "none";
 Acquire::ForceHash "SHA256";
 Debug::NoLocking "true";
 """
-_CONTENTS_TARGET = """
+# Debian has a file for each area, and Ubuntu one for the suite. apt takes those that are listed.
+_CONTENTS_TARGETS = """
+Acquire::IndexTargets::deb::Contents-of-suite {
+  MetaKey "Contents-$(ARCHITECTURE)";
+  ShortDescription "Contents";
+  Description "$(RELEASE) $(ARCHITECTURE) Contents";
+  KeepCompressed "true";
+};
 Acquire::IndexTargets::deb::Contents {
   MetaKey "$(COMPONENT)/Contents-$(ARCHITECTURE)";
   ShortDescription "Contents";
@@ -39,23 +50,19 @@ Acquire::IndexTargets::deb::Contents {
 
 
 def fetch_packages_index(
-    sandbox: Sandbox, base: Base, container: Container, mirror: str, folder: Path
+    sandbox: Sandbox, base: Base, container: Container, sources: Sequence[AptSource], folder: Path
 ) -> None:
-    """Fill `folder` with what `run_apt` needs."""
-    areas = " ".join(container.areas)
-    # A mirror of the user's choice replaces the base's own, and then no other host is asked.
-    lines = [
-        f"deb {_signed_by(container.keyring, folder)}{mirror if url == base.mirror else url} "
-        f"{suite} {areas}"
-        for url, suite in base.sources
-        if url == base.mirror or mirror == base.mirror
+    """Fill `folder` with what `run_apt` needs. `sources` are the distribution's own."""
+    mirror = sources[0][0]
+    entries = [(source, container.areas, container.keyring) for source in sources]
+    entries += [
+        ((extra.url or mirror, extra.suite), extra.areas, extra.key or container.keyring)
+        for extra in container.repositories
     ]
-    for extra in container.repositories:
-        where = f"{extra.url or mirror} {extra.suite} {' '.join(extra.areas)}"
-        lines.append(f"deb {_signed_by(extra.key or container.keyring, folder)}{where}")
+    lines = [source_line(source, areas, _signed_by(key, folder)) for source, areas, key in entries]
     (folder / "preferences").write_text(apt_access.preferences(container.repositories))
     pins = f'Dir::Etc::preferences "{_INSIDE}/preferences";\n'
-    _update(sandbox, base, container, lines, folder, pins)
+    _update(sandbox, base, container, [entry[0] for entry in entries], lines, folder, pins)
     releases = sorted(sha256_of(path) for path in (folder / "lists").glob("*Release"))
     write_record(
         folder / "record.json", {"mirror": mirror, "state": key_of(releases), "time": time.time()}
@@ -66,23 +73,24 @@ def fetch_other_index(
     sandbox: Sandbox,
     base: Base,
     container: Container,
-    mirror: str,
+    sources: Sequence[AptSource],
     kind: str,
-    suite: str,
     folder: Path,
 ) -> None:
-    """Fill `folder/lists` with a suite's compressed "Sources" or "Contents" files."""
-    signed_by = _signed_by(container.keyring, folder).strip("[] ")
-    line = (
-        f"{'deb-src' if kind == 'Sources' else 'deb'} [target={kind} {signed_by}] "
-        f"{mirror} {suite} {' '.join(container.areas)}"
-    )
-    extra = _CONTENTS_TARGET + (
+    """Fill `folder/lists` with the compressed "Sources" or "Contents" files of `sources`."""
+    is_sources = kind == "Sources"
+    target = "target=Sources" if is_sources else "target=Contents,Contents-of-suite"
+    options = (target, _signed_by(container.keyring, folder))
+    lines = [
+        source_line(source, container.areas, *options, kind="deb-src" if is_sources else "deb")
+        for source in sources
+    ]
+    extra = _CONTENTS_TARGETS + (
         'Acquire::GzipIndexes "true";\nDir::Cache::pkgcache "";\n'
         # apt would store them as lz4, which Python cannot read.
         'APT::Compressor::lz4::Cost "1000";\nAPT::Compressor::zstd::Cost "1000";\n'
     )
-    _update(sandbox, base, container, [line], folder, extra)
+    _update(sandbox, base, container, sources, lines, folder, extra)
 
 
 def write_fixed_index(stanzas: str, folder: Path) -> None:
@@ -98,19 +106,22 @@ def write_fixed_index(stanzas: str, folder: Path) -> None:
 def run_apt(
     sandbox: Sandbox, base: Base, index: Path, argv: Sequence[str], mounts: Sequence[Mount] = ()
 ) -> Outcome:
-    """Ask apt a question, offline."""
+    """Ask apt a question, offline. A failure that is returned is apt's own answer."""
     with sandbox.open(base.root, [Mount(index, _INSIDE), *mounts]) as session:
-        return session.run(Job(argv, {"APT_CONFIG": f"{_INSIDE}/apt.conf"}))
+        outcome = session.run(Job(argv, {"APT_CONFIG": f"{_INSIDE}/apt.conf"}))
+    require_answer(outcome, "reading the package index")
+    return outcome
 
 
 def _signed_by(key: Path | None, folder: Path) -> str:
-    return f"[signed-by={_INSIDE}/{apt_access.copy_key(key, folder)}] " if key else ""
+    return f"signed-by={_INSIDE}/{apt_access.copy_key(key, folder)}" if key else ""
 
 
 def _update(
     sandbox: Sandbox,
     base: Base,
     container: Container,
+    sources: Sequence[AptSource],
     lines: Sequence[str],
     folder: Path,
     extra_configuration: str,
@@ -119,32 +130,41 @@ def _update(
         (folder / name).mkdir(parents=True)
     (folder / "sources.list").write_text("".join(f"{line}\n" for line in dict.fromkeys(lines)))
     configuration = _CONFIGURATION + extra_configuration
-    online, mounts = apt_access.online(word for line in lines for word in line.split())
-    mounts.append(Mount(folder, _INSIDE, writable=True))
-    (folder / "apt.conf").write_text(configuration + "\n".join(online) + "\n")
+    mounts = [*apt_access.local_mounts(url for url, _ in sources), Mount(folder, _INSIDE, True)]
     env = {"APT_CONFIG": f"{_INSIDE}/apt.conf", **host.proxy_env()}
-    with sandbox.open(base.root, mounts, network=True) as session:
-        outcome = session.run(Job(["apt-get", "update", "--error-on=any"], env))
+    with apt_access.online(folder, _INSIDE) as settings:
+        (folder / "apt.conf").write_text(configuration + "\n".join(settings) + "\n")
+        with sandbox.open(base.root, mounts, network=True) as session:
+            outcome = session.run(Job(["apt-get", "update", "--error-on=any"], env))
     # A proxy's password need not stay on the disk.
     (folder / "apt.conf").write_text(configuration)
-    if "does not have a Release file" in outcome.stderr and " 404 " in outcome.stdout:
-        raise InputError(
+    require_answer(outcome, f"fetching the package index of {container.name}")
+    if not outcome.ok:
+        raise _update_failure(container, outcome)
+
+
+def _update_failure(container: Container, outcome: Outcome) -> RocstackError:
+    evidence = without_secrets(outcome.stderr).splitlines()[:6]
+    # apt calls a repository that it may not read "not signed".
+    if re.search(r"\b401 +\w", outcome.stdout):
+        message = f"a repository of {container.name} asks for a login"
+        return MachineError(message, kind="network", hint=apt_access.LOGIN_HINT, evidence=evidence)
+    if "does not have a Release file" in outcome.stderr and re.search(
+        r" 404 |No such file", outcome.stdout
+    ):
+        return InputError(
             "the mirror has no such suite",
             kind="unknown-name",
             hint="check the suite's name, and the container's repositories",
-            evidence=outcome.stderr.splitlines()[:6],
+            evidence=evidence,
         )
-    if not outcome.ok and any(sign in outcome.stderr for sign in ("NO_PUBKEY", "is not signed")):
-        raise MachineError(
+    unsigned = "is not signed" in outcome.stderr and "Failed to fetch" not in outcome.stderr
+    if unsigned or "NO_PUBKEY" in outcome.stderr:
+        return MachineError(
             f"a repository of {container.name} is not signed by a key that the container trusts",
             kind="keyring",
             hint="give the repository its 'key', or the container a current 'keyring'",
-            evidence=outcome.stderr.splitlines()[:6],
+            evidence=evidence,
         )
-    if not outcome.ok:
-        raise MachineError(
-            f"cannot get the package index of {container.name}",
-            kind="network",
-            hint="check that the mirror can be reached, or set ROCSTACK_MIRROR to one that can",
-            evidence=outcome.stderr.splitlines()[:6],
-        )
+    message = f"cannot get the package index of {container.name}"
+    return MachineError(message, kind="network", hint=MIRROR_HINT, evidence=evidence)

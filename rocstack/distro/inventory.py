@@ -10,7 +10,9 @@ from rocstack.util.errors import MachineError
 _LIST = r"""
 cd /var/lib/dpkg/info
 find / -xdev -type l -printf 'link\t%p\t%l\n' 2> /dev/null
-dpkg-query --show --showformat 'provides\t${Package}\t${Provides}\n'
+# A folder that find may not enter is no fault, but a signal is.
+[ $? -le 1 ] || exit
+dpkg-query --show --showformat 'provides\t${Package}\t${Provides}\n' || exit
 awk '{ print "file\t" FILENAME "\t" $0 }' *.list
 """
 _MOST_HOPS = 40
@@ -112,7 +114,3 @@ class Usage:
         for package in packages:
             bits |= int(self.users.get(package, "0"), 16)
         return {label for number, label in enumerate(self.labels) if bits >> number & 1}
-
-    def compiles_using(self, packages: Iterable[str]) -> list[str]:
-        labels = self.labels_using(packages)
-        return sorted(label.split()[1] for label in labels if label.startswith("compile "))

@@ -1,16 +1,24 @@
 """What goes into a root: asking apt to resolve relations, and reading its answer."""
 
+import posixpath
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
+from rocstack.distro.mirrors import url_from_apt
 from rocstack.model.relations import Relation, parse_relations
-from rocstack.util.errors import BuildError
+from rocstack.util.errors import BuildError, MachineError
 
 LOCAL_INDEX = "/.rocstack/local/Packages"
-LOCAL_PINS = "/.rocstack/local/preferences"
+# In a folder of parts, so that the container's own preferences still hold.
+LOCAL_PINS = "/.rocstack/local/preferences.d/components"
+_ABOUT_RELATIONS = re.compile(
+    r"unmet dependencies|Unable to (?:correct problems|satisfy|locate)|need to be removed"
+    r"|were (?:downgraded|removed|changed)|pkgProblemResolver|parsing dependency|Failed to process"
+    r"|no installation candidate|[Bb]roken packages"
+)
 _URI_LINE = re.compile(
     r"^'(?P<url>[^']*)' (?P<name>[^_ ]+)_(?P<version>[^_ ]+)_\S+ (?P<size>\d+) "
     r"SHA256:(?P<sha256>[0-9a-f]{64})$",
@@ -77,13 +85,11 @@ def local_pins(packages: Sequence[LocalPackage]) -> str:
 
 
 def satisfy_command(wanted: Sequence[str], conflicts: Sequence[str], local: bool) -> list[str]:
+    pins = posixpath.dirname(LOCAL_PINS)
+    with_local = [f"--with-source={LOCAL_INDEX}", f"-oDir::Etc::preferencesparts={pins}"]
     return [
         *("apt-get", "satisfy", "--print-uris", "--yes", "--quiet", "--no-remove"),
-        *(
-            [f"--with-source={LOCAL_INDEX}", f"-oDir::Etc::preferences={LOCAL_PINS}"]
-            if local
-            else []
-        ),
+        *(with_local if local else []),
         "--",
         ", ".join(wanted) or "dpkg",
         *([f"Conflicts: {', '.join(conflicts)}"] if conflicts else []),
@@ -97,13 +103,21 @@ def parse_uris(output: str, mirror: str, local: Mapping[str, LocalPackage]) -> l
             continue
         if not (match := _URI_LINE.match(line)):
             raise BuildError(f"apt knows no SHA-256 for {line.split()[1]}", kind="checksum")
-        place = None if match["name"] in local else match["url"].removeprefix(f"{mirror}/")
+        url = url_from_apt(match["url"])
+        place = None if match["name"] in local else url.removeprefix(f"{mirror}/")
         version = unquote(match["version"])
         debs.append(Deb(match["name"], version, match["sha256"], int(match["size"]), place))
     return sorted(debs, key=lambda deb: deb.name)
 
 
-def unsatisfiable(container: str, output: str) -> Unsatisfiable:
+def resolver_failure(container: str, output: str) -> Unsatisfiable | MachineError:
+    """Only an error about the relations is evidence. A damaged index, for one, is none."""
+    if not _ABOUT_RELATIONS.search(output):
+        return MachineError(
+            f"apt cannot resolve packages on {container}",
+            hint="fetch the index anew with 'rocstack update'",
+            evidence=[line for line in output.splitlines() if line.startswith("E:")][:8],
+        )
     _, _, unmet = output.partition("The following packages have unmet dependencies:\n")
     lines = [
         line.replace("satisfy:command-line :", "").strip()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rocstack.build.workspace import Workspace
 from rocstack.distro import apt_access
-from rocstack.distro.docker_base import ADOPT_IMAGE
+from rocstack.distro.adoption import ADOPT_IMAGE
 from rocstack.export.dockerfile import BASE_FOLDER, dockerfile, source_places, stages
 from rocstack.model.stack import Component, Container, Stack
 from rocstack.sandbox.protocol import BASE_ENV
@@ -16,6 +16,22 @@ from rocstack.util.errors import InputError
 from rocstack.util.files import remove_tree
 
 _KEYS = "/.rocstack/base/keys"
+# As distro/mirrors.py does: a chosen mirror comes with those of its pockets that are served.
+_CHOSEN_MIRROR = r"""
+add_pocket() {
+    rm -f /tmp/pocket
+    /usr/lib/apt/apt-helper download-file "$1/dists/$2/InRelease" /tmp/pocket > /dev/null 2>&1 &&
+        rm /tmp/pocket && SOURCE=$(printf '%s\n' "$SOURCE" "deb $1 $2 $AREAS")
+}
+if [ -n "$MIRROR" ]; then
+    SOURCE="deb $MIRROR $SUITE $AREAS"
+    add_pocket "$MIRROR" "$SUITE-updates" || true
+    beside=$(echo "$MIRROR" | sed -E 's,(://.*)/debian(/|$),\1/debian-security\2,')
+    for url in ${SECURITY_MIRROR:-$beside $MIRROR}; do
+        if add_pocket "$url" "$SUITE-security"; then break; fi
+    done
+fi
+"""
 
 
 def dockerfile_text(workspace: Workspace, stack: Stack, component: Component) -> str:
@@ -63,12 +79,15 @@ def _write_inputs(workspace: Workspace, stack: Stack, component: Component, cont
 def _write_base(container: Container, folder: Path) -> None:
     (folder / "keys").mkdir(parents=True)
     areas = " ".join(container.areas)
+    security = shlex.quote(container.security_mirror or "")
     own_sources = "apt-get indextargets --no-release-info --format"
     lines = [
         f"# Makes the base of {container.name} from an image. MIRROR replaces the image's mirror.",
         f'[ -n "$MIRROR" ] || MIRROR={shlex.quote(container.mirror or "")}',
         f"SOURCE=$({own_sources} 'deb $(REPO_URI) $(RELEASE) {areas}' | sort -u)",
-        f'[ -z "$MIRROR" ] || SOURCE="deb $MIRROR {container.suite} {areas}"',
+        f'[ -n "$SECURITY_MIRROR" ] || SECURITY_MIRROR={security}',
+        f"SUITE={shlex.quote(container.suite)} AREAS={shlex.quote(areas)}",
+        _CHOSEN_MIRROR.strip(),
     ]
     if container.keyring:
         key = apt_access.copy_key(container.keyring, folder / "keys")

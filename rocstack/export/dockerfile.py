@@ -49,6 +49,7 @@ def dockerfile(
         f"ARG BASE={container.image or ''}".rstrip("="),
         "FROM $BASE AS base",
         "ARG MIRROR",
+        "ARG SECURITY_MIRROR",
         f"COPY {BASE_FOLDER} {_BASE_INSIDE}",
         f"RUN sh -e {_BASE_INSIDE}/prepare.sh \\",
         f"    && install -d -o builder -g builder {layout.BUILD_DIR} {layout.DESTDIR}",

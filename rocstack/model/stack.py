@@ -179,6 +179,10 @@ class Container:
     neighbours: tuple[str, ...] = ()
     # Under a lock, apt sees its packages and no others.
     lock: Lock | None = None
+    # Debian's security archive, for use beside a chosen mirror.
+    security_mirror: str | None = None
+    # The address of Debian's snapshot service, for files that the mirror has dropped.
+    snapshot: str | None = None
 
 
 @dataclass(frozen=True)

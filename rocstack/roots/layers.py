@@ -6,22 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rocstack.distro.base import Base
-from rocstack.sandbox.protocol import Job, Mount, Root, Sandbox
+from rocstack.distro.installation import install_job, require_installed
+from rocstack.sandbox.protocol import Mount, Root, Sandbox
 from rocstack.store.cache import Cache
 from rocstack.store.records import read_record, write_record
-from rocstack.util.errors import BuildError, disk_full
 from rocstack.util.keys import key_of
 
-APT_ENV = {"DEBIAN_FRONTEND": "noninteractive"}
 # Docker stops at about 120 layers, and look-ups slow down with each.
 _DEEPEST_REUSED = 24
 _DEBS = "/.rocstack/debs"
-# With no sources, apt only puts the given files in an order that honours Pre-Depends.
-_INSTALL = (
-    "apt-get install --yes --quiet --no-install-recommends --no-remove --allow-downgrades"
-    " -o Dir::Etc::sourcelist=/dev/null -o Dir::Etc::sourceparts=- -o APT::Sandbox::User=root"
-    f" -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache= -o Dpkg::Use-Pty=0 {_DEBS}/*.deb"
-)
 
 
 @dataclass(frozen=True)
@@ -80,9 +73,7 @@ class Layers:
             for name, path in files.items():
                 os.link(path, debs / f"{name}.deb")
             with self._sandbox.open(parent, [Mount(debs, _DEBS)]) as session:
-                outcome = session.run(Job(["sh", "-c", _INSTALL], APT_ENV, admin=True))
-                if not outcome.ok:
-                    raise _install_failure(outcome.stdout + outcome.stderr)
+                require_installed(session.run(install_job(_DEBS)))
                 session.commit(layer)
 
     def _all(self) -> Iterator[Stacked]:
@@ -99,18 +90,3 @@ class Layers:
         if not all(map(self._sandbox.holds, layers)):
             return None
         return Stacked(Root((self._base.layer, *layers)), record["digests"])
-
-
-def _install_failure(log: str) -> BuildError:
-    if "No space left on device" in log:
-        return disk_full()
-    lines = log.splitlines()
-    first = next((n for n, line in enumerate(lines) if "dpkg: error" in line), len(lines) - 6)
-    return BuildError(
-        "installing the packages failed",
-        kind="install",
-        hint="name the package under 'debian' in the component's manifest"
-        if "trying to overwrite" in log
-        else None,
-        evidence=lines[max(first - 2, 0) : first + 6],
-    )

@@ -2,15 +2,14 @@
 
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import astuple, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from rocstack.distro import index, pinned
-from rocstack.distro.base import Base, chosen_mirror, create_base, read_base
-from rocstack.distro.bootstrap import base_key
+from rocstack.distro import index, mirrors, pinned
+from rocstack.distro.base import Base
+from rocstack.distro.mirrors import AptSource, chosen_mirror
 from rocstack.distro.plan import (
     LOCAL_INDEX,
     LOCAL_PINS,
@@ -21,15 +20,16 @@ from rocstack.distro.plan import (
     local_index,
     local_pins,
     parse_uris,
+    resolver_failure,
     satisfy_command,
-    unsatisfiable,
 )
 from rocstack.model.relations import Relation, architecture_matcher
 from rocstack.model.stack import Container
+from rocstack.roots.bases import Bases, require_online
+from rocstack.roots.downloads import Downloads
 from rocstack.roots.layers import Layers, Stacked
-from rocstack.sandbox import host
 from rocstack.sandbox.protocol import Mount, Outcome, Root, Sandbox
-from rocstack.sources.download import Downloader, NotFound
+from rocstack.sources.download import Downloader
 from rocstack.store.cache import Cache
 from rocstack.store.records import read_record, write_record
 from rocstack.store.survey import mark_used
@@ -38,10 +38,12 @@ from rocstack.util.files import sha256_of
 from rocstack.util.keys import key_of
 from rocstack.util.reporter import Reporter
 
+if TYPE_CHECKING:
+    from rocstack.store.shared import SharedCache
+
 # A package this large gets a layer with its own closure, which other roots can stand on.
 _HEAVY_BYTES = 10 << 20
 _MOST_HEAVY_LAYERS = 8
-_DOWNLOAD_THREADS = 6
 
 
 class Roots:
@@ -56,34 +58,45 @@ class Roots:
         container: Container,
         *,
         offline: bool = False,
+        shared: "SharedCache | None" = None,
     ) -> None:
         self.container = container
         self.sandbox = sandbox
         self._cache = cache
-        self._downloader = downloader
         self._reporter = reporter
         self._offline = offline
-        self._base_key = base_key(sandbox.name, container)
         self._guard = threading.RLock()
         self._base: Base | None = None
         self._index: tuple[Path, dict[str, Any]] | None = None
+        self._bases = Bases(cache, sandbox, reporter, container, offline=offline)
+        self.downloads = Downloads(
+            cache, downloader, reporter, container, self._bases.sources, shared, offline=offline
+        )
+        # A lock of format 1 needs the distribution's index to find its base's files.
+        self._unlocked = self
+        if container.lock:
+            plain = replace(container, lock=None)
+            self._unlocked = Roots(cache, sandbox, downloader, reporter, plain, offline=offline)
 
     @property
     def base(self) -> Base:
         with self._guard:
-            self._base = self._base or self._load_base()
+            self._base = self._base or self._bases.load(self.downloads, self._unlocked.stanzas)
             return self._base
 
     def mirror(self) -> str:
-        return chosen_mirror(self.container) or self.base.mirror
+        return chosen_mirror(self.container) or self._bases.sources()[0][0]
+
+    def has_base(self) -> bool:
+        return self._bases.stored() is not None
 
     def known_mirror(self) -> str | None:
         """The mirror, unless it would take a new base to learn it."""
-        return chosen_mirror(self.container) or (self.mirror() if self._stored_base() else None)
+        return chosen_mirror(self.container) or (self.mirror() if self.has_base() else None)
 
     def is_ready(self) -> bool:
         """Whether `resolve` can answer without the network."""
-        return self._stored_base() is not None and self._stored_index() is not None
+        return self.has_base() and self._stored_index() is not None
 
     def resolve(
         self,
@@ -111,11 +124,11 @@ class Roots:
             if not outcome.ok:
                 lock = self.container.lock
                 offering = lock.path.name if lock else self.container.name
-                raise unsatisfiable(offering, outcome.stdout + outcome.stderr)
+                raise resolver_failure(offering, outcome.stdout + outcome.stderr)
             debs = parse_uris(outcome.stdout, record["mirror"], available)
             write_record(stored, {"debs": [astuple(deb) for deb in debs]})
         if lock := self.container.lock:
-            debs = pinned.placed(debs, lock, pinned.archives(self.base, self.container))
+            debs = pinned.placed(debs, lock)
         used = {deb.name: available[deb.name] for deb in debs if deb.place is None}
         return Plan({deb.name: deb for deb in debs}, used, conflicts)
 
@@ -125,32 +138,15 @@ class Roots:
         return {**self.base.packages, **added}
 
     def download(self, plan: Plan) -> dict[str, Path]:
-        def fetch(deb: Deb) -> Path:
-            if deb.place is None:
-                return plan.local[deb.name].path
-            url = deb.place if ":/" in deb.place else f"{self.mirror()}/{deb.place}"
-            try:
-                return self._downloader.fetch(
-                    [url], deb.sha256, name=deb.name, proxy=host.apt_proxy(url)
-                )
-            except NotFound as error:
-                error.hint = (
-                    "the mirror has dropped a pinned package: run 'rocstack lock --update', "
-                    "or point ROCSTACK_MIRROR at a snapshot"
-                    if self.container.lock
-                    else "the mirror has moved on since the index was fetched: 'rocstack update'"
-                )
-                raise
-
-        pool = ThreadPoolExecutor(_DOWNLOAD_THREADS)
-        try:
-            return dict(zip(plan.debs, pool.map(fetch, plan.debs.values()), strict=True))
-        finally:
-            pool.shutdown(cancel_futures=True)
+        remote = {key: deb for key, deb in plan.debs.items() if deb.place is not None}
+        files = self.downloads.debs(remote)
+        self.downloads.share(remote.values())
+        return {key: files.get(key) or plan.local[deb.name].path for key, deb in plan.debs.items()}
 
     def root(self, plan: Plan) -> Root:
         """A root in which exactly the plan has been installed, and nothing ever removed."""
         layers = Layers(self._cache, self.sandbox, self.base)
+        self.downloads.share(deb for deb in plan.debs.values() if deb.place is not None)
         if found := layers.find(plan.digests):
             mark_used(*found.root.layers)
             return found.root
@@ -166,7 +162,7 @@ class Roots:
         for deb in heavy[:_MOST_HEAVY_LAYERS]:
             if deb.name not in stacked.digests:
                 # Another root may be installing it at this moment, and then that layer serves.
-                with self._cache.lock(f"install-{self._base_key}-{deb.sha256}"):
+                with self._cache.lock(f"install-{self.base.layer.name}-{deb.sha256}"):
                     stacked = layers.largest_within(plan.digests, sizes)
                     if deb.name not in stacked.digests and (own := self._closure_in(plan, deb)):
                         stacked = install(own, stacked)
@@ -176,14 +172,28 @@ class Roots:
         """Run apt-get or apt-cache on the container's index, offline."""
         return index.run_apt(self.sandbox, self.base, self._current_index()[0], argv, mounts)
 
+    def stanzas(self, packages: Sequence[str]) -> list[Mapping[str, str]]:
+        """The index's entries for each NAME or NAME=VERSION, where it has a file for them."""
+        from debian.deb822 import Deb822
+
+        outcome = self.apt(["apt-cache", "show", "--", *packages])
+        if packages and not outcome.ok:
+            evidence = outcome.stderr.splitlines()
+            raise MachineError("cannot read the package index", evidence=evidence)
+        stanzas = Deb822.iter_paragraphs(outcome.stdout.split("\n"), use_apt_pkg=False)
+        return [{k: " ".join(v.split()) for k, v in s.items()} for s in stanzas if "SHA256" in s]
+
     def index_file(self, kind: str, suite: str | None = None) -> list[Path]:
-        """A suite's verified, compressed "Sources" or "Contents" files, kept until `update`."""
-        suite = suite or self.container.suite
+        """A suite's verified, compressed "Sources" or "Contents" files, kept until `update`.
+
+        With no `suite`, they are those of the container's own, its updates included.
+        """
 
         def fetch(folder: Path) -> None:
-            with self._online(f"{kind} of {suite}", "fetching"):
+            with self._online(f"{kind} of {suite or self.container.suite}", "fetching"):
+                sources = [(self.mirror(), suite)] if suite else self._pockets()
                 index.fetch_other_index(
-                    self.sandbox, self.base, self.container, self.mirror(), kind, suite, folder
+                    self.sandbox, self.base, self.container, sources, kind, folder
                 )
 
         key = key_of([self._current_index()[0].name, kind, suite])
@@ -196,7 +206,7 @@ class Roots:
             self._online(container.name, "fetching the package index"),
             self._cache.scratch() as fresh,
         ):
-            index.fetch_packages_index(self.sandbox, self.base, container, self.mirror(), fresh)
+            index.fetch_packages_index(self.sandbox, self.base, container, self._pockets(), fresh)
             record = read_record(fresh / "record.json") or {}
             key = key_of([self._index_name(), record["state"]])
             with self._cache.lock(f"indexes-{key}"):
@@ -204,7 +214,7 @@ class Roots:
                 if is_new:
                     with self._cache.publishing("indexes", key) as folder:
                         fresh.rename(folder)
-        write_record(self._index_pointer(), {"index": key, "base": self._base_key})
+        write_record(self._index_pointer(), {"index": key, "base": self.base.layer.name})
         self._index = None
         return is_new
 
@@ -223,22 +233,16 @@ class Roots:
         )
         return sorted({str(relation) for relation in reduced if relation})
 
-    def _stored_base(self) -> Base | None:
-        layer = self._cache.path("bases", self._base_key)
-        return read_base(layer) if self.sandbox.holds(layer) else None
-
-    def _load_base(self) -> Base:
-        if base := self._stored_base():
-            mark_used(base.layer)
-            return base
-        with self._cache.lock(f"bases-{self._base_key}"):
-            if not self._stored_base():
-                with (
-                    self._online(self.container.name, "creating the base system"),
-                    self._cache.publishing("bases", self._base_key) as layer,
-                ):
-                    create_base(self.sandbox, self.container, layer)
-        return self._load_base()
+    def _pockets(self) -> Sequence[AptSource]:
+        if not (mirror := chosen_mirror(self.container)):
+            return self.base.sources
+        sources = mirrors.pockets(self.container, mirror, self.base.sources)
+        if sources[-1][1].endswith("-updates"):
+            self._reporter.warning(
+                f"the mirror has no security updates for {self.container.suite}; "
+                "set ROCSTACK_SECURITY_MIRROR to get them"
+            )
+        return sources
 
     def _index_name(self) -> str:
         container = self.container
@@ -246,7 +250,7 @@ class Roots:
             [more.url, more.suite, more.areas, more.key and sha256_of(more.key), more.priority]
             for more in container.repositories
         ]
-        return key_of([self._base_key, self.base.packages, container.areas, extras])
+        return key_of([self.base.layer.name, self.base.packages, container.areas, extras])
 
     def _index_pointer(self) -> Path:
         return self._cache.path("current", f"{self._index_name()}.json")
@@ -271,12 +275,7 @@ class Roots:
 
     @contextmanager
     def _online(self, subject: str, activity: str) -> Iterator[None]:
-        if self._offline:
-            raise MachineError(
-                f"{subject}: {activity} needs the network, and --offline is set",
-                kind="network",
-                hint="run 'rocstack fetch' while online",
-            )
+        require_online(self._offline, subject, activity)
         self._reporter.working(subject, activity)
         try:
             yield

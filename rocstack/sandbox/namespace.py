@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from rocstack.sandbox import host
+from rocstack.sandbox.mount_table import file_system_of
 from rocstack.sandbox.protocol import BASE_ENV, BUILD_USER, HOSTNAME, Job, Mount, Outcome, Root
 from rocstack.sandbox.seccomp import ownership_filter
 from rocstack.sandbox.supervisor import Supervisor, memory_file
@@ -20,6 +21,7 @@ from rocstack.util.errors import MachineError
 from rocstack.util.files import remove_tree
 
 _ADMIN_CAPABILITIES = ("CAP_DAC_OVERRIDE", "CAP_FOWNER", "CAP_FSETID", "CAP_SETFCAP")
+_POWERLESS = 77
 _NETWORK_FILES = ("/etc/resolv.conf", "/etc/hosts")
 # A shell is the first process: it reaps orphans, and all processes end when it does.
 _FIRST_PROCESS = (
@@ -39,11 +41,24 @@ class NamespaceSandbox:
     def check(self) -> None:
         with self._cache.scratch() as folder:
             (folder / "lower").mkdir()
+            # Installing packages takes capabilities, which a security module may withhold.
+            (folder / "closed").touch(0)
             script = _overlay_command(folder, "probe", ["lower"], "upper")
-            script += ' && "$0" --unshare-all --ro-bind / / --proc /proc --dev /dev true'
+            script += (
+                ' && "$0" --unshare-all --unshare-user --uid 0 --gid 0 --cap-drop ALL'
+                " --cap-add CAP_DAC_OVERRIDE --ro-bind / / --proc /proc --dev /dev"
+                f" --ro-bind closed /dev/shut /bin/sh -c 'true < /dev/shut || exit {_POWERLESS}'"
+            )
             outcome = self.supervisor.run(_in_namespace(script), Job(()), folder)
+        if outcome.status == _POWERLESS:
+            raise MachineError(
+                "the programs that bubblewrap starts have no capabilities, as under Ubuntu's "
+                "AppArmor profile bwrap-userns-restrict, so they cannot install packages",
+                kind="sandbox",
+                hint=f"{host.profile_remedy()}  (or use --backend docker)",
+            )
         if not outcome.ok:
-            raise _unusable(outcome.stderr)
+            raise _unusable(outcome.stderr, self._cache.folder)
 
     def holds(self, layer: Path) -> bool:
         return (layer / "tree").is_dir()
@@ -78,10 +93,14 @@ class _Session:
         self._lowers = [self._link(f"l{n}", layer / "tree") for n, layer in enumerate(root.layers)]
         (folder / "tmp").mkdir()
         (folder / "tmp").chmod(0o1777)
+        # An overlay's top folder has the mode of the upper one, which must not follow the umask.
         (folder / "upper").mkdir()
+        (folder / "upper").chmod(0o755)
         for number, mount in enumerate(mounts):
             if mount.changes:
-                mount.changes.mkdir(exist_ok=True)
+                with suppress(FileExistsError):
+                    mount.changes.mkdir()
+                    mount.changes.chmod(0o755)
                 self._link(f"lower{number}", mount.source)
                 self._link(f"upper{number}", mount.changes)
 
@@ -108,7 +127,7 @@ class _Session:
             if any(
                 f"{tool}: " in complaint + outcome.stderr for tool in ("unshare", "mount", "bwrap")
             ):
-                raise _unusable(complaint or outcome.stderr)
+                raise _unusable(complaint or outcome.stderr, self._folder)
         return outcome
 
     def commit(self, layer: Path) -> None:
@@ -193,10 +212,10 @@ def _pinned_to(cores: int | None) -> list[str]:
     return [host.require_program("taskset"), "--cpu-list", ",".join(map(str, chosen))]
 
 
-def _unusable(complaint: str) -> MachineError:
+def _unusable(complaint: str, cache: Path) -> MachineError:
     return MachineError(
         "the namespace sandbox does not work on this machine",
         kind="sandbox",
-        hint=host.namespace_remedy(),
+        hint=host.namespace_remedy(file_system=file_system_of(cache)),
         evidence=complaint.strip().splitlines()[-3:],
     )

@@ -1,7 +1,7 @@
 """Downloads, kept by content. No file is handed out without its sha256 being checked."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
@@ -14,6 +14,8 @@ from rocstack.util.reporter import Reporter
 
 # A URL, or a function that is asked for one when its turn comes.
 Place = str | Callable[[], str]
+# One proxy for all places, or a function that names the one for a URL.
+Proxy = str | Callable[[str], str | None] | None
 
 
 class NotFound(BuildError):
@@ -59,20 +61,22 @@ class Downloader:
 
     def fetch(
         self,
-        urls: Sequence[Place],
+        urls: Iterable[Place],
         sha256: str,
         *,
         name: str | None = None,
-        proxy: str | None = None,
+        proxy: Proxy = None,
         salvage: Callable[[Path], bool] | None = None,
     ) -> Path:
         """The file with this digest: from the cache, or else from the first place that has it.
 
         `salvage` sees each file with another digest. One that it accepts ends the search, and
-        is stored under its own digest.
+        is stored under its own digest. With a `name`, `urls` is read only as far as needed.
         """
         target = self.path(sha256)
-        name = name or next((file_name(u) for u in urls if isinstance(u, str)), target.name[:12])
+        if not name:
+            urls = list(urls)
+            name = next((file_name(u) for u in urls if isinstance(u, str)), target.name[:12])
         with self._cache.lock(f"downloads-{target.name}"):
             if target.is_file() and sha256_of(target) == target.name:
                 mark_used(target)
@@ -90,7 +94,7 @@ class Downloader:
         places: Iterable[Place],
         expected: str,
         name: str,
-        proxy: str | None,
+        proxy: Proxy,
         salvage: Callable[[Path], bool] | None,
     ) -> Path:
         misses = _Misses(name, expected)
@@ -106,7 +110,7 @@ class Downloader:
                     misses.note(error.message, unreachable=True)
                     continue
                 try:
-                    actual = self._copy(url, draft, name, proxy)
+                    actual = self._copy(url, draft, name, proxy(url) if callable(proxy) else proxy)
                 except Fault as fault:
                     misses.note(f"{url}: {fault}", unreachable=fault.nature != "absent")
                     continue

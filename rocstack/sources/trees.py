@@ -4,7 +4,7 @@ import errno
 import hashlib
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -50,14 +50,14 @@ class Sources:
         cache: Cache,
         downloader: Downloader,
         reporter: Reporter,
-        mirror: Callable[[], str],
+        pool_urls: Callable[[str], Iterable[str]],
         *,
         offline: bool = False,
     ) -> None:
         self._cache = cache
         self._downloader = downloader
         self._reporter = reporter
-        self._mirror = mirror
+        self._pool_urls = pool_urls
         self._offline = offline
         self._guard = threading.Lock()
         self._pinned: dict[Source, str] = {}
@@ -214,7 +214,7 @@ class Sources:
         if expected and (known := (read_record(note) or {}).get("sha256")):
             with suppress(InputError, NotFound, MachineError):
                 return self._downloader.fetch([], str(known), name=name)
-        places = [self._place(place) for place in source.places]
+        places = (url for place in source.places for url in self._urls(place))
         try:
             path = self._downloader.fetch(places, source.sha256, name=name, salvage=is_same_tree)
         except WrongChecksum as error:
@@ -227,14 +227,20 @@ class Sources:
             )
         return path
 
-    def _place(self, place: str) -> Place:
-        if place.startswith("pool/"):
-            return lambda: f"{self._mirror().rstrip('/')}/{place}"
-        return place
+    def _urls(self, place: str) -> Iterator[Place]:
+        try:
+            yield from self._pool_urls(place) if place.startswith("pool/") else [place]
+        except MachineError as error:
+            # The downloader notes it, and goes on to the source's other places.
+            yield partial(_raise, error)
 
     def _unpack(self, archive: Path, target: Path, name: str) -> int:
         self._reporter.working(name, "unpacking")
         return unpack(archive, target, name, partial(self._downloader.show_progress, name))
+
+
+def _raise(error: MachineError) -> str:
+    raise error
 
 
 def _explained(error: WrongChecksum, expected: str, digests: list[str]) -> WrongChecksum:

@@ -54,7 +54,8 @@ class Cache:
     ) -> Iterator[None]:
         """Hold `name` against other threads and processes; call `waiting` before blocking."""
         mode = fcntl.LOCK_SH if shared else fcntl.LOCK_EX
-        with self.path("locks", name).open("a") as handle:
+        # On NFS a shared lock needs a file that is open for reading.
+        with self.path("locks", name).open("a+") as handle:
             if not _try_lock(handle.fileno(), mode):
                 if waiting:
                     waiting()

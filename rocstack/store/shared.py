@@ -1,7 +1,7 @@
 """The cache that several machines share.
 
 `<sha256>.blob` is a file or a packed entry, and `<area>-<key>.json` names an entry's blob. The blob
-is written first, so a reader never finds half an entry.
+is written first, so a reader never finds half an entry. `<sha256>.deb` is a package of a lock.
 """
 
 import re
@@ -89,6 +89,35 @@ class SharedCache:
             self._warn("", f"{error}; nothing more is shared")
         return None
 
+    @property
+    def is_pushing(self) -> bool:
+        return self._pushing
+
+    def has_deb(self, sha256: str) -> bool:
+        """A small file beside each package says so, since a remote can only be asked for all."""
+        with self._cache.scratch() as scratch:
+            found = self._pull_file(f"{sha256}.deb.done", scratch / "mark")
+        return bool(found) and ("debs", sha256) not in self._damaged
+
+    def pull_deb(self, sha256: str, target: Path) -> bool:
+        """Copy a distribution's package, as a lock pins it, to `target`."""
+        digest = self._pull_file(f"{sha256}.deb", target)
+        if digest and digest != sha256:
+            self._damaged.add(("debs", sha256))
+            self._warn(sha256, str(self._damage(f"{sha256[:12]}.deb has another sha256")))
+        return digest == sha256
+
+    def push_deb(self, download: Path) -> None:
+        try:
+            with self._cache.scratch() as scratch, self._reaching("write to"):
+                (scratch / "mark").write_text(f"{download.name}\n")
+                for suffix, file in ((".deb", download), (".deb.done", scratch / "mark")):
+                    if self._pushing:
+                        self._remote.put(download.name + suffix, file)
+        except Unreachable as error:
+            self._pushing = False
+            self._warn("", f"{error}; nothing more is shared")
+
     def take(self, area: str, key: str, name: str) -> bool:
         if not (blob := self._pointer(area, key)):
             return False
@@ -151,6 +180,17 @@ class SharedCache:
                 bundles.extract(scratch / "bundle", target)
             except (InputError, MachineError, RecursionError) as error:
                 raise self._damage(str(error)) from None
+
+    def _pull_file(self, name: str, target: Path) -> str | None:
+        try:
+            with self._reaching("read"):
+                return self._remote.get(name, target) if self._pulling else None
+        except Damaged as error:
+            self._warn(name, str(error))
+        except Unreachable as error:
+            self._pulling = self._pushing = False
+            self._warn("", f"{error}; going on without it")
+        return None
 
     def _pointer(self, area: str, key: str) -> str | None:
         with self._cache.scratch() as scratch:

@@ -51,6 +51,19 @@ def file_name(url: str) -> str:
     return unquote(re.split(r"[?#]", without_secrets(url))[0].rstrip("/").rpartition("/")[2])
 
 
+def system_certificates() -> tuple[str | None, list[Path]]:
+    """The file or else the folder with the host's certificate authorities, and the files in it."""
+    import ssl
+
+    paths = ssl.get_default_verify_paths()
+    if paths.cafile:
+        return paths.cafile, [Path(paths.cafile)]
+    # OpenSSL reads only the files that are named after a subject's hash.
+    hashed = sorted(Path(paths.capath).glob("????????.[0-9]")) if paths.capath else []
+    files = [path for path in hashed if path.is_file()]
+    return paths.capath if files else None, files
+
+
 class Client:
     """Keeps one connection pool a thread. A `token` does not follow a redirect to another host."""
 
@@ -70,7 +83,7 @@ class Client:
     ) -> str:
         """Write what `url` holds to `target` and return its sha256, or raise Fault.
 
-        `arrived` is told where the redirects ended.
+        `arrived` is told where the redirects ended. An empty `proxy` overrides the environment's.
         """
 
         def attempt() -> str:
@@ -102,6 +115,8 @@ class Client:
 
         if not hasattr(self._threads, "session"):
             self._threads.session = requests.Session()
+            # What apt and git trust, a company's own authority included.
+            self._threads.session.verify = system_certificates()[0] or True
             self._threads.session.headers.update(
                 {
                     "User-Agent": f"rocstack/{__version__}",
@@ -125,7 +140,7 @@ class Client:
     ) -> Iterator[bytes]:
         import urllib3
 
-        proxies = {"http": proxy, "https": proxy} if proxy else None
+        proxies = {"http": proxy, "https": proxy} if proxy is not None else None
         try:
             session = self._session(url)
             with session.get(url, stream=True, timeout=TIMEOUTS, proxies=proxies) as reply:

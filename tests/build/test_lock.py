@@ -47,7 +47,7 @@ def test_a_ref_stays_at_its_commit_until_the_lock_moves(project, tmp_path):
     text = (project.folder / "graphs/test.lock").read_text()
     lock = json.loads(text)
     assert lock["sources"]["demo"]["commit"] == first
-    assert len(lock["base"]["libc6"]["SHA256"]) == len(lock["packages"]["strace"]["SHA256"]) == 64
+    assert len(lock["base"]["libc6"]["SHA256"]) == len(lock["packages"]["rpm"]["SHA256"]) == 64
     assert "://" not in text
 
     commit(tmp_path / "other", {"note": "third"})
@@ -118,7 +118,7 @@ def test_fetch_goes_on_after_a_source_that_is_gone(project, tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"format": 1', '"format": 2', "format 2"),
+        ('"format": 2', '"format": 3', "format 3"),
         ('"suite"', '<<<<<<< HEAD\n"suite"', "test.lock:3: cannot read"),
         ('"1.0"', '"1.0\\nPackage: other"', "not a table of text"),
         ("pool/a", "../a", "no usable Filename"),

@@ -11,13 +11,8 @@ import pytest
 from support.apt_archive import apt_archive
 from support.cli import rocstack, write_files
 
-from rocstack.build.machine import Settings
-from rocstack.build.workspace import Workspace
-from rocstack.catalog.files import CatalogFiles
-from rocstack.catalog.stack import load_container
 from rocstack.distro import bootstrap
-from rocstack.distro.base import install_base
-from rocstack.distro.bootstrap import base_key
+from rocstack.distro.base import base_key, install_base
 from rocstack.distro.plan import Unsatisfiable
 from rocstack.model.relations import Relation
 from rocstack.model.stack import Repository
@@ -25,38 +20,7 @@ from rocstack.sandbox import host
 from rocstack.sandbox.namespace import NamespaceSandbox
 from rocstack.sandbox.protocol import Job
 from rocstack.store.cache import Cache
-from rocstack.store.records import read_record, write_record
 from rocstack.util.errors import MachineError
-from rocstack.util.reporter import Reporter
-
-
-@pytest.fixture
-def jammy(tmp_path, archive, monkeypatch):
-    archive.add("jammy", "main", "pkg-config")
-    archive.add("jammy", "universe", "tool", "2", {"usr/share/tool": "unpacked"}, "zstd")
-    archive.add("jammy-backports", "universe", "tool", "3")
-    archive.publish(not_automatic=["jammy-backports"])
-    monkeypatch.setenv("ROCSTACK_MIRROR", archive.url)
-    return replace(load_container(CatalogFiles(tmp_path), "ubuntu-22.04"), keyring=archive.key)
-
-
-@pytest.fixture(scope="module")
-def debian_base(warm_cache):
-    container = load_container(CatalogFiles(warm_cache), "debian-trixie")
-    return Workspace(Settings(cache_dir=warm_cache), Reporter()).roots(container).base.layer
-
-
-@pytest.fixture
-def roots_of(debian_base, private_cache, archive):
-    def make(container):
-        layer = private_cache / "bases" / base_key("namespace", container)
-        record = read_record(debian_base / "record.json")
-        write_record(layer / "record.json", record | {"sources": [[archive.url, "jammy"]]})
-        if not (layer / "tree").exists():
-            (layer / "tree").symlink_to(debian_base / "tree")
-        return Workspace(Settings(cache_dir=private_cache), Reporter()).roots(container)
-
-    return make
 
 
 def version_of_tool(roots):

@@ -32,7 +32,7 @@ def two_components(project):
             "top.c": "#include <stdio.h>\nchar *low(void);\nint main(void) { puts(low()); }\n",
         },
         needs=["low"],
-        build_depends=["helper (>= 2)"],
+        build_depends=["helper (>= 2)", "mended"],
         patches=["top/note.patch"],
         env={"ODD": ODD, "LINES": "one\nFROM two"},
         steps=[
@@ -47,6 +47,7 @@ def test_the_context_builds(two_components, engine, root, archive, tmp_path):
     project = two_components
     archive.add("trixie", "main", "helper", "1")
     archive.add("extra", "main", "helper", "2", {"usr/share/helper": "helper\n"})
+    archive.add("trixie-security", "main", "mended")
     archive.publish(not_automatic=["extra"])
     container = f"""
         schema: 1

@@ -58,10 +58,10 @@ def downloader(cache, reporter):
 
 @pytest.fixture
 def sources(cache, downloader, reporter):
-    return Sources(cache, downloader, reporter, lambda: pytest.fail("asked for the mirror"))
+    return Sources(cache, downloader, reporter, lambda _: pytest.fail("asked for the mirror"))
 
 
 @pytest.fixture
 def offline_sources(cache, reporter):
     downloader = Downloader(cache, reporter, offline=True)
-    return Sources(cache, downloader, reporter, lambda: pytest.fail("asked"), offline=True)
+    return Sources(cache, downloader, reporter, lambda _: pytest.fail("asked"), offline=True)

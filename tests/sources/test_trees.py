@@ -38,12 +38,12 @@ def test_an_archive_is_unpacked_once(sources, offline_sources, downloader, serve
 
 def test_a_pool_place_lies_on_the_mirror(cache, downloader, reporter, server):
     server.add("/debian/pool/a", OLD)
-    sources = Sources(cache, downloader, reporter, lambda: f"{server.url}/debian/")
+    sources = Sources(cache, downloader, reporter, lambda path: [f"{server.url}/debian/{path}"])
     assert contents(sources.tree(Archive(("pool/a",), sha256(OLD))).path) == {"a": b"one"}
 
 
 def test_without_a_mirror_the_next_place_serves(cache, downloader, reporter, server):
-    def mirror():
+    def mirror(path):
         raise MachineError("no mirror is known")
 
     sources = Sources(cache, downloader, reporter, mirror)

@@ -6,6 +6,7 @@ import tempfile
 from contextlib import contextmanager
 from email.utils import formatdate
 from pathlib import Path
+from urllib.parse import quote
 
 from support.cli import write_files
 from support.http import serving
@@ -21,6 +22,7 @@ class AptArchive:
         self.key = folder / "key.asc"
         self._folder = folder
         self._stanzas = {}
+        self.files = {}
         self.architecture = self._run("dpkg", "--print-architecture").decode().strip()
         # Old enough for any clock.
         age = ("--faked-system-time", "20240101T000000", "--passphrase", "")
@@ -34,22 +36,38 @@ class AptArchive:
         write_files(tree, {"DEBIAN/control": control, **(files or {})})
         self._run("dpkg-deb", "--root-owner-group", f"-Z{compression}", "-b", tree, f"{tree}.deb")
         deb, place = Path(f"{tree}.deb").read_bytes(), f"pool/{area}/{name}_{version}_all.deb"
-        self.server.add(f"/{place}", deb)
+        self._serve(f"/{place}", deb)
         control += f"Filename: {place}\nSize: {len(deb)}\nSHA256: {_sha256(deb)}\n\n"
         self._stanzas.setdefault(suite, {}).setdefault(area, []).append(control)
 
-    def publish(self, not_automatic=()):
+    def publish(self, not_automatic=(), indexes=None):
+        """`indexes` has further files of each suite, by their paths in it. "./" is a flat suite."""
         for suite, areas in self._stanzas.items():
+            top = "" if suite == "./" else f"/dists/{suite}"
             release = f"Suite: {suite}\nCodename: {suite}\nDate: {formatdate(usegmt=True)}\n"
             release += "NotAutomatic: yes\n" if suite in not_automatic else ""
             release += f"Architectures: {self.architecture}\nComponents: {' '.join(areas)}\n"
             release += "SHA256:\n"
+            files = dict((indexes or {}).get(suite, {}))
             for area, stanzas in areas.items():
-                index, name = "".join(stanzas).encode(), f"{area}/binary-{self.architecture}"
-                self.server.add(f"/dists/{suite}/{name}/Packages", index)
-                release += f" {_sha256(index)} {len(index)} {name}/Packages\n"
+                folder = f"{area}/binary-{self.architecture}/" if top else ""
+                files[f"{folder}Packages"] = "".join(stanzas).encode()
+            for name, index in files.items():
+                self._serve(f"{top}/{name}", index)
+                release += f" {_sha256(index)} {len(index)} {name}\n"
             signed = self._gpg("--digest-algo", "SHA512", "--clearsign", stdin=release.encode())
-            self.server.add(f"/dists/{suite}/InRelease", signed)
+            self._serve(f"{top}/InRelease", signed)
+
+    def copy_to(self, folder):
+        for path, content in self.files.items():
+            (folder / path[1:]).parent.mkdir(parents=True, exist_ok=True)
+            (folder / path[1:]).write_bytes(content)
+        return folder
+
+    def _serve(self, path, content):
+        self.files[path] = content
+        for spelling in (path, quote(path), f"/.{path}"):
+            self.server.add(spelling, content)
 
     def stop_agent(self):
         self._run("gpgconf", "--homedir", self._folder, "--kill", "gpg-agent")

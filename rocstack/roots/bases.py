@@ -1,0 +1,201 @@
+"""Finding or making the base of a container: the distribution's of today, or a lock's own."""
+
+import platform
+import posixpath
+import re
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from rocstack.distro import base as bases
+from rocstack.distro.base import Base
+from rocstack.distro.bootstrap import default_sources
+from rocstack.distro.mirrors import AptSource, chosen_mirror
+from rocstack.distro.pinned import hidden_packages
+from rocstack.distro.plan import Deb
+from rocstack.model.stack import Container, Lock
+from rocstack.roots.downloads import DROPPED_HINT, Downloads
+from rocstack.sandbox.protocol import Sandbox
+from rocstack.sources.download import NotFound
+from rocstack.store.cache import Cache
+from rocstack.store.survey import mark_used
+from rocstack.util.errors import InputError, Location, MachineError, RocstackError
+from rocstack.util.reporter import Reporter
+
+Stanza = Mapping[str, str]
+# The entries that the distribution's index of today has for some package names.
+LookUp = Callable[[Sequence[str]], Sequence[Stanza]]
+
+_ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64", "ppc64le": "ppc64el", "riscv64": "riscv64"}
+_CREATING = "creating the base system"
+
+
+class Bases:
+    """The base of one container on one back end."""
+
+    def __init__(
+        self,
+        cache: Cache,
+        sandbox: Sandbox,
+        reporter: Reporter,
+        container: Container,
+        *,
+        offline: bool,
+    ) -> None:
+        self._cache = cache
+        self._sandbox = sandbox
+        self._reporter = reporter
+        self._container = container
+        self._offline = offline
+        self._default_key = bases.base_key(sandbox.name, container)
+        self._guard = threading.Lock()
+        self._sources: Sequence[AptSource] = ()
+
+    def stored(self) -> Base | None:
+        """A lock takes any base that holds exactly its packages, and so shares its layers."""
+        backend, container = self._sandbox.name, self._container
+        if not (lock := container.lock):
+            return self._read(self._default_key)
+        own = bases.locked_base_key(backend, container, lock)
+        found = map(self._read, (own, self._default_key, bases.first_base_key(backend, container)))
+        return next((base for base in found if base and base.fits(lock)), None)
+
+    def load(self, downloads: Downloads, look_up: LookUp) -> Base:
+        if not (lock := self._container.lock):
+            return self._default()
+        base = self.stored() or self._locked(lock, downloads, look_up)
+        mark_used(base.layer)
+        if hidden := hidden_packages(lock):
+            self._reporter.warning(
+                f"{lock.path.name} is from an older rocstack and has {', '.join(hidden)} in its "
+                "base, so no derived list can name them; 'rocstack lock' moves it to a smaller base"
+            )
+        if downloads.is_sharing:
+            try:
+                downloads.share(_base_debs(lock, downloads, look_up).values())
+            except RocstackError as error:
+                self._reporter.warning(f"the base of the lock is not shared: {error.message}")
+        return base
+
+    def sources(self) -> Sequence[AptSource]:
+        """The distribution's archives. A base is made to learn them only if nothing else tells."""
+        container = self._container
+        with self._guard:
+            if not self._sources:
+                base, mirror = (
+                    self.stored() or self._read(self._default_key),
+                    chosen_mirror(container),
+                )
+                self._sources = (
+                    (base.sources if base else ())
+                    or ([(mirror, container.suite)] if mirror else ())
+                    or default_sources(container.distribution, container.suite)
+                    or self._default().sources
+                )
+            return self._sources
+
+    def _default(self) -> Base:
+        def create(layer: Path) -> None:
+            require_online(self._offline, self._container.name, _CREATING)
+            self._reporter.working(self._container.name, _CREATING)
+            bases.create_base(self._sandbox, self._container, layer)
+
+        return self._ensure(self._default_key, create)
+
+    def _locked(self, lock: Lock, downloads: Downloads, look_up: LookUp) -> Base:
+        container = self._container
+        here = _ARCHITECTURES.get(platform.machine(), lock.architecture)
+        if here != lock.architecture:
+            raise _stale(
+                lock,
+                f"it is for {lock.architecture}, and this machine is {here}",
+                "run 'rocstack lock' here, or go without it with --unlocked",
+            )
+        self._sandbox.check()
+        debs = _base_debs(lock, downloads, look_up)
+        # Looking the files up may have made the very base.
+        if base := self.stored():
+            return base
+
+        def create(layer: Path) -> None:
+            self._reporter.working(container.name, f"{_CREATING} of {lock.path.name}")
+            try:
+                files = downloads.debs(debs)
+            except NotFound as error:
+                reason = f"for its base, {error.message}"
+                raise _stale(lock, reason, DROPPED_HINT, error.evidence) from None
+            bases.create_locked_base(self._sandbox, container, lock, files, self.sources(), layer)
+
+        return self._ensure(bases.locked_base_key(self._sandbox.name, container, lock), create)
+
+    def _ensure(self, key: str, create: Callable[[Path], None]) -> Base:
+        while not (base := self._read(key)):
+            with self._cache.lock(f"bases-{key}"):
+                if not self._read(key):
+                    try:
+                        with self._cache.publishing("bases", key) as layer:
+                            create(layer)
+                    finally:
+                        self._reporter.finished(self._container.name)
+        mark_used(base.layer)
+        return base
+
+    def _read(self, key: str) -> Base | None:
+        layer = self._cache.path("bases", key)
+        return bases.read_base(layer) if self._sandbox.holds(layer) else None
+
+
+def require_online(offline: bool, subject: str, activity: str) -> None:
+    if offline:
+        raise MachineError(
+            f"{subject}: {activity} needs the network, and --offline is set",
+            kind="network",
+            hint="run 'rocstack fetch' while online",
+        )
+
+
+def _base_debs(lock: Lock, downloads: Downloads, look_up: LookUp) -> dict[str, Deb]:
+    """Format 1 gave no paths, so the index is asked for those that are needed."""
+    pins = dict(lock.base)
+    lacking = [
+        name
+        for name, pin in pins.items()
+        if "SHA256" not in pin or not ("Filename" in pin or downloads.is_at_hand(pin["SHA256"]))
+    ]
+    stanzas = look_up(lacking) if lacking else []
+    for name in lacking:
+        pins[name] = _completed(name, pins[name], [s for s in stanzas if s["Package"] == name])
+    if unknown := [f"{n} {pin['Version']}" for n, pin in pins.items() if "SHA256" not in pin]:
+        raise _stale(
+            lock,
+            "it has no checksum for some packages of its base, and the index no longer has them",
+            "use the cache that 'rocstack fetch' filled for it, or an empty one with "
+            "ROCSTACK_MIRROR at a snapshot that has them; to move on, run 'rocstack lock'",
+            unknown[:8],
+        )
+    return {
+        name: Deb(name, pin["Version"], pin["SHA256"], 0, pin.get("Filename", ""))
+        for name, pin in pins.items()
+    }
+
+
+def _completed(name: str, pin: Stanza, stanzas: Sequence[Stanza]) -> Stanza:
+    for stanza in stanzas:
+        if all(stanza[key] == pin[key] for key in ("Version", "SHA256") if key in pin):
+            return stanza
+    if not stanzas:
+        return pin
+    # A pool keeps all versions of a package in one folder, for a while after the index drops them.
+    sibling = stanzas[0]
+    file = f"{name}_{re.sub('^[0-9]+:', '', pin['Version'])}_{sibling['Architecture']}.deb"
+    return {**pin, "Filename": posixpath.join(posixpath.dirname(sibling["Filename"]), file)}
+
+
+def _stale(lock: Lock, reason: str, hint: str, evidence: Sequence[str] = ()) -> InputError:
+    return InputError(
+        f"the lock no longer fits: {reason}",
+        kind="stale-lock",
+        hint=hint,
+        location=Location(str(lock.path)),
+        evidence=evidence,
+    )
