@@ -91,7 +91,14 @@ class Journal:
 
     def note_derivation(self, component: Component, derivation: Derivation, build: str) -> None:
         below = self.recipe_keys_below([*derivation.needs, *component.needs])
-        record = DerivationRecord(derivation, build, below, time.time())
+        record = DerivationRecord(
+            derivation,
+            build,
+            below,
+            time.time(),
+            relations=sorted(map(str, component.build_depends)),
+            conflicts=sorted(map(str, component.build_conflicts)),
+        )
         self.results.add_derivation(*self._keys(component), record)
 
     def _keys(self, component: Component) -> tuple[str, str]:

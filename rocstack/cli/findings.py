@@ -16,6 +16,10 @@ def show_findings(findings: Sequence[Finding]) -> None:
     for finding in findings:
         line = f"{finding.outcome:<7}  {finding.component}: {finding.summary}"
         output.say(line, colour=_COLOURS[finding.outcome], bold=finding.is_bad)
+        if finding.confirmation:
+            output.say(f"{'':9}{finding.confirmation}")
+        for warning in finding.warnings:
+            output.say(f"{'':9}warning: {warning}", colour="yellow")
         if finding.remedy or finding.kind == "unreproducible":
             output.say()
             for line in finding.detail:

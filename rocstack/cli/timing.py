@@ -53,6 +53,6 @@ def _seconds(cache: Cache, stack: Stack) -> dict[str, float]:
     for name in stack.nodes:
         if measures := Results(cache).latest(latest_key(stack, name)).measures:
             seconds[name] = measures.seconds
-        elif "seconds" in (older := recall(cache, stack, name)):
-            seconds[name] = older["seconds"]
+        elif (older := recall(cache, stack, name)) and older.measures:
+            seconds[name] = older.measures.seconds
     return seconds

@@ -1,69 +1,123 @@
-"""The evidence for one entry of a component's last derivation."""
+"""The evidence for one entry of a component's derivation."""
 
 from collections.abc import Mapping
 from dataclasses import asdict
 
 from rocstack.cli import output
-from rocstack.model.derivation import Derivation, Witness
+from rocstack.derive.recall import Known, Recall
+from rocstack.model.declared import standing_of
+from rocstack.model.derivation import Derivation, Witness, confirmation_words
 from rocstack.model.stack import Stack
-from rocstack.store import legacy
-from rocstack.store.cache import Cache
+from rocstack.model.wording import EFFECTS, cause_words, undecided_words, unused_words
+from rocstack.store.legacy import OLDER_METHOD
 from rocstack.util.errors import InputError, MachineError, did_you_mean
-
-_EFFECT = {"fails": "the build fails", "changes-output": "the output changes"}
+from rocstack.util.keys import METHOD
 
 
 def explain_package(
     stack: Stack, name: str, package: str, unknown: InputError
 ) -> dict[str, object]:
     """Print the explanation and return it. `unknown` says that no component has this name."""
-    derivation = _last_derivation(stack, name)
+    known = _known(stack, name)
+    derivation = _derivation(known)
     if derivation is None:
-        unknown.hint = f"{unknown.hint}  For a package, first run 'rocstack derive {name}'"
+        advice = f"For a package, first run 'rocstack derive {name}'"
+        if known.outdated:
+            advice += f"; the last result is outdated: {known.outdated}"
+        unknown.hint = f"{unknown.hint}  {advice}" if unknown.hint else advice
         raise unknown
-    answer: dict[str, object] = {"component": name, "needed": package, "witness": None, "files": []}
-    if witness := derivation.witnesses.get(package):
-        _show_witness(name, package, witness)
-        files = [path for paths in witness.files.values() for path in paths]
-        return answer | {"verdict": "needed", "witness": asdict(witness), "files": files}
-    if files := derivation.implied_files.get(package, []):
-        output.say(f"{name} uses {package} directly, but another entry pulls it in.")
-        _show_files({package: files})
-        return answer | {"verdict": "implied", "files": files}
-    if package in derivation.unused:
-        output.say(f"{name} does not need {package} listed: the output is the same without it.")
-        return answer | {"verdict": "unused"}
-    if package in derivation.versions:
-        output.say(f"{package} is not listed; it comes with the base or with another entry.")
-        return answer | {"verdict": "indirect"}
-    raise InputError(
-        f"'{package}' is neither a component nor a package in the root of {name}",
-        kind="unknown-name",
-        hint=did_you_mean(package, [*derivation.witnesses, *derivation.declared, *stack.nodes]),
-    )
+    is_found = standing_of(package, derivation) != "untried" or package in derivation.versions
+    if not is_found:
+        raise InputError(
+            f"'{package}' is neither a component nor a package in the root of {name}",
+            kind="unknown-name",
+            hint=did_you_mean(package, [*derivation.witnesses, *derivation.declared, *stack.nodes]),
+        )
+    return {"component": name, "needed": package} | _explain(name, package, known, derivation)
 
 
 def explain_edge(stack: Stack, name: str, needed: str) -> dict[str, object]:
-    """The witness of a direct edge, where there is one."""
-    derivation = _last_derivation(stack, name)
-    if derivation is None or needed not in derivation.witnesses:
+    """What the derivation says of a direct edge, where there is one."""
+    known = _known(stack, name)
+    derivation = _derivation(known)
+    if derivation is None and known.outdated:
+        output.note(f"The last result for {name} is outdated: {known.outdated}.")
+    if derivation is None or standing_of(needed, derivation) == "untried":
         return {}
-    _show_witness(name, needed, derivation.witnesses[needed])
-    return {"witness": asdict(derivation.witnesses[needed])}
+    return _explain(name, needed, known, derivation)
 
 
-def _last_derivation(stack: Stack, name: str) -> Derivation | None:
+def _known(stack: Stack, name: str) -> Known:
     try:
-        stored = legacy.recall(Cache(), stack, name).get("derivation")
-    except MachineError:
-        return None
-    return Derivation.from_json(stored) if stored else None
+        recall = Recall.of_default_cache(stack)
+        known = recall.known(name) if recall else Known()
+    except (MachineError, OSError) as error:
+        output.note(f"warning: stored results are left out: {error}", colour="yellow")
+        return Known()
+    if known.is_damaged:
+        output.note(f"warning: the cache's record of {name} is damaged", colour="yellow")
+    return known
+
+
+def _derivation(known: Known) -> Derivation | None:
+    return known.derivation or (known.older.derivation if known.older else None)
+
+
+def _explain(name: str, entry: str, known: Known, derivation: Derivation) -> dict[str, object]:
+    is_current = known.derivation is not None
+    if not is_current:
+        output.say(
+            f"This comes from {OLDER_METHOD}. Run 'rocstack derive {name}' before you rely on it.",
+            colour="yellow",
+        )
+    answer = _verdict(name, entry, derivation)
+    if is_current:
+        output.say(confirmation_words(derivation))
+    if derivation.source_stand_in:
+        output.say(f"The source is a stand-in: {derivation.source_stand_in}.", colour="yellow")
+    for check in derivation.checks:
+        output.say(f"warning: {check['message']}", colour="yellow")
+    return {
+        "witness": None,
+        "files": [],
+        **answer,
+        "current": is_current,
+        "method": METHOD if is_current else 1,
+        "outdated": None if is_current else f"it comes from {OLDER_METHOD}",
+        "confirmation": derivation.confirmation,
+        "checks": derivation.checks,
+    }
+
+
+def _verdict(name: str, entry: str, derivation: Derivation) -> dict[str, object]:
+    standing = standing_of(entry, derivation)
+    if witness := derivation.witnesses.get(entry):
+        _show_witness(name, entry, witness)
+        files = [path for paths in witness.files.values() for path in paths]
+        return {"verdict": "needed", "witness": asdict(witness), "files": files}
+    if standing == "undecided":
+        reason = undecided_words(entry, derivation)
+        output.say(f"Whether {name} needs {entry} is undecided, so it stays: {reason}")
+        return {"verdict": "undecided", "reason": reason}
+    if standing == "implied":
+        files = derivation.implied_files.get(entry, [])
+        output.say(f"{name} uses {entry} directly, but another entry pulls it in.")
+        _show_files({entry: files} if files else {})
+        return {"verdict": "implied", "files": files}
+    if standing in ("unused", "test-only"):
+        output.say(f"{name} does not need {entry} listed: {unused_words(entry, derivation)}.")
+        if standing == "test-only":
+            output.say("Its tests use it, so it belongs in test-depends or test-needs.")
+        return {"verdict": "unused", "test_only": standing == "test-only"}
+    output.say(f"{entry} is not listed; it comes with the base or with another entry.")
+    return {"verdict": "indirect"}
 
 
 def _show_witness(name: str, entry: str, witness: Witness) -> None:
-    output.say(f"{name} needs {entry}. Without it {_EFFECT[witness.kind]}:")
+    output.say(f"{name} needs {entry}. Without it {EFFECTS[witness.kind]}:")
     for line in witness.evidence.splitlines():
         output.say(f"  | {line}")
+    output.say(f"  {cause_words(witness)}")
     if witness.log:
         output.say(f"  log: {witness.log}")
     _show_files(witness.files)

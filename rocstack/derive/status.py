@@ -2,36 +2,63 @@
 
 from rocstack.build.builder import Builder
 from rocstack.build.stack import preview
-from rocstack.catalog.status import BUILT, DERIVED, NOT_BUILT, STAND_IN
+from rocstack.catalog.status import BUILT, DERIVED, NOT_BUILT, PROVIDED, STAND_IN, Status
+from rocstack.derive.recall import Known, Recall, moved_packages
+from rocstack.distro.plan import Unsatisfiable
+from rocstack.graph import ordering
+from rocstack.model.declared import entries_of
 from rocstack.model.derivation import Derivation
-from rocstack.model.stack import Component
-from rocstack.store import legacy
+from rocstack.model.requirements import relations_on
+from rocstack.model.stack import Component, Provided, Stack
 
 
-def proven_statuses(builder: Builder) -> dict[str, str]:
-    statuses = {}
-    results = preview(builder, list(builder.stack.nodes))
-    for name, node in builder.stack.nodes.items():
+def proven_statuses(builder: Builder) -> dict[str, Status]:
+    """Beyond what `Recall` holds to be current, this asks apt for today's versions."""
+    stack = builder.stack
+    edges, recall = stack.edges(), Recall.on(builder.workspace, stack)
+    results = preview(builder, list(stack.nodes))
+    statuses: dict[str, Status] = {}
+    for name in ordering.order(edges).order:
+        node, known = stack.nodes[name], recall.known(name)
         if not isinstance(node, Component):
-            statuses[name] = "provided"
-        elif results[name].status != "cached":
-            statuses[name] = NOT_BUILT
-        elif node.stand_in:
-            statuses[name] = STAND_IN
+            statuses[name] = Status(PROVIDED)
+            continue
+        built, derivation = results[name].built, known.derivation if known.is_derived else None
+        if built:
+            versions = built.build.record["inputs"]["package"]
+            is_derived = derivation is not None and not moved_packages(derivation, versions)
         else:
-            statuses[name] = DERIVED if _is_derived(builder, node) else BUILT
-    return statuses
+            # After `derive --write` the new list has no stored build, but its confirmation ran.
+            is_derived = (
+                derivation is not None
+                and known.build is not None
+                and all(statuses[need].is_current for need in edges[name])
+                and _has_todays_packages(builder, node, derivation)
+            )
+        if built or is_derived:
+            statuses[name] = Status(STAND_IN if node.stand_in else DERIVED if is_derived else BUILT)
+        else:
+            statuses[name] = _older_status(stack, node, known)
+    return {name: statuses[name] for name in stack.nodes}
 
 
-def _is_derived(builder: Builder, component: Component) -> bool:
-    """Whether the manifest lists what the last derivation found, and no more."""
-    stored = legacy.recall(builder.workspace.cache, builder.stack, component.name)
-    if "derivation" not in stored:
+def _has_todays_packages(builder: Builder, component: Component, derivation: Derivation) -> bool:
+    stack, roots = builder.stack, builder.roots
+    if not roots.is_ready():
         return False
-    derivation = Derivation.from_json(stored["derivation"])
-    listed = {*component.needs, *(relation.name for relation in component.build_depends)}
-    in_root = builder.roots.versions(builder.spec(component).plan)
-    return (
-        listed == {*derivation.declared, *derivation.added} - {*derivation.unused}
-        and derivation.versions.items() <= in_root.items()
-    )
+    provided = [need for need in component.needs if isinstance(stack.nodes[need], Provided)]
+    relations = [*component.build_depends, *relations_on(stack, provided)]
+    try:
+        plan = roots.resolve(relations, [], component.build_conflicts)
+    except Unsatisfiable:
+        return False
+    return not moved_packages(derivation, roots.versions(plan))
+
+
+def _older_status(stack: Stack, component: Component, known: Known) -> Status:
+    older = known.older
+    if not older or not older.build or not known.older_has_recipe:
+        return Status(NOT_BUILT)
+    entries = entries_of(stack, component, older.derivation)
+    agrees = older.derivation and all(e.standing in ("needed", "implied") for e in entries)
+    return Status(STAND_IN if component.stand_in else DERIVED if agrees else BUILT, method=1)

@@ -4,16 +4,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from xml.etree.ElementTree import Element
 
 from rocstack.model.declared import Entry
-from rocstack.model.derivation import Derivation, headline
+from rocstack.model.derivation import Derivation, confirmation_words, headline
 from rocstack.model.relations import format_relations
 from rocstack.model.stack import Component, Provided
-from rocstack.report.gather import Failure, Record
+from rocstack.model.wording import EFFECTS, cause_words, undecided_words, unused_words
+from rocstack.report.gather import Record, Status
 from rocstack.report.log_digest import Excerpt
 from rocstack.report.parts import anchor, badge, counted, figures, icon, joined, link, moment
+from rocstack.store.legacy import OLDER_METHOD
+from rocstack.store.results import Failure
 from rocstack.util.markup import Child, el
 from rocstack.util.units import format_duration, format_size
 
-_EFFECTS = {"fails": "the build fails", "changes-output": "the output changes"}
 _MOST_PATHS = 50
 
 
@@ -42,10 +44,16 @@ def component_view(
 def _notices(record: Record) -> Iterator[Element]:
     if isinstance(record.node, Component) and record.node.stand_in:
         yield el("p.notice.caution", el("strong", "Stand-in: "), record.node.stand_in)
+    if record.is_older:
+        what = "What this view shows" if record.status == "older" else "The derivation below"
+        words = f"{what} comes from {OLDER_METHOD}. Derive it again before you rely on it."
+        yield el("p.notice.caution", el("strong", "Older method: "), words)
     if record.failure:
         yield _failure(record.failure)
     if record.blocked_by:
         yield el("p.notice", "It needs what has failed: ", joined(map(link, record.blocked_by)))
+        if record.measures:
+            yield el("p.notice", "What follows is from its last build.")
     if record.note:
         yield el("p.notice", record.note)
 
@@ -54,6 +62,7 @@ def _failure(failure: Failure) -> Element:
     return el(
         "div.notice.bad",
         el("p", el("strong", failure.message), " ", el("span.tag", failure.kind)),
+        el("p.quiet", f"It failed at {moment(failure.time)}."),
         el("pre", "\n".join(failure.evidence)) if failure.evidence else None,
         el("p", "Hint: ", failure.hint) if failure.hint else None,
     )
@@ -124,8 +133,10 @@ def _entry(entry: Entry, derivation: Derivation, owner: str | None) -> Element:
         ids = {n: anchor(owner, n) for n in packages if owner and n not in derivation.declared}
         body = [[el("h4", n, id=ids.get(n)), _witness(n, derivation)] for n in packages]
     elif witness:
-        effect = f"{_EFFECTS[witness.kind]}: {headline(witness)}"
+        effect = f"{EFFECTS[witness.kind]}: {headline(witness)}"
         body = _witness(entry.name, derivation)
+    elif entry.standing == "undecided":
+        effect, body = "it could not be told", _witness(entry.name, derivation)
     elif entry.standing == "implied":
         effect = "another entry pulls it in"
         used = {p: files for p, files in derivation.implied_files.items() if p == entry.name}
@@ -134,13 +145,19 @@ def _entry(entry: Entry, derivation: Derivation, owner: str | None) -> Element:
             _files(used, entry.name),
         ]
     elif entry.standing == "unused":
-        effect, body = "the output is the same", el("p", "It can be taken off the list.")
+        effect, body = (
+            unused_words(entry.name, derivation),
+            el("p", "It can be taken off the list."),
+        )
+    elif entry.standing == "test-only":
+        effect = "only the tests use it"
+        body = el("p", "It belongs in ", el("code", entry.key_for_tests), ".")
     else:
         effect, body = "", el("p", "It was no candidate when the list was derived.")
     missing = entry.standing == "missing"
     cells = [
         el("span.name", entry.name, el("small", " component") if entry.key == "needs" else None),
-        el("span", el("span.tag.bad", "missing") if missing else el("span.quiet", "listed")),
+        el("span", el("span.quiet", "listed") if entry.listed else el("span.tag.bad", "missing")),
         el("span", el(f"span.tag.{entry.standing}", "needed" if missing else entry.standing)),
         el("span.effect", effect),
     ]
@@ -153,10 +170,12 @@ def _entry(entry: Entry, derivation: Derivation, owner: str | None) -> Element:
 
 
 def _witness(name: str, derivation: Derivation) -> Child:
-    witness = derivation.witnesses[name]
+    if (witness := derivation.witnesses.get(name)) is None:
+        return el("p", f"It is undecided, and stays: {undecided_words(name, derivation)}")
     return [
-        el("p", f"Without it {_EFFECTS[witness.kind]}:"),
+        el("p", f"Without it {EFFECTS[witness.kind]}:"),
         el("pre", witness.evidence),
+        el("p.quiet", cause_words(witness)),
         _files(witness.files, name),
     ]
 
@@ -184,20 +203,20 @@ def _lines(derivation: Derivation) -> Iterator[Element]:
 
 
 def _checks(record: Record, derivation: Derivation) -> Element:
-    same = "The derived list gives the same output in a fresh root, "
-    items: list[tuple[bool, Child]] = [(True, same + "bit for bit.")]
-    if derivation.unreproducible:
-        items = [(True, [same, "but for files that vary:", _paths(derivation.unreproducible)])]
+    marks: dict[str | None, Status] = {None: "older", "none": "unbuilt"}
+    varying: list[Child] = [" Files that vary:", _paths(derivation.unreproducible)]
+    confirmation = [confirmation_words(derivation), *(varying if derivation.unreproducible else ())]
+    items: list[tuple[Status, Child]] = [
+        (marks.get(derivation.confirmation, "verified"), confirmation)
+    ]
     if record.differs:
         lines = [f"{how}: {path}" for path, how in record.differs.items()]
-        items.append((False, ["Two builds differ:", _paths(lines)]))
+        items.append(("mismatch", ["Two builds differ:", _paths(lines)]))
     elif record.differs is not None:
-        items.append((True, "A second build, with no compiler cache, gave identical files."))
-    items += [(False, check.get("message")) for check in derivation.checks]
-    return el(
-        "ul.checks",
-        (el("li", icon("verified" if ok else "mismatch"), el("div", words)) for ok, words in items),
-    )
+        mark: Status = "older" if record.status == "older" else "verified"
+        items.append((mark, "A second build, with nothing reused, gave identical files."))
+    items += [("mismatch", check.get("message")) for check in derivation.checks]
+    return el("ul.checks", (el("li", icon(mark), el("div", words)) for mark, words in items))
 
 
 def _paths(paths: Sequence[str]) -> Element:

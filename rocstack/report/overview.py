@@ -5,12 +5,16 @@ from xml.etree.ElementTree import Element
 
 from rocstack.graph.ordering import Edges
 from rocstack.graph.paths import CriticalPath
+from rocstack.model.declared import faults_of
 from rocstack.model.stack import Component
-from rocstack.report.gather import Measures, Record
-from rocstack.report.parts import anchor, badge, counted, figures, icon, joined, link
+from rocstack.report.gather import Record
+from rocstack.report.parts import anchor, badge, counted, figures, icon, joined, link, moment
 from rocstack.report.timeline import earliest_starts, starts_without_pauses, ticks
+from rocstack.store.results import Measures
 from rocstack.util.markup import Child, el
 from rocstack.util.units import format_duration
+
+_MOST_NAMES = 8
 
 
 def overview(records: Mapping[str, Record], edges: Edges, path: CriticalPath) -> Element:
@@ -46,19 +50,25 @@ def _totals(
 
 
 def _problems(records: Mapping[str, Record]) -> Iterator[tuple[Record, list[Child]]]:
-    for name, record in sorted(records.items(), key=lambda item: item[1].failure is None):
+    for name, record in sorted(records.items(), key=lambda item: item[1].status != "failed"):
         words = []
-        if record.failure:
-            words.append(f"{record.failure.message} ({record.failure.kind})")
-            if waiting := sum(name in other.blocked_by for other in records.values()):
-                words.append(f"blocks {counted(waiting, 'component')}")
-        for verb, standing in (("lacks", "missing"), ("need not have", "unused")):
-            if names := [entry.name for entry in record.entries if entry.standing == standing]:
-                words.append(f"{verb} {', '.join(names)}")
+        if failure := record.failure:
+            words.append(f"{failure.message} ({failure.kind}), at {moment(failure.time)}")
+            if waiting := [other for other in records if name in records[other].blocked_by]:
+                named = ", ".join(waiting[:_MOST_NAMES]) + ", ..." * (len(waiting) > _MOST_NAMES)
+                words.append(f"blocks {counted(len(waiting), 'component')}: {named}")
+        if record.is_older:
+            words.append("its result comes from an older method, and has to be made again")
+        elif derivation := record.derivation:
+            words += faults_of(record.entries)
+            if derivation.undecided:
+                words.append(f"undecided: {', '.join(derivation.undecided)}")
+            if any(check.get("check") == "crashed" for check in derivation.checks):
+                words.append("its result was not checked")
+            if derivation.checks:
+                words.append(f"{counted(len(derivation.checks), 'warning')} on its result")
         if record.differs:
             words.append(f"two builds differ in {counted(len(record.differs), 'file')}")
-        if record.derivation and record.derivation.checks:
-            words.append(f"{counted(len(record.derivation.checks), 'warning')} on its result")
         if words:
             yield record, [link(name), ": ", "; ".join(words)]
 
@@ -148,8 +158,10 @@ def _table(records: Mapping[str, Record]) -> Element:
     for name, record in sorted(records.items(), key=lambda item: item[1].status == "provided"):
         node = record.node
         own = isinstance(node, Component)
-        declared = sum(entry.standing != "missing" for entry in record.entries)
-        minimal = sum(entry.standing in ("needed", "missing") for entry in record.entries)
+        declared = sum(entry.listed for entry in record.entries)
+        minimal = sum(
+            entry.standing in ("needed", "missing", "undecided") for entry in record.entries
+        )
         version: list[Child] = [node.version] if isinstance(node, Component) else []
         if isinstance(node, Component) and node.stand_in:
             version += [" ", el("span.tag.caution", "stand-in")]
@@ -158,7 +170,7 @@ def _table(records: Mapping[str, Record]) -> Element:
             el("td", version),
             el("td", badge(record.status)),
             el("td.number", str(declared) if own else ""),
-            el("td.number", str(minimal) if record.derivation else ""),
+            el("td.number", str(minimal) if record.derivation and not record.is_older else ""),
         ]
         rows.append(el("tr", cells))
     head = [el("th.number" if n > 2 else "th", t, scope="col") for n, t in enumerate(headings)]

@@ -14,6 +14,7 @@ STATUSES: dict[Status, tuple[str, str]] = {
     "blocked": ("blocked", "M-3 0h6"),
     "verified": ("verified", "M-3 .3l2 2.2l4-4.7"),
     "built": ("built", "M-1.2-1.2h2.4v2.4h-2.4z"),
+    "older": ("older method", "M0-3v3h2.5"),
     "unbuilt": ("not built", ""),
     "provided": ("provided", "M0-3v5.5m-2.5-2.3l2.5 2.5l2.5-2.5"),
 }

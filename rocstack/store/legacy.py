@@ -3,23 +3,63 @@
 They are shown, marked as such, and never relied on. Nothing writes them any more.
 """
 
-from pathlib import Path
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
+from rocstack.model.derivation import Derivation
 from rocstack.model.stack import Stack
 from rocstack.store.cache import Cache
 from rocstack.store.records import read_record
+from rocstack.store.results import Failure, Measures
 
 OLDER_METHOD = "an older method, whose compiler cache could reuse the wrong file"
 
 
+@dataclass(frozen=True)
+class OlderResult:
+    """What method 1 last noted under these names, for whichever project had them."""
+
+    build: str | None = None
+    inputs: Mapping[str, Any] = field(default_factory=dict)
+    derivation: Derivation | None = None
+    failure: Failure | None = None
+    measures: Measures | None = None
+    stand_in: str | None = None
+    # Where a second build differed from `build`, and how. None unless it was built twice.
+    differs: Mapping[str, str] | None = None
+
+
 def has_older_results(cache: Cache, stack: Stack, name: str) -> bool:
-    return "key" in recall(cache, stack, name) or "seconds" in recall(cache, stack, name)
+    older = recall(cache, stack, name)
+    return bool(older and (older.build or older.measures))
 
 
-def recall(cache: Cache, stack: Stack, name: str) -> dict[str, Any]:
-    return read_record(_path(cache, stack, name)) or {}
+def recall(cache: Cache, stack: Stack, name: str) -> OlderResult | None:
+    """A damaged record counts as absent."""
+    path = cache.path("history", f"{stack.name}@{stack.container.name}") / f"{name}.json"
+    try:
+        stored = read_record(path)
+        return _parsed(stored, path.stat().st_mtime) if stored else None
+    except (AttributeError, KeyError, OSError, TypeError, ValueError):
+        return None
 
 
-def _path(cache: Cache, stack: Stack, name: str) -> Path:
-    return cache.path("history", f"{stack.name}@{stack.container.name}") / f"{name}.json"
+def _parsed(stored: dict[str, Any], written: float) -> OlderResult:
+    rebuilt = stored.get("rebuilt")
+    is_of_this_build = rebuilt and rebuilt["key"] == stored.get("key")
+    return OlderResult(
+        stored.get("key"),
+        dict(stored.get("inputs", {})),
+        Derivation.from_json(stored["derivation"]) if stored.get("derivation") else None,
+        _failure(stored["failure"], written) if stored.get("failure") else None,
+        Measures.among(stored),
+        stored.get("stand_in"),
+        dict(stored["rebuilt"]["differs"]) if is_of_this_build else None,
+    )
+
+
+def _failure(stored: dict[str, Any], written: float) -> Failure:
+    evidence = [str(line) for line in stored.get("evidence", ())]
+    kind, message = str(stored["kind"]), str(stored["message"])
+    return Failure(kind, message, stored.get("hint"), evidence, stored.get("log"), written)

@@ -25,6 +25,16 @@ class Measures:
     peak_memory: int = 0
     jobs: int = 1
 
+    @classmethod
+    def among(cls, facts: Mapping[str, Any]) -> "Measures | None":
+        """Those that a build's record holds beside its other facts."""
+        if "seconds" not in facts:
+            return None
+        times = (float(facts.get(name, 0)) for name in ("started", "seconds", "cpu_seconds"))
+        started, seconds, cpu_seconds = times
+        memory, jobs = int(facts.get("peak_memory", 0)), int(facts.get("jobs", 1))
+        return cls(started, seconds, cpu_seconds, memory, jobs)
+
 
 @dataclass(frozen=True)
 class Failure:
@@ -59,6 +69,9 @@ class DerivationRecord:
     needs: Mapping[str, str]
     time: float
     method: int = METHOD
+    # The manifest's build-depends and build-conflicts as they were written, where that is known.
+    relations: list[str] | None = None
+    conflicts: list[str] | None = None
 
 
 @dataclass(frozen=True)
@@ -120,7 +133,7 @@ class Results:
         try:
             if (stored := read_record(path)) is not None:
                 return parse(stored)
-        except (AttributeError, KeyError, TypeError):
+        except (AttributeError, IsADirectoryError, KeyError, TypeError):
             pass
         if os.path.lexists(path):
             self.damaged.append(path)

@@ -2,14 +2,15 @@
 
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 from typing import Literal
 
-from rocstack.model.declared import Entry, entries_of
-from rocstack.model.derivation import Derivation, headline
+from rocstack.model.declared import Entry, faults_of
+from rocstack.model.derivation import Derivation, confirmation_words, headline
 from rocstack.model.stack import Stack
+from rocstack.model.wording import EFFECTS, undecided_words, unused_words
 from rocstack.util.errors import RocstackError
 from rocstack.verify.stack import Verification
 
@@ -22,17 +23,25 @@ class Finding:
     """One check of one component. An `error` is a fault of the machine or of the input."""
 
     component: str
-    check: Literal["dependencies", "reproducible"]
+    check: Literal["dependencies", "result", "reproducible"]
     outcome: Literal["passed", "failed", "error", "skipped"]
     summary: str
     manifest: str
     kind: str = ""
     detail: Sequence[str] = ()
     remedy: str | None = None
+    # What was run, and what limits the finding without making it fail.
+    confirmation: str | None = None
+    warnings: Sequence[str] = ()
 
     @property
     def is_bad(self) -> bool:
         return self.outcome in ("failed", "error")
+
+    @property
+    def notes(self) -> list[str]:
+        warnings = [f"warning: {warning}" for warning in self.warnings]
+        return [self.confirmation, *warnings] if self.confirmation else warnings
 
 
 @dataclass(frozen=True)
@@ -60,6 +69,7 @@ class Wording:
     ) -> Iterator[Finding]:
         for name, verdict in verdicts.items():
             yield self._on_list(name, verdict)
+            yield from self._on_result(name, verdict)
             if reproducible:
                 yield self._on_rebuild(name, verdict)
         for name, why in untouched.items():
@@ -71,26 +81,45 @@ class Wording:
             return _failed(name, "dependencies", manifest, verdict.failure)
         if derivation is None:
             return Finding(name, "dependencies", "skipped", "not tried after a failure", manifest)
-        entries = entries_of(self.stack, verdict.component, derivation)
+        entries = verdict.entries
+        counts = [
+            f"{count} {standing}"
+            for standing in ("needed", "implied", "undecided")
+            if (count := sum(entry.standing == standing for entry in entries))
+        ]
+        finding = Finding(
+            name,
+            "dependencies",
+            "passed",
+            ", ".join(counts) or "needs nothing but the base",
+            manifest,
+            confirmation=confirmation_words(derivation),
+            warnings=list(_warnings(entries, derivation)),
+        )
         if not verdict.list_is_wrong:
-            counts = [
-                f"{count} {standing}"
-                for standing in ("needed", "implied")
-                if (count := sum(entry.standing == standing for entry in entries))
-            ]
-            summary = ", ".join(counts) or "needs nothing but the base"
-            return Finding(name, "dependencies", "passed", summary, manifest)
-        # The packages that stand in for an unused component are not in the manifest.
-        unused = [entry for entry in derivation.unused if entry in derivation.declared]
-        wrong = {"lacks": derivation.added, "need not have": unused}
-        summary = "; ".join(f"{verb} {', '.join(names)}" for verb, names in wrong.items() if names)
-        kind = "missing-dependency" if derivation.added else "unused-dependency"
+            return finding
+        lacks = any(entry.standing == "missing" for entry in entries)
         diff = [f"--- {manifest} (declared)", f"+++ {manifest} (derived)"]
         for key, listed in groupby(entries, lambda entry: entry.key):
             diff += [f" {key}:", *(_diff_line(entry, derivation) for entry in listed)]
-        return Finding(
-            name, "dependencies", "failed", summary, manifest, kind, diff, self.remedy(name)
+        moving = (entry for entry in entries if entry.standing == "test-only")
+        for tests_key, listed in groupby(moving, lambda entry: entry.key_for_tests):
+            diff += [f" {tests_key}:", *(f"+  - {entry.name}" for entry in listed)]
+        return replace(
+            finding,
+            outcome="failed",
+            summary="; ".join(faults_of(entries)),
+            kind="missing-dependency" if lacks else "unused-dependency",
+            detail=diff,
+            remedy=self.remedy(name),
         )
+
+    def _on_result(self, name: str, verdict: Verification) -> Iterator[Finding]:
+        """A check that crashed gets a line of its own, so that no passed line stands for it."""
+        checks = verdict.derivation.checks if verdict.derivation else []
+        if crashes := [check["message"] for check in checks if check["check"] == "crashed"]:
+            summary = "; ".join(crashes)
+            yield Finding(name, "result", "skipped", summary, self.manifest(name), "crashed")
 
     def _on_rebuild(self, name: str, verdict: Verification) -> Finding:
         manifest = self.manifest(name)
@@ -115,6 +144,8 @@ def tally(findings: Sequence[Finding]) -> str:
     passed = {finding.component for finding in findings if finding.outcome == "passed"} - failed
     counts = {"failed": failed, "passed": passed, "not checked": names - failed - passed}
     parts = [f"{len(members)} {word}" for word, members in counts.items() if members]
+    if unchecked := sum(finding.check == "result" for finding in findings):
+        parts.append(f"{unchecked} with a result check that crashed")
     return ", ".join(parts) or "nothing to check"
 
 
@@ -127,12 +158,25 @@ def _failed(
     return Finding(name, check, outcome, str(error), manifest, error.kind, detail)
 
 
+def _warnings(entries: Sequence[Entry], derivation: Derivation) -> Iterator[str]:
+    for entry in entries:
+        if entry.standing == "undecided":
+            fate = "stays" if entry.listed else "the build that passed had it"
+            reason = undecided_words(entry.name, derivation).partition("\n")[0]
+            yield f"{entry.name} is undecided, and {fate}: {reason}"
+    yield from (check["message"] for check in derivation.checks if check["check"] != "crashed")
+
+
 def _diff_line(entry: Entry, derivation: Derivation) -> str:
-    if entry.standing == "missing":
-        witness = derivation.witnesses[entry.name]
-        effect = "the build fails" if witness.kind == "fails" else "the output changes"
+    name, standing = entry.name, entry.standing
+    if standing == "missing":
+        witness = derivation.witnesses[name]
         evidence = headline(witness)[:_MOST_EVIDENCE]
-        return f"+  - {entry.name}  # without it {effect}: {evidence}"
-    if entry.standing == "unused":
-        return f"-  - {entry.name}  # the output is the same without it"
-    return f"   - {entry.name}" + ("  # implied" if entry.standing == "implied" else "")
+        cause = " in every repeat" if witness.cause == "repeated" else ""
+        return f"+  - {name}  # without it {EFFECTS[witness.kind]}{cause}: {evidence}"
+    if standing == "unused":
+        return f"-  - {name}  # {unused_words(name, derivation)}"
+    if standing == "test-only":
+        return f"-  - {name}  # only the tests use it"
+    remark = f"  # {standing}" if standing in ("implied", "undecided") else ""
+    return f"{' ' if entry.listed else '+'}  - {name}{remark}"

@@ -37,6 +37,8 @@ def markdown(graph: str, findings: Sequence[Finding]) -> str:
         lines += _fenced(finding.detail or [finding.summary], "diff" if finding.remedy else "text")
         if finding.remedy:
             lines += ["", "To mend it:", "", *_fenced([finding.remedy], "sh")]
+    if notes := [f"- {_span(f.component)}: {_escaped(n)}" for f in findings for n in f.notes]:
+        lines += ["", "### Notes", "", *notes]
     return "\n".join([*lines, ""])
 
 
@@ -49,6 +51,7 @@ def _test_case(graph: str, finding: Finding) -> Element:
     return el(
         "testcase",
         result,
+        el("system-out", "\n".join(finding.notes)) if finding.notes else None,
         classname=f"{graph}.{finding.component}",
         name=finding.check,
         file=finding.manifest,

@@ -10,6 +10,7 @@ from rocstack.build.schedule import run_graph
 from rocstack.build.workspace import Workspace
 from rocstack.derive.deriver import DeriveOptions
 from rocstack.derive.stack import StackDeriver
+from rocstack.model.declared import Entry, entries_of
 from rocstack.model.derivation import Derivation
 from rocstack.model.stack import Component, Stack
 from rocstack.util.errors import RocstackError
@@ -24,10 +25,12 @@ class Verification:
     derivation: Derivation | None = None
     failure: RocstackError | None = None
     rebuilt: Mapping[str, str] | None = None
+    # The manifest's entries, held against the derivation.
+    entries: Sequence[Entry] = ()
 
     @property
     def list_is_wrong(self) -> bool:
-        return bool(self.derivation and (self.derivation.added or self.derivation.unused))
+        return any(entry.is_wrong for entry in self.entries)
 
     @property
     def outcome(self) -> Literal["passed", "failed", "skipped"]:
@@ -48,7 +51,7 @@ def verify_stack(
     """What `names` need is only built, and has a verdict only if that did not work."""
     deriver = StackDeriver(workspace, stack, options)
     verdicts = {
-        name: Verification(component, derivation=result)
+        name: Verification(component, result, entries=entries_of(stack, component, result))
         if isinstance(result, Derivation)
         else Verification(component, failure=result)
         for name, result in deriver.derive_all(names, deps=False, keep_going=keep_going).items()

@@ -108,7 +108,7 @@ def test_rocm_10_1_is_the_core_and_only_what_it_needs():
 @pytest.mark.parametrize("graph", [*UPSTREAM, "rocm-4.5"])
 def test_an_upstream_graph_is_listed_as_not_built_and_as_in_the_manual(graph):
     stack = load_stack(FILES, graph)
-    assert set(recorded_statuses(FILES, stack).values()) == {"not built"}
+    assert set(map(str, recorded_statuses(FILES, stack).values())) == {"not built"}
     row = rf"\| `{graph}` \| \S+ \| {len(stack.nodes)} \| `{stack.container.name}` \| `(.+?)`"
     assert re.findall(row, (SHIPPED / "docs/rocm-7.2.md").read_text()) == [stack.prefix]
 

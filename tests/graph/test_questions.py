@@ -7,11 +7,7 @@ import pytest
 from support.cli import rocstack, write_files
 from support.graphs import write_graph
 from support.needs import require_program
-
-from rocstack.catalog.files import CatalogFiles
-from rocstack.catalog.stack import load_stack
-from rocstack.store.cache import Cache
-from rocstack.store.history import remember
+from support.records import Records
 
 SUMMARY = 'Says "hi" & <b>bye</b> &lt; \\N \\" ]; x -> y \\'
 COMPONENTS = {
@@ -44,9 +40,9 @@ def test_order_takes_in_needs_and_leaves_the_cache_alone(ask, tmp_path):
 
 
 def test_the_critical_path_uses_records_and_names_what_has_none(ask, tmp_path):
-    stack = load_stack(CatalogFiles(tmp_path), "demo")
+    records = Records(tmp_path / "cache", tmp_path, "demo")
     for name, seconds in {"low": 10, "left": 5, "right": 20, "end": 25, "kit": 999}.items():
-        remember(Cache(tmp_path / "cache"), stack, name, seconds=seconds)
+        records.timed(name, seconds)
     found = ask("order", "--waves", "--json").json
     assert found["critical_path"] == {"components": ["low", "right", "app"], "seconds": 30}
     assert found["unrecorded"] == ["app"]

@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 
 import pytest
 from support.cli import rocstack
@@ -45,42 +46,76 @@ def test_a_failure_blocks_what_needs_it(site):
     assert list(site.report("low")) == ["low"]
 
 
+def test_after_a_good_night_and_a_bad_one_the_page_says_what_is_blocked_and_since_when(site):
+    for name in ("low", "mid", "top"):
+        site.records.built(name)
+        site.records.derived(name)
+    before = time.time()
+    site.records.failed("low", "step 1 failed", "a\nb\n")
+    found = site.report()
+    assert (found["low"], found["mid"], found["top"]) == ("failed", "blocked", "blocked")
+    failed_at = site.result.json["components"]["low"]["failed_at"]
+    assert before <= failed_at <= time.time()
+    assert time.strftime("failed at %Y-%m-%d %H:%M UTC", time.gmtime(failed_at)) in site.html
+    assert "blocks 2 components: mid, top" in site.html
+    site.records.built("low")
+    assert set(site.report().values()) == {"provided", "verified"}
+
+
 def test_the_manifest_counts_as_it_is_now(site):
     site.records.built("low")
     site.records.derived("low", unused=["bc"], added=["flex"])
     assert site.report()["low"] == "mismatch"
     assert "lacks flex; need not have bc" in site.html
     path = site.folder / "components/low.yaml"
-    edits = {"verified": ["flex", "xxd"], "mismatch": ["flex"], "built": ["flex", "m4", "xxd"]}
+    edits = {"verified": ["flex", "xxd"], "mismatch": ["flex"], "unbuilt": ["flex", "m4", "xxd"]}
     for status, declared in edits.items():
         path.write_text(json.dumps(json.loads(path.read_text()) | {"build-depends": declared}))
         assert site.report()["low"] == status
 
 
 def test_what_is_out_of_date_says_so(site):
-    site.records.built("low", version="0.9")
-    site.records.built("mid")
-    site.records.derived("mid")
-    site.records.remember("mid", derived_from="other output")
-    assert site.report() == {"base": "provided", "low": "unbuilt", "mid": "built", "top": "unbuilt"}
-    assert "was of version 0.9" in site.html and "derived for an earlier build" in site.html
+    site.records.built("low")
+    (site.folder / "src/file").write_text("edited")
+    assert site.report()["low"] == "unbuilt" and "of another source or recipe" in site.html
+    (site.folder / "src/file").write_text("")
     remove_tree(site.folder / "cache/builds")
-    assert site.report()["mid"] == "unbuilt" and "has left the cache" in site.html
+    assert site.report()["low"] == "unbuilt" and "has left the cache" in site.html
 
 
-@pytest.mark.parametrize("damage", [{"derivation": {"witnesses": 3}}, {"failure": "text"}])
+def test_the_page_claims_no_more_than_was_run(site):
+    site.records.built("low")
+    crash = {"check": "crashed", "message": "the result was not checked: killed"}
+    because = {"bc": "the archive varies"}
+    site.records.derived(
+        "low", undecided=["bc"], undecided_because=because, confirmation="none", checks=[crash]
+    )
+    assert site.report()["low"] == "verified"
+    for words in (
+        "undecided: bc",
+        "the archive varies",
+        "Built once",
+        "its result was not checked",
+    ):
+        assert words in site.html
+    assert "same output" not in site.html and "bit for bit" not in site.html
+
+
+@pytest.mark.parametrize("damage", ["{", '{"format": 1, "failure": "text"}'])
 def test_a_damaged_record_costs_only_its_component(site, damage):
     site.records.built("low")
     site.records.built("mid")
-    site.records.remember("low", **damage)
-    assert site.report()["mid"] == "built"
-    assert "record of low is damaged" in site.result.stderr
+    (path,) = site.records.cache.path("results", site.records.journal.recipe_key("mid")).iterdir()
+    path.write_text(damage)
+    found = site.report()
+    assert (found["low"], found["mid"]) == ("built", "unbuilt")
+    assert "record of mid is damaged" in site.result.stderr
 
 
 def test_no_file_outside_the_cache_gets_in(site):
     (site.folder / "private").write_text("error: private words")
     for log in (site.folder / "private", site.folder / "cache/../private"):
-        site.records.remember("low", failure={"kind": "compile", "message": "m", "log": str(log)})
+        site.records.failed("low", "m", "", path=log)
         assert site.report()["low"] == "failed" and "private words" not in site.html
 
 

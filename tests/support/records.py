@@ -1,39 +1,62 @@
 """A cache that remembers builds which never ran, for tests of what only reads the cache."""
 
+from dataclasses import asdict, replace
+from types import SimpleNamespace
+
+from rocstack.build.journal import Journal
+from rocstack.build.machine import Machine, Settings
+from rocstack.build.snapshots import Snapshots
 from rocstack.catalog.files import CatalogFiles
+from rocstack.catalog.lock import with_lock
 from rocstack.catalog.stack import load_stack
 from rocstack.model.derivation import Derivation, Witness
-from rocstack.store import history
-from rocstack.store.builds import BuildStore
-from rocstack.store.cache import Cache
+from rocstack.store.results import Measures, latest_key
+from rocstack.util.errors import BuildError
 from rocstack.util.keys import key_of
+from rocstack.util.reporter import Reporter
 
 
 class Records:
+    """Writes through the journal, as runs do. Make a new one after editing the project."""
+
     def __init__(self, cache, project, graph):
-        self.cache = Cache(cache)
-        self.stack = load_stack(CatalogFiles(project), graph)
+        files = CatalogFiles(project)
+        self.stack = with_lock(files, load_stack(files, graph))
+        self.machine = Machine(Settings(cache_dir=cache), Reporter())
+        self.cache = self.machine.cache
+        self.snapshots = Snapshots(self.machine.sources(self.stack.container), copy=False)
+        self.journal = Journal(self.cache, self.stack, self.snapshots)
+        self.builds = {}
 
-    def remember(self, name, **facts):
-        history.remember(self.cache, self.stack, name, **facts)
+    def timed(self, name, seconds):
+        measures = Measures(1e9, seconds)
+        key = latest_key(self.stack, name)
+        self.journal.results.update_latest(key, lambda latest: replace(latest, measures=measures))
 
-    def built(self, name, started=1e9, seconds=60.0, log="$ make\n", version=None):
-        key = key_of([name])
-        measures = {"started": started, "seconds": seconds, "cpu_seconds": seconds * 1.5}
-        measures["peak_memory"] = 1 << 28
-        facts = {"version": version or self.stack.nodes[name].version, "inputs": {"source": key}}
+    def built(self, name, started=1e9, seconds=60.0, log="$ make\n", output="", packages=None):
+        node = self.stack.nodes[name]
+        below = {need: self.builds[need].digest for need in node.needs if need in self.builds}
+        inputs = {"recipe": self.journal.recipe_key(name), "lists": str(node.build_depends)}
+        inputs |= {"package": packages or {}, "component": below}
+        spec = SimpleNamespace(key=key_of(inputs), version=node.version, inputs=inputs)
+        facts = {"inputs": inputs, **asdict(Measures(started, seconds, seconds * 1.5, 1 << 28))}
         with self.cache.scratch() as folder:
             (folder / "tree").mkdir()
             (folder / "log").write_bytes(log.encode(errors="surrogateescape"))
-            BuildStore(self.cache).add(key, folder / "tree", folder / "log", facts | measures)
-        self.remember(name, key=key, failure=None, **measures)
+            listing = {name: f"link {output}"}
+            self.builds[name] = self.machine.builds.add(
+                spec.key, folder, listing, folder / "log", facts
+            )
+        self.journal.note_build(node, spec)
 
-    def failed(self, name, message, log):
-        path = self.cache.path("logs", f"{name}.log")
-        path.parent.mkdir(exist_ok=True)
-        path.write_text(log)
-        failure = {"kind": "compile", "message": message, "evidence": log.splitlines()[-2:]}
-        self.remember(name, failure=failure | {"log": str(path), "hint": message})
+    def failed(self, name, message, log, path=None):
+        if path is None:
+            path = self.cache.path("logs", f"{name}.log")
+            path.parent.mkdir(exist_ok=True)
+            path.write_text(log)
+        error = BuildError(message, kind="compile", hint=message, evidence=log.splitlines()[-2:])
+        error.log = str(path)
+        self.journal.note_failure(self.stack.nodes[name], error)
 
     def derived(self, name, evidence="not found", added=(), unused=(), implied=(), **fields):
         """Every declared entry is needed, but for those named."""
@@ -46,7 +69,13 @@ class Records:
             implied=list(implied),
             unused=list(unused),
             added=list(added),
-            witnesses={e: Witness("fails", evidence, {e: [f"/usr/include/{e}.h"]}) for e in kept},
+            witnesses={
+                entry: Witness(
+                    "fails", evidence, {entry: [f"/usr/include/{entry}.h"]}, cause="named"
+                )
+                for entry in kept
+                if entry not in fields.get("undecided", ())
+            },
             depends=["libc6"],
             control=", ".join(kept),
             declared=declared,
@@ -56,6 +85,8 @@ class Records:
             unreproducible=[],
             container=self.stack.container.name,
             versions={},
-            **fields,
+            confirmation="replayed",
         )
-        self.remember(name, derivation=derivation.to_json())
+        derivation = replace(derivation, **fields)
+        self.journal.note_derivation(node, derivation, self.builds[name].key)
+        return derivation

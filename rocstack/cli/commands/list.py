@@ -4,9 +4,10 @@ import click
 
 from rocstack.catalog.files import CatalogFiles
 from rocstack.catalog.stack import load_container, load_stack
-from rocstack.catalog.status import graph_status, recorded_statuses
+from rocstack.catalog.status import NOT_BUILT, graph_status, other_builds, recorded_statuses
 from rocstack.cli import output
 from rocstack.cli.options import catalog_files, json_option, stack_options
+from rocstack.cli.statuses import status_fields, status_words
 from rocstack.model.stack import Component, Stack
 
 Rows = list[dict[str, str]]
@@ -28,37 +29,41 @@ def command(stack: Stack, kind: str) -> None:
     """
     files = catalog_files()
     if kind == "components":
-        rows = _components(files, stack)
+        rows, fields = _components(files, stack)
+        output.document({kind: [row | more for row, more in zip(rows, fields, strict=True)]})
     else:
         rows = _graphs(files) if kind == "graphs" else _containers(files)
-    output.document({kind: rows})
+        output.document({kind: rows})
     if rows:
         output.table(list(rows[0]), [list(row.values()) for row in rows])
 
 
-def _components(files: CatalogFiles, stack: Stack) -> Rows:
+def _components(files: CatalogFiles, stack: Stack) -> tuple[Rows, list[dict[str, object]]]:
+    """The table, and for each row the fields that JSON has in place of its words."""
     statuses = recorded_statuses(files, stack)
-    return [
+    others = other_builds(files, stack, [n for n, s in statuses.items() if s.level == NOT_BUILT])
+    rows = [
         {
             "name": name,
             "version": node.version if isinstance(node, Component) else "",
-            "status": statuses[name],
+            "status": status_words(statuses[name], others.get(name, ())),
             "summary": node.summary,
         }
         for name, node in stack.nodes.items()
     ]
+    return rows, [status_fields(statuses[name], others.get(name, ())) for name in stack.nodes]
 
 
 def _graphs(files: CatalogFiles) -> Rows:
     rows = []
     for stack in (load_stack(files, name) for name in files.paths("graphs")):
         statuses = recorded_statuses(files, stack)
-        counts = sorted(Counter(statuses.values()).items())
+        counts = sorted(Counter(map(str, statuses.values())).items())
         rows.append(
             {
                 "name": stack.name,
                 "container": stack.container.name,
-                "status": graph_status(statuses),
+                "status": str(graph_status(statuses)),
                 "components": ", ".join(f"{count} {status}" for status, count in counts),
             }
         )

@@ -3,14 +3,21 @@ from pathlib import Path
 
 import click
 
+from rocstack.catalog.status import with_locked_commits
 from rocstack.cli import output
 from rocstack.cli.destination import deliver
-from rocstack.cli.options import components_argument, json_option, selected, stack_options
+from rocstack.cli.options import (
+    catalog_files,
+    components_argument,
+    json_option,
+    selected,
+    stack_options,
+)
 from rocstack.cli.progress import reporting
+from rocstack.derive.recall import Recall
 from rocstack.model.stack import Stack
 from rocstack.report.document import render
-from rocstack.report.gather import gather
-from rocstack.store.cache import Cache, default_cache_dir
+from rocstack.report.gather import Record, gather
 
 
 @click.command("report")
@@ -35,11 +42,26 @@ def command(stack: Stack, names: tuple[str, ...], destination: Path) -> None:
       rocstack report
       rocstack report hipblaslt --graph rocm-7.2 -o hipblaslt.html
     """
-    cache = Cache() if default_cache_dir().is_dir() else None
+    stack = with_locked_commits(catalog_files(), stack)
+    recall = Recall.of_default_cache(stack)
     with reporting() as reporter:
-        records = gather(cache, stack, selected(stack, names), reporter)
+        records = gather(recall, stack, selected(stack, names), reporter)
     page = render(stack, records, time.time())
     deliver(page, destination)
     where = {"html": page} if str(destination) == "-" else {"report": destination.resolve()}
-    statuses = {name: {"status": record.status} for name, record in records.items()}
+    statuses = {name: _entry(record) for name, record in records.items()}
     output.document(where | {"components": statuses})
+
+
+def _entry(record: Record) -> dict[str, object]:
+    derivation = record.derivation
+    return {
+        "status": record.status,
+        "older_method": record.is_older,
+        "blocked_by": list(record.blocked_by),
+        "failed_at": record.failure.time if record.failure else None,
+        "confirmation": derivation.confirmation if derivation else None,
+        "undecided": derivation.undecided if derivation else [],
+        "checks": derivation.checks if derivation else [],
+        "note": record.note,
+    }

@@ -2,9 +2,10 @@ import shlex
 
 import click
 
-from rocstack.catalog.status import recorded_statuses
+from rocstack.catalog.status import NOT_BUILT, other_builds, recorded_statuses
 from rocstack.cli import output
 from rocstack.cli.options import catalog_files, complete_component, json_option, stack_options
+from rocstack.cli.statuses import status_fields, status_words
 from rocstack.model.recipe import recipe_for
 from rocstack.model.stack import Archive, Component, GitSource, Provided, Source, Stack
 
@@ -26,12 +27,16 @@ def command(stack: Stack, name: str) -> None:
     """
     node = stack.nodes[stack.canonical(name)]
     facts: Facts = {"name": node.name, "summary": node.summary, "aliases": list(node.aliases)}
-    facts["status"] = recorded_statuses(catalog_files(), stack)[node.name]
+    files = catalog_files()
+    status = recorded_statuses(files, stack)[node.name]
+    unbuilt = [node.name] if status.level == NOT_BUILT else []
+    others = other_builds(files, stack, unbuilt).get(node.name, ())
+    facts["status"] = status_words(status, others)
     if isinstance(node, Provided):
         facts["packages"] = list(map(str, node.packages))
     else:
         facts |= _recipe_facts(stack, node)
-    output.document(facts)
+    output.document(facts | status_fields(status, others))
     for key, value in facts.items():
         if isinstance(value, list):
             value = (f"\n{'':17}" if key in _ONE_A_LINE else ", ").join(value)

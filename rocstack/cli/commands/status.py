@@ -27,5 +27,6 @@ def command(stack: Stack, settings: Settings, write: bool) -> None:
         statuses = proven_statuses(Builder(workspace, stack, dry_run=True))
     if write:
         output.note(f"wrote {write_statuses(catalog_files(), stack, statuses)}")
-    output.document({"status": graph_status(statuses), "components": statuses})
-    output.table(("component", "status"), statuses.items())
+    words = {name: str(status) for name, status in statuses.items()}
+    output.document({"status": str(graph_status(statuses)), "components": words})
+    output.table(("component", "status"), words.items())

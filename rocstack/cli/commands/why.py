@@ -2,8 +2,9 @@ from itertools import islice, pairwise
 
 import click
 
+from rocstack.catalog.status import with_locked_commits
 from rocstack.cli import output
-from rocstack.cli.options import complete_component, json_option, stack_options
+from rocstack.cli.options import catalog_files, complete_component, json_option, stack_options
 from rocstack.cli.relatives import tests_option
 from rocstack.cli.witnesses import explain_edge, explain_package
 from rocstack.graph.drawing import edge_kind
@@ -31,7 +32,7 @@ def command(stack: Stack, name: str, needed: str, limit: int, tests: bool) -> No
     """Show why a component needs another, or a package.
 
     For a component, the chains of edges, shortest first. For a package, the witness and the
-    files used, from the last `derive`.
+    files used, from the derivation of the component as it stands now.
 
     \b
     Examples:
@@ -40,6 +41,7 @@ def command(stack: Stack, name: str, needed: str, limit: int, tests: bool) -> No
       rocstack why hipblaslt rocr --graph rocm-7.2 --limit 1
     """
     name = stack.canonical(name)
+    stack = with_locked_commits(catalog_files(), stack)
     try:
         needed = stack.canonical(needed)
     except InputError as unknown:

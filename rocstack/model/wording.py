@@ -1,0 +1,26 @@
+"""The words in which every command says what a derivation showed, and no more than that."""
+
+from rocstack.model.derivation import Derivation, Witness
+
+EFFECTS = {"fails": "the build fails", "changes-output": "the output changes"}
+_CAUSES = {
+    "named": "The evidence is tied to something that was taken away.",
+    "repeated": "It came back in every repeat, while builds with the entry passed.",
+    None: "Whether the entry caused this was not checked.",
+}
+
+
+def cause_words(witness: Witness) -> str:
+    return _CAUSES[witness.cause]
+
+
+def unused_words(name: str, derivation: Derivation) -> str:
+    """Why an entry can go. Outputs were compared only if the root is another without it."""
+    if derivation.confirmation == "none" or name in derivation.versions:
+        return "the root has it without being asked"
+    varying = ", but for what varies between builds" if derivation.unreproducible else ""
+    return f"the output is the same without it{varying}"
+
+
+def undecided_words(name: str, derivation: Derivation) -> str:
+    return derivation.undecided_because.get(name, "it was shown neither needed nor unused")
