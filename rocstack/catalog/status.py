@@ -91,11 +91,11 @@ def other_builds(
             other = load_stack(files, graph)
             record = _StatusFile(files, other)
             for name in shared:
-                node = other.nodes.get(name)
-                if isinstance(node, Component) and node.version != versions[name]:
+                built = other.nodes.get(name)
+                if isinstance(built, Component) and built.version != versions[name]:
                     status = record.status(name)
                     if status.level in (BUILT, DERIVED):
-                        found.setdefault(name, []).append(OtherBuild(graph, node.version, status))
+                        found.setdefault(name, []).append(OtherBuild(graph, built.version, status))
     return found
 
 
