@@ -13,6 +13,7 @@ from typing import Literal, Protocol
 from rocstack.derive.comparison import Comparison, Output, compare
 from rocstack.diagnosis.cause import Cause
 from rocstack.model.derivation import Witness
+from rocstack.util.keys import key_of
 
 _log = logging.getLogger(__name__)
 # Of one package, in a result.
@@ -81,6 +82,8 @@ class Experiment:
     title: str = ""
     _trials: list[Sample] = field(default_factory=list)
     _own_controls: list[Sample] = field(default_factory=list)
+    # By the trial's listing and the number of controls that varied: most repeats change neither.
+    _comparisons: dict[tuple[str, int], Comparison] = field(default_factory=dict)
 
     def verdict(self) -> Verdict:
         self._trials.append(self.bench.trial())
@@ -95,7 +98,13 @@ class Experiment:
         """The trials that ran to their end, in the light of all controls so far."""
         seen = [sample.output for sample in self.controls if sample.output]
         varied = [output for output in seen if output.listing != self.reference.listing]
-        return [(t, compare(self.reference, t.output, varied)) for t in self._trials if t.output]
+        return [(t, self._comparison(t.output, varied)) for t in self._trials if t.output]
+
+    def _comparison(self, trial: Output, varied: Sequence[Output]) -> Comparison:
+        key = key_of(dict(trial.listing)), len(varied)
+        if key not in self._comparisons:
+            self._comparisons[key] = compare(self.reference, trial, varied)
+        return self._comparisons[key]
 
     def _plain_verdict(self, compared: Sequence[tuple[Sample, Comparison]]) -> Verdict | None:
         """One that a single build settles."""
