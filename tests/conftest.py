@@ -3,12 +3,14 @@
 import os
 import signal
 import tempfile
+from contextlib import ExitStack
 from pathlib import Path
 
 import docker
 import pytest
 from hypothesis import settings
 from support.apt_archive import apt_archive
+from support.caches import empty_cache
 from support.engine import engine_name, private_engine
 from support.needs import require
 from support.ordinary_user import OrdinaryUser, install_wheel
@@ -23,8 +25,6 @@ from rocstack.store.cache import Cache
 from rocstack.util.errors import MachineError
 from rocstack.util.files import remove_tree
 from rocstack.util.reporter import Reporter
-
-SHARED_AREAS = ("bases", "current", "downloads", "indexes", "layers", "locks", "contents", "tools")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -52,19 +52,8 @@ def warm_cache():
 @pytest.fixture
 def new_cache(warm_cache):
     """Makes cache folders in which nothing has been built."""
-    made = []
-
-    def make():
-        (warm_cache / "of-tests").mkdir(exist_ok=True)
-        made.append(Path(tempfile.mkdtemp(dir=warm_cache / "of-tests")))
-        for area in SHARED_AREAS:
-            (warm_cache / area).mkdir(exist_ok=True)
-            (made[-1] / area).symlink_to(warm_cache / area)
-        return made[-1]
-
-    yield make
-    for folder in made:
-        remove_tree(folder)
+    with ExitStack() as made:
+        yield lambda: made.enter_context(empty_cache(warm_cache))
 
 
 @pytest.fixture

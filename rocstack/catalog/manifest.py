@@ -1,5 +1,6 @@
 """From a manifest's fields to the component of one version."""
 
+import dataclasses
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -89,37 +90,34 @@ def component_of(
     def components(key: str) -> tuple[str, ...]:
         return tuple(dict.fromkeys(map(canonical, recipe.get(key, ()))))
 
-    return Component(
-        name=name,
-        version=version,
-        source=_source(recipe["source"], folder),
-        summary=recipe.get("summary", ""),
-        homepage=_optional(recipe.get("homepage")),
-        license=recipe.get("license"),
-        aliases=texts(recipe.get("aliases", ())),
-        architecture=recipe.get("architecture", "any"),
-        extra_sources={
-            key: _source(fields, folder)
-            for key, fields in recipe.get("extra-sources", {}).items()
-            if fields is not None
+    # A key that needs no conversion reaches the attribute of its name.
+    attributes = {
+        attribute.name: _plain(recipe[key])
+        for attribute in dataclasses.fields(Component)
+        if (key := attribute.name.replace("_", "-")) in recipe
+    }
+    gpu = recipe.get("gpu")
+    converted: dict[str, Any] = {
+        "source": _source(recipe["source"], folder),
+        "extra_sources": {
+            key: _source(extra, folder)
+            for key, extra in recipe.get("extra-sources", {}).items()
+            if extra is not None
         },
-        patches=tuple(existing_file(patch, folder) for patch in recipe.get("patches", ())),
-        wheels=tuple(
+        "patches": tuple(existing_file(patch, folder) for patch in recipe.get("patches", ())),
+        "wheels": tuple(
             Wheel(str(wheel["name"]), str(wheel["sha256"]), texts(wheel.get("url", ())))
             for wheel in recipe.get("wheels", ())
         ),
-        needs=components("needs"),
-        test_needs=components("test-needs"),
-        runtime_needs=components("runtime-needs"),
-        build_depends=tuple(dict.fromkeys(recipe.get("build-depends", ()))),
-        test_depends=recipe.get("test-depends", ()),
-        build_conflicts=recipe.get("build-conflicts", ()),
-        incompatible=tuple(
+        "needs": components("needs"),
+        "test_needs": components("test-needs"),
+        "runtime_needs": components("runtime-needs"),
+        "build_depends": tuple(dict.fromkeys(recipe.get("build-depends", ()))),
+        "incompatible": tuple(
             Incompatibility(entry["packages"], entry["reason"])
             for entry in recipe.get("incompatible", ())
         ),
-        depends=recipe.get("depends", ()),
-        cmake=None
+        "cmake": None
         if "steps" in recipe
         else CMake(
             str(cmake.get("source-dir", ".")),
@@ -127,20 +125,23 @@ def component_of(
             cmake.get("build-type", "Release"),
             cmake.get("generator"),
         ),
-        steps=texts(recipe.get("steps", ())),
-        test=texts(recipe.get("test", ())),
-        env=text_map(recipe.get("env", {})),
-        run_env=text_map(recipe.get("run-env", {})),
-        gpu=GpuSupport(_optional(gpu.get("option")), texts(gpu.get("supported", ())))
-        if (gpu := recipe.get("gpu"))
+        "gpu": GpuSupport(_optional(gpu.get("option")), texts(gpu.get("supported", ())))
+        if gpu
         else None,
-        outputs=texts(recipe.get("outputs", ())),
-        memory_per_job=recipe.get("memory-per-job"),
-        resume=recipe.get("resume", cmake.get("generator") == "Ninja"),
-        debian=debian_names(recipe),
-        stand_in=recipe.get("stand-in") or None,
-        location=here,
-    )
+        "resume": recipe.get("resume", cmake.get("generator") == "Ninja"),
+        "debian": debian_names(recipe),
+        "stand_in": recipe.get("stand-in") or None,
+    }
+    return Component(name, version, location=here, **attributes | converted)
+
+
+def _plain(value: Any) -> Any:
+    """Without the places at which its texts were written, and without removed entries."""
+    if isinstance(value, Mapping):
+        return {str(key): _plain(inner) for key, inner in value.items() if inner is not None}
+    if isinstance(value, tuple):
+        return tuple(map(_plain, value))
+    return str(value) if isinstance(value, Located) else value
 
 
 def debian_names(recipe: Mapping[str, Any]) -> DebianNames:

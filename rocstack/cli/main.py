@@ -62,15 +62,15 @@ def cli(ctx: click.Context, project: Path, graph: str | None) -> None:
       rocstack order --graph rocm-7.2 --waves
     """
     # File modes end up in roots and packages, so they must not follow the user's umask.
-    ctx.obj = Invocation(project, graph, users_umask=os.umask(0o022))
+    ctx.meta[Invocation.KEY] = Invocation(project, graph, users_umask=os.umask(0o022))
 
 
 def run(arguments: list[str]) -> int:
     """Run one command line, and return its exit status."""
     own = arguments[: arguments.index("--")] if "--" in arguments else arguments
-    output.begin(as_json="--json" in own)
+    printer = output.Printer(as_json="--json" in own)
     try:
-        status = cli.main(arguments, "rocstack", standalone_mode=False)
+        status = cli.main(arguments, "rocstack", standalone_mode=False, obj=printer)
         sys.stdout.flush()
     except click.exceptions.NoArgsIsHelpError as usage:
         usage.show()
@@ -78,20 +78,20 @@ def run(arguments: list[str]) -> int:
     except click.ClickException as usage:
         context = getattr(usage, "ctx", None)
         hint = f"see '{context.command_path} --help'" if context else None
-        return output.fail(InputError(usage.format_message(), kind="usage", hint=hint))
+        return printer.fail(InputError(usage.format_message(), kind="usage", hint=hint))
     except RocstackError as error:
-        return output.fail(error)
+        return printer.fail(error)
     except (click.Abort, KeyboardInterrupt):
         hint = "finished work is kept; run the same command to go on"
-        output.fail(RocstackError("interrupted", kind="interrupted", hint=hint))
+        printer.fail(RocstackError("interrupted", kind="interrupted", hint=hint))
         return _INTERRUPTED
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 128 + signal.SIGPIPE
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            return output.fail(disk_full())
-        return output.fail(MachineError(str(error)))
+            return printer.fail(disk_full())
+        return printer.fail(MachineError(str(error)))
     return status if isinstance(status, int) else 0
 
 

@@ -18,21 +18,26 @@ Command = Callable[..., Any]
 class Invocation:
     """What was given before the command's name."""
 
+    KEY = "rocstack.invocation"
+
     def __init__(self, project: Path, graph: str | None, users_umask: int) -> None:
         self.files = CatalogFiles(project)
         self.graph = graph
         self.users_umask = users_umask
 
 
+def invocation() -> Invocation:
+    found: Invocation = click.get_current_context().meta[Invocation.KEY]
+    return found
+
+
 def catalog_files() -> CatalogFiles:
-    invocation: Invocation = click.get_current_context().obj
-    return invocation.files
+    return invocation().files
 
 
 def chosen_graph(graph: str | None) -> str | None:
     """The graph named after the command, or else before it."""
-    invocation: Invocation = click.get_current_context().obj
-    return graph or invocation.graph
+    return graph or invocation().graph
 
 
 def json_option(command: Command) -> Command:

@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import TextIO
 
 import click
@@ -11,17 +12,27 @@ import click
 from rocstack.util.errors import RocstackError
 from rocstack.util.text import plain
 
-_as_json = False
-_document_printed = False
 
+@dataclass
+class Printer:
+    """How one command line prints its result. It is the object of click's context."""
 
-def begin(*, as_json: bool) -> None:
-    global _as_json, _document_printed
-    _as_json, _document_printed = as_json, False
+    as_json: bool = False
+    _has_printed: bool = False
+
+    def document(self, value: object) -> None:
+        if self.as_json and not self._has_printed:
+            self._has_printed = True
+            click.echo(json.dumps(value, indent=2, default=os.fspath))
+
+    def fail(self, error: RocstackError) -> int:
+        show_error(error)
+        self.document({"error": error.to_json()})
+        return error.exit_status
 
 
 def wants_json() -> bool:
-    return _as_json
+    return click.get_current_context().ensure_object(Printer).as_json
 
 
 def is_fancy(stream: TextIO) -> bool:
@@ -30,7 +41,7 @@ def is_fancy(stream: TextIO) -> bool:
 
 def say(text: str = "", *, bold: bool = False, colour: str | None = None) -> None:
     """A line of a command's readable result. It is left out under --json."""
-    if not _as_json:
+    if not wants_json():
         click.secho(plain(text), bold=bold, fg=colour, color=is_fancy(sys.stdout))
 
 
@@ -41,10 +52,7 @@ def note(text: str, *, colour: str | None = None) -> None:
 
 def document(value: object) -> None:
     """A command's JSON result. It is left out without --json, and printed at most once."""
-    global _document_printed
-    if _as_json and not _document_printed:
-        _document_printed = True
-        click.echo(json.dumps(value, indent=2, default=os.fspath))
+    click.get_current_context().ensure_object(Printer).document(value)
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]], indent: str = "") -> None:
@@ -63,12 +71,6 @@ def show_error(error: RocstackError, subject: str | None = None) -> None:
         note(f"  hint: {error.hint}")
     if error.log:
         note(f"  log: {error.log}")
-
-
-def fail(error: RocstackError) -> int:
-    show_error(error)
-    document({"error": error.to_json()})
-    return error.exit_status
 
 
 def finish(status: int) -> None:

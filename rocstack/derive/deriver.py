@@ -97,10 +97,18 @@ class Deriver:
     def search(
         self, subject: Subject, reference: Reference, check_tests: TestCheck | None = None
     ) -> Iterator[Search]:
-        workspace, base = self.workspace, self.planner.roots.base.packages
+        workspace, roots = self.workspace, self.planner.roots
         cache, width = workspace.cache, workspace.budget.cores
         with cache.scratch() as shelf, worker_threads(workspace, width) as pool:
-            trials = Trials(workspace.executor, cache, reference, base, shelf, check_tests)
+            trials = Trials(
+                workspace.executor,
+                cache,
+                reference,
+                roots.base.packages,
+                roots.has_root,
+                shelf,
+                check_tests,
+            )
             yield Search(subject, trials, self.planner.spec, workspace.reporter, pool, width)
 
     def derivation(

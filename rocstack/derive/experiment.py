@@ -128,9 +128,13 @@ class Experiment:
         can_afford = (
             sum(sample.cpu_seconds for sample in own[1:]) < budget and len(own) < _MOST_RUNS
         )
-        wanted = _ENOUGH_IF_FLAKY if self._is_unsteady() else _ENOUGH
+        # Once a trial has run to its end, those that failed did so by chance, and do not count.
+        finished = [trial for trial in self._trials if trial.output]
+        wanted = _ENOUGH_IF_FLAKY if self._is_unsteady() and not finished else _ENOUGH
         controls_wanted = can_afford and self._passed_controls() < _ENOUGH
-        trials_wanted = len(self._trials) < (wanted if can_afford else 2)
+        trials_wanted = len(self._trials) < 2 or (
+            can_afford and len(finished or self._trials) < wanted
+        )
         # One control comes after the trial in any case: only it shows what the clock changed.
         if not self._own_controls or (
             controls_wanted and (len(self._own_controls) < len(self._trials) or not trials_wanted)

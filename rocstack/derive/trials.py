@@ -15,6 +15,7 @@ from rocstack.derive.experiment import Experiment, Sample, Verdict
 from rocstack.derive.reference import Reference
 from rocstack.diagnosis.cause import cause_of
 from rocstack.diagnosis.failures import MACHINE_FAULTS
+from rocstack.distro.plan import Plan
 from rocstack.model.derivation import Witness
 from rocstack.store.cache import Cache
 from rocstack.store.records import read_record, write_record
@@ -44,6 +45,7 @@ class Trials:
         cache: Cache,
         reference: Reference,
         base: Collection[str],
+        has_root: Callable[[Plan], bool],
         shelf: Path,
         check_tests: TestCheck | None = None,
     ) -> None:
@@ -55,6 +57,7 @@ class Trials:
         # The verdicts for which something was built, in this run or an earlier one.
         self.verdicts: list[Verdict] = []
         self._base = base
+        self._has_root = has_root
         self._controls: list[Sample] = []
 
     def removed(self, spec: BuildSpec) -> list[str]:
@@ -70,9 +73,12 @@ class Trials:
         if mode == "purged" and self._goes_unnoticed(spec):
             _log.info("%s: no build, since nothing looked at %s", subject, ", ".join(removed))
             return Verdict()
-        name = f"{key_of([METHOD, spec.key, self.check_tests is not None])}-{mode}"
-        stored = reference.folder / "trials" / f"{name}.json"
-        with self.cache.lock(f"trials-{reference.spec.key}-{name}"):
+        key = verdict_key(spec, checks_tests=self.check_tests is not None)
+        with self.cache.lock(f"trials-{reference.spec.key}-{key}"):
+            stored = reference.folder / "trials" / f"{key}-{mode}.json"
+            if mode == "purged" and not stored.exists() and self._has_root(spec.plan):
+                # That spares the purge, and a trial that passes there is the confirmation too.
+                mode, stored = "fresh", stored.with_name(f"{key}-fresh.json")
             if record := read_record(stored):
                 witness = record["witness"] and Witness(**record["witness"])
                 verdict = replace(Verdict(**record), witness=witness)
@@ -181,6 +187,11 @@ class _Bench:
             tree = reference.tree
         losses = trials.check_tests(attempt, log, removed) if trials.check_tests else ()
         return attempt, replace(sample, output=Output(tree, attempt.listing), test_losses=losses)
+
+
+def verdict_key(spec: BuildSpec, *, checks_tests: bool) -> str:
+    """Within the folder of one reference."""
+    return key_of([METHOD, spec.key, checks_tests])
 
 
 def _summary(verdict: Verdict) -> str:

@@ -143,6 +143,10 @@ class Roots:
         self.downloads.share(remote.values())
         return {key: files.get(key) or plan.local[deb.name].path for key, deb in plan.debs.items()}
 
+    def has_root(self, plan: Plan) -> bool:
+        """Whether `root` has nothing to install."""
+        return Layers(self._cache, self.sandbox, self.base).find(plan.digests) is not None
+
     def root(self, plan: Plan) -> Root:
         """A root in which exactly the plan has been installed, and nothing ever removed."""
         layers = Layers(self._cache, self.sandbox, self.base)

@@ -5,7 +5,6 @@ import re
 import resource
 import select
 import shlex
-import socket
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -15,7 +14,9 @@ from pathlib import Path
 from typing import Any, Literal
 
 from rocstack.sandbox import host
+from rocstack.sandbox.docker_channel import Channel
 from rocstack.sandbox.docker_engine import Engine
+from rocstack.sandbox.docker_terminal import interact
 from rocstack.sandbox.protocol import BASE_ENV, BUILD_USER, HOSTNAME, Job, Mount, Outcome
 from rocstack.sandbox.supervisor import POLL_SECONDS
 from rocstack.util.errors import MachineError
@@ -37,35 +38,6 @@ class Place:
     mounts: Sequence[Mount]
     network: bool
     gpu: bool
-
-
-class Channel:
-    """A container's standard streams, attached. Output comes in frames that name their stream."""
-
-    def __init__(self, attached: Any) -> None:
-        self._attached = attached
-        self.socket: socket.socket = getattr(attached, "_sock", attached)
-
-    def frame(self) -> tuple[int, bytes] | None:
-        """The next stream number and data, or None at the end."""
-        from docker.utils.socket import SocketError, next_frame_header, read_exactly
-
-        with suppress(SocketError, ConnectionError):
-            stream, size = next_frame_header(self.socket)
-            if size >= 0:
-                return stream, read_exactly(self.socket, size)
-        return None
-
-    def send(self, data: bytes) -> None:
-        # Reading notices a container that has gone.
-        with suppress(OSError):
-            self.socket.sendall(data)
-
-    def close(self) -> None:
-        with suppress(OSError):
-            self.socket.shutdown(socket.SHUT_RDWR)
-        self._attached.close()
-        self.socket.close()
 
 
 class JobContainer:
@@ -96,8 +68,6 @@ class JobContainer:
             self._listen_until("ready")
             self._started = self._measured = time.monotonic()
             if job.interactive:
-                from rocstack.sandbox.docker_terminal import interact
-
                 attached = self._place.folder / "private/job/attached"
                 argv = [*KEEPER, "interactive"]
                 status = interact(self._engine, self.id, argv, attached.touch, self._poll)

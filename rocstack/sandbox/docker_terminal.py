@@ -9,8 +9,8 @@ import tty
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 
+from rocstack.sandbox.docker_channel import Channel
 from rocstack.sandbox.docker_engine import Engine, Refused
-from rocstack.sandbox.docker_job import Channel
 from rocstack.sandbox.supervisor import POLL_SECONDS
 
 _CHUNK = 1 << 16

@@ -85,7 +85,7 @@ def test_four_processes_on_one_cache_build_each_component_once(project):
         (["packages/*/record.json"], "cached"),
         (["builds/*/record.json"], "built"),
         (["builds/*/tree/data", "packages/*/*.deb"], "built"),
-        (["history/*/*.json", "sources/*/record.json"], "cached"),
+        (["results/*/*.json", "latest/*.json", "sources/*/record.json"], "cached"),
     ],
 )
 def test_a_damaged_entry_is_made_again(project, damaged, status):
@@ -103,19 +103,33 @@ def test_a_damaged_entry_is_made_again(project, damaged, status):
     assert Path(again["artifacts"][0]).read_bytes() == package
 
 
-def test_a_full_disk_is_named_and_nothing_of_the_build_is_stored(project):
-    project.component("big", steps=['head -c 64M /dev/zero > "$DESTDIR/big"'])
+def on_a_small_disk(project, command, listed):
+    """The failure, and what the pattern `listed` then matches in the cache."""
     # The same cache, with its links to the shared areas, on a 16 MB file system.
-    script = """
+    script = f"""
         links=$(mktemp -d); cp -a "$0/." "$links"; mount -t tmpfs -o size=16m none "$0"
-        cp -a "$links/." "$0"; rm -r "$links"; "$@"; status=$?; ls "$0/builds" >&2; exit $status
+        cp -a "$links/." "$0"; rm -r "$links"; "$@"; status=$?
+        for path in "$0"/{listed}; do test -e "$path" && echo "left $path" >&2; done; exit $status
     """
     wrapper = ["unshare", "--map-root-user", "--mount", "sh", "-c", script, project.cache]
-    process = start(project, "build", "--json", wrapper=wrapper)
+    process = start(project, command, "--json", wrapper=wrapper)
     stdout, stderr = process.communicate()
     assert process.returncode == 1, stderr
-    assert json.loads(stdout)["components"]["big"]["failure"]["kind"] == "disk-full"
-    assert "builds': No such file" in stderr.replace("\u2019", "'")
+    left = [line for line in stderr.splitlines() if line.startswith("left ")]
+    return json.loads(stdout)["components"]["big"]["failure"]["kind"], left
+
+
+def test_a_full_disk_is_named_and_nothing_of_the_build_is_stored(project):
+    project.component("big", steps=['head -c 64M /dev/zero > "$DESTDIR/big"'])
+    assert on_a_small_disk(project, "build", "builds/*") == ("disk-full", [])
+
+
+@pytest.mark.parametrize("ending", ["exit 1", "true", "{ rm /build/fill; exit 1; }"])
+def test_a_full_disk_that_leaves_no_word_in_the_log_is_no_witness(project, ending):
+    fill = f"head -c 64M /dev/zero > /build/fill 2> /dev/null || {ending}"
+    steps = [f'if xxd -v; then touch "$DESTDIR/hex"; else {fill}; fi']
+    project.component("big", build_depends=["xxd"], steps=steps)
+    assert on_a_small_disk(project, "derive", "references/*/trials/*.json") == ("disk-full", [])
 
 
 def test_ctrl_c_ends_a_run_that_waits_for_another(project, forever):

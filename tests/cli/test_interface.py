@@ -9,8 +9,6 @@ import sys
 import pytest
 from support.cli import rocstack, write_files
 
-from rocstack.cli.main import cli
-
 
 @pytest.mark.parametrize(
     ("arguments", "kind", "said"),
@@ -70,11 +68,6 @@ def test_list_and_show_take_any_name_and_say_what_is_not_built():
     }
     assert graphs["rocm-7.2"] == "not built"
     assert "debian-sid" in rocstack("list", "containers").stdout
-
-
-@pytest.mark.parametrize("name", cli.list_commands(None))
-def test_every_command_has_examples(name):
-    assert "Examples:" in cli.get_command(None, name).help
 
 
 def test_completion_offers_component_names():

@@ -77,7 +77,7 @@ def test_derive_failures_and_interruptions(project, workers):
     derived = done.json["components"]["demo"]
     assert (derived["build_depends"], derived["unused"]) == (["xxd"], ["bc"])
     assert "xxd" in Path(derived["witnesses"]["xxd"]["log"]).read_text()
-    assert "trials on " in done.stderr and "reference build on " in done.stderr
+    assert "left on " in done.stderr and "reference build on " in done.stderr
 
     project.component("demo", steps=["echo on the worker; false"])
     failed = project.components("build", *workers.options, status=1)["demo"]

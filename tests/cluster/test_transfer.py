@@ -1,22 +1,23 @@
-"""What a worker makes of a parcel, with no cluster in between."""
+"""What a worker makes of a task, with no cluster in between."""
 
+import pickle
+import pickletools
 import shutil
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from rocstack.cluster.parcels import Errand, Sender, unpack
 from support.archives import contents
 from support.cli import write_files
 
 from rocstack.build.builder import Builder
+from rocstack.build.executor import RunRequest
 from rocstack.build.machine import Settings
 from rocstack.build.workspace import Workspace
 from rocstack.catalog.files import CatalogFiles
 from rocstack.catalog.stack import load_container
-from rocstack.distro.plan import Plan
+from rocstack.cluster.transfer import Uploader, receive
 from rocstack.model.stack import Archive, Component, LocalSource, Stack
-from rocstack.store.records import read_record, write_record
 from rocstack.util.errors import MachineError
 from rocstack.util.files import sha256_of
 from rocstack.util.reporter import Reporter
@@ -30,13 +31,14 @@ def machine(tmp_path, new_cache):
     )
 
 
-def trees_of(builder, component):
-    sources = (component.source, *component.extra_sources.values())
-    return [(contents(tree.path), tree.epoch) for tree in map(builder.sources.tree, sources)]
+def trees_of(machine, spec):
+    sources = (spec.recipe.source, *spec.recipe.extra_sources.values())
+    trees = map(machine.sources(spec.container).tree, sources)
+    return [(contents(tree.path), tree.epoch) for tree in trees]
 
 
-def packed(caller, folder):
-    """A parcel whose sources are gone by the time it is opened, and what they held."""
+def sent(caller, folder):
+    """A task whose sources are gone by the time it arrives, and what they held."""
     write_files(folder / "tree", {"file": str(folder)})
     tar, zipped = (
         Path(shutil.make_archive(folder / "packed", kind, folder / "tree"))
@@ -45,28 +47,32 @@ def packed(caller, folder):
     extras = {"tar": LocalSource(tar), "zip": Archive((zipped.as_uri(),), sha256_of(zipped))}
     component = Component("demo", "1", LocalSource(folder / "tree"), extra_sources=extras)
     container = load_container(CatalogFiles(folder), "debian-trixie")
-    builder = Builder(caller, Stack("test", container, {"demo": component}))
-    errand = Errand(partial(trees_of, builder, component), [builder.keyed(component, Plan({}, {}))])
-    parcel, expected = Sender(caller.shared).pack(builder, errand), errand.call()
+    spec = Builder(caller, Stack("test", container, {"demo": component})).spec(component)
+    task, expected = Uploader(caller).task(RunRequest("build", spec)), trees_of(caller, spec)
     shutil.rmtree(folder)
-    return parcel, expected, builder.roots.base.layer
+    return task, expected
 
 
-def test_every_kind_of_local_source_arrives(machine, tmp_path):
-    parcel, expected, _ = packed(machine(), tmp_path / "sources")
+def test_every_kind_of_local_source_reaches_a_worker(machine, tmp_path):
+    task, expected = sent(machine(), tmp_path / "sources")
     worker = machine()
     (worker.cache.folder / "downloads").unlink()
-    assert unpack(parcel, worker, tmp_path)() == expected
+    assert trees_of(worker, receive(task, worker).spec) == expected
 
 
-def test_a_worker_with_another_base_refuses(machine, tmp_path):
-    parcel, _, base = packed(machine(), tmp_path / "sources")
-    worker = machine()
-    (worker.cache.folder / "bases").unlink()
-    record = read_record(base / "record.json")
-    record["packages"]["libc6"] = "1.0"
-    write_record(worker.cache.path("bases", base.name) / "record.json", record)
-    (worker.cache.path("bases", base.name) / "tree").mkdir()
+def test_a_task_holds_only_plain_data(machine, tmp_path):
+    task, _ = sent(machine(), tmp_path / "sources")
+    words = {str(word) for _, word, _ in pickletools.genops(pickle.dumps(task))}
+    modules = {word for word in words if word.startswith("rocstack.")}
+    others = {"build.executor", "build.spec", "cluster.transfer", "distro.plan"}
+    assert {name for name in modules if ".model." not in name} == {f"rocstack.{n}" for n in others}
+
+
+def test_a_worker_with_another_base_refuses_the_task(machine, tmp_path):
+    task, _ = sent(machine(), tmp_path / "sources")
+    spec = task.request.spec
+    inputs = spec.inputs | {"package": spec.inputs["package"] | {"libc6": "1.0"}}
+    task = replace(task, request=replace(task.request, spec=replace(spec, inputs=inputs)))
     with pytest.raises(MachineError, match="other inputs") as caught:
-        unpack(parcel, worker, tmp_path)
+        receive(task, machine())
     assert [line.split(":")[0] for line in caught.value.evidence] == ["package libc6"]

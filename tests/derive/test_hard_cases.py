@@ -3,6 +3,8 @@
 import yaml
 from support.cli import write_files
 
+from rocstack.store.records import read_record
+
 COMPILE = ["cc -MD -c main.c -o main.o", "cc main.o -o app", 'install -D app "$DESTDIR/app"']
 
 
@@ -21,16 +23,16 @@ def test_a_feature_lost_in_silence_is_a_witness(project):
     assert "loses symbols: uses_numa" in result["witnesses"]["libnuma-dev"]["evidence"]
 
 
-def test_the_compiler_cache_does_not_hide_a_constant_that_has_include_changes(project):
+def test_reuse_does_not_hide_a_constant_that_has_include_changes(project):
     source = "#if __has_include(<numa.h>)\n#define N 1\n#else\n#define N 2\n#endif\n"
     result = derive(
         project, ["libnuma-dev"], COMPILE, {"main.c": source + "int main(void) { return N; }"}
     )
-    assert result["witnesses"]["libnuma-dev"]["evidence"] == "differs: /app"
+    assert result["witnesses"]["libnuma-dev"]["evidence"].startswith("differs: /app\n")
     assert result["comparison"] == "bit-for-bit"
 
 
-def test_nor_one_that_depends_on_whether_a_header_was_generated(project):
+def test_reuse_does_not_hide_a_constant_that_depends_on_whether_a_header_was_generated(project):
     source = '#if __has_include("found.h")\n#define N 1\n#else\n#define N 2\n#endif\n'
     steps = ["if xxd -v; then touch found.h; fi", *COMPILE]
     result = derive(project, ["xxd"], steps, {"main.c": source + "int main(void) { return N; }"})
@@ -87,7 +89,7 @@ def test_an_unreproducible_build_is_compared_by_structure(project):
     ]
     result = derive(project, ["bc", "xxd"], steps)
     assert (result["build_depends"], result["unused"]) == (["xxd"], ["bc"])
-    assert result["witnesses"]["xxd"]["evidence"] == "differs: /steady"
+    assert result["witnesses"]["xxd"]["evidence"].splitlines()[0] == "differs: /steady"
     assert (result["comparison"], result["unreproducible"]) == ("structural", ["/ids/", "/stamp"])
 
 
@@ -135,7 +137,7 @@ def test_edges_are_derived_written_explained_and_remembered(project):
     again = project.run("derive", "demo", "--write", "--json")
     assert again.json["components"] == results
     assert "reference build" not in again.stderr
-    assert "trials" not in again.stderr
+    assert "trial " not in again.stderr
     assert yaml.safe_load((project.folder / "components/demo.yaml").read_text())["needs"] == [
         "hex",
         "tool",
@@ -177,16 +179,9 @@ def test_trials_reuse_the_references_objects_opencl_included(project):
         'clang-17 -x cl -target amdgcn-amd-amdhsa -nogpulib -emit-llvm -c k.cl -o "$DESTDIR/k.bc"',
         *COMPILE,
     ]
-    project.component(
-        "demo",
-        files,
-        build_depends=["clang-17", "xxd"],
-        steps=steps,
-        env={"CCACHE_LOGFILE": "/dev/stderr"},
-    )
-    assert project.components("derive")["demo"]["unused"] == ["xxd"]
-    [confirmation] = project.cache.glob("references/*/trials/*-fresh.log")
-    assert confirmation.read_text().count("Succeeded getting cached result") == 2
+    assert derive(project, ["clang-17", "xxd"], steps, files)["unused"] == ["xxd"]
+    [confirmation] = project.cache.glob("references/*/trials/*-fresh.json")
+    assert read_record(confirmation)["reused"] == 3
 
 
 def test_a_list_derived_from_another_source_says_so(project, tmp_path):

@@ -12,10 +12,8 @@ LLVM = ["clang-17", "libclang-17-dev", "llvm-17-dev"]
 
 
 @pytest.mark.xdist_group("rocr-runtime")
-def test_derive_rocr_runtime(warm_cache):
-    """In the cache that is kept, so that the tests of its packages need no second build."""
-    env = {"ROCSTACK_CACHE_DIR": warm_cache}
-    results = rocstack("derive", "rocr-runtime", "--deps", "--json", env=env).json["components"]
+def test_the_lists_of_rocr_runtime_and_its_needs_are_derived_from_nothing(rocr_runtime, new_cache):
+    env, results = {"ROCSTACK_CACHE_DIR": rocr_runtime.cache}, rocr_runtime.derivations
     assert {name: result["build_depends"] for name, result in results.items()} == {
         "roct-thunk-interface": THUNK,
         "rocm-device-libs": sorted([*LLVM, "cmake", "libzstd-dev", "zlib1g-dev"]),
@@ -38,6 +36,14 @@ def test_derive_rocr_runtime(warm_cache):
         assert (result["unused"], result["added"], result["comparison"]) == ([], [], "bit-for-bit")
     built = rocstack("build", "rocr-runtime", "--json", env=env).json["components"]
     assert {result["status"] for result in built.values()} == {"cached", "provided"}
+    assert {w["cause"] for result in results.values() for w in result["witnesses"].values()} == {
+        "named"
+    }
+    plain = rocstack(
+        "build", "thunk", "--no-reuse", "--json", env={"ROCSTACK_CACHE_DIR": new_cache()}
+    )
+    name = "roct-thunk-interface"
+    assert plain.json["components"][name]["digest"] == built[name]["digest"]
 
 
 def test_an_ordinary_user_derives_from_a_wheel_with_an_empty_cache(warm_cache, user):

@@ -1,4 +1,4 @@
-"""The real rocr-runtime, shipped. Its build stays in the tests' cache between runs."""
+"""The real rocr-runtime, shipped."""
 
 import shlex
 
@@ -24,21 +24,21 @@ def packages(cache, kind, folder):
     return rocstack(*arguments, env={"ROCSTACK_CACHE_DIR": cache}).json["packages"]
 
 
-def test_a_program_links_against_it_and_starts(warm_cache, tmp_path):
-    packages(warm_cache, "deb", tmp_path)
+def test_a_program_links_against_it_and_starts(rocr_runtime, tmp_path):
+    packages(rocr_runtime.cache, "deb", tmp_path)
     # Binding at once shows that the amdgpu_* symbols, which it leaves open, are found.
     script = (
         apt_installing("rocstack-rocr-runtime-dev")
         + f"printf %s {shlex.quote(PROGRAM)} | cc -x c - -lhsa-runtime64 && LD_BIND_NOW=1 ./a.out\n"
         + "dpkg --search libhsa-runtime64.so.1 libhsakmt.so.1 | cut -d : -f 1 | sort -u"
     )
-    status, *owners = in_clean_root(warm_cache, tmp_path, script, online=True).splitlines()
+    status, *owners = in_clean_root(rocr_runtime.cache, tmp_path, script, online=True).splitlines()
     assert status.startswith("HSA_STATUS_")
     assert owners == ["rocstack-rocr-runtime", "rocstack-roct-thunk-interface"]
 
 
-def test_its_rpm_lists_its_libraries(warm_cache, tmp_path):
-    runtime = packages(warm_cache, "rpm", tmp_path)[0]
+def test_its_rpm_lists_its_libraries(rocr_runtime, tmp_path):
+    runtime = packages(rocr_runtime.cache, "rpm", tmp_path)[0]
     assert "digests OK" in output_of("rpm", "-K", runtime)
     requires = output_of("rpm", "-qpR", runtime)
     for library in ("libhsakmt.so.1(HSAKMT_1)", "libelf.so.1()", "libc.so.6(GLIBC_2.38)"):

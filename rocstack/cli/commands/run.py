@@ -4,6 +4,7 @@ import signal
 import click
 
 from rocstack.cli.generations import complete_prefix
+from rocstack.cli.options import invocation
 from rocstack.prefixes.manage import select
 from rocstack.prefixes.selection import applied
 from rocstack.util.errors import InputError
@@ -21,7 +22,7 @@ def command(name: str, argv: tuple[str, ...]) -> None:
       rocstack run stable@2 -- ./benchmark --size 4096
     """
     env = applied(os.environ, select(name))
-    os.umask(click.get_current_context().obj.users_umask)
+    os.umask(invocation().users_umask)
     # Python ignores these, and the command would inherit that.
     for ignored in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored, signal.SIG_DFL)

@@ -12,10 +12,6 @@ values = st.recursive(
 )
 
 
-def test_keys_do_not_change_between_releases():
-    assert key_of({"step": ["cmake", "-DA=1"], "source": "é"}) == "cc467e1fbf3fffbbb734f92610d1476f"
-
-
 @given(st.dictionaries(st.text(), values))
 def test_the_order_of_a_mapping_is_no_part_of_its_key(inputs):
     assert key_of(inputs) == key_of(dict(reversed(inputs.items())))

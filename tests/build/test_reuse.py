@@ -1,0 +1,106 @@
+"""What lasts from one real build to the next, and what must not get into a stored output."""
+
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+from support.cli import write_files
+from support.nginx import wait_until
+
+from rocstack import api
+
+FILES = {
+    "a.c": "int a(void) { return 1; }",
+    "main.c": "int a(void); int main(void) { return a(); }",
+    "README": "old",
+}
+STEPS = ["cc -c a.c", "cc -c main.c", 'cc a.o main.o -o "$DESTDIR/app"; cp README "$DESTDIR"']
+
+
+def build(project, *options, status=0):
+    return project.components("build", *options, status=status)["demo"]
+
+
+def test_after_an_edit_only_what_read_it_runs_and_the_output_is_a_plain_builds(project, new_cache):
+    project.component("demo", FILES, steps=STEPS)
+    assert build(project)["reused"] == 0
+    write_files(project.folder / "sources/demo", {"README": "new"})
+    assert build(project)["reused"] == 3
+    write_files(project.folder / "sources/demo", {"a.c": "int a(void) { return 2; }"})
+    edited = build(project)
+    project.cache = new_cache()
+    plain = build(project, "--no-reuse")
+    assert (edited["reused"], edited["digest"]) == (1, plain["digest"])
+    assert not (project.cache / "reuse").exists()
+
+
+def test_a_mended_last_step_compiles_nothing_again(project):
+    project.component("demo", FILES, steps=[*STEPS, "false"])
+    build(project, status=1)
+    project.component("demo", FILES, steps=[*STEPS, "true"])
+    assert build(project)["reused"] == 3
+
+
+def test_compiles_travel_through_the_shared_cache(project, new_cache, tmp_path):
+    project.component("demo", FILES, steps=STEPS)
+    build(project, "--shared-cache", tmp_path / "shared", "--push")
+    write_files(project.folder / "sources/demo", {"README": "new"})
+    project.cache = new_cache()
+    result = build(project, "--shared-cache", tmp_path / "shared")
+    assert (result["status"], result["reused"]) == ("built", 3)
+
+
+def test_what_tests_write_is_not_in_the_stored_output(project, new_cache):
+    test = ['test -e "$DESTDIR/README"; echo junk > "$DESTDIR/README"; touch "$DESTDIR/junk"']
+    project.component("demo", steps=['cp README "$DESTDIR"'], test=test)
+    tested = build(project, "--test")
+    project.cache = new_cache()
+    assert tested["digest"] == build(project)["digest"]
+
+
+def test_a_resumed_build_runs_every_test_again(project):
+    first = "echo ran >> /build/count"
+    second = 'test "$(wc -l < /build/count)" = 2'
+    project.component("demo", steps=["true"], test=[first, second], resume=True)
+    assert build(project, "--test", status=1)["failure"]["kind"] == "test"
+    assert build(project, "--test")["status"] == "built"
+
+
+def test_the_callers_umask_does_not_reach_a_build_through_the_api(project, new_cache):
+    steps = [
+        'mkdir "$DESTDIR/d"; touch "$DESTDIR/d/f"; stat -c %a . /build "$DESTDIR" > "$DESTDIR/m"'
+    ]
+    project.component("demo", steps=steps)
+    expected = build(project)["digest"]
+    before = os.umask(0o077)
+    try:
+        settings = api.Settings(cache_dir=new_cache())
+        result = api.build(api.load("test", project.folder), settings=settings)["demo"]
+    finally:
+        os.umask(before)
+    assert result.to_json()["digest"] == expected
+
+
+def test_the_job_count_fills_an_option_without_entering_the_key(project):
+    project.component("demo", steps=['test "$WORKERS" = 1'], env={"WORKERS": "${JOBS}"})
+    assert [build(project, "-j", jobs)["status"] for jobs in (1, 2)] == ["built", "cached"]
+
+
+def test_a_finished_build_is_packaged_while_its_reference_is_being_traced(project, tmp_path):
+    pause = "touch /build/paused; while [ -e /build/paused ]; do sleep 0.05; done"
+    project.component("demo", steps=[pause, 'cp README "$DESTDIR"'])
+    with ThreadPoolExecutor() as pool:
+        for command in ("build", "derive"):
+            running = pool.submit(project.run, command)
+            marker = wait_until(lambda: next(project.cache.rglob("build/paused"), None), 300)
+            try:
+                if command == "derive":
+                    env = os.environ | {"ROCSTACK_CACHE_DIR": str(project.cache)}
+                    rocstack = [sys.executable, "-m", "rocstack", "-C", project.folder]
+                    package = ["package", "--graph", "test", "-o", tmp_path / "out"]
+                    subprocess.run([*rocstack, *package], env=env, check=True, timeout=300)
+            finally:
+                marker.unlink()
+            running.result()
+    assert list((tmp_path / "out").glob("*.deb"))

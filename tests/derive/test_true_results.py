@@ -1,0 +1,174 @@
+"""Real derivations in which reuse, chance or the clock could make a result claim too much."""
+
+import re
+import subprocess
+import tarfile
+from pathlib import Path
+
+import pytest
+
+PRINT_BLOB = r"""
+    #include <stdio.h>
+    __asm__(".section .rodata\n.globl text\ntext: .incbin \"payload\"\n.byte 0\n.text");
+    extern const char text[];
+    int main(void) { return fputs(text, stdout) < 0; }
+"""
+COIN = '[ "$(od -An -N1 -tu1 /dev/urandom)" -lt 128 ]'
+
+
+def derive(project, build_depends, steps, files=None, *options, **keys):
+    project.component("demo", files, build_depends=build_depends, steps=steps, **keys)
+    return project.components("derive", "demo", *options)["demo"]
+
+
+def test_derive_stores_and_ships_what_a_plain_build_gives(project, tmp_path):
+    one = 'echo $n > payload; cc -MD -c show.c; cc show.o -o "$DESTDIR/show-$n"'
+    derive(project, [], [f"for n in one two; do {one}; done"], {"show.c": PRINT_BLOB})
+    packaged = project.run("package", "--format", "tar", "-o", tmp_path / "out", "--json")
+    with tarfile.open(packaged.json["packages"][0]) as archive:
+        archive.extractall(tmp_path / "files", filter="data")
+    said = {p.name: subprocess.check_output([p]) for p in (tmp_path / "files").rglob("show-*")}
+    assert said == {"show-one": b"one\n", "show-two": b"two\n"}
+
+
+def test_a_tool_that_only_changes_an_embedded_file_is_needed(project):
+    steps = [
+        "echo 6*7 | bc > payload || echo 40 > payload",
+        'cc -MD -c show.c; cc show.o -o "$DESTDIR/show"',
+    ]
+    result = derive(project, ["bc"], steps, {"show.c": PRINT_BLOB})
+    assert result["witnesses"]["bc"]["kind"] == "changes-output"
+    assert result["witnesses"]["bc"]["cause"] == "repeated"
+
+
+def test_a_package_that_only_a_precompiled_header_looks_for_is_needed(project):
+    files = {
+        "pre.h": "#if __has_include(<numa.h>)\n#define NODES 8\n#else\n#define NODES 1\n#endif\n",
+        "main.c": '#include "pre.h"\nint main(void) { return NODES; }',
+    }
+    steps = [
+        "cc -x c-header -c pre.h -o pre.h.gch",
+        'cc -MD -c main.c; cc main.o -o "$DESTDIR/app"',
+    ]
+    result = derive(project, ["libnuma-dev"], steps, files)
+    assert result["witnesses"]["libnuma-dev"]["kind"] == "changes-output"
+
+
+def test_a_single_build_confirms_nothing_and_says_so(project):
+    result = derive(project, [], ['date +%s%N > "$DESTDIR/when"'])
+    assert (result["confirmation"], result["comparison"]) == ("none", "none")
+    table = project.run("derive").stdout
+    assert "no second build was compared" in table
+    assert "Confirmed" not in table and "bit for bit" not in table
+    again = project.components("derive", "--confirm", "rebuild")["demo"]
+    assert (again["confirmation"], again["unreproducible"]) == ("rebuilt", ["/when"])
+
+
+def test_the_confirmation_says_whether_it_replayed_anything(project):
+    files = {"main.c": "int main(void) { return 0; }"}
+    result = derive(project, ["xxd"], ['cc main.c -o "$DESTDIR/app"'], files)
+    assert (result["unused"], result["confirmation"]) == (["xxd"], "replayed")
+    rebuilt = project.components("derive", "--confirm", "rebuild")["demo"]
+    assert (rebuilt["confirmation"], rebuilt["comparison"]) == ("rebuilt", "bit-for-bit")
+
+
+def test_a_stamp_hides_neither_an_archives_contents_nor_a_neighbour_nor_a_folders_mode(project):
+    steps = [
+        'cd "$DESTDIR"; touch "log-$(date +%s%N)"; mkdir /tmp/pages private',
+        "echo page | m4 > /tmp/pages/one || true; date +%N > /tmp/pages/built",
+        'tar -czf "$DESTDIR/pages.tar.gz" -C /tmp pages',
+        'if echo 1 | bc; then echo 1 > "$DESTDIR/numbers"; fi',
+        'if xxd -v; then chmod 700 "$DESTDIR/private"; fi; ed --version || true',
+    ]
+    result = derive(project, ["bc", "ed", "m4", "xxd"], steps)
+    assert (result["build_depends"], result["unused"]) == (["bc", "m4", "xxd"], ["ed"])
+    assert "/numbers" in result["witnesses"]["bc"]["evidence"]
+    assert "/private" in result["witnesses"]["xxd"]["evidence"]
+
+
+def test_an_output_of_random_bytes_leaves_a_used_entry_undecided(project):
+    steps = ['bc --version || true; head -c 4096 /dev/urandom > "$DESTDIR/noise"']
+    result = derive(project, ["bc"], steps)
+    assert (result["undecided"], result["build_depends"]) == (["bc"], ["bc"])
+    assert (result["witnesses"], result["unused"]) == ({}, [])
+    manifest = (project.folder / "components/demo.yaml").read_text()
+    assert "undecided" in project.run("derive", "--write").stdout
+    assert (project.folder / "components/demo.yaml").read_text() == manifest
+    project.run("verify")
+
+
+@pytest.mark.parametrize(
+    "chance",
+    [
+        f"if {COIN} && {COIN}; then echo 'it lost a race' >&2; exit 2; fi; echo same",
+        f"if {COIN}; then echo left; else echo right; fi",
+    ],
+    ids=["flaky", "race"],
+)
+def test_chance_is_no_witness(project, chance):
+    steps = [f'command -v bc || true; command -v m4 || true; ({chance}) > "$DESTDIR/out"']
+    result = derive(project, ["bc", "m4"], steps)
+    assert (result["witnesses"], result["unused"]) == ({}, ["bc", "m4"])
+
+
+def test_a_flaky_build_gets_a_warning(project):
+    # Two runs in five fail, so some derivation soon meets a failure.
+    steps = ["command -v bc || true", 'test "$(od -An -N1 -tu1 /dev/urandom)" -ge 100']
+    project.component("demo", build_depends=["bc"], steps=steps)
+    for _ in range(25):
+        done = project.run("derive", "--redo", "--json", status=None)
+        result = done.json["components"]["demo"]
+        assert not result.get("witnesses")
+        if any(check["check"] == "flaky" for check in result.get("checks", ())):
+            break
+    assert "the build is flaky" in done.stderr
+
+
+def test_redo_makes_stored_verdicts_again(project):
+    log = Path(derive(project, ["xxd"], ["xxd -v"])["witnesses"]["xxd"]["log"])
+    log.write_text("an old verdict")
+    assert "trial 1 of 1" not in project.run("derive").stderr
+    assert "demo without xxd: trial 1 of 1" in project.run("derive", "--redo").stderr
+    assert "xxd: not found" in log.read_text()
+
+
+def test_the_base_hides_neither_tzdata_nor_passwd_nor_mount(project):
+    steps = [
+        "test -e /usr/share/zoneinfo/UTC || ls /usr/share/zoneinfo/UTC",
+        "useradd --help",
+        "mount --version",
+    ]
+    names = ["mount", "passwd", "tzdata"]
+    assert derive(project, names, steps)["build_depends"] == names
+
+
+def test_an_entry_that_only_tests_use_is_told_from_an_unused_one(project):
+    result = derive(project, ["bc", "m4"], ["true"], test=["echo 1 | bc"])
+    assert (result["unused"], result["test_only"]) == (["bc", "m4"], ["bc"])
+
+
+def test_a_build_that_refuses_the_tracer_is_built_and_derived_without_it(project):
+    files = {"main.c": "int main(void) { return 0; }"}
+    steps = ['cc -fsanitize=leak main.c -o check && ./check && xxd main.c > "$DESTDIR/hex"']
+    project.component("demo", files, build_depends=["bc", "xxd"], steps=steps)
+    assert project.components("build")["demo"]["status"] == "built"
+    result = project.components("derive")["demo"]
+    assert (result["build_depends"], result["unused"]) == (["xxd"], ["bc"])
+    assert "untraced" in [check["check"] for check in result["checks"]]
+
+
+def test_a_result_check_that_the_loader_gives_up_on_is_a_finding(project):
+    files = {"main.c": "int main(void) { return 0; }"}
+    # With its last pages cut off, the library kills the loader that maps it.
+    library = "echo 'char big[99999] = {1};' | cc -shared -xc - -o libcut.so"
+    link = "cc main.c -Wl,--no-as-needed -L. -lcut -Wl,-rpath,/usr/lib/cut -o app"
+    install = 'install -D app "$DESTDIR/usr/bin/app"; mkdir -p "$DESTDIR/usr/lib/cut"'
+    steps = [library, link, install, 'head -c 9000 libcut.so > "$DESTDIR/usr/lib/cut/libcut.so"']
+    assert "crashed" in [check["check"] for check in derive(project, [], steps, files)["checks"]]
+
+
+def test_verbose_says_why_the_search_did_what_it_did(project):
+    project.component("demo", build_depends=["bc", "xxd"], steps=["xxd -v"])
+    said = project.run("derive", "--verbose").stderr
+    assert "demo: never touched: bc" in said
+    assert re.search(r"demo without xxd \(\w+ root\): fails \(named\)", said)
