@@ -1,179 +1,188 @@
 """Storing a derivation in a manifest. Only the lists change; comments and layout stay."""
 
-import json
-import os
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-
-import yaml
+from typing import Any
 
 from rocstack.catalog import schema
-from rocstack.catalog.document import read_text
+from rocstack.catalog.document import compose, read_text
 from rocstack.catalog.files import CatalogFiles
-from rocstack.catalog.manifest import recipe_of
-from rocstack.catalog.shapes import Reading, is_null
+from rocstack.catalog.manifest import component_of, recipe_of
+from rocstack.catalog.shapes import Fields, Reading
+from rocstack.catalog.yaml_text import add_key, edit_list, flow_list, scalar, with_paths_from
 from rocstack.model.derivation import Derivation
+from rocstack.model.recipe import recipe_for
 from rocstack.model.relations import Relation
 from rocstack.model.stack import Component, Stack
 from rocstack.util.errors import InputError, Location
 from rocstack.util.files import write_atomically
 
+Item = Relation | str
+# Each list of the build's, with its counterpart for tests.
+_LISTS = {"needs": "test-needs", "build-depends": "test-depends"}
+
 
 def write_derived(files: CatalogFiles, stack: Stack, name: str, result: Derivation) -> Path | None:
     """Drop what is unused and add what was missing; return the file, if it had to change.
 
-    Implied entries stay, as Debian Policy asks. A shipped manifest is not edited from outside
-    its own checkout: the project folder gets a copy.
+    Implied entries stay, as Debian Policy asks, and those that tests use move to the tests' lists.
+    `files` holds the manifest as it was derived; the edit is made to the one on the disk now.
+    A shipped manifest is not edited from outside its own checkout: the project gets a copy.
     """
     component = stack.nodes[name]
     assert isinstance(component, Component)
-    path = files.path("components", name)
-    manifest = files.read("components", name)
-    recipe = recipe_of(manifest, component.version)
+    version, now = component.version, CatalogFiles(files.project)
+    path = now.path("components", name)
     saved = read_text(path)
-    text = saved.text
-    unused = set(result.unused)
-    rename = stack.container.rename
-    additions = {
-        "needs": [entry for entry in result.added if entry in result.needs],
-        "build-depends": [entry for entry in result.added if entry not in result.needs],
-    }
+    manifest = _parsed(saved.text, path)
+    choices = _graph_entry(files, stack, name)
+    then = component_of(name, files.read("components", name), version, choices, str)
+    if version not in manifest.get("versions", {}) or _essence(then, stack) != _essence(
+        component_of(name, manifest, version, _graph_entry(now, stack, name), str), stack
+    ):
+        raise InputError(
+            f"the recipe of {name} changed while it was derived, so the result was not written",
+            kind="changed",
+            hint="your edit is untouched; run the same command again",
+            location=Location(str(path)),
+        )
 
-    def stays(entry: Relation | str) -> bool:
-        if isinstance(entry, Relation):
-            return entry.renamed(rename).name not in unused
-        return files.component_name(entry) not in unused
+    def name_of(item: Item) -> str:
+        if isinstance(item, Relation):
+            return item.renamed(stack.container.rename).name
+        return now.component_name(item)
 
-    for key, added in additions.items():
-        old = recipe.get(key, ())
-        if added or not all(map(stays, old)):
-            # A list at the top serves every version, and this result speaks for one.
-            in_version = (
-                key in manifest["versions"][component.version] or len(manifest["versions"]) > 1
-            )
-            text = _edit(text, component.version if in_version else None, key, old, stays, added)
+    # An entry that was added or reworded meanwhile has not been tried.
+    tried: list[Item] = [*then.needs, *then.build_depends]
+    unused = [item for item in tried if name_of(item) in result.unused]
+    editor = _Editor(manifest, version, choices.get("features") or {}, unused, name_of)
+    text = editor.edited(saved.text, result)
     if text == saved.text:
         return None
+    _require_no_damage(manifest, text, version, path, result)
     target = (
         path if path.is_relative_to(files.project) else files.project / "components" / path.name
     )
     if target != path:
-        text = _with_paths_from(text, path.parent, target.parent)
-    reading = Reading(str(target))
-    try:
-        reading.read(schema.MANIFEST, _compose(text), "the file")
-    except yaml.YAMLError as error:
-        raise _cannot_edit(path, result) from error
-    if reading.problems:
-        raise _cannot_edit(path, result)
-    write_atomically(target.resolve(), saved.encode(text))
+        text = with_paths_from(text, path.parent, target.parent)
+    write_atomically(target.resolve(), saved.encode(text), durable=True)
     return target
 
 
-def _edit(
-    text: str,
-    version: str | None,
-    key: str,
-    old: Sequence[Relation | str],
-    stays: Callable[[Relation | str], bool],
-    added: Sequence[str],
-) -> str:
-    holder = _compose(text)
-    for step in ("versions", version) if version else ():
-        holder = next(value for name, value in holder.value if name.value == step)
-    entries = [str(entry) for entry in old if stays(entry)] + list(added)
-    found = [(name, value) for name, value in holder.value if name.value == key]
-    if not found:
-        return _insert(text, holder, f"{key}: {_flow_list(entries)}")
-    name, node = found[0]
-    if node.start_mark.index < name.end_mark.index or text[node.start_mark.index :][:1] == "&":
-        raise InputError(
-            f"cannot store the result: '{key}' is shared through a YAML anchor",
-            hint=f"write it out, or set it by hand to {_flow_list(entries)}",
-        )
-    items = node.value if isinstance(node, yaml.SequenceNode) else []
-    a_line_each = len({item.start_mark.line for item in items}) == len(items) == len(old)
-    if items and a_line_each and not node.flow_style and entries:
-        lines = text.split("\n")
-        marker = lines[items[-1].start_mark.line][: items[-1].start_mark.column]
-        lines[items[-1].end_mark.line] += "".join(f"\n{marker}{_scalar(e)}" for e in added)
-        for item, entry in reversed(list(zip(items, old, strict=True))):
-            if not stays(entry):
-                line = lines[item.end_mark.line]
-                rest = line[item.end_mark.column :].lstrip(" ")
-                # The entry goes, but a comment on it is the user's to remove.
-                kept = (
-                    f"{marker.split('-')[0]}# {entry}: {rest[1:].lstrip(' ')}"
-                    if rest[:1] == "#"
-                    else rest[1:]
-                )
-                lines[item.start_mark.line : item.end_mark.line + 1] = [kept] if kept else []
-        return "\n".join(lines)
-    start = text.index(":", name.end_mark.index) + 1
-    end = start if is_null(node) and not node.value else _end_of(node, text)
-    comments = re.findall(r"(?:^|\s)(#.*)", text[start:end])
-    below = "".join(f"\n{' ' * name.start_mark.column}{comment}" for comment in comments)
-    rest_of_line, newline, tail = text[end:].partition("\n")
-    return f"{text[:start]} {_flow_list(entries)}{rest_of_line}{below}{newline}{tail}"
+@dataclass(frozen=True)
+class _Editor:
+    """Edits the lists of one version. What other versions share is overridden, not changed."""
+
+    manifest: Fields
+    version: str
+    # The features that the graph switches on or off.
+    switches: Mapping[str, bool]
+    unused: Sequence[Item]
+    name_of: Callable[[Item], str]
+
+    def edited(self, text: str, result: Derivation) -> str:
+        recipe = recipe_of(self.manifest, self.version)
+        features = {
+            name: feature
+            for name, feature in recipe.get("features", {}).items()
+            if feature and self.switches.get(name, feature.get("default", False))
+        }
+        for key, for_tests in _LISTS.items():
+            own, tests = recipe.get(key, ()), recipe.get(for_tests, ())
+            listed = [*own, *(item for each in features.values() for item in each.get(key, ()))]
+            added = [
+                name
+                for name in result.added
+                if (name in result.needs) == (key == "needs")
+                and name not in map(self.name_of, listed)
+            ]
+            if added or not all(map(self._stays, own)):
+                text = edit_list(text, self._place(key), key, own, self._stays, added)
+            if moving := [
+                str(item)
+                for item in dict.fromkeys(listed)
+                if not self._stays(item)
+                and self.name_of(item) in result.test_only
+                and item not in tests
+            ]:
+                place = self._place(for_tests)
+                text = edit_list(text, place, for_tests, tests, lambda _: True, moving)
+        for name, feature in features.items():
+            text = self._with_feature(text, name, feature)
+        return text
+
+    def _stays(self, item: Item) -> bool:
+        return item not in self.unused
+
+    def _place(self, key: str) -> tuple[str, ...]:
+        """A key at the top serves every version, and this result speaks for one."""
+        versions = self.manifest["versions"]
+        in_version = key in versions[self.version] or len(versions) > 1
+        return ("versions", self.version) if in_version else ()
+
+    def _with_feature(self, text: str, name: str, feature: Mapping[str, Any]) -> str:
+        changing = [key for key in _LISTS if not all(map(self._stays, feature.get(key, ())))]
+        in_version = ("versions", self.version)
+        is_own = name in (self.manifest["versions"][self.version].get("features") or {})
+        if is_own or len(self.manifest["versions"]) == 1:
+            place = (*(in_version if is_own else ()), "features", name)
+            for key in changing:
+                text = edit_list(text, place, key, feature[key], self._stays, ())
+            return text
+        if not changing:
+            return text
+        # A version replaces a feature as a whole.
+        fields = {"option": scalar(feature["option"])}
+        fields |= {"default": "true"} if feature.get("default") else {}
+        for key in _LISTS:
+            if staying := [str(item) for item in feature.get(key, ()) if self._stays(item)]:
+                fields[key] = flow_list(staying)
+        copy = "{" + ", ".join(f"{key}: {value}" for key, value in fields.items()) + "}"
+        if "features" in _parsed(text, Path())["versions"][self.version]:
+            return add_key(text, (*in_version, "features"), name, copy)
+        return add_key(text, in_version, "features", f"{{{name}: {copy}}}")
 
 
-def _insert(text: str, mapping: yaml.Node, line: str) -> str:
-    if not mapping.value:
-        at, end = mapping.start_mark.index, mapping.end_mark.index
-        return f"{text[:at]} {{{line}}}{text[end:]}"
-    names = [name for name, _ in mapping.value]
-    before = next((n for n in names if n.value in ("cmake", "steps", "versions")), names[0])
-    at, column = before.start_mark.index, before.start_mark.column
-    if isinstance(mapping, yaml.MappingNode) and mapping.flow_style:
-        return f"{text[:at]}{line}, {text[at:]}"
-    # Above any comment that belongs to the key.
-    head = re.sub(r"(?m)(?:^ *#.*\n)*\Z", "", text[: at - column])
-    return f"{head}{' ' * column}{line}\n{text[len(head) :]}"
+def _graph_entry(files: CatalogFiles, stack: Stack, name: str) -> Fields:
+    graph = files.read("graphs", stack.name)
+    entries = (e for key, e in graph["components"].items() if files.component_name(key) == name)
+    return next(entries, Fields(graph.location))
 
 
-def _with_paths_from(text: str, old: Path, new: Path) -> str:
-    """Keep patches and local sources reachable from a copy of the manifest."""
-    scalars: list[yaml.Node] = []
-    pending = [_compose(text)]
-    while pending:
-        if isinstance(node := pending.pop(), yaml.MappingNode):
-            for name, value in node.value:
-                if name.value in ("patches", "path"):
-                    scalars += value.value if isinstance(value, yaml.SequenceNode) else [value]
-                else:
-                    pending.append(value)
-    for node in sorted(set(scalars), key=lambda node: -node.start_mark.index):
-        moved = json.dumps(os.path.relpath(old / node.value, new), ensure_ascii=False)
-        text = text[: node.start_mark.index] + moved + text[node.end_mark.index :]
-    return text
+def _essence(component: Component, stack: Stack) -> object:
+    """All that a derivation's verdicts depend on, but for the lists themselves."""
+    recipe = replace(recipe_for(component, stack), resume_after=None, memory_per_job=None)
+    return recipe, component.build_conflicts
 
 
-def _end_of(node: yaml.Node, text: str) -> int:
-    """A block's own end mark lies past the comments and blank lines that follow it."""
-    if isinstance(node, yaml.SequenceNode) and not node.flow_style:
-        return _end_of(node.value[-1], text)
-    return len(text[: node.end_mark.index].rstrip())
+def _parsed(text: str, path: Path) -> Fields:
+    reading = Reading(str(path))
+    manifest: Fields = reading.read(schema.MANIFEST, compose(text, str(path)), "the file")
+    if reading.problems:
+        raise reading.problems[0]
+    return manifest
 
 
-def _compose(text: str) -> yaml.Node:
-    # The Python loader, whose marks count characters.
-    node: yaml.Node | None = yaml.compose(text, Loader=yaml.BaseLoader)
-    assert node
-    return node
+def _require_no_damage(
+    old: Fields, text: str, version: str, path: Path, result: Derivation
+) -> None:
+    """The new text has to be a manifest, and to mean the same for every other version."""
 
+    def others(manifest: Fields) -> list[dict[str, Any]]:
+        names = (name for name in manifest["versions"] if name != version)
+        return [recipe_of(manifest, name) | {"versions": None} for name in names]
 
-def _flow_list(entries: Sequence[str]) -> str:
-    return f"[{', '.join(map(_scalar, entries))}]"
-
-
-def _scalar(entry: str) -> str:
-    return entry if re.fullmatch(r"[\w+.()<>=~| -]+", entry) else json.dumps(entry)
-
-
-def _cannot_edit(path: Path, result: Derivation) -> InputError:
-    return InputError(
+    try:
+        if others(_parsed(text, path)) == others(old):
+            return
+    except InputError:
+        pass
+    advice = f"by hand, remove {flow_list(result.unused)} and add {flow_list(result.added)}"
+    if result.test_only:
+        advice += f"; the tests need {flow_list(result.test_only)}"
+    raise InputError(
         "cannot store the result without damaging this file, so it is unchanged",
-        hint=f"by hand, remove {_flow_list(result.unused)} and add {_flow_list(result.added)}",
+        hint=advice,
         location=Location(str(path)),
     )

@@ -7,20 +7,27 @@ import stat
 import threading
 from pathlib import Path
 
+from rocstack.util.durability import sync_one
+
 
 def sha256_of(path: Path) -> str:
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
-def write_atomically(path: Path, content: str | bytes) -> None:
+def write_atomically(path: Path, content: str | bytes, *, durable: bool = False) -> None:
+    """If `durable`, a power cut too leaves the old content or the new, at the price of a sync."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}.{threading.get_ident()}.draft")
     try:
         draft.write_bytes(content.encode() if isinstance(content, str) else content)
         if path.exists():
             shutil.copymode(path, draft)
+        if durable:
+            sync_one(draft)
         draft.replace(path)
+        if durable:
+            sync_one(path.parent)
     finally:
         draft.unlink(missing_ok=True)
 

@@ -8,6 +8,7 @@ from support.cli import write_files
 
 from rocstack.catalog.edit import write_derived
 from rocstack.catalog.files import SHIPPED, CatalogFiles
+from rocstack.catalog.manifest import recipe_of
 from rocstack.catalog.stack import load_stack
 from rocstack.util.errors import InputError
 
@@ -19,10 +20,13 @@ GRAPH = """
 """
 
 
-def store(folder, graph, name, unused=(), added=(), needs=()):
+def store(folder, graph, name, unused=(), added=(), needs=(), test_only=(), meanwhile=None):
     files = CatalogFiles(folder)
-    result = SimpleNamespace(unused=list(unused), added=list(added), needs=list(needs))
-    return write_derived(files, load_stack(files, graph), name, result)
+    stack = load_stack(files, graph)
+    if meanwhile:
+        write_files(folder, {f"components/{name}.yaml": meanwhile})
+    result = SimpleNamespace(unused=unused, added=added, needs=needs, test_only=test_only)
+    return write_derived(files, stack, name, result)
 
 
 def edited(folder, text, encoding="utf-8", **result):
@@ -95,3 +99,79 @@ def test_a_shipped_manifest_is_copied_with_its_patches_in_reach(tmp_path):
     assert (SHIPPED / "components/rocr-runtime.yaml").read_text() == shipped
     assert after.build_depends[-1].name == "bc"
     assert [patch.resolve() for patch in after.patches] == list(before.patches) != []
+
+
+DOCS = "docs: {option: DOCS, default: true, needs: [rocm-cmake], build-depends: [m4, bc]}"
+OFF = "off: {option: MORE, build-depends: [m4]}"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"features:\n  {DOCS}\n  {OFF}\nversions:\n  '1': {{}}",
+        f"features:\n  {DOCS}\n  {OFF}\nversions:\n  '1': {{}}\n  '2': {{}}",
+        f"features:\n  {DOCS}\nversions:\n  '1':\n    features:\n      {OFF}\n  '2': {{}}",
+        f"features:\n  {OFF}\nversions:\n  '1':\n    features:\n      {DOCS}\n  '2': {{}}",
+    ],
+    ids=["at the top", "shared", "shared, beside one of the version's", "in the version"],
+)
+def test_an_unused_entry_leaves_the_enabled_feature_of_this_version_alone(tmp_path, body):
+    text = f"schema: 1\nsource: {{path: .}}\n{body}\n"
+    edited(tmp_path, text, unused=["m4", "rocm-cmake"])
+    files = CatalogFiles(tmp_path)
+    node, manifest = load_stack(files, "demo").nodes["demo"], files.read("components", "demo")
+    assert ([r.name for r in node.build_depends], node.needs) == (["bc"], ())
+    assert node.cmake.options == {"DOCS": "ON", "MORE": "OFF"}
+    assert recipe_of(manifest, "1")["features"]["off"]["build-depends"][0].name == "m4"
+    if "docs" in manifest["features"] and "2" in manifest["versions"]:
+        assert len(recipe_of(manifest, "2")["features"]["docs"]["build-depends"]) == 2
+
+
+def test_what_only_tests_use_moves_with_its_version(tmp_path):
+    lists = "needs: [rocm-cmake]\nbuild-depends: [bc (>= 1), m4]\ntest-depends: [xxd]\n"
+    moving = ["bc", "rocm-cmake"]
+    edited(tmp_path, f"schema: 1\n{lists}{VERSIONS}", unused=[*moving, "m4"], test_only=moving)
+    node = load_stack(CatalogFiles(tmp_path), "demo").nodes["demo"]
+    assert (node.needs, node.build_depends, node.test_needs) == ((), (), ("rocm-cmake",))
+    assert list(map(str, node.test_depends)) == ["xxd", "bc (>= 1)"]
+
+
+def test_an_edit_made_during_the_derivation_is_kept(tmp_path):
+    before = f"schema: 1\nbuild-depends: [m4, xxd]\n{VERSIONS}"
+    meanwhile = f"schema: 1\n# new\nbuild-depends:\n- flex\n- bc\n- xxd\n{VERSIONS}"
+    text = edited(tmp_path, before, unused=["xxd"], added=["bc"], meanwhile=meanwhile)
+    assert text == meanwhile.replace("- xxd\n", "")
+
+
+@pytest.mark.parametrize(
+    "meanwhile",
+    [f"steps: [xxd]\n{VERSIONS}", VERSIONS.replace('"1"', '"2"')],
+    ids=["steps", "gone"],
+)
+def test_a_recipe_that_changed_during_the_derivation_is_not_written(tmp_path, meanwhile):
+    head = "schema: 1\nbuild-depends: [xxd]\n"
+    with pytest.raises(InputError, match="changed while it was derived"):
+        edited(tmp_path, head + VERSIONS, unused=["xxd"], meanwhile=head + meanwhile)
+    assert (tmp_path / "components/demo.yaml").read_text() == head + meanwhile
+
+
+def test_a_version_that_another_shares_through_an_anchor_is_left_alone(tmp_path):
+    text = 'schema: 1\nversions:\n  "1": &v {source: {path: .}, build-depends: [xxd]}\n  "2": *v\n'
+    with pytest.raises(InputError, match="without damaging"):
+        edited(tmp_path, text, unused=["xxd"])
+
+
+def test_after_write_every_command_agrees_and_the_tests_pass(project, tmp_path):
+    project.component(
+        "demo",
+        build_depends=["bc (>= 1)"],
+        features={"docs": {"option": "DOCS", "default": True, "build-depends": ["xxd"]}},
+        steps=['install -D README "$DESTDIR/usr/share/demo"'],
+        test=["echo 1+1 | bc"],
+    )
+    project.run("derive", "--write")
+    assert project.components("status") == {"demo": "derived"}
+    assert project.components("report", "-o", tmp_path / "page")["demo"]["status"] == "verified"
+    assert project.run("why", "demo", "bc", "--json").json["test_only"]
+    assert project.components("verify")["demo"]["declared"] == []
+    project.run("build", "--test")

@@ -90,16 +90,31 @@ def command(
         else:
             deriver = StackDeriver(workspace, stack, options, from_order=from_order)
             results = deriver.derive_all(wanted, deps=deps, keep_going=keep_going)
-    for name, result in results.items():
-        if isinstance(result, Derivation):
-            show_derivation(name, result)
-            if write and (path := write_derived(catalog_files(), stack, name, result)):
-                output.note(f"wrote {path}")
-    output.document(derived_json(results))
+    derived = {name: each for name, each in results.items() if isinstance(each, Derivation)}
+    for name, derivation in derived.items():
+        show_derivation(name, derivation)
+    refused = _write(stack, derived) if write else {}
+    document = derived_json(results)
+    if refused:
+        document["error"] = next(iter(refused.values())).to_json()
+        document["not_written"] = {name: error.to_json() for name, error in refused.items()}
+    output.document(document)
     failures = [
         (name, error) for name, error in results.items() if isinstance(error, RocstackError)
     ]
-    output.finish(show_failures(failures))
+    output.finish(show_failures([*failures, *refused.items()]))
+
+
+def _write(stack: Stack, derived: dict[str, Derivation]) -> dict[str, InputError]:
+    """Why each manifest that was left alone was; it keeps no other from being written."""
+    refused = {}
+    for name, derivation in derived.items():
+        try:
+            if path := write_derived(catalog_files(), stack, name, derivation):
+                output.note(f"wrote {path}")
+        except InputError as error:
+            refused[name] = error
+    return refused
 
 
 def _outside_target(
