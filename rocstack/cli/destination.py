@@ -1,5 +1,6 @@
 """A generated file: on standard output, or where --output says."""
 
+import os
 from pathlib import Path
 
 import click
@@ -16,6 +17,13 @@ output_option = click.option(
     type=click.Path(dir_okay=False, path_type=Path),
     help="Write to this file in place of standard output.",
 )
+
+
+def check_writable(destination: Path) -> None:
+    """Before the builds, so that a wrong path does not show hours later."""
+    nearest = next(path for path in destination.resolve().parents if os.path.lexists(path))
+    if not destination.exists() and not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise InputError(f"cannot write {destination}", hint="choose another folder")
 
 
 def deliver(text: str, destination: Path | None) -> None:

@@ -7,12 +7,15 @@ from itertools import groupby
 from pathlib import Path
 from typing import Literal
 
+from rocstack.build.stack import BuildResult
 from rocstack.model.declared import Entry, faults_of
 from rocstack.model.derivation import Derivation, confirmation_words, headline
 from rocstack.model.stack import Stack
 from rocstack.model.wording import EFFECTS, undecided_words, unused_words
 from rocstack.util.errors import RocstackError
 from rocstack.verify.stack import Verification
+
+Check = Literal["build", "dependencies", "result", "reproducible"]
 
 _MOST_PATHS = 100
 _MOST_EVIDENCE = 160
@@ -23,7 +26,7 @@ class Finding:
     """One check of one component. An `error` is a fault of the machine or of the input."""
 
     component: str
-    check: Literal["dependencies", "result", "reproducible"]
+    check: Check
     outcome: Literal["passed", "failed", "error", "skipped"]
     summary: str
     manifest: str
@@ -74,6 +77,16 @@ class Wording:
                 yield self._on_rebuild(name, verdict)
         for name, why in untouched.items():
             yield Finding(name, "dependencies", "skipped", why, self.manifest(name))
+
+    def on_builds(self, results: Mapping[str, BuildResult]) -> Iterator[Finding]:
+        for name, result in results.items():
+            manifest, status = self.manifest(name), result.status
+            if result.failure:
+                yield _failed(name, "build", manifest, result.failure)
+            elif status == "skipped":
+                yield Finding(name, "build", "skipped", "not tried after a failure", manifest)
+            elif status != "provided":
+                yield Finding(name, "build", "passed", status, manifest, confirmation=status)
 
     def _on_list(self, name: str, verdict: Verification) -> Finding:
         derivation, manifest = verdict.derivation, self.manifest(name)
@@ -149,9 +162,7 @@ def tally(findings: Sequence[Finding]) -> str:
     return ", ".join(parts) or "nothing to check"
 
 
-def _failed(
-    name: str, check: Literal["dependencies", "reproducible"], manifest: str, error: RocstackError
-) -> Finding:
+def _failed(name: str, check: Check, manifest: str, error: RocstackError) -> Finding:
     notes = {"hint": error.hint, "log": error.log}
     detail = [*error.evidence, *(f"{label}: {text}" for label, text in notes.items() if text)]
     outcome: Literal["failed", "error"] = "failed" if error.exit_status == 1 else "error"

@@ -10,7 +10,7 @@ from rocstack.verify.findings import Finding, tally
 _JUNIT_TAGS = {"failed": "failure", "error": "error", "skipped": "skipped"}
 
 
-def junit(graph: str, findings: Sequence[Finding]) -> str:
+def junit(graph: str, findings: Sequence[Finding], command: str = "verify") -> str:
     outcomes = [finding.outcome for finding in findings]
     counts = {
         "tests": len(outcomes),
@@ -19,7 +19,7 @@ def junit(graph: str, findings: Sequence[Finding]) -> str:
         "skipped": outcomes.count("skipped"),
     }
     suite = el("testsuite", (_test_case(graph, f) for f in findings), name=graph, **counts)
-    top = el("testsuites", suite, name="rocstack verify", **counts)
+    top = el("testsuites", suite, name=f"rocstack {command}", **counts)
     indent(top)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(top, encoding="unicode")}\n'
 

@@ -1,27 +1,32 @@
-"""`ci github` and `ci gitlab`, against the services' published schemas."""
+"""`ci github` and `ci gitlab`: against the services' published schemas, and run by a shell."""
 
 import json
+import os
 import shlex
+import shutil
 import subprocess
 import sys
+from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 import yaml
-from support.cli import rocstack
+from support.cli import rocstack, write_files
+from support.git import commit, git
 from support.graphs import write_graph
 
-from rocstack.export.pipelines import (
-    GITLAB_NEEDS_LIMIT,
-    Pipeline,
-    github_workflow,
-    gitlab_pipeline,
-    job_id,
-)
+from rocstack.export.pipelines import requirement
+from rocstack.export.pipelines.github import github_workflow
+from rocstack.export.pipelines.gitlab import MOST_NEEDS, gitlab_pipeline
+from rocstack.export.pipelines.jobs import Pipeline, PipelineJob, job_id
 from rocstack.graph.ordering import closure
+from rocstack.util.errors import InputError
+from rocstack.util.files import remove_tree
 
 SCHEMAS = {"github": "vendor.github-workflows", "gitlab": "vendor.gitlab-ci"}
 # Names that are keywords of GitLab's, or no ids for GitHub, or the same once made into ids.
 COMPONENTS = {"image": ["kit"], "7z": ["image"], "c++": ["7z", "image"], "c.+": [], "c__": []}
+PROGRAM = "/opt/rocstack/bin/rocstack"
 
 
 def schema_errors(service, *paths):
@@ -30,19 +35,24 @@ def schema_errors(service, *paths):
     return done.stdout + done.stderr if done.returncode else ""
 
 
+def pipeline_of(edges, **keys):
+    jobs = [PipelineJob(name, None, tuple(map(job_id, needs))) for name, needs in edges.items()]
+    return Pipeline(graph="demo", jobs=jobs, install=".", timeout_seconds=60, **keys)
+
+
 def jobs_of(document):
     return document.get("jobs") or {k: job for k, job in document.items() if k[0] != "."}
 
 
 def commands_of(job):
     lines = job.get("script") or [x for s in job["steps"] for x in s.get("run", "").splitlines()]
-    return [words[1:] for words in map(shlex.split, lines) if words[0].endswith("/bin/rocstack")]
+    return [words[1:] for words in map(shlex.split, lines) if words[0] == PROGRAM]
 
 
 @pytest.fixture
 def ci(tmp_path):
     project = write_graph(tmp_path / "my stack", COMPONENTS, provided=["kit"])
-    (tmp_path / ".git").mkdir()
+    commit(tmp_path, {"ci/rocstack-1-py3-none-any.whl": ""})
     return lambda *words, status=0: rocstack(
         "-C", project, "ci", *words, "--graph", "demo", status=status
     )
@@ -53,7 +63,8 @@ def test_the_schema_accepts_each_kind_of_pipeline(ci, tmp_path, service):
     ci(service, "-o", tmp_path / "folder.yml")
     served = ["--shared-cache", "https://cache.example/rocm", "--verify", "--runner", "big"]
     ci(service, *served, "-o", tmp_path / "served.yml")
-    assert schema_errors(service, tmp_path / "folder.yml", tmp_path / "served.yml") == ""
+    own = (Path(__file__).parents[2] / f".{service}").glob("workflows/*.yml")
+    assert schema_errors(service, tmp_path / "folder.yml", tmp_path / "served.yml", *own) == ""
     broken = (tmp_path / "folder.yml").read_text().replace("needs:", "wants:")
     (tmp_path / "broken.yml").write_text(broken)
     assert schema_errors(service, tmp_path / "broken.yml")
@@ -69,47 +80,85 @@ def test_each_built_component_has_a_job_with_its_edges(ci, service):
 
 @pytest.mark.parametrize("service", SCHEMAS)
 def test_a_job_repeats_the_choices_from_the_top_of_the_checkout(ci, service):
-    choices = ["--container", "debian-sid", "--gpu", "gfx90c;gfx942"]
-    (job,) = jobs_of(ci(service, "image", "--verify", *choices, "--json").json).values()
-    rest = ["image", "--graph", "demo", *choices, "--shared-cache", "rocstack-shared"]
-    assert commands_of(job) == [
-        ["-C", "my stack", "build", *rest, "--push"],
-        ["-C", "my stack", "verify", *rest],
+    choices = ["--container", "ubuntu-24.04", "--gpu", "gfx90c;gfx942"]
+    done = ci(service, "image", "--verify", *choices, "--json")
+    (job,) = jobs_of(done.json).values()
+    assert [words[:10] for words in commands_of(job)[:3]] == [
+        ["-C", "my stack", verb, "image", "--graph", "demo", *choices]
+        for verb in ("build", "package", "verify")
     ]
+    assert "ubuntu-keyring distro-info-data" in done.stdout
+    assert "pip install -- ./ci/rocstack-1-py3-none-any.whl" in done.stdout
+
+
+@pytest.mark.parametrize("service", SCHEMAS)
+def test_only_what_stands_on_gpu_code_has_a_job_for_each_row(ci, tmp_path, service):
+    kernels = {"needs": ["host"], "gpu": {"supported": ["gfx942", "gfx1100", "gfx1101"]}}
+    write_graph(tmp_path / "my stack", {"host": [], "kernels": kernels, "top": ["host", "kernels"]})
+    rows = ["gfx942", "gfx1100,gfx1101"]
+    jobs = jobs_of(ci(service, *(f"--gpu-matrix={row}" for row in rows), "--json").json)
+
+    def subject(key):
+        words = commands_of(jobs[key])[0]
+        return words[3], words[words.index("--gpu") + 1] if "--gpu" in words else None
+
+    assert {subject(key): set(map(subject, job.get("needs", []))) for key, job in jobs.items()} == {
+        ("host", None): set(),
+        **{("kernels", row): {("host", None)} for row in rows},
+        **{("top", row): {("host", None), ("kernels", row)} for row in rows},
+    }
+    assert "gfx90a is not supported" in ci(service, "--gpu-matrix=gfx90a", status=2).stderr
+    assert "has GPU code" in ci(service, "host", "--gpu-matrix=gfx942", status=2).stderr
 
 
 def test_a_github_job_downloads_what_its_needs_uploaded():
-    jobs = github_workflow(Pipeline("demo", {"aa": [], "bb": ["aa"]}))["jobs"]
-    upload, download = jobs["build-aa"]["steps"][-1], jobs["build-bb"]["steps"][-3]
+    jobs = github_workflow(pipeline_of({"aa": [], "bb": ["aa"]}))["jobs"]
+    upload = jobs["build-aa"]["steps"][-1]
+    (download,) = (s for s in jobs["build-bb"]["steps"] if "download-art" in s.get("uses", ""))
     assert "upload-artifact" in upload["uses"]
-    assert "download-artifact" in download["uses"]
     assert download["with"].items() <= upload["with"].items()
 
 
-def test_a_served_cache_gets_the_token_in_one_step_and_no_pull_requests():
-    workflow = github_workflow(Pipeline("demo", {"aa": []}, shared_cache="https://cache.example"))
-    assert "pull_request" not in workflow["on"]
-    steps = workflow["jobs"]["build-aa"]["steps"]
-    assert [step["name"] for step in steps if "secrets." in json.dumps(step)] == ["Build aa"]
+def test_a_pull_request_cannot_write_to_a_shared_cache():
+    workflow = github_workflow(pipeline_of({"aa": []}, shared_cache="https://cache.example"))
+    (step,) = (s for s in workflow["jobs"]["build-aa"]["steps"] if "secrets." in json.dumps(s))
+    assert "github.event_name != 'pull_request' &&" in step["env"]["ROCSTACK_CACHE_TOKEN"]
+    (build,) = (line for line in step["run"].splitlines() if " build " in line)
+    for since, pushes in (("", True), ("0abc", False)):
+        said = subprocess.check_output(["sh", "-c", f"echo {build}"], env={"SINCE": since})
+        assert (b"--push" in said) == pushes
+    assert "pull_request" not in github_workflow(pipeline_of({"aa": []}, shared_cache="/mnt"))["on"]
 
 
 def test_text_is_expanded_neither_by_github_nor_by_the_shell():
     text = "/mnt/it's ${{ github.sha }} $(false)"
-    job = github_workflow(Pipeline("demo", {"aa": []}, shared_cache=text))["jobs"]["build-aa"]
-    assert "${{" not in job["steps"][-1]["run"]
+    job = github_workflow(pipeline_of({"aa": []}, shared_cache=text))["jobs"]["build-aa"]
+    assert not any("${{" in step.get("run", "") for step in job["steps"])
     assert text in commands_of(job)[0]
 
 
 def test_gitlab_s_limit_on_needs_loses_no_edge(tmp_path):
-    leaves = [f"leaf{n}" for n in range(2 * GITLAB_NEEDS_LIMIT + 20)]
+    leaves = [f"leaf{n}" for n in range(2 * MOST_NEEDS + 20)]
     edges = {name: [] for name in leaves} | {"wide": leaves, "top": [*leaves, "wide"]}
-    document = gitlab_pipeline(Pipeline("demo", edges))
+    document = gitlab_pipeline(pipeline_of(edges))
     needs = {key: job["needs"] for key, job in jobs_of(document).items()}
-    assert max(map(len, needs.values())) <= GITLAB_NEEDS_LIMIT
+    assert max(map(len, needs.values())) <= MOST_NEEDS
     assert closure(needs, ["build-wide"]).keys() >= set(map(job_id, leaves))
     assert needs["build-top"] == ["build-wide"]
     (tmp_path / "wide.yml").write_text(json.dumps(document))
     assert schema_errors("gitlab", tmp_path / "wide.yml") == ""
+
+
+@pytest.mark.parametrize(("size", "handed_on"), [(10_000, True), (2 << 20, False)])
+def test_a_gitlab_job_stays_within_the_limits_on_time_and_artifacts(ci, tmp_path, size, handed_on):
+    document = ci("gitlab", "image", "--artifact-limit", "1M", "--json").json
+    assert document[".rocstack-build"]["timeout"] == "180 minutes"
+    write_files(tmp_path, {"rocstack-shared/a.blob": "x" * size, "rocstack-out/a.deb": ""})
+    subprocess.run(
+        document["build-image"]["after_script"][-1], shell=True, cwd=tmp_path, check=True
+    )
+    assert (tmp_path / "rocstack-shared").exists() == handed_on
+    assert (tmp_path / "rocstack-out/a.deb").exists()
 
 
 def test_what_cannot_work_is_refused(ci, tmp_path):
@@ -120,8 +169,104 @@ def test_what_cannot_work_is_refused(ci, tmp_path):
     assert "aa -> bb -> aa" in ci("gitlab", status=2).stderr
 
 
-def test_a_checkout_without_rocstack_is_told_to_name_it(ci):
-    assert "--install" in ci("gitlab").stderr
-    done = ci("gitlab", "--install", "vendor/rocstack")
-    assert done.stderr == ""
-    assert "pip install -- vendor/rocstack" in done.stdout
+def test_jobs_install_the_rocstack_that_is_running_or_there_is_no_pipeline(tmp_path, monkeypatch):
+    def installed(source, **origin):
+        monkeypatch.setattr(requirement, "_RUNNING", source)
+        monkeypatch.setattr(requirement, "_installed_from", lambda: origin)
+        return requirement.requirement_for(tmp_path / "team")
+
+    files = {"rocstack/__init__.py": "", "pyproject.toml": ""}
+    commit(tmp_path / "team", {f"vendor/r/{name}": text for name, text in files.items()})
+    assert installed(tmp_path / "team/vendor/r") == "./vendor/r"
+    url = "https://example.org/r"
+    vcs = {"vcs": "git", "commit_id": "0abc"}
+    assert installed(tmp_path, url=url, vcs_info=vcs) == f"git+{url}@0abc"
+    archive = {"hashes": {"sha256": "1f"}}
+    assert installed(tmp_path, url=f"{url}.whl", archive_info=archive) == f"{url}.whl#sha256=1f"
+
+    clone, head = tmp_path / "clone", commit(tmp_path / "clone", files)
+    git(clone, "remote", "add", "origin", url)
+    for source, origin in ((clone, {}), (tmp_path, {}), (tmp_path, {"url": "ssh://example.org/r"})):
+        with pytest.raises(InputError, match="could not install rocstack") as refused:
+            installed(source, **origin)
+        assert "--install" in refused.value.hint
+    git(clone, "update-ref", "refs/remotes/origin/main", head)
+    assert installed(clone) == installed(tmp_path, url=clone.as_uri()) == f"git+{url}@{head}"
+
+
+class Runner:
+    """Runs a GitLab job's commands in a fresh clone, from where it has installed rocstack."""
+
+    def __init__(self, project, folder):
+        self._project, self._folder = project, folder
+        arguments = ("ci", "gitlab", "--verify", "--install", ".", "--json")
+        self._document = project.run(*arguments).json
+        commit(project.folder, {})
+
+    def run(self, name, **variables):
+        """Returns the status and the folder of artifacts."""
+        job, template = self._document[name], self._document[".rocstack-build"]
+        clone, cache = self._folder / "clone", self._folder / f"{job['cache']['key']}.tar"
+        remove_tree(clone)
+        git(self._project.folder, "clone", "-q", ".", str(clone))
+        if cache.exists():
+            shutil.copy(cache, clone / template["cache"]["paths"][0])
+        for need in job["needs"]:
+            shutil.copytree(self._folder / need, clone, dirs_exist_ok=True)
+        before = template["before_script"]
+        before = before[next(n for n, line in enumerate(before) if "pip" in line) + 1 :]
+        warm = (path for path in self._project.cache.iterdir() if path.is_symlink())
+        before += [f'ln -sfn {path.resolve()} "$WORK/cache/{path.name}"' for path in warm]
+        status = self._shell([*before, *job["script"]], clone, variables)
+        assert self._shell(job["after_script"], clone, variables) == 0
+        shutil.move(clone / template["cache"]["paths"][0], cache)
+        remove_tree(self._folder / name)
+        for path in template["artifacts"]["paths"]:
+            shutil.copytree(clone / path, self._folder / name / path)
+        return status, self._folder / name / "rocstack-out"
+
+    def _shell(self, lines, clone, variables):
+        work = self._project.cache / "job"
+        env = os.environ | {"WORK": str(work), "ROCSTACK_CACHE_DIR": str(work / "cache")}
+        script = "\n".join(lines).replace(PROGRAM, f"{sys.executable} -m rocstack")
+        return subprocess.run(["sh", "-ec", script], cwd=clone, env=env | variables).returncode
+
+
+def cases_in(path):
+    """What each test case of a JUnit file says."""
+    return {
+        case.get("classname"): " ".join(f"{part.tag} {part.text or ''}".strip() for part in case)
+        for case in ElementTree.parse(path).iter("testcase")
+    }
+
+
+def test_the_jobs_leave_their_results_and_a_merge_request_checks_what_changed(project, tmp_path):
+    install = "install -D README $DESTDIR/usr/share/{}"
+    project.component("low", steps=[install.format("low")])
+    # Its source is the whole checkout, which a job must keep its own files out of.
+    steps = ["test -e /usr/share/low", "test $(ls | grep -c rocstack) = 0", install.format("top")]
+    project.component(
+        "top", needs=["low"], steps=steps, versions={"1.0": {"source": {"path": ".."}}}
+    )
+    write_files(project.folder, {"README": "first"})
+    runner = Runner(project, tmp_path)
+    assert runner.run("build-low")[0] == 0
+    status, results = runner.run("build-top")
+    assert status == 0 and "top" in (results / "report.html").read_text()
+    assert [path.name.partition("_")[0] for path in results.glob("packages/*.deb")] == [
+        "rocstack-top"
+    ]
+    built = {"test.low": "system-out cached", "test.top": "system-out built"}
+    assert cases_in(results / "junit/build.xml") == built
+    assert cases_in(results / "junit/verify.xml")["test.top"].startswith("system-out")
+
+    since = {"CI_MERGE_REQUEST_DIFF_BASE_SHA": git(project.folder, "rev-parse", "HEAD")}
+    git(project.folder, "rm", "-q", "README")
+    commit(project.folder, {})
+    status, results = runner.run("build-low", **since)
+    assert status == 0
+    assert cases_in(results / "junit/build.xml") == {"test.low": "system-out cached"}
+    assert cases_in(results / "junit/verify.xml") == {"test.low": "skipped"}
+    status, results = runner.run("build-top", **since)
+    assert status == 1 and cases_in(results / "junit/build.xml")["test.top"].startswith("failure")
+    assert (results / "report.html").exists() and any((results / "logs").iterdir())

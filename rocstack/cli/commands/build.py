@@ -1,12 +1,16 @@
+from pathlib import Path
+
 import click
 
 from rocstack.build.builder import Builder
 from rocstack.build.machine import Settings
 from rocstack.build.stack import BuildResult, build_stack, preview
 from rocstack.cli import output
+from rocstack.cli.destination import check_writable, deliver
 from rocstack.cli.options import components_argument, json_option, selected, stack_options
 from rocstack.cli.session import keep_going_option, open_workspace, settings_options, show_failures
 from rocstack.model.stack import Stack
+from rocstack.util.errors import InputError
 
 _MOST_REASONS = 5
 
@@ -15,6 +19,12 @@ _MOST_REASONS = 5
 @components_argument
 @click.option("-n", "--dry-run", is_flag=True, help="Say what would be built, and why.")
 @click.option("--test", is_flag=True, help="Run the named components' tests too.")
+@click.option(
+    "--junit",
+    metavar="FILE",
+    type=click.Path(dir_okay=False, writable=True, readable=False, path_type=Path),
+    help="Write the results as JUnit XML.",
+)
 @keep_going_option
 @stack_options
 @settings_options
@@ -25,6 +35,7 @@ def command(
     names: tuple[str, ...],
     dry_run: bool,
     test: bool,
+    junit: Path | None,
     keep_going: bool,
 ) -> None:
     """Build components and what they need, each in a root of its own.
@@ -36,15 +47,29 @@ def command(
       rocstack build thunk --source thunk=../ROCT-Thunk-Interface --dry-run
     """
     wanted = selected(stack, names)
+    if junit and dry_run:
+        raise InputError("--dry-run has no results for --junit", kind="usage")
+    if junit:
+        check_writable(junit)
     with open_workspace(settings) as workspace:
         builder = Builder(workspace, stack, dry_run=dry_run)
         if dry_run:
             results = preview(builder, wanted)
         else:
             results = build_stack(builder, wanted, keep_going=keep_going, test=test)
+    if junit:
+        _write_junit(stack, results, junit)
     output.document({"components": {name: result.to_json() for name, result in results.items()}})
     output.table(("component", "status", ""), [_row(*entry) for entry in results.items()])
     output.finish(show_failures((name, result.failure) for name, result in results.items()))
+
+
+def _write_junit(stack: Stack, results: dict[str, BuildResult], destination: Path) -> None:
+    from rocstack.verify.findings import Wording
+    from rocstack.verify.formats import junit
+
+    findings = list(Wording(stack, (), ()).on_builds(results))
+    deliver(junit(stack.name, findings, "build"), destination)
 
 
 def _row(name: str, result: BuildResult) -> tuple[str, str, str]:

@@ -14,19 +14,20 @@ from rocstack.cli.options import (
     selected,
     stack_options,
 )
-from rocstack.export.pipelines import Pipeline, github_workflow, gitlab_pipeline
-from rocstack.graph.ordering import closure, restrict
-from rocstack.model.stack import Component, Stack
+from rocstack.export.pipelines import github, gitlab
+from rocstack.export.pipelines.jobs import Pipeline, plan_jobs
+from rocstack.export.pipelines.requirement import requirement_for
+from rocstack.model.stack import Stack
 from rocstack.store.remote import TOKEN_VARIABLE
 from rocstack.util.errors import InputError
-from rocstack.util.units import parse_duration
+from rocstack.util.units import parse_duration, parse_size
 
-_WRITERS = {"github": github_workflow, "gitlab": gitlab_pipeline}
+_LONGEST_JOB = {"github": github.LONGEST_JOB_SECONDS, "gitlab": gitlab.LONGEST_JOB_SECONDS}
 _PASSED_ON = ("container", "build", "provide", "source", "gpu", "prefix")
 
 
 @click.command("ci")
-@click.argument("service", type=click.Choice(list(_WRITERS), case_sensitive=False))
+@click.argument("service", type=click.Choice(list(_LONGEST_JOB), case_sensitive=False))
 @components_argument
 @click.option("--verify", is_flag=True, help="Also verify each component's declared lists.")
 @click.option(
@@ -37,9 +38,29 @@ _PASSED_ON = ("container", "build", "provide", "source", "gpu", "prefix")
 @click.option(
     "--install",
     metavar="REQUIREMENT",
-    default=Pipeline.install,
+    help="What pip installs to get rocstack.  [default: the one that is running]",
+)
+@click.option(
+    "--gpu-matrix",
+    "matrix",
+    metavar="TARGETS",
+    multiple=True,
+    help="Give what has GPU code a job for these targets; repeat it for each row.",
+)
+@click.option(
+    "--format",
+    "package_format",
+    type=click.Choice(["deb", "rpm", "tar"]),
+    default=Pipeline.package_format,
     show_default=True,
-    help="What pip installs to get rocstack.",
+    help="Of the packages that the jobs leave.",
+)
+@click.option(
+    "--artifact-limit",
+    metavar="SIZE",
+    default="100M",
+    show_default=True,
+    help="GitLab's limit. Larger builds are not handed on, except through --shared-cache.",
 )
 @click.option(
     "--image",
@@ -49,7 +70,7 @@ _PASSED_ON = ("container", "build", "provide", "source", "gpu", "prefix")
     help="The jobs' container image, which must have apt.",
 )
 @click.option("--runner", "runners", metavar="LABEL", multiple=True, help="A runner label or tag.")
-@click.option("--timeout", metavar="TIME", default="6h", show_default=True, help="For each job.")
+@click.option("--timeout", metavar="TIME", help="For each job.  [default: a hosted runner's limit]")
 @output_option
 @stack_options
 @json_option
@@ -59,10 +80,13 @@ def command(
     names: tuple[str, ...],
     verify: bool,
     shared_cache: str | None,
-    install: str,
+    install: str | None,
+    matrix: tuple[str, ...],
+    package_format: str,
+    artifact_limit: str,
     image: str,
     runners: tuple[str, ...],
-    timeout: str,
+    timeout: str | None,
     destination: Path | None,
 ) -> None:
     """Write a CI pipeline with a job for each component that is built.
@@ -71,32 +95,40 @@ def command(
     Examples:
       rocstack ci github -o .github/workflows/rocm.yml
       rocstack ci gitlab --graph sid --verify -o .gitlab-ci.yml
+      rocstack ci gitlab rocrand --graph sid-libraries --gpu-matrix gfx942 --gpu-matrix gfx1100
     """
-    edges = closure(stack.edges(), selected(stack, names))
-    built = [name for name in edges if isinstance(stack.nodes[name], Component)]
-    if not built:
-        hint = "the distribution provides all of these; add --build NAME"
-        raise InputError("there is nothing to build", hint=hint)
+    if matrix and repeated_options("gpu"):
+        raise InputError("--gpu and --gpu-matrix exclude each other", kind="usage")
+    jobs = plan_jobs(stack, selected(stack, names), matrix)
     if re.match(r"\w+://[^/]*@", shared_cache or ""):
         hint = f"leave it out, and set {TOKEN_VARIABLE} as a secret of the CI service"
         raise InputError("--shared-cache holds a login, which would be committed", hint=hint)
     project = catalog_files().project
     top = _checkout_of(project)
-    if install == "." and not (top / "rocstack" / "__init__.py").is_file():
-        output.note(f"warning: {top} is not rocstack's checkout; give --install", colour="yellow")
+    seconds = parse_duration(timeout) if timeout else _LONGEST_JOB[service]
+    if seconds > _LONGEST_JOB[service] and not runners:
+        hours = _LONGEST_JOB[service] // 3600
+        output.note(f"warning: a hosted runner ends a job after {hours} hours", colour="yellow")
     pipeline = Pipeline(
-        title=f"rocstack {stack.name}",
-        edges=restrict(edges, built),
+        graph=stack.name,
+        jobs=jobs,
+        install=install or requirement_for(top),
+        timeout_seconds=seconds,
+        distribution=stack.container.distribution,
         leading=() if top == project else ("-C", str(project.relative_to(top))),
-        trailing=("--graph", stack.name, *repeated_options(*_PASSED_ON)),
+        trailing=tuple(repeated_options(*_PASSED_ON)),
         verify=verify,
+        package_format=package_format,
         shared_cache=shared_cache,
-        install=install,
         image=image,
         runners=runners,
-        timeout_seconds=parse_duration(timeout),
+        has_submodules=(top / ".gitmodules").is_file(),
     )
-    document = _WRITERS[service](pipeline)
+    document = (
+        github.github_workflow(pipeline)
+        if service == "github"
+        else gitlab.gitlab_pipeline(pipeline, parse_size(artifact_limit))
+    )
     header = f"# Written by 'rocstack ci {service}'. Run that again when the graph changes.\n"
     deliver(header + yaml.dump(document, Dumper=_Dumper, sort_keys=False, width=1000), destination)
     output.document(document)
@@ -108,5 +140,8 @@ def _checkout_of(project: Path) -> Path:
 
 
 class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
     def represent_scalar(self, tag: str, value: str, style: str | None = None) -> yaml.ScalarNode:
         return super().represent_scalar(tag, value, "|" if "\n" in value else style)

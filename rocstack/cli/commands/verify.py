@@ -1,4 +1,3 @@
-import os
 from pathlib import Path
 
 import click
@@ -8,7 +7,7 @@ from rocstack.catalog.stack import DEFAULT_GRAPH, Choices, split_words
 from rocstack.cli import output
 from rocstack.cli.derivations import derived_json
 from rocstack.cli.derive_options import derive_options
-from rocstack.cli.destination import deliver
+from rocstack.cli.destination import check_writable, deliver
 from rocstack.cli.findings import show_findings
 from rocstack.cli.options import (
     catalog_files,
@@ -21,7 +20,6 @@ from rocstack.cli.options import (
 from rocstack.cli.session import keep_going_option, open_workspace, settings_options, show_failures
 from rocstack.derive.deriver import DeriveOptions
 from rocstack.model.stack import Component, Stack
-from rocstack.util.errors import InputError
 from rocstack.verify import formats
 from rocstack.verify.findings import Wording
 from rocstack.verify.stack import Verification, verify_stack
@@ -62,7 +60,7 @@ def command(
       rocstack verify --changed-since origin/main --junit verify.xml
     """
     for destination in filter(None, (junit, markdown)):
-        _check_writable(destination)
+        check_writable(destination)
     wanted = [name for name in selected(stack, names) if isinstance(stack.nodes[name], Component)]
     reasons = {} if since is None else _touched(stack, since, wanted)
     checked = wanted if since is None else list(reasons)
@@ -90,13 +88,6 @@ def command(
     scope = {} if since is None else {"changed": reasons, "unchanged": list(untouched)}
     output.document({"components": components} | scope)
     output.finish(status or int(any(finding.is_bad for finding in findings)))
-
-
-def _check_writable(destination: Path) -> None:
-    """Before the builds, so that a wrong path does not show hours later."""
-    nearest = next(path for path in destination.resolve().parents if os.path.lexists(path))
-    if not destination.exists() and not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-        raise InputError(f"cannot write {destination}", hint="choose another folder")
 
 
 def _touched(stack: Stack, since: str, wanted: list[str]) -> dict[str, str]:

@@ -1,0 +1,178 @@
+"""A pipeline's jobs and their shell commands, which are the same on every service.
+
+The commands expect WORK, a folder outside the checkout on a file system that is no overlay, and
+SINCE, the commit that a pull request starts from, or nothing.
+"""
+
+import hashlib
+import re
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import ceil
+
+from rocstack.graph.ordering import closure, order, require_acyclic, restrict
+from rocstack.model.gpu import check_targets
+from rocstack.model.stack import Component, Stack
+from rocstack.sandbox.host import keyring_package
+from rocstack.util.errors import BuildError, InputError
+
+# In the checkout, where the services look for them; but only before and after the work, since the
+# checkout may be a component's source.
+CARRIED_FOLDER = "rocstack-shared"
+RESULTS_FOLDER = "rocstack-out"
+KEPT_CACHE = "rocstack-cache.tar"
+
+_HOST_PACKAGES = "bubblewrap ca-certificates git mmdebstrap mount patch python3-venv xz-utils zstd"
+_VENV = "/opt/rocstack"
+# Roots do not survive an archive, and the index has to be today's. The rest is soon made again.
+_NOT_KEPT = ("bases", "layers", "current", "indexes", "sources", "work", "logs", "locks", "scratch")
+
+
+@dataclass(frozen=True)
+class PipelineJob:
+    """The job of one component, for one row of the GPU matrix or for all."""
+
+    component: str
+    gpu: str | None = None
+    needs: tuple[str, ...] = ()
+
+    @property
+    def id(self) -> str:
+        return job_id(self.component, self.gpu)
+
+    @property
+    def title(self) -> str:
+        return f"{self.component} ({self.gpu})" if self.gpu else self.component
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pipeline:
+    """A graph's jobs, needs first. With no `shared_cache`, results travel on as artifacts."""
+
+    graph: str
+    jobs: Sequence[PipelineJob]
+    # What pip installs to get rocstack.
+    install: str
+    timeout_seconds: float
+    distribution: str = "debian"
+    # The words of each command line before the command's name, and after the component's.
+    leading: tuple[str, ...] = ()
+    trailing: tuple[str, ...] = ()
+    verify: bool = False
+    package_format: str = "deb"
+    shared_cache: str | None = None
+    image: str = "debian:trixie"
+    runners: tuple[str, ...] = ()
+    has_submodules: bool = False
+
+    @property
+    def minutes(self) -> int:
+        return max(1, ceil(self.timeout_seconds / 60))
+
+    @property
+    def runs_on_pull_requests(self) -> bool:
+        """Nothing can keep their code from writing to a cache that is a folder."""
+        return not self.shared_cache or bool(re.match("(?i)https?://", self.shared_cache))
+
+    def setup(self) -> list[str]:
+        packages = f"{_HOST_PACKAGES} {keyring_package(self.distribution)} distro-info-data"
+        return [
+            "apt-get update",
+            f"DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends {packages}",
+        ]
+
+    def installation(self) -> list[str]:
+        return [
+            # The checkout may belong to the runner's user, and the job is root.
+            'git config --global --add safe.directory "$PWD"',
+            f"python3 -m venv {_VENV}",
+            shlex.join([f"{_VENV}/bin/pip", "install", "--", self.install]),
+        ]
+
+    def opening(self) -> list[str]:
+        """Take what the service has brought out of the checkout."""
+        return [
+            f'rm -rf "$WORK" {RESULTS_FOLDER}',
+            f'mkdir -p "$WORK/cache" "$WORK/out" {CARRIED_FOLDER}',
+            f'mv {CARRIED_FOLDER} "$WORK/shared"',
+            f'if [ -f {KEPT_CACHE} ] && ! tar -xf {KEPT_CACHE} -C "$WORK/cache"; then '
+            'rm -rf "$WORK/cache"; fi',
+            f"rm -f {KEPT_CACHE}",
+        ]
+
+    def script(self, job: PipelineJob) -> list[str]:
+        place = shlex.quote(self.shared_cache) if self.shared_cache else '"$WORK/shared"'
+        cache = f"--shared-cache {place}"
+        push = '$([ -n "$SINCE" ] || echo --push)' if self.shared_cache else "--push"
+        packages = f'--format {self.package_format} --output "$WORK/out/packages"'
+        checks = '--junit "$WORK/out/junit/verify.xml" ${SINCE:+--changed-since "$SINCE"}'
+        lines = [
+            f'{self._command("build", job)} {cache} {push} --junit "$WORK/out/junit/build.xml"',
+            f"{self._command('package', job)} {cache} {packages}",
+            f"{self._command('verify', job)} {cache} {checks}",
+        ]
+        return lines if self.verify else lines[:2]
+
+    def closing(self, job: PipelineJob) -> list[str]:
+        """Leave the results and the cache in the checkout, however the job went."""
+        left_out = " ".join(f"--exclude=./{area}" for area in _NOT_KEPT)
+        return [
+            f'{self._command("report", job)} --output "$WORK/out/report.html" || true',
+            '[ ! -d "$WORK/cache/logs" ] || cp -r "$WORK/cache/logs" "$WORK/out"',
+            f'mv "$WORK/out" {RESULTS_FOLDER}',
+            # The distribution's packages are in the kept cache, and too large to hand on.
+            'rm -f "$WORK"/shared/*.deb "$WORK"/shared/*.deb.done',
+            f'mv "$WORK/shared" {CARRIED_FOLDER}',
+            f"{_VENV}/bin/rocstack cache prune --older-than 14d || true",
+            f'tar -cf {KEPT_CACHE} -C "$WORK/cache" {left_out} .',
+        ]
+
+    def _command(self, verb: str, job: PipelineJob) -> str:
+        gpu = ("--gpu", job.gpu) if job.gpu else ()
+        words = [*self.leading, verb, job.component, "--graph", self.graph, *self.trailing, *gpu]
+        return shlex.join([f"{_VENV}/bin/rocstack", *words])
+
+
+def plan_jobs(stack: Stack, names: Sequence[str], matrix: Sequence[str] = ()) -> list[PipelineJob]:
+    """A component gets a job for each row of `matrix` if it, or one below it, has GPU code."""
+    wanted = closure(stack.edges(), names)
+    built = {name: node for name in wanted if isinstance(node := stack.nodes[name], Component)}
+    if not built:
+        hint = "the distribution provides all of these; add --build NAME"
+        raise InputError("there is nothing to build", hint=hint)
+    edges = restrict(wanted, built)
+    require_acyclic(edges)
+    rows = list(dict.fromkeys(matrix))
+    by_gpu: set[str] = set()
+    jobs = []
+    for name in order(edges).order:
+        _check_rows(built[name], rows)
+        if rows and (built[name].gpu or by_gpu.intersection(edges[name])):
+            by_gpu.add(name)
+        for row in rows if name in by_gpu else [None]:
+            needs = (job_id(need, row if need in by_gpu else None) for need in sorted(edges[name]))
+            jobs.append(PipelineJob(name, row, tuple(needs)))
+    if rows and not by_gpu:
+        hint = "leave out --gpu-matrix, or give a manifest the key 'gpu'"
+        raise InputError("none of these components has GPU code", kind="usage", hint=hint)
+    return jobs
+
+
+def job_id(name: str, gpu: str | None = None) -> str:
+    """An id that both services accept, and that no other job has."""
+    whole = f"{name} {gpu}" if gpu else name
+    safe = re.sub(r"[^a-z0-9_-]", "_", whole)[:70]
+    if safe == whole:
+        return f"build-{name}"
+    return f"build_{safe}-{hashlib.sha256(whole.encode()).hexdigest()[:8]}"
+
+
+def _check_rows(component: Component, rows: Sequence[str]) -> None:
+    if not component.gpu:
+        return
+    for row in rows:
+        try:
+            check_targets(component.name, re.findall(r"[^\s,;]+", row), component.gpu.supported)
+        except BuildError as error:
+            raise InputError(error.message, kind=error.kind, hint=error.hint) from None
