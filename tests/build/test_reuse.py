@@ -79,7 +79,7 @@ def test_the_callers_umask_does_not_reach_a_build_through_the_api(project, new_c
         result = api.build(api.load("test", project.folder), settings=settings)["demo"]
     finally:
         os.umask(before)
-    assert result.to_json()["digest"] == expected
+    assert (result.failure, result.to_json().get("digest")) == (None, expected)
 
 
 def test_the_job_count_fills_an_option_without_entering_the_key(project):

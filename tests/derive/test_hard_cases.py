@@ -180,8 +180,8 @@ def test_trials_reuse_the_references_objects_opencl_included(project):
         *COMPILE,
     ]
     assert derive(project, ["clang-17", "xxd"], steps, files)["unused"] == ["xxd"]
-    [confirmation] = project.cache.glob("references/*/trials/*-fresh.json")
-    assert read_record(confirmation)["reused"] == 3
+    verdicts = map(read_record, project.cache.glob("references/*/trials/*.json"))
+    assert {verdict["reused"] for verdict in verdicts if not verdict["witness"]} == {3}
 
 
 def test_a_list_derived_from_another_source_says_so(project, tmp_path):
