@@ -133,6 +133,14 @@ def test_a_compile_that_reads_a_pipe_runs(builds):
         builds.checked(f"echo 'int {name};' | gcc -x c -c - -o a.o")
 
 
+def test_a_compile_that_reads_a_file_as_its_standard_input_runs(builds):
+    for name in ("one", "two"):
+        builds.files = {"in": f"int {name};"}
+        assert (
+            "could read from /build/src/in" in builds.checked("gcc -xc -c - < in").trace.obstacles
+        )
+
+
 def test_a_failed_compile_runs_again(builds):
     builds.files = {"a.c": "oops"}
     run = builds.twice("gcc -c a.c || echo failed")
@@ -203,5 +211,6 @@ def test_cmakes_probes_are_replayed_in_spite_of_their_random_names(builds):
     assert second.trace.replayed == first.trace.recorded
     assert len(second.trace.replayed) > 10
     assert not second.trace.recorded
+    assert set(second.trace.obstacles) <= {"fails"}
     builds.files["word.h"] = '#define WORD "two"\n'
     assert builds.checked(script).text("found").startswith("8 two")

@@ -110,3 +110,14 @@ def test_clangs_precompiled_header_is_not_replayed_with_stale_times(hip):
     script += "clang-17 -include-pch all.h.*ch -c a.c; rm all.h.*ch"
     hip.run(script.format(1))
     assert hip.checked(script.format(2)).counts == (0, 2)
+
+
+def test_hipcc_is_replayed_in_cmakes_probes_where_it_looks_for_a_gpu(hip):
+    hip.packages += ["cmake", "ninja-build"]
+    hip.files = {"CMakeLists.txt": "cmake_minimum_required(VERSION 3.20)\nproject(p CXX)\n"}
+    script = "cmake -G Ninja -B /tmp/b -DCMAKE_CXX_COMPILER=hipcc > /dev/null"
+    first, second = (hip.run(script, env=HIP) for _ in range(2))
+    assert (second.status, second.trace.noticed) == (0, False)
+    assert set(first.trace.obstacles) <= {"fails"}, first.trace.obstacles
+    assert second.trace.replayed == first.trace.recorded != set()
+    assert not second.trace.recorded, second.trace.changed_inputs

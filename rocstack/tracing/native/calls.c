@@ -53,6 +53,7 @@ static void on_open(struct task *task, const struct call *call, int folder_fd, c
                     uint64_t flags)
 {
     bool exclusive = flags & O_CREAT && flags & O_EXCL;
+    task->uses_numa |= starts_with(base_name(path), "libnuma.so");
     if (task->loader && call->instruction - task->loader < LOADER_BYTES) {
         if (!strcmp(path, "/etc/ld.so.cache")) {
             note(task, node_at(path), ASKED);
@@ -120,8 +121,8 @@ static void on_path(struct task *task, const struct call *call, int folder_fd, c
                     uint64_t flags)
 {
     enum action action = call->rule->action;
-    bool follow = call->rule->flags != NO_FOLLOW &&
-                  (action == HARD_LINK ? flags & AT_SYMLINK_FOLLOW : !(flags & AT_SYMLINK_NOFOLLOW));
+    bool follow = action == HARD_LINK ? flags & AT_SYMLINK_FOLLOW
+                  : call->rule->flags != NO_FOLLOW && !(flags & AT_SYMLINK_NOFOLLOW);
     struct node *node = resolve(task, folder_fd, path, follow);
     if (action == RENAME || action == HARD_LINK)
         on_new_name(task, call, node);

@@ -1,4 +1,4 @@
-/* What happens when a process starts a program: it gets its labels, and perhaps a key and a unit. */
+/* The start of a program: its process gets its labels, and perhaps a key and a unit. */
 #include "tracer.h"
 #include <dirent.h>
 #include <inttypes.h>
@@ -17,6 +17,20 @@ static bool is_drained_pipe(const char *path)
     return drained;
 }
 
+/* A replay could not move a shared offset, so only a file that is at its end will do. CMake leaks
+ * such a descriptor, of the script with the command, to each link. */
+static const char *add_readable(struct unit *unit, int fd, const struct stat *status, bool at_end,
+                                struct text *key)
+{
+    struct node *node = node_of_descriptor(&(struct task){.pid = unit->top}, fd);
+    if (!node || !at_end || fd >= 64 || node->state.kind != REGULAR ||
+        node->state.inode != status->st_ino)
+        return lasting("could read from ", node ? node->path : "a pipe or a socket");
+    append_word(key, "%d read %s", fd, node->path);
+    unit->command.inherited_files |= UINT64_C(1) << fd;
+    return NULL;
+}
+
 static const char *add_descriptor(struct unit *unit, int fd, struct text *key)
 {
     static struct text info;
@@ -33,11 +47,13 @@ static const char *add_descriptor(struct unit *unit, int fd, struct text *key)
         sscanf(info.data, "pos: %" SCNd64 " flags: %o", &position, &flags) != 2)
         return "has a descriptor that cannot be examined";
     bool is_pipe = S_ISFIFO(status.st_mode);
-    if ((flags & O_ACCMODE) != O_WRONLY) {
+    if (!fd && is_pipe && is_drained_pipe(proc_path(unit->top, "fd", fd))) {
         append_word(key, "%d empty", fd);
-        bool empty = !fd && is_pipe && is_drained_pipe(proc_path(unit->top, "fd", fd));
-        return empty ? NULL : "inherits something to read from";
+        return NULL;
     }
+    if ((flags & O_ACCMODE) != O_WRONLY)
+        return add_readable(unit, fd, &status,
+                            (flags & O_ACCMODE) == O_RDONLY && position == status.st_size, key);
     if (!is_pipe && !S_ISREG(status.st_mode))
         return "writes to a device";
     struct sink *sink = unit->sinks, *end = sink + unit->sink_count;
@@ -159,6 +175,11 @@ static void note_start(struct task *task, const struct command *command, const s
         return;
     task->loader = loader_address(task->pid);
     node_of_descriptor(task, AT_FDCWD);
+    for (int fd = 0; fd < 64; fd++) {
+        struct node *file;
+        if (command->inherited_files >> fd & 1 && (file = node_of_descriptor(task, fd)))
+            note(task, file, CHECKED | READ);
+    }
     /* No call shows that a program asks the processor what it can do. These are likely to. */
     bool asks = !binary->fixed;
     EACH_WORD(argument, command->arguments)
@@ -209,7 +230,7 @@ void on_exec(struct task *task)
     command->program = task->next_program;
     task->next_program = NULL;
     task->stage = RUNNING;
-    task->loader = task->seeds = 0;
+    task->loader = task->seeds = task->uses_numa = 0;
     if (!read_command(task, command, &binary)) {
         obstruct(task, "runs a program that cannot be examined");
         free_unit(unit);

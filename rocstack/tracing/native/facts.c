@@ -58,6 +58,16 @@ static void add_processor(struct hasher *hasher)
     release(&info);
 }
 
+static void add_file(struct hasher *hasher, const char *name)
+{
+    char path[PATH_MAX];
+    struct text content = {0};
+    snprintf(path, sizeof path, "/%s", name);
+    read_file(path, &content);
+    hash_add(hasher, content.data, content.size);
+    release(&content);
+}
+
 struct digest fact_digest(const char *name)
 {
     struct hasher hasher;
@@ -67,17 +77,17 @@ struct digest fact_digest(const char *name)
         add_cached_library(&hasher, base_name(name));
     else if (!strcmp(name, "processor"))
         add_processor(&hasher);
+    else if (starts_with(name, "proc/"))
+        add_file(&hasher, name);
     else if (!uname(&kernel))
         hash_add(&hasher, &kernel, sizeof kernel);
     return hash_end(&hasher);
 }
 
-/* The text of an obstacle has to last, as the name of a node does. */
-static const char *reading_of(const char *process, const char *file)
+/* Given no target, hipcc looks for a GPU with lspci. That is so in most of CMake's probes. */
+static void note_pci_devices(struct task *task)
 {
-    char text[128];
-    snprintf(text, sizeof text, "reads /proc/%s%s", process, file);
-    return child_of(node_at(OWN), text, strlen(text))->name;
+    note_fact(task, "proc/", "bus/pci/devices");
 }
 
 /* Runtimes read these to size their heaps and thread pools, or to find their own files. */
@@ -86,16 +96,21 @@ void use_proc(struct task *task, const char *rest)
     static const char of_the_machine[] =
         "meminfo stat filesystems mounts cgroups sys/vm/overcommit_memory sys/vm/mmap_min_addr "
         "sys/kernel/ngroups_max sys/crypto/fips_enabled";
-    static const char of_a_process[] = "exe cwd maps stat statm auxv cgroup mounts mountinfo";
+    static const char of_a_process[] =
+        "exe cwd maps stat statm status auxv cgroup mounts mountinfo";
     const char *inner = strchrnul(rest, '/');
     bool own = is_within(rest, "self") || is_within(rest, "thread-self") || atoi(rest);
-    if (own && ends_with(inner, "/status"))
+    if (own && ends_with(inner, "/status") && !task->uses_numa)
         report('W', 0, "");
     if (!strcmp(rest, "cpuinfo"))
         note_fact(task, "", "processor");
+    else if (is_within(rest, "bus/pci"))
+        note_pci_devices(task);
+    else if (is_among(rest, "modules version cmdline"))
+        note_fact(task, "proc/", rest);
     else if (own ? *inner && !is_within(inner, "/fd") && !is_among(inner + 1, of_a_process)
                  : *rest && !is_among(rest, of_the_machine))
-        obstruct(task, reading_of(own ? "self" : "", own ? inner : rest));
+        obstruct(task, lasting(own ? "reads /proc/self" : "reads /proc/", own ? inner : rest));
 }
 
 /* Compilers take names for temporary files from it, and Perl the seed of its hashes. */
@@ -118,7 +133,11 @@ bool use_device(struct task *task, struct node *node)
         for (size_t i = 0; i < COUNT(sizing); i++)
             if (is_within(node->path, sizing[i]))
                 return true;
-        obstruct(task, "reads /sys");
+        if (starts_with(node->path, "/sys/devices/pci") &&
+            is_among(node->name, "vendor device class revision config"))
+            note_pci_devices(task);
+        else
+            obstruct(task, lasting("reads ", node->path));
         return true;
     }
     if (node->state.kind != SPECIAL)

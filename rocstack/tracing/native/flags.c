@@ -77,7 +77,8 @@ static bool record_allows(const struct record *record, const struct text *blobs)
         objects += path && !ends_with(path, ".d") && !ends_with(path, "po") &&
                    !ends_with(path, "Plo");
         for (size_t j = 0; path && j < COUNT(barred_contents); j++)
-            if (memmem(blobs[i].data, blobs[i].size, barred_contents[j], strlen(barred_contents[j])))
+            if (memmem(blobs[i].data, blobs[i].size, barred_contents[j],
+                       strlen(barred_contents[j])))
                 return false;
     }
     return objects == 1;
@@ -141,7 +142,8 @@ static bool shows_everything(struct text text)
     return strstr(text.data, "\n#define __VERSION__ ") && !strstr(text.data, "\n#define __CUDA__ ");
 }
 
-static const char name_letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+static const char name_letters[] =
+    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
 
 /* Add to `names` each word of `line` that is new. */
 static void gather_names(const char *line, struct text *names)

@@ -69,6 +69,14 @@ struct node *node_at(const char *path)
     return node;
 }
 
+/* The two strings as one, which lasts as the name of a node does. For the texts of obstacles. */
+const char *lasting(const char *start, const char *end)
+{
+    char text[160];
+    snprintf(text, sizeof text, "%s%s", start, end);
+    return child_of(node_at(OWN), text, strlen(text))->name;
+}
+
 /* A folder stays as it is until some process removes, moves or changes it or one above it. */
 static bool is_settled(const struct node *node)
 {

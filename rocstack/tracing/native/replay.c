@@ -74,7 +74,8 @@ static bool load_blob(const char *name, const struct probe *probe, struct text *
     for (size_t i = 0; name && i < COUNT(places); i++) {
         char path[128];
         snprintf(path, sizeof path, "%s/blobs/%.40s", places[i], name);
-        if (read_file(path, content) && !strcmp(digest_of(content->data, content->size).hex, name)) {
+        if (read_file(path, content) &&
+            !strcmp(digest_of(content->data, content->size).hex, name)) {
             personalise(probe, content->data, content->size);
             return true;
         }

@@ -34,8 +34,9 @@ struct text {
     char *data;
     size_t size, room;
 };
-#define EACH_WORD(word, list) \
-    for (char *word = (list).data; word && word < (list).data + (list).size; word += strlen(word) + 1)
+#define EACH_WORD(word, list)                                                \
+    for (char *word = (list).data; word && word < (list).data + (list).size; \
+         word += strlen(word) + 1)
 
 void *resize(void *memory, size_t size);
 void *allocate(size_t size);
@@ -117,6 +118,7 @@ extern bool blind; /* Some changes to files cannot be seen, so nothing is reused
 struct node *node_at(const char *path);
 struct node *child_of(struct node *folder, const char *name, size_t length);
 const struct state *look(struct node *node);
+const char *lasting(const char *start, const char *end);
 bool same_file(const struct state *one, const struct state *other);
 struct node *node_of_descriptor(struct task *task, int fd);
 struct node *resolve(struct task *task, int folder_fd, const char *path, bool follow);
@@ -156,6 +158,7 @@ struct command {
     struct node *cwd;
     struct text arguments, environment;
     int script_words; /* How many of the arguments the kernel has put in for interpreters. */
+    uint64_t inherited_files; /* The descriptors of files that it could read, as bits. */
     enum role role;
     struct probe probe;
     struct digest key, family;
@@ -223,6 +226,7 @@ struct task {
     struct task *next;
     pid_t pid;
     bool adopted, held, is_step;
+    bool uses_numa; /* libnuma reads /proc/self/status, for the CPUs that it may use. */
     uint64_t labels, loader;
     struct unit *unit;
     enum stage stage;

@@ -251,11 +251,13 @@ static void close_unit(struct unit *unit, int status, int64_t microseconds)
     *link = unit->next_open;
     bool worth_it = unit->command.role == TOOLCHAIN ||
                     microseconds - unit->nested_microseconds >= policy.floor_microseconds;
-    const char *obstacle = unit->obstacle     ? unit->obstacle
-                           : status           ? "fails"
-                           : unit->tasks      ? "leaves a process behind"
-                           : worth_it         ? record_unit(unit, microseconds + unit->saved_microseconds)
-                                              : not_wanted;
+    const char *obstacle = unit->obstacle ? unit->obstacle
+                           : status       ? "fails"
+                           : unit->tasks  ? "leaves a process behind"
+                           : !worth_it    ? not_wanted
+                                          : NULL;
+    if (!obstacle)
+        obstacle = record_unit(unit, microseconds + unit->saved_microseconds);
     if (!unit->replayed && (worth_it || unit->known))
         report('M', 0, unit->command.key.hex);
     if (worth_it && obstacle && *obstacle)
