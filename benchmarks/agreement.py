@@ -3,7 +3,7 @@
     python benchmarks/agreement.py [SOURCE...]
 
 Brute force builds once with every entry, and then once without each, in fresh roots with no
-trace, purge or compiler cache. Last it builds with the audit's list. It prints a Markdown table,
+trace, purge or reuse. Last it builds with the audit's list. It prints a Markdown table,
 and exits 1 if that last build differs, or if the two disagree for no known reason.
 """
 
