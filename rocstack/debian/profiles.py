@@ -12,7 +12,7 @@ from rocstack.debian.source_package import RULES_COPY, WHOLE_BUILD, DebianSubjec
 from rocstack.derive.deriver import Deriver
 from rocstack.derive.reference import Reference, ReferenceFailed
 from rocstack.diagnosis.failures import MACHINE_FAULTS
-from rocstack.diagnosis.test_logs import passed_tests, skip_notices
+from rocstack.diagnosis.harness_output import passed_tests, skip_notices
 from rocstack.store.records import read_record, write_record
 
 _NAMED_IN_RULES = {"nocheck": rb"nocheck|dh_auto_test", "nodoc": rb"nodoc"}

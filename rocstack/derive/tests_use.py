@@ -12,7 +12,7 @@ from rocstack.derive.reference import Reference
 from rocstack.derive.search import packages_of
 from rocstack.derive.subject import Subject
 from rocstack.diagnosis.failures import MACHINE_FAULTS
-from rocstack.diagnosis.test_logs import passed_tests
+from rocstack.diagnosis.harness_output import passed_tests
 from rocstack.model.requirements import Requirements
 from rocstack.store.records import read_record, write_record
 from rocstack.util.keys import key_of

@@ -6,7 +6,7 @@ import pytest
 from support.cli import rocstack
 from support.source_packages import DH_RULES, TESTING_RULES, source_package
 
-from rocstack.debian.test_logs import passed_tests, skip_notices
+from rocstack.diagnosis.harness_output import passed_tests, skip_notices
 from rocstack.distro.dsc import find_in_index, read_dsc
 from rocstack.util.errors import InputError
 
