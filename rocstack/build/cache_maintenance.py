@@ -3,18 +3,24 @@
 import os
 import re
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
+from rocstack.sources.integrity import source_damage
 from rocstack.store.cache import Cache
-from rocstack.store.integrity import CHECKS
+from rocstack.store.integrity import CHECKS, Check
+from rocstack.store.legacy import dead_entries
 from rocstack.store.survey import AREAS, Entry, is_linked, keys_in, layers_below, survey
+from rocstack.tracing import reuse
 from rocstack.util.errors import MachineError
 from rocstack.util.reporter import Reporter
 
 # Small, and the only record of what has been measured and derived: they go only with everything.
 _KEPT_AREAS = ("results", "latest", "history")
+# The ages, in seconds, at which a reuse store is cut into parts that can go one by one.
+_REUSE_AGES = tuple(3600.0 * hours for hours in (720, 336, 168, 72, 24, 6, 1))
 
 
 @dataclass(frozen=True)
@@ -24,6 +30,8 @@ class Policy:
     seconds: float | None = None
     size: int | None = None
     everything: bool = False
+    # All that only an older method could use.
+    outdated: bool = False
 
 
 @dataclass(frozen=True)
@@ -33,16 +41,26 @@ class Damage:
     reason: str
 
 
-def choose(entries: Sequence[Entry], policy: Policy, now: float) -> list[Entry]:
-    """In an order that takes each layer before those that it stands on."""
-    used = {entry.name: entry.used for entry in entries}
+def choose(
+    entries: Sequence[Entry], policy: Policy, now: float, dead: Collection[str] = ()
+) -> list[Entry]:
+    """The `dead` first, and each layer before those that it stands on."""
+    used = {entry.name: entry.used for entry in entries if entry.unused_for is None}
     for entry in entries:
         for name in used.keys() & entry.stands_on:
             used[name] = max(used[name], entry.used)
     total = sum(entry.size for entry in entries if entry.area in AREAS)
     chosen = []
-    for entry in sorted(entries, key=lambda e: (used[e.name], -len(e.stands_on), e.name)):
-        is_old = policy.seconds is not None and now - used[entry.name] >= policy.seconds
+
+    def last_use(entry: Entry) -> float:
+        return used[entry.name] if entry.unused_for is None else entry.used
+
+    def rank(entry: Entry) -> tuple[bool, float, int, str]:
+        return entry.name not in dead, last_use(entry), -len(entry.stands_on), entry.name
+
+    for entry in sorted(entries, key=rank):
+        is_old = policy.seconds is not None and now - last_use(entry) >= policy.seconds
+        is_old |= policy.outdated and entry.name in dead
         is_over = policy.size is not None and total > policy.size
         is_due = policy.everything or ((is_old or is_over) and entry.area not in _KEPT_AREAS)
         if is_due and entry.area in AREAS:
@@ -57,11 +75,31 @@ def prune(
     with ExitStack() as locks:
         if not dry_run:
             locks.enter_context(_alone(cache, reporter, wait))
-        chosen = choose(list(survey(cache)), policy, time.time())
+        now = time.time()
+        entries = [part for entry in survey(cache) for part in _parts(cache, entry, policy, now)]
+        chosen = choose(entries, policy, now, dead_entries(cache))
         if not dry_run:
-            _remove(cache, reporter, [(entry.area, entry.key) for entry in chosen])
+            for entry in chosen:
+                if entry.unused_for is not None:
+                    reuse.ReuseStore(cache, entry.key).trim(entry.unused_for)
+            _remove(cache, reporter, [(e.area, e.key) for e in chosen if e.unused_for is None])
             _remove_leftovers(cache)
     return chosen
+
+
+def _parts(cache: Cache, entry: Entry, policy: Policy, now: float) -> Iterator[Entry]:
+    """A reuse store that is in use still gathers stale work, so it goes in parts, oldest first."""
+    ages = set(_REUSE_AGES if policy.size is not None else ())
+    ages |= set() if policy.seconds is None else {policy.seconds}
+    is_store = entry.area == reuse.AREA and not cache.path(entry.area, entry.key).is_symlink()
+    counted = 0
+    for age in sorted(ages, reverse=True) if is_store else ():
+        if now - age < entry.used:
+            size = min(reuse.ReuseStore(cache, entry.key).trim(age, dry_run=True), entry.size)
+            if size > counted:
+                yield replace(entry, size=size - counted, used=now - age - 1, unused_for=age)
+                counted = size
+    yield replace(entry, size=entry.size - counted)
 
 
 def verify(
@@ -69,12 +107,17 @@ def verify(
 ) -> tuple[int, list[Damage]]:
     """How many entries were read, and the damaged ones."""
     with _alone(cache, reporter, wait) if drop else cache.lock("in-use", shared=True):
-        entries = [(area, key) for area in CHECKS for key in keys_in(cache, area)]
+        checks: dict[str, Check] = {
+            **CHECKS,
+            "sources": partial(source_damage, cache),
+            reuse.AREA: reuse.reuse_damage,
+        }
+        entries = [(area, key) for area in checks for key in keys_in(cache, area)]
         found = {}
         reporter.working("cache", "verifying")
         for number, (area, key) in enumerate(entries):
             reporter.progress("cache", number, len(entries))
-            if reason := _damage_of(cache, area, key):
+            if reason := _damage_of(cache, checks[area], area, key):
                 found[f"{area}/{key}"] = Damage(area, key, reason)
         reporter.finished("cache")
         for area, key in entries:
@@ -85,9 +128,9 @@ def verify(
     return len(entries), list(found.values())
 
 
-def _damage_of(cache: Cache, area: str, key: str) -> str | None:
+def _damage_of(cache: Cache, check: Check, area: str, key: str) -> str | None:
     try:
-        reason = CHECKS[area](cache.path(area, key), key)
+        reason = check(cache.path(area, key), key)
     except OSError as error:
         reason = f"it cannot be read: {error.strerror}"
     # A running build may have replaced it meanwhile.

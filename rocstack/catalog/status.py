@@ -114,7 +114,8 @@ def write_statuses(files: CatalogFiles, stack: Stack, statuses: Mapping[str, Sta
                 "version": node.version,
                 "recipe": record.key(name, status.method),
             }
-    write_record(record.path, {"container": stack.container.name, "components": entries})
+    content = {"container": stack.container.name, "components": entries}
+    write_record(record.path, content, durable=True)
     return Path(os.path.relpath(record.path))
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from rocstack.cli import output
-from rocstack.prefixes.generations import Generation, prefix_names
+from rocstack.prefixes.generations import Generation, is_older, prefix_names
 
 
 def complete_prefix(ctx: click.Context, param: click.Parameter, start: str) -> list[str]:
@@ -15,7 +15,8 @@ def complete_prefix(ctx: click.Context, param: click.Parameter, start: str) -> l
 
 def build_label(facts: Mapping[str, Any]) -> str:
     """Enough to tell two builds of one version apart."""
-    return " ".join([facts["version"], *facts["gpu_targets"], f"({facts['digest'][:8]})"])
+    build = facts["digest"][:8] + (", older method" if is_older(facts) else "")
+    return " ".join([facts["version"], *facts["gpu_targets"], f"({build})"])
 
 
 def show_current(generation: Generation) -> None:

@@ -11,8 +11,10 @@ from typing import Any
 
 from rocstack.store.cache import default_cache_dir
 from rocstack.store.records import read_record
+from rocstack.util.durability import publish, sync_one
 from rocstack.util.errors import InputError, MachineError, did_you_mean
 from rocstack.util.files import remove_tree
+from rocstack.util.keys import METHOD
 
 DEFAULT_NAME = "default"
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._+-]{0,99}")
@@ -27,6 +29,11 @@ def prefixes_home() -> Path:
 
 def prefix_names() -> list[str]:
     return sorted(link.parent.name for link in prefixes_home().glob("*/current"))
+
+
+def is_older(facts: Mapping[str, Any]) -> bool:
+    """Whether an older method built this component. The first release did not record its own."""
+    return bool(facts.get("method", 1) < METHOD)
 
 
 @dataclass(frozen=True)
@@ -62,7 +69,8 @@ class Generation:
 
     def to_json(self) -> dict[str, object]:
         document = {"name": self.name, "generation": self.number, "path": self.tree}
-        return {**document, "components": self.components}
+        older = [name for name, facts in self.components.items() if is_older(facts)]
+        return {**document, "components": self.components, "older_method": older}
 
 
 class Prefix:
@@ -130,7 +138,7 @@ class Prefix:
             yield self._draft
             self.folder.mkdir(exist_ok=True)
             number = max(self.numbers(), default=0) + 1
-            self._draft.rename(self.folder / str(number))
+            publish(self._draft, self.folder / str(number))
             self.switch(number)
         finally:
             remove_tree(self._draft)
@@ -139,6 +147,7 @@ class Prefix:
         """One rename, so a program that starts meanwhile finds the old tree or the new."""
         self._draft.symlink_to(f"{number}/tree")
         self._draft.replace(self.link)
+        sync_one(self.folder)
 
     def remove(self, number: int | None = None) -> None:
         """A generation, or the whole prefix."""

@@ -59,6 +59,7 @@ def _facts(builder: Builder, built: BuiltComponent) -> dict[str, Any]:
         "source": built.build.record["inputs"]["source"],
         "stand_in": component.stand_in,
         "digest": built.build.digest,
+        "method": built.build.record["inputs"]["method"],
         "gpu_targets": list(stack.gpu) if component.gpu else [],
         "container": stack.container.name,
         "prefix": stack.prefix,

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from rocstack.store.cache import Cache
 from rocstack.store.survey import mark_used
+from rocstack.util.durability import publish
 from rocstack.util.errors import BuildError, InputError, MachineError, RocstackError
 from rocstack.util.files import sha256_of
 from rocstack.util.http import Client, Fault, file_name, is_web_page, without_secrets
@@ -117,7 +118,8 @@ class Downloader:
                 if actual == expected or (salvage and salvage(draft)):
                     self.path(actual).parent.mkdir(exist_ok=True)
                     draft.chmod(0o644)
-                    return draft.replace(self.path(actual))
+                    publish(draft, self.path(actual))
+                    return self.path(actual)
                 misses.actual = misses.actual or actual
                 what = "a web page" if is_web_page(draft) else "a file"
                 misses.note(f"{url}: {what} of {draft.stat().st_size} bytes with sha256 {actual}")

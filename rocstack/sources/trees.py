@@ -130,7 +130,9 @@ class Sources:
                     return found
                 with self._cache.publishing("sources", key) as folder:
                     epoch = self._make(source, key, name, folder / "tree")
-                    self._describe(folder, epoch, name)
+                    # A folder's copy has just been held against its identity, which is its digest.
+                    is_folder = isinstance(source, LocalSource) and source.path.is_dir()
+                    self._describe(folder, epoch, name, key if is_folder else None)
         except OSError as error:
             if error.errno not in (errno.ENOSPC, errno.EDQUOT):
                 raise
@@ -147,8 +149,9 @@ class Sources:
         """A folder of the wheels under their real names, for `pip --no-index --find-links`."""
         return wheel_folder(wheels, self._cache, self._downloader, offline=self._offline)
 
-    def _describe(self, entry: Path, epoch: int, name: str) -> None:
-        write_record(entry / "record.json", {"epoch": epoch, "name": name})
+    def _describe(self, entry: Path, epoch: int, name: str, digest: str | None = None) -> None:
+        digest = tree_digest(entry / "tree") if digest is None else digest
+        write_record(entry / "record.json", {"epoch": epoch, "name": name, "digest": digest})
 
     def _stored(self, key: str) -> SourceTree | None:
         entry = self._cache.path("sources", key)

@@ -1,4 +1,4 @@
-"""The cache folder. Entries are made under a lock, in scratch space, and then renamed."""
+"""The cache folder. Entries are made under a lock, in scratch space, synced and renamed."""
 
 import fcntl
 import os
@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from rocstack.util.durability import publish
 from rocstack.util.errors import MachineError
 from rocstack.util.files import remove_tree
 
@@ -89,7 +90,7 @@ class Cache:
             yield folder
             self.discard(area, key)
             self.path(area, key).parent.mkdir(parents=True, exist_ok=True)
-            folder.rename(self.path(area, key))
+            publish(folder, self.path(area, key))
 
     def ensure(self, area: str, key: str, make: Callable[[Path], object]) -> Path:
         """The folder of an entry, filled by `make` unless it is there. One process makes it."""

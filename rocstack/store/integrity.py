@@ -7,6 +7,7 @@ from typing import Any
 
 from rocstack.model.relations import parse_relations
 from rocstack.store.bundles import is_plain
+from rocstack.store.legacy import is_older_build, is_older_reference, without_folder_modes
 from rocstack.store.outputs import list_tree
 from rocstack.store.records import read_record
 from rocstack.util.errors import BuildError, InputError
@@ -30,7 +31,8 @@ def build_damage(folder: Path, key: str) -> str | None:
         return "it was built from other inputs"
     if not is_plain(folder / "build.log") or not is_plain(folder / "files.json"):
         return "its log or its list of files is missing"
-    return _tree_damage(folder, record["digest"], read_record(folder / "files.json"))
+    files = read_record(folder / "files.json")
+    return _tree_damage(folder, record["digest"], files, is_older=is_older_build(record))
 
 
 def reference_damage(folder: Path, key: str) -> str | None:
@@ -39,7 +41,9 @@ def reference_damage(folder: Path, key: str) -> str | None:
         return _NO_RECORD
     if (folder / "objects").is_symlink() or (folder / "trials").is_symlink():
         return "it has a link in a folder's place"
-    return _tree_damage(folder, key_of(record["files"]), record)
+    return _tree_damage(
+        folder, key_of(record["files"]), record, is_older=is_older_reference(record)
+    )
 
 
 def package_damage(folder: Path, key: str) -> str | None:
@@ -67,13 +71,17 @@ def layer_damage(folder: Path, key: str) -> str | None:
     return None
 
 
-def _tree_damage(folder: Path, digest: str, stored: dict[str, Any] | None) -> str | None:
+def _tree_damage(
+    folder: Path, digest: str, stored: dict[str, Any] | None, *, is_older: bool
+) -> str | None:
     if not is_plain(folder / "tree", folder=True):
         return "its files are missing"
     try:
         listing = list_tree(folder / "tree")
     except BuildError as error:
         return error.message
+    if is_older:
+        listing = without_folder_modes(listing)
     intact = key_of(listing) == digest and listing == (stored or {}).get("files")
     return None if intact else "its files differ from its digest"
 

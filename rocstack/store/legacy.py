@@ -3,15 +3,18 @@
 They are shown, marked as such, and never relied on. Nothing writes them any more.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from rocstack.model.derivation import Derivation
 from rocstack.model.stack import Stack
 from rocstack.store.cache import Cache
+from rocstack.store.outputs import Listing
 from rocstack.store.records import read_record
 from rocstack.store.results import Failure, Measures
+from rocstack.store.survey import keys_in
 
 OLDER_METHOD = "an older method, whose compiler cache could reuse the wrong file"
 
@@ -43,6 +46,35 @@ def recall(cache: Cache, stack: Stack, name: str) -> OlderResult | None:
         return _parsed(stored, path.stat().st_mtime) if stored else None
     except (AttributeError, KeyError, OSError, TypeError, ValueError):
         return None
+
+
+def dead_entries(cache: Cache) -> set[str]:
+    """The builds, packages and references of method 1, which no key leads to any more."""
+
+    def records(area: str) -> Iterator[tuple[str, dict[str, Any]]]:
+        for key in keys_in(cache, area):
+            with suppress(OSError):
+                if record := read_record(cache.path(area, key) / "record.json"):
+                    yield f"{area}/{key}", record
+
+    dead = {name for name, record in records("builds") if is_older_build(record)}
+    dead |= {name for name, record in records("references") if is_older_reference(record)}
+    return dead | {
+        n for n, record in records("packages") if f"builds/{record.get('build')}" in dead
+    }
+
+
+def is_older_build(record: Mapping[str, Any]) -> bool:
+    return "method" not in record.get("inputs", ())
+
+
+def is_older_reference(record: Mapping[str, Any]) -> bool:
+    return "traced" not in record
+
+
+def without_folder_modes(listing: Listing) -> Listing:
+    """As method 1 listed a tree."""
+    return {path: "dir" if what.startswith("dir ") else what for path, what in listing.items()}
 
 
 def _parsed(stored: dict[str, Any], written: float) -> OlderResult:

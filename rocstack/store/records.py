@@ -11,9 +11,10 @@ from rocstack.util.keys import key_of
 FORMAT = 1
 
 
-def write_record(path: Path, record: dict[str, Any]) -> None:
+def write_record(path: Path, record: dict[str, Any], *, durable: bool = False) -> None:
+    """The seal gives away a record that a power cut tore. A `durable` one is not even lost."""
     sealed = {"format": FORMAT, "seal": key_of(record), **record}
-    write_atomically(path, json.dumps(sealed, sort_keys=True, indent=1) + "\n")
+    write_atomically(path, json.dumps(sealed, sort_keys=True, indent=1) + "\n", durable=durable)
 
 
 def read_record(path: Path) -> dict[str, Any] | None:

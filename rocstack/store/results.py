@@ -109,7 +109,7 @@ class Results:
         with self._cache.lock("results"):
             known = self._read(path, _run)
             if (changed := change(known or RunRecord())) != known:
-                write_record(path, asdict(changed))
+                write_record(path, asdict(changed), durable=True)
 
     def derivations(self, recipe: str) -> list[DerivationRecord]:
         """One for each set of declared lists, the newest first."""
@@ -119,7 +119,7 @@ class Results:
 
     def add_derivation(self, recipe: str, lists: str, record: DerivationRecord) -> None:
         path = self._cache.path("results", recipe) / f"derivation-{lists}.json"
-        write_record(path, asdict(record))
+        write_record(path, asdict(record), durable=True)
 
     def latest(self, key: str) -> LatestBuild:
         return self._read(self._cache.path("latest", f"{key}.json"), _latest) or LatestBuild()

@@ -50,6 +50,8 @@ class Entry:
     size: int
     used: float
     stands_on: tuple[str, ...] = ()
+    # Set where this is only a part of a reuse store: what has been unused for that many seconds.
+    unused_for: float | None = None
 
     @property
     def name(self) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 # Up to this many files and folders are synced one by one, which spares what others have written.
 # Beyond it, one sync of the file system is quicker.
-_ONE_BY_ONE = 200
+_ONE_BY_ONE = 64
 
 
 def publish(draft: Path, target: Path) -> None:

@@ -169,9 +169,11 @@ def test_after_write_every_command_agrees_and_the_tests_pass(project, tmp_path):
         steps=['install -D README "$DESTDIR/usr/share/demo"'],
         test=["echo 1+1 | bc"],
     )
+    steps = ['install -D /usr/share/demo "$DESTDIR/usr/share/copy"']
+    project.component("user", needs=["demo"], steps=steps)
     project.run("derive", "--write")
-    assert project.components("status") == {"demo": "derived"}
+    assert project.components("status") == {"demo": "derived", "user": "derived"}
     assert project.components("report", "-o", tmp_path / "page")["demo"]["status"] == "verified"
     assert project.run("why", "demo", "bc", "--json").json["test_only"]
-    assert project.components("verify")["demo"]["declared"] == []
-    project.run("build", "--test")
+    assert project.components("verify", "demo")["demo"]["declared"] == []
+    project.run("build", "--test", "demo")

@@ -10,13 +10,18 @@ from support.cli import rocstack
 from support.engine import private_engine
 
 from rocstack.build.cache_maintenance import Policy, choose
+from rocstack.build.machine import Machine, Settings
+from rocstack.model.stack import Archive
 from rocstack.sandbox.docker_engine import REPOSITORY, Engine
 from rocstack.store.builds import BuildStore
 from rocstack.store.cache import Cache
-from rocstack.store.records import write_record
+from rocstack.store.outputs import list_tree
+from rocstack.store.records import read_record, write_record
 from rocstack.store.survey import Entry
+from rocstack.tracing.reuse import ReuseStore
 from rocstack.util.files import sha256_of
 from rocstack.util.keys import key_of
+from rocstack.util.reporter import Reporter
 
 DAY = 86400
 
@@ -45,6 +50,19 @@ class Filled(Cache):
         record = {"base": "base", "on": "base", "below": below, "digests": digests}
         write_record(self.path("layers", key) / "record.json", record)
         return self.aged(f"layers/{key}", days)
+
+    def replayable(self, days):
+        """A recorded command with 1 MiB of output, in a store that was used just now."""
+        contents, blob = ReuseStore(self, "demo").contents, os.urandom(1 << 20)
+        name = hashlib.blake2b(blob, digest_size=20).hexdigest()
+        items = f"\0B{name}\0".encode()
+        seal = hashlib.blake2b(items, digest_size=20).hexdigest()
+        record = contents / "records" / name / f"{name}-{seal}"
+        for path, content in ((record, b"1\0" + items), (contents / "blobs" / name, blob)):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
+        self.aged(record, days)
+        return contents / "blobs" / name
 
     def has(self, name):
         return (self.folder / name).exists()
@@ -105,7 +123,9 @@ def test_verify_finds_and_drops_each_kind_of_damage(cache, tmp_path):
     for name in ("tree/file", "log"):
         (tmp_path / name).write_text("content")
     facts = {"inputs": {}, "epoch": 1}
-    build = BuildStore(cache).add(key_of({}), tmp_path / "tree", tmp_path / "log", facts)
+    build = BuildStore(cache).add(
+        key_of({}), tmp_path, list_tree(tmp_path / "tree"), tmp_path / "log", facts
+    )
     package = cache.path("packages", "key")
     record = {"file": "a.deb", "control": "", "depends": "", "sonames": [], "stamp": []}
     write_record(package / "record.json", record | {"sha256": sha256_of(tmp_path / "log")})
@@ -121,6 +141,45 @@ def test_verify_finds_and_drops_each_kind_of_damage(cache, tmp_path):
     assert all(map(cache.has, bad))
     cache.run("verify", "--drop")
     assert all(map(cache.has, good)) and not any(map(cache.has, bad))
+
+
+@pytest.mark.parametrize("limit", [("--older-than", "4d"), ("--max-size", "2.5M")])
+def test_prune_takes_stale_work_out_of_a_reuse_store_that_is_in_use(cache, limit):
+    stale, kept = (
+        cache.replayable(days=10),
+        [cache.replayable(0), cache.download(bytes(1 << 20), 2)],
+    )
+    assert cache.run("prune", *limit, "--dry-run")["trimmed"] == ["reuse/demo"] and stale.exists()
+    assert cache.run("prune", *limit)["removed"] == []
+    assert all(map(cache.has, kept)) and not stale.exists()
+
+
+def test_verify_finds_a_damaged_output_in_a_reuse_store(cache):
+    blob = cache.replayable(days=0)
+    cache.run("verify")
+    blob.write_text("changed")
+    assert [d["area"] for d in cache.run("verify", status=1)["damaged"]] == ["reuse"]
+
+
+@pytest.mark.parametrize("evidence", ["its digest", "its tarball", "its times"])
+def test_verify_finds_a_damaged_source_by(cache, tmp_path, trixie, evidence):
+    (tmp_path / "main.c").write_text("int main;")
+    with tarfile.open(tarball := tmp_path / "demo.tar", "w") as tar:
+        tar.add(tmp_path / "main.c", "main.c")
+    source = Archive((tarball.as_uri(),), sha256_of(tarball))
+    tree = Machine(Settings(cache_dir=cache.folder), Reporter()).sources(trixie).tree(source).path
+    if evidence != "its digest":
+        record = read_record(tree.parent / "record.json")
+        del record["digest"]
+        write_record(tree.parent / "record.json", record)
+    if evidence != "its tarball":
+        cache.discard("downloads", source.sha256)
+    cache.run("verify")
+    (tree / "main.c").write_text("int niam;")
+    if evidence != "its times":
+        os.utime(tree / "main.c", (0, 0))
+    assert [d["area"] for d in cache.run("verify", "--drop")["damaged"]] == ["sources"]
+    assert not tree.exists()
 
 
 def test_a_layers_image_goes_with_it(cache, tmp_path, monkeypatch):

@@ -44,7 +44,7 @@ def command(ctx: click.Context) -> None:
 @_wait_option
 @json_option
 def verify(drop: bool, wait: bool) -> None:
-    """Read downloads, builds, packages, references and layers' records, and name the damaged.
+    """Read downloads, sources, builds, packages, references and reusable work; name the damaged.
 
     \b
     Examples:
@@ -75,12 +75,18 @@ def verify(drop: bool, wait: bool) -> None:
     help=f"Remove what is unused this long.  [default: {_DEFAULT_AGE}]",
 )
 @click.option("--max-size", metavar="SIZE", help="Remove the longest unused, down to this size.")
+@click.option("--outdated", is_flag=True, help="Remove what only an older method could use.")
 @click.option("--all", "everything", is_flag=True, help="Remove everything.")
 @click.option("-n", "--dry-run", is_flag=True, help="Say what would go.")
 @_wait_option
 @json_option
 def prune(
-    older_than: str | None, max_size: str | None, everything: bool, dry_run: bool, wait: bool
+    older_than: str | None,
+    max_size: str | None,
+    outdated: bool,
+    everything: bool,
+    dry_run: bool,
+    wait: bool,
 ) -> None:
     """Free space. Installed prefixes are copies, and stay as they are.
 
@@ -89,18 +95,27 @@ def prune(
       rocstack cache prune --older-than 7d --dry-run
       rocstack cache prune --max-size 20G --wait
     """
-    age = _DEFAULT_AGE if older_than is None and max_size is None else older_than
+    age = _DEFAULT_AGE if older_than is None and max_size is None and not outdated else older_than
     policy = cache_maintenance.Policy(
         None if age is None else parse_duration(age),
         None if max_size is None else parse_size(max_size),
         everything,
+        outdated,
     )
     cache = Cache()
     with reporting() as reporter:
         chosen = cache_maintenance.prune(cache, reporter, policy, dry_run=dry_run, wait=wait)
-    freed, names = sum(entry.size for entry in chosen), [entry.name for entry in chosen]
+    freed = sum(entry.size for entry in chosen)
+    names = [entry.name for entry in chosen if entry.unused_for is None]
+    trimmed = sorted({entry.name for entry in chosen} - set(names))
     output.document(
-        {"removed": names, "bytes": freed, "dry_run": dry_run, "linked": _linked(cache)}
+        {
+            "removed": names,
+            "trimmed": trimmed,
+            "bytes": freed,
+            "dry_run": dry_run,
+            "linked": _linked(cache),
+        }
     )
     _show(_by_area(chosen))
     output.say(f"{'would free' if dry_run else 'freed'} {format_size(freed)}")
@@ -110,7 +125,7 @@ def _by_area(entries: Iterable[Entry]) -> dict[str, dict[str, int]]:
     areas: dict[str, dict[str, int]] = {}
     for entry in entries:
         area = areas.setdefault(entry.area, {"entries": 0, "bytes": 0})
-        area["entries"] += 1
+        area["entries"] += entry.unused_for is None
         area["bytes"] += entry.size
     return dict(sorted(areas.items(), key=lambda item: -item[1]["bytes"]))
 

@@ -31,5 +31,7 @@ def command() -> None:
     output.document({"prefixes": listed})
     if rows:
         output.table(("prefix", "current", "components"), rows)
+        if any(entry["older_method"] and entry["current"] for entry in listed):
+            output.note("hint: an older method could store a wrong build; 'rocstack install' anew")
     else:
         output.say("there are no prefixes; 'rocstack install' makes one")
