@@ -127,6 +127,7 @@ def test_why_finds_the_result_for_the_commit_that_the_lock_pins(derived):
         lock |= {"sources": {"app": source | {"commit": commit}}, "base": {}, "packages": {}}
         write_files(derived.folder, {"graphs/demo.lock": json.dumps(lock)})
 
+    derived.why("xxd", status=2)
     pin("a" * 40)
     records = derived.records()
     records.built("app")

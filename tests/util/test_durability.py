@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from rocstack import api
 from rocstack.store.cache import Cache
 from rocstack.util import durability
 
@@ -36,3 +37,14 @@ def test_a_large_entry_takes_one_sync_of_the_file_system(cache, monkeypatch):
         for number in range(500):
             (folder / str(number)).touch()
     assert seen == [(False, None)] and entry.is_dir()
+
+
+def test_a_build_with_nothing_to_do_syncs_nothing(project, monkeypatch):
+    project.component("demo", steps=['install -D README "$DESTDIR/usr/share/demo"'])
+    project.run("build")
+    synced = []
+    monkeypatch.setattr(os, "fsync", synced.append)
+    results = api.build(
+        api.load("test", project.folder), settings=api.Settings(cache_dir=project.cache)
+    )
+    assert (results["demo"].status, synced) == ("cached", [])
