@@ -1,0 +1,135 @@
+"""Noise: steps whose output varies or that fail by chance, each with its normaliser.
+
+Most install the number right beside what varies, where a careless comparison would lose it.
+"""
+
+import gzip
+import io
+import re
+import zipfile
+from collections.abc import Callable
+
+from benchmarks.differential.chain import Chain, Stage
+from benchmarks.differential.outputs import Node, Output, read_tar
+from benchmarks.differential.project import FLAKE
+
+VARYING = Stage()
+
+_NEW_STAMP = "stamp=at$(date +%s%N)"
+_STAMP = re.compile(rb"at\d{19}")
+_BUILD_ID = re.compile(rb"(?<=\x14\0\0\0\x03\0\0\0GNU\0).{20}", re.DOTALL)
+# A time that differs between two builds in one second, too.
+_ANY_TIME = "@$((1000000000 + $(od -An -N3 -tu4 /dev/urandom)))"
+_CHANCE = '[ "$(od -An -N1 -tu1 /dev/urandom)" -lt {} ]'
+_AR_HEADER = re.compile(rb"(?<=value/ {10})\d{10}")
+
+
+def _without_stamps(output: Output) -> Output:
+    """Stamps are numbered in order, so that two which should be equal still have to be."""
+    numbers: dict[bytes, int] = {}
+
+    def numbered(text: bytes) -> bytes:
+        return _STAMP.sub(lambda m: b"stamp %d" % numbers.setdefault(m[0], len(numbers)), text)
+
+    def steady(content: bytes) -> bytes:
+        return numbered(_BUILD_ID.sub(b"", content)) if _STAMP.search(content) else content
+
+    return {
+        numbered(path.encode()).decode(): node._replace(content=steady(node.content))
+        for path, node in sorted(output.items())
+    }
+
+
+def _rewriting(name: str, function: Callable[[bytes], object]) -> Callable[[Output], Output]:
+    def rewritten(path: str, node: Node) -> Node:
+        if not path.endswith(f"/{name}"):
+            return node
+        return node._replace(content=repr(function(node.content)).encode())
+
+    return lambda output: {path: rewritten(path, node) for path, node in output.items()}
+
+
+@VARYING
+def stamp_in_a_file_of_its_own(chain: Chain) -> None:
+    chain.run(f'{_NEW_STAMP}; echo $stamp > "$out/stamp"; cp value "$out/beside"')
+    chain.varies(_without_stamps)
+
+
+@VARYING
+def stamp_in_text(chain: Chain) -> None:
+    between = chain.random.choice(("\\n", " "))
+    chain.run(f"""
+        {_NEW_STAMP}
+        printf 'Generated %s{between}with the number %s\\n' $stamp $(cat value) > "$out/notes.txt"
+    """)
+    chain.varies(_without_stamps)
+
+
+@VARYING
+def stamp_in_a_name(chain: Chain) -> None:
+    place = chain.random.choice(("$out/beside", "$out/$stamp.log"))
+    chain.run(f'{_NEW_STAMP}; touch "$out/$stamp.log"; cp value "{place}"')
+    chain.varies(_without_stamps)
+
+
+@VARYING
+def stamp_in_a_c_string(chain: Chain) -> None:
+    number = chain.random.choice(("puts(TEXT)", "NUMBER"))
+    program = f"""
+        #include "stamp.h"
+        int puts(const char *);
+        int main(void) {{ return puts(STAMP) + {number}; }}
+    """
+    chain.file("stamped.c", program)
+    chain.run(f"""
+        {_NEW_STAMP}; n=$(cat value); echo $stamp > "$out/stamp"
+        printf '#define %s %s\\n' STAMP \\"$stamp\\" TEXT \\"$n\\" NUMBER $n > stamp.h
+        cc $CFLAGS -I. -c "$src/stamped.c" -o stamped.o; cc stamped.o -o "$out/stamped"
+    """)
+    chain.varies(_without_stamps)
+
+
+@VARYING
+def times_in_a_tar(chain: Chain) -> None:
+    chain.run(f"""
+        rm -rf doc; mkdir doc; cp value doc/{chain.random.choice(("page", "page-$(cat value)"))}
+        touch -d {_ANY_TIME} doc/* doc; tar -czf "$out/doc.tar.gz" doc
+    """)
+    chain.varies(_rewriting("doc.tar.gz", read_tar))
+
+
+@VARYING
+def time_in_a_gzip_header(chain: Chain) -> None:
+    chain.run(f'cp value page; touch -d {_ANY_TIME} page; gzip -c page > "$out/page.gz"')
+    chain.varies(_rewriting("page.gz", gzip.decompress))
+
+
+@VARYING
+def time_in_an_ar(chain: Chain) -> None:
+    chain.run(f'touch -d {_ANY_TIME} value; env -u SOURCE_DATE_EPOCH ar rcU "$out/value.a" value')
+    chain.varies(_rewriting("value.a", lambda archive: _AR_HEADER.sub(b"", archive)))
+
+
+@VARYING
+def time_in_a_zip(chain: Chain) -> None:
+    def members(archive: bytes) -> dict[str, bytes]:
+        with zipfile.ZipFile(io.BytesIO(archive)) as opened:
+            return {name: opened.read(name) for name in opened.namelist()}
+
+    chain.run(f"""
+        touch -d {_ANY_TIME} value
+        perl -MIO::Compress::Zip=zip -e 'zip "value", shift, Minimal => 1 or die' "$out/value.zip"
+    """)
+    chain.varies(_rewriting("value.zip", members))
+
+
+def race_between_two_outputs(chain: Chain) -> None:
+    """Two jobs append to one file, in either order."""
+    order = f"if {_CHANCE.format(chain.random.choice((64, 128)))}; then sort; else sort -r; fi"
+    lines = chain.random.choice(("echo one; echo other", "cat value; echo other"))
+    chain.run(f'({lines}) | {order} > "$out/raced"; cp value "$out/beside"')
+    chain.varies(_rewriting("raced", lambda text: sorted(text.splitlines())))
+
+
+def flaky_step(chain: Chain) -> None:
+    chain.run(f"if {_CHANCE.format(64)}; then echo '{FLAKE}' >&2; exit 2; fi")

@@ -1,0 +1,68 @@
+"""What a build installed, read and compared with none of rocstack's code."""
+
+import io
+import os
+import stat
+import tarfile
+from collections.abc import Callable, Iterable
+from pathlib import Path, PurePosixPath
+from typing import Literal, NamedTuple
+
+
+class Node(NamedTuple):
+    """A file, a folder or a symbolic link. A link's content is its target."""
+
+    kind: Literal["file", "folder", "link"]
+    mode: int = 0
+    content: bytes = b""
+
+
+Output = dict[str, Node]
+
+
+class Normaliser(NamedTuple):
+    """A function that takes out of the files under `folder` what a construct makes vary."""
+
+    folder: str
+    function: Callable[[Output], Output]
+
+
+def read_folder(top: Path) -> Output:
+    output = {}
+    for folder, folders, files in os.walk(top):
+        for path in (Path(folder, name) for name in (*folders, *files)):
+            mode = stat.S_IMODE(path.lstat().st_mode)
+            if path.is_symlink():
+                node = Node("link", content=os.fsencode(os.readlink(path)))
+            else:
+                node = (
+                    Node("folder", mode) if path.is_dir() else Node("file", mode, path.read_bytes())
+                )
+            output[str(path.relative_to(top))] = node
+    return output
+
+
+def read_tar(archive: bytes) -> Output:
+    output = {}
+    with tarfile.open(fileobj=io.BytesIO(archive)) as members:
+        for member in members:
+            if member.issym():
+                node = Node("link", content=os.fsencode(member.linkname))
+            elif content := members.extractfile(member):
+                node = Node("file", member.mode, content.read())
+            else:
+                node = Node("folder", member.mode)
+            output[str(PurePosixPath(member.name))] = node
+    output.pop(".", None)
+    return output
+
+
+def normalised(output: Output, normalisers: Iterable[Normaliser]) -> Output:
+    for folder, function in normalisers:
+        inside = {path: node for path, node in output.items() if path.startswith(f"{folder}/")}
+        output = {path: output[path] for path in output.keys() - inside.keys()} | function(inside)
+    return output
+
+
+def differing_paths(one: Output, other: Output) -> list[str]:
+    return sorted(path for path in one.keys() | other.keys() if one.get(path) != other.get(path))
