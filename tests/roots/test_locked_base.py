@@ -40,6 +40,8 @@ def installed(cache, result):
 
 def modes(tree):
     paths = [os.path.join(top, n) for top, folders, files in os.walk(tree) for n in folders + files]
+    # What is left here depends on the version of mmdebstrap.
+    paths = [path for path in paths if not path.startswith(f"{tree}/var/cache/")]
     return {os.path.relpath(p, tree): stat.filemode(os.lstat(p).st_mode) for p in [tree, *paths]}
 
 
