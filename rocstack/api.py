@@ -20,7 +20,7 @@ from rocstack.graph import ordering
 from rocstack.model.derivation import CheckFinding, Derivation, Witness
 from rocstack.model.relations import Relation
 from rocstack.model.stack import Component, Container, Provided, Stack
-from rocstack.packaging.package import Packaged, package_components
+from rocstack.packaging.package import PackageFiles, package_components
 from rocstack.session import open_session
 from rocstack.store.builds import StoredBuild
 from rocstack.util.errors import BuildError, InputError, Location, MachineError, RocstackError
@@ -39,7 +39,7 @@ __all__ = [
     "LocalPackage",
     "Location",
     "MachineError",
-    "Packaged",
+    "PackageFiles",
     "Provided",
     "Relation",
     "Reporter",
@@ -153,7 +153,7 @@ def package(
     format: str = "deb",
     settings: Settings | None = None,
     reporter: Reporter | None = None,
-) -> Packaged:
+) -> PackageFiles:
     """Package components, and those that they need to run. Raises the first failure."""
     own = own_components(stack, list(components))
     with open_session(settings or Settings(), reporter) as workspace:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from rocstack.binaries.region import Damaged, Region, unpack
+from rocstack.binaries.region import DamagedFile, Region, unpack
 
 AR_MAGIC = b"!<arch>\n"
 _HEADER_SIZE = 60
@@ -14,7 +14,7 @@ def members(archive: Region) -> Iterator[tuple[str, Region]]:
     while offset < archive.size:
         name, digits, end = unpack("16s32x10s2s", archive.peek(offset, _HEADER_SIZE))
         if end != b"`\n" or not digits.strip().isdigit():
-            raise Damaged("a member of the archive has a damaged header")
+            raise DamagedFile("a member of the archive has a damaged header")
         member = archive.part(offset + _HEADER_SIZE, int(digits))
         offset += _HEADER_SIZE + member.size + member.size % 2
         if name.startswith(b"#1/") and name[3:].strip().isdigit():  # BSD puts the name first.

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from typing import Literal
 
-from rocstack.binaries.region import CHUNK, Damaged, Region, unpack, zstd_reader
+from rocstack.binaries.region import CHUNK, DamagedFile, Region, unpack, zstd_reader
 from rocstack.model.gpu import SPIRV, Target, recorded_target
 from rocstack.util.units import format_size
 
@@ -80,7 +80,7 @@ def packaged_ids(section: Region) -> Iterator[str]:
     while (offset := _skip_zeros(section, offset)) < section.size:
         magic, version, size, entries_at, entries = unpack("<4sIQQQ", section.peek(offset, 32))
         if magic != _PACKAGED_MAGIC or version not in (1, 2):
-            raise Damaged("an offloading image has an unknown format or version")
+            raise DamagedFile("an offloading image has an unknown format or version")
         image = section.part(offset, size)
         # Version 1 has one entry, and gives its size where version 2 gives their number.
         if (entries := entries if version == 2 else 1) > MAX_ENTRIES or size < 32:
@@ -120,7 +120,7 @@ def _skip_zeros(region: Region, offset: int) -> int:
 def _contents(read: Callable[[int], bytes], available: int) -> tuple[_Table, int]:
     """A plain bundle's table, and its size."""
     if read(len(BUNDLE_MAGIC)) != BUNDLE_MAGIC:
-        raise Damaged("there is other data where an offload bundle should start")
+        raise DamagedFile("there is other data where an offload bundle should start")
     (count,) = unpack("<Q", read(8))
     if count > MAX_ENTRIES:
         raise _over_limit(f"claims {count} entries; the limit is {MAX_ENTRIES}")
@@ -134,9 +134,9 @@ def _contents(read: Callable[[int], bytes], available: int) -> tuple[_Table, int
         table_end += 24 + length
         code_end = max(code_end, offset + size)
     if max(table_end, code_end) > available:
-        raise Damaged("an offload bundle is cut short")
+        raise DamagedFile("an offload bundle is cut short")
     if len(table) < count:  # Repeats compress to nothing, so they would cost time for no size.
-        raise Damaged("an offload bundle lists an entry twice")
+        raise DamagedFile("an offload bundle lists an entry twice")
     return table, max(table_end, code_end)
 
 
@@ -145,7 +145,9 @@ def _compressed(region: Region) -> tuple[_Table, int]:
 
     version, method = unpack("<4xHH", region.peek(0, 8))
     if version not in _COMPRESSED_HEADERS or method not in (_ZLIB, _ZSTD):
-        raise Damaged(f"a compressed bundle has an unknown version or method ({version}, {method})")
+        raise DamagedFile(
+            f"a compressed bundle has an unknown version or method ({version}, {method})"
+        )
     layout, header_size = _COMPRESSED_HEADERS[version]
     *whole_size, unpacked_size = unpack(layout, region.peek(0, header_size))
     if unpacked_size > MAX_UNPACKED_SIZE:
@@ -163,11 +165,13 @@ def _compressed(region: Region) -> tuple[_Table, int]:
             table, _ = _contents(zstd_reader(packed).read, unpacked_size)
             size = packed.size if whole_size else _zstd_frame_size(packed)
     except (zlib.error, zstandard.ZstdError) as error:
-        raise Damaged(f"a compressed bundle cannot be unpacked ({error})") from None
+        raise DamagedFile(f"a compressed bundle cannot be unpacked ({error})") from None
     return table, header_size + size
 
 
 class _Inflater:
+    """A reader that decompresses one offload bundle."""
+
     def __init__(self, packed: Region) -> None:
         self._packed = packed
         self._zlib = zlib.decompressobj()
@@ -186,9 +190,9 @@ class _Inflater:
         """Version 1 states no size, and a zlib stream shows its end only when unpacked."""
         while data := self.read(CHUNK):
             if (allowed := allowed - len(data)) < 0:
-                raise Damaged("a compressed bundle unpacks to more than its stated size")
+                raise DamagedFile("a compressed bundle unpacks to more than its stated size")
         if not self._zlib.eof:
-            raise Damaged("a compressed bundle is cut short")
+            raise DamagedFile("a compressed bundle is cut short")
         return self._packed.tell() - len(self._zlib.unused_data)
 
 
@@ -206,5 +210,5 @@ def _zstd_frame_size(packed: Region) -> int:
     return packed.part(0, offset + checksum_size).size
 
 
-def _over_limit(what: str) -> Damaged:
-    return Damaged(f"an offload bundle {what}", kind="limit")
+def _over_limit(what: str) -> DamagedFile:
+    return DamagedFile(f"an offload bundle {what}", kind="limit")

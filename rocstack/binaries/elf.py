@@ -7,7 +7,7 @@ from typing import Any, Literal
 from rocstack.binaries.ar import AR_MAGIC, members
 from rocstack.binaries.code import target_sets
 from rocstack.binaries.header import ELF_MAGIC, HEADER_SIZE, ElfHeader, parse_header
-from rocstack.binaries.region import Damaged, Region, open_region, unpack
+from rocstack.binaries.region import DamagedFile, Region, open_region, unpack
 from rocstack.binaries.sections import open_elf
 
 _KEYS = ("soname", "needed", "symbols", "undefined", "gpu-targets")
@@ -17,7 +17,7 @@ _PT_INTERP = 3
 
 def elf_kind(path: Path) -> Literal["shared", "executable", "object"] | None:
     """What a file of CPU code is, by its headers. None for any other file, and for a symlink."""
-    with suppress(Damaged, OSError), open_region(path) as region:
+    with suppress(DamagedFile, OSError), open_region(path) as region:
         start = region.peek(0, HEADER_SIZE)
         if start.startswith(ELF_MAGIC) and (header := parse_header(start)).is_for_cpu:
             if header.type == _ET_DYN:
@@ -46,7 +46,7 @@ def summarise(path: Path) -> dict[str, list[str]] | None:
             for part in objects:
                 _add_interface(part, found)
             found["gpu-targets"] = {str(each) for group in target_sets(region) for each in group}
-    except (Damaged, OSError):
+    except (DamagedFile, OSError):
         return None
     found["undefined"] -= found["symbols"]
     return {key: sorted(names) for key, names in found.items()}

@@ -23,7 +23,10 @@ _TENSILE_KERNELS = "Kernels.so"
 
 @dataclass(frozen=True)
 class GpuFile:
-    """`sets` has the targets of each bundle in the file; a GPU needs a match in all of them."""
+    """A file, with the GPU code found in it.
+
+    `sets` has the targets of each bundle in the file; a GPU needs a match in all of them.
+    """
 
     path: str
     kind: FileKind

@@ -12,7 +12,9 @@ _INVALID_FUNCTION = 'hipErrorInvalidDeviceFunction, "invalid device function"'
 
 
 @dataclass(frozen=True)
-class Failure:
+class GpuMismatch:
+    """Why code cannot run on a GPU, the error that this gives, and what helps."""
+
     kind: str
     reason: str
     error: str
@@ -21,17 +23,19 @@ class Failure:
 
 
 @dataclass(frozen=True)
-class Verdict:
-    failure: Failure | None = None
+class GpuFit:
+    """Whether code runs on a GPU, and on what condition."""
+
+    failure: GpuMismatch | None = None
     condition: str | None = None
 
 
-def judge(family: Family, gpu: Target) -> Verdict:
+def judge(family: Family, gpu: Target) -> GpuFit:
     sets = family.sets()
     if _lacks_packs(family):
-        return Verdict(_without_packs(family, gpu))
+        return GpuFit(_without_packs(family, gpu))
     if modes := _working_modes(sets, gpu):
-        return Verdict(condition=_condition(sets, gpu, modes))
+        return GpuFit(condition=_condition(sets, gpu, modes))
     override = working_override([family], gpu)
     is_split = any(file.reference or file.packed for file in family.members)
     remedies = [*([_get_pack(gpu)] if is_split else []), f"rebuild it for {gpu}"]
@@ -39,7 +43,7 @@ def judge(family: Family, gpu: Target) -> Verdict:
         remedies.append(f"set HSA_OVERRIDE_GFX_VERSION={override}")
     if modes := _working_modes(sets, _with_open_xnack(gpu)):
         remedies.append(f"set HSA_XNACK={int(dict(modes[0].features)['xnack'])}")
-    return Verdict(Failure(*_cause(family, gpu), tuple(remedies), override))
+    return GpuFit(GpuMismatch(*_cause(family, gpu), tuple(remedies), override))
 
 
 def working_override(families: Collection[Family], gpu: Target) -> str | None:
@@ -64,7 +68,7 @@ def _get_pack(gpu: Target) -> str:
     return f"install the kernel pack for {gpu.processor}"
 
 
-def _without_packs(family: Family, gpu: Target) -> Failure:
+def _without_packs(family: Family, gpu: Target) -> GpuMismatch:
     (file,) = family.members
     where = " or ".join(file.reference.patterns if file.reference else ())
     reason = f"keeps its GPU code in {where}, and no such file holds any of it"
@@ -72,7 +76,7 @@ def _without_packs(family: Family, gpu: Target) -> Failure:
     if file.in_package:
         reason = f"keeps its GPU code in {where}, so this package alone cannot tell where it runs"
         remedy = "inspect it together with the packages that hold its kernel packs"
-    return Failure("no-kernel-pack", reason, _INVALID_IMAGE, (remedy,), None)
+    return GpuMismatch("no-kernel-pack", reason, _INVALID_IMAGE, (remedy,), None)
 
 
 def _working_modes(sets: TargetSets, gpu: Target) -> list[Target]:

@@ -13,6 +13,8 @@ _FEATURE_BITS = {"sramecc": (9, 10), "xnack": (8, 8)}  # In code object version 
 
 @dataclass(frozen=True)
 class ElfHeader:
+    """The fields of an ELF header that say what a file is and where its tables lie."""
+
     order: str
     wide: bool
     abi_version: int

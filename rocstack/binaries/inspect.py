@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from rocstack.binaries.gpu_files import Family, GpuFile, families
-from rocstack.binaries.gpu_verdict import Verdict, judge, spell, working_override
+from rocstack.binaries.gpu_verdict import GpuFit, judge, spell, working_override
 from rocstack.binaries.scan import Problem, scan_file, scan_folder
 from rocstack.binaries.split_code import Packs
 from rocstack.model.gpu import Target
@@ -17,10 +17,13 @@ _TARBALL = re.compile(r".*\.(tar(\.(gz|bz2|xz|zst))?|tgz)")
 
 @dataclass(frozen=True)
 class Inspection:
-    """`override` is a value of HSA_OVERRIDE_GFX_VERSION with which everything would run."""
+    """What `inspect` found in a set of files.
+
+    `override` is a value of HSA_OVERRIDE_GFX_VERSION with which everything would run.
+    """
 
     gpu: Target | None
-    verdicts: list[tuple[Family, Verdict]]
+    verdicts: list[tuple[Family, GpuFit]]
     problems: list[Problem]
     override: str | None
 
@@ -71,7 +74,7 @@ def inspect(paths: Sequence[Path], gpu: Target | None = None) -> Inspection:
     problems = [each for each in everything if isinstance(each, Problem)]
     known = {Path(problem.path).resolve() for problem in problems}
     problems += [each for each in packs.problems if Path(each.path).resolve() not in known]
-    verdicts = [(family, judge(family, gpu) if gpu else Verdict()) for family in found]
+    verdicts = [(family, judge(family, gpu) if gpu else GpuFit()) for family in found]
     fails = any(verdict.failure for _, verdict in verdicts)
     override = working_override(found, gpu) if gpu and fails else None
     return Inspection(gpu, verdicts, problems, override)

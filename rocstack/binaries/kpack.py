@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from rocstack.binaries.region import Damaged, Region, unpack
+from rocstack.binaries.region import DamagedFile, Region, unpack
 from rocstack.model.gpu import Target, recorded_target
 from rocstack.util.units import format_size
 
@@ -61,17 +61,17 @@ def read_reference(section: Region) -> PackReference:
     name, paths = document.get("kernel_name"), document.get("kpack_search_paths")
     patterns = [path for path in paths if isinstance(path, str)] if isinstance(paths, list) else []
     if not isinstance(name, str) or not patterns or "\0" in "".join(patterns):
-        raise Damaged(f"{what} has an unknown form")
+        raise DamagedFile(f"{what} has an unknown form")
     return PackReference(name, tuple(patterns))
 
 
 def read_contents(pack: Region) -> Contents:
     version, table_at = unpack("<4xIQ", pack.peek(0, 16))
     if version != 1:
-        raise Damaged(f"it is a kernel pack of an unknown version ({version})")
+        raise DamagedFile(f"it is a kernel pack of an unknown version ({version})")
     table = _document(pack.part(table_at), "its table of contents").get("toc")
     if not isinstance(table, dict) or not all(isinstance(row, dict) for row in table.values()):
-        raise Damaged("its table of contents has an unknown form")
+        raise DamagedFile("its table of contents has an unknown form")
     return {
         str(key): frozenset(recorded_target(str(target)) for target in row)
         for key, row in table.items()
@@ -83,7 +83,7 @@ def _document(region: Region, what: str) -> dict[Any, Any]:
     import msgpack  # type: ignore[import-untyped]
 
     if region.size > MAX_TABLE_SIZE:
-        raise Damaged(f"{what} is larger than {format_size(MAX_TABLE_SIZE)}", kind="limit")
+        raise DamagedFile(f"{what} is larger than {format_size(MAX_TABLE_SIZE)}", kind="limit")
     try:
         document = msgpack.unpackb(region.peek(0, region.size))
     except msgpack.ExtraData as extra:
@@ -91,5 +91,5 @@ def _document(region: Region, what: str) -> dict[Any, Any]:
     except (ValueError, msgpack.UnpackException):
         document = None
     if not isinstance(document, dict):
-        raise Damaged(f"{what} cannot be read")
+        raise DamagedFile(f"{what} cannot be read")
     return document

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rocstack.binaries import ar
-from rocstack.binaries.region import CHUNK, Damaged, Region, unpack, zstd_reader
+from rocstack.binaries.region import CHUNK, DamagedFile, Region, unpack, zstd_reader
 from rocstack.util.units import format_size
 
 MAX_UNPACKED_SIZE = 64 << 30
@@ -62,10 +62,10 @@ class _Payload:
         try:
             data: bytes = self._stream.read(count)
         except self._errors as error:
-            raise Damaged(f"it cannot be unpacked ({error})") from None
+            raise DamagedFile(f"it cannot be unpacked ({error})") from None
         # tarfile would take a missing header for the archive's end.
         if len(data) < count:
-            raise Damaged("it is cut short")
+            raise DamagedFile("it is cut short")
         self._position += count
         return data
 
@@ -75,7 +75,7 @@ class _Payload:
 
     def seek(self, position: int) -> None:
         if position < self._position:
-            raise Damaged("its members overlap")
+            raise DamagedFile("its members overlap")
         while self._position < position:
             self.read(min(CHUNK, position - self._position))
 
@@ -106,7 +106,7 @@ def _deb_payload(package: Region) -> Region:
     for name, member in ar.members(package):
         if name.startswith("data.tar"):
             return member
-    raise Damaged("it has no data.tar")
+    raise DamagedFile("it has no data.tar")
 
 
 def _rpm_payload(package: Region) -> Region:
@@ -115,7 +115,7 @@ def _rpm_payload(package: Region) -> Region:
         offset += -offset % 8
         magic, entries, size = unpack(">3s5xII", package.peek(offset, 16))
         if magic != b"\x8e\xad\xe8":
-            raise Damaged("its RPM header is damaged")
+            raise DamagedFile("its RPM header is damaged")
         offset += 16 + 16 * entries + size
     return package.part(offset)
 
@@ -133,9 +133,9 @@ def _tar_members(payload: Any) -> Iterator[Member | None]:
                     yield None
             # tarfile also stops in silence at a damaged header; a true end has a second, empty one.
             if any(payload.read(tarfile.BLOCKSIZE)):
-                raise Damaged("its tar archive is damaged")
+                raise DamagedFile("its tar archive is damaged")
     except (tarfile.TarError, ValueError, RecursionError) as error:
-        raise Damaged(f"its tar archive is damaged ({error})") from None
+        raise DamagedFile(f"its tar archive is damaged ({error})") from None
 
 
 def _cpio_members(payload: _Payload) -> Iterator[Member | None]:
@@ -159,18 +159,18 @@ def _cpio_members(payload: _Payload) -> Iterator[Member | None]:
 def _cpio_header(payload: _Payload) -> tuple[str, int, int, int, int]:
     header = payload.read(_CPIO_HEADER_SIZE)
     if header.startswith(b"07070X"):
-        raise Damaged(
+        raise DamagedFile(
             "its payload is in RPM's format for files of 4 GiB and more, which is not read",
             kind="unsupported",
             hint="unpack it with rpm2archive, and inspect the result",
         )
     if not re.fullmatch(rb"07070[12][0-9A-Fa-f]+", header):
-        raise Damaged("its cpio archive is damaged")
+        raise DamagedFile("its cpio archive is damaged")
     fields = [int(header[at : at + 8], 16) for at in range(6, _CPIO_HEADER_SIZE, 8)]
     name = os.fsdecode(payload.read(fields[11]).rstrip(b"\0"))
     payload.read(-payload.tell() % 4)
     return name, fields[0], fields[1], fields[4], fields[6]
 
 
-def _over_limit(what: str) -> Damaged:
-    return Damaged(f"it {what}, which is the limit", kind="limit")
+def _over_limit(what: str) -> DamagedFile:
+    return DamagedFile(f"it {what}, which is the limit", kind="limit")

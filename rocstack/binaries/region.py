@@ -13,14 +13,17 @@ from rocstack.util.errors import InputError
 CHUNK = 1 << 16
 
 
-class Damaged(InputError):
+class DamagedFile(InputError):
     """A file is cut short, contradicts itself, or is over a limit."""
 
     default_kind = "damaged"
 
 
 class Region:
-    """`size` bytes of `file` from `start`. It is also a seekable file, for other libraries."""
+    """A part of a file: `size` bytes of `file` from `start`.
+
+    It is also a seekable file, for other libraries.
+    """
 
     def __init__(self, file: IO[bytes], start: int, size: int) -> None:
         self._file, self._start, self.size = file, start, size
@@ -36,7 +39,7 @@ class Region:
     def part(self, offset: int, size: int | None = None) -> "Region":
         size = self.size - offset if size is None else size
         if offset < 0 or size < 0 or offset + size > self.size:
-            raise Damaged("it is cut short")
+            raise DamagedFile("it is cut short")
         return Region(self._file, self._start + offset, size)
 
     def read(self, count: int = -1) -> bytes:
@@ -56,7 +59,7 @@ def unpack(layout: str, data: bytes) -> tuple[Any, ...]:
     try:
         return struct.unpack_from(layout, data)
     except struct.error:
-        raise Damaged("it is cut short") from None
+        raise DamagedFile("it is cut short") from None
 
 
 def zstd_reader(region: Region) -> IO[bytes]:

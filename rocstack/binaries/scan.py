@@ -11,7 +11,7 @@ from rocstack.binaries.code import may_hold_code, read_gpu_file
 from rocstack.binaries.gpu_files import GpuFile
 from rocstack.binaries.header import HEADER_SIZE
 from rocstack.binaries.packages import Member, is_package, package_members
-from rocstack.binaries.region import CHUNK, Damaged, Region, open_region
+from rocstack.binaries.region import CHUNK, DamagedFile, Region, open_region
 
 _KEPT_IN_MEMORY = 32 << 20
 
@@ -26,8 +26,8 @@ class Problem:
     hint: str | None = None
 
     @classmethod
-    def of(cls, path: str, error: Damaged | OSError) -> "Problem":
-        if isinstance(error, Damaged):
+    def of(cls, path: str, error: DamagedFile | OSError) -> "Problem":
+        if isinstance(error, DamagedFile):
             return cls(path, error.kind, error.message, error.hint)
         return cls(path, "unreadable", error.strerror or str(error))
 
@@ -54,7 +54,7 @@ def scan_file(
             else:
                 found = read_gpu_file(label, region)
                 yield replace(found, place=str(path.resolve())) if found.has_code else found
-    except (Damaged, OSError) as error:
+    except (DamagedFile, OSError) as error:
         yield Problem.of(label, error)
 
 
@@ -83,5 +83,5 @@ def _read_member(path: str, member: Member) -> GpuFile | Problem:
             copy.write(member.read(min(left, CHUNK)))
         try:
             return read_gpu_file(path, Region(copy, 0, copy.tell()))
-        except Damaged as error:
+        except DamagedFile as error:
             return Problem.of(path, error)

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from rocstack.binaries.header import HEADER_SIZE, parse_header
-from rocstack.binaries.region import Damaged, Region, unpack
+from rocstack.binaries.region import DamagedFile, Region, unpack
 
 if TYPE_CHECKING:
     from elftools.elf.elffile import ELFFile
@@ -21,10 +21,10 @@ def open_elf(region: Region) -> Iterator["ELFFile"]:
     stream: Any = region.part(0)
     try:
         yield ELFFile(stream)
-    except Damaged:
+    except DamagedFile:
         raise
     except Exception as error:  # pyelftools meets damage with errors of every type.
-        raise Damaged("its ELF structure is damaged or cut short") from error
+        raise DamagedFile("its ELF structure is damaged or cut short") from error
 
 
 def named_sections(region: Region, prefixes: tuple[str, ...]) -> list[tuple[str, Region]]:
@@ -38,7 +38,7 @@ def named_sections(region: Region, prefixes: tuple[str, ...]) -> list[tuple[str,
             if section.name.startswith(prefixes) and section["sh_type"] != "SHT_NOBITS"
         ]
     if sum(part.size for _, part in found) > region.size:  # Each would be read in full.
-        raise Damaged("its sections overlap")
+        raise DamagedFile("its sections overlap")
     return found
 
 

@@ -22,7 +22,10 @@ def machine_memory() -> int:
 
 
 class Budget:
-    """Cores are claimed a step at a time, so a build takes over those that another has left."""
+    """The cores and the memory that all running builds share.
+
+    Cores are claimed a step at a time, so a build takes over those that another has left.
+    """
 
     def __init__(self, cores: int | None = None, memory: int | None = None) -> None:
         self.cores = cores or machine_cores()

@@ -20,7 +20,7 @@ _TEST_LOG_BYTES = 1 << 16
 
 
 class Builder:
-    """Builds and tests the components of one stack, each after those that it needs.
+    """The builder of one stack, which builds and tests a component after those that it needs.
 
     With `dry_run` it only looks, and copies no source.
     """

@@ -12,7 +12,7 @@ from rocstack.sources.integrity import source_damage
 from rocstack.store.cache import Cache
 from rocstack.store.integrity import CHECKS, Check
 from rocstack.store.legacy import dead_entries
-from rocstack.store.survey import AREAS, Entry, is_linked, keys_in, layers_below, survey
+from rocstack.store.survey import AREAS, CacheEntry, is_linked, keys_in, layers_below, survey
 from rocstack.tracing import reuse
 from rocstack.util.errors import MachineError
 from rocstack.util.reporter import Reporter
@@ -36,14 +36,16 @@ class Policy:
 
 @dataclass(frozen=True)
 class Damage:
+    """A damaged entry of the cache, and what is wrong with it."""
+
     area: str
     key: str
     reason: str
 
 
 def choose(
-    entries: Sequence[Entry], policy: Policy, now: float, dead: Collection[str] = ()
-) -> list[Entry]:
+    entries: Sequence[CacheEntry], policy: Policy, now: float, dead: Collection[str] = ()
+) -> list[CacheEntry]:
     """The `dead` first, and each layer before those that it stands on."""
     used = {entry.name: entry.used for entry in entries if entry.unused_for is None}
     for entry in entries:
@@ -52,10 +54,10 @@ def choose(
     total = sum(entry.size for entry in entries if entry.area in AREAS)
     chosen = []
 
-    def last_use(entry: Entry) -> float:
+    def last_use(entry: CacheEntry) -> float:
         return used[entry.name] if entry.unused_for is None else entry.used
 
-    def rank(entry: Entry) -> tuple[bool, float, int, str]:
+    def rank(entry: CacheEntry) -> tuple[bool, float, int, str]:
         return entry.name not in dead, last_use(entry), -len(entry.stands_on), entry.name
 
     for entry in sorted(entries, key=rank):
@@ -71,7 +73,7 @@ def choose(
 
 def prune(
     cache: Cache, reporter: Reporter, policy: Policy, *, dry_run: bool = False, wait: bool = False
-) -> list[Entry]:
+) -> list[CacheEntry]:
     with ExitStack() as locks:
         if not dry_run:
             locks.enter_context(_alone(cache, reporter, wait))
@@ -87,7 +89,7 @@ def prune(
     return chosen
 
 
-def _parts(cache: Cache, entry: Entry, policy: Policy, now: float) -> Iterator[Entry]:
+def _parts(cache: Cache, entry: CacheEntry, policy: Policy, now: float) -> Iterator[CacheEntry]:
     """A reuse store that is in use still gathers stale work, so it goes in parts, oldest first."""
     ages = set(_REUSE_AGES if policy.size is not None else ())
     ages |= set() if policy.seconds is None else {policy.seconds}

@@ -18,7 +18,10 @@ _RETRY_AFTER = 7 * _DAY
 
 
 class Distribution:
-    """Without `fetch`, only indexes that are in the cache serve. `trouble` is why none does."""
+    """The package names and the Contents indexes of one container.
+
+    Without `fetch`, only indexes that are in the cache serve. `trouble` is why none does.
+    """
 
     def __init__(self, workspace: Workspace, container: Container, *, fetch: bool) -> None:
         self.trouble: MachineError | None = None

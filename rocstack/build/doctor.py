@@ -24,7 +24,9 @@ _OPTIONAL = {"git": "sources from git", "dot": "graph --format svg"}
 
 
 @dataclass(frozen=True)
-class Finding:
+class HostCheck:
+    """One check of this machine, with its remedy."""
+
     name: str
     ok: bool
     required: bool
@@ -32,7 +34,7 @@ class Finding:
     remedy: str | None = None
 
 
-def examine(settings: Settings, container: Container) -> Iterator[Finding]:
+def examine(settings: Settings, container: Container) -> Iterator[HostCheck]:
     on_namespaces = settings.backend == "namespace"
     needed = []
     if on_namespaces:
@@ -43,7 +45,7 @@ def examine(settings: Settings, container: Container) -> Iterator[Finding]:
     try:
         workspace = Workspace(settings, Reporter())
     except MachineError as error:
-        yield Finding("cache", False, True, error.message, error.hint)
+        yield HostCheck("cache", False, True, error.message, error.hint)
         return
     yield _finding("cache", partial(_room, workspace.cache.folder))
     sandbox = _finding("sandbox", partial(_sandbox, workspace))
@@ -55,11 +57,11 @@ def examine(settings: Settings, container: Container) -> Iterator[Finding]:
         yield _finding(f"{program} (for {use})", partial(host.require_program, program), False)
 
 
-def _finding(name: str, check: Callable[[], str], required: bool = True) -> Finding:
+def _finding(name: str, check: Callable[[], str], required: bool = True) -> HostCheck:
     try:
-        return Finding(name, True, required, check())
+        return HostCheck(name, True, required, check())
     except RocstackError as error:
-        return Finding(
+        return HostCheck(
             name, False, required, ": ".join([error.message, *error.evidence]), error.hint
         )
 

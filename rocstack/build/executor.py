@@ -104,7 +104,10 @@ class PackageFacts:
 
 
 class Executor(Protocol):
-    """Runs requests. Any thread may call it, and each call blocks until its request is done."""
+    """Whatever runs requests.
+
+    Any thread may call it, and each call blocks until its request is done.
+    """
 
     def run(self, request: RunRequest, output: Path, log: Path) -> Attempt:
         """Write `log`, and leave `tree` and any `artifacts` in the empty folder `output`."""

@@ -16,8 +16,11 @@ _SOURCES_AT_ONCE = 4
 
 
 @dataclass(frozen=True)
-class Fetched:
-    """`sources` has, for each component, the error that kept its sources away, if any."""
+class FetchResult:
+    """What `fetch` got.
+
+    `sources` has, for each component, the error that kept its sources away, if any.
+    """
 
     sources: dict[str, RocstackError | None]
     packages: int
@@ -26,7 +29,7 @@ class Fetched:
 
 def fetch_stack(
     workspace: Workspace, stack: Stack, names: Sequence[str], *, tests: bool = False
-) -> Fetched:
+) -> FetchResult:
     """A source that cannot be had does not keep the others, or the packages, from coming."""
     components = {c.name: c for c in components_for(stack, names, tests=tests)}
     for component in components.values():
@@ -48,4 +51,4 @@ def fetch_stack(
     failures = run_graph(
         workspace, unordered, fetch_sources, keep_going=True, width=_SOURCES_AT_ONCE
     )
-    return Fetched(failures, len(debs), sum(deb.size for deb in debs))
+    return FetchResult(failures, len(debs), sum(deb.size for deb in debs))

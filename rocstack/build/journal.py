@@ -26,7 +26,10 @@ from rocstack.util.keys import key_of
 
 
 class Journal:
-    """Reads and writes the results of one stack. It needs no root, no apt and no network."""
+    """The stored results of one stack, to read and to write.
+
+    It needs no root, no apt and no network.
+    """
 
     def __init__(self, cache: Cache, stack: Stack, snapshots: Snapshots) -> None:
         self.results = Results(cache)

@@ -29,7 +29,7 @@ _WORTH_REPEATING_CPU_SECONDS = 120
 
 
 class LocalExecutor:
-    """Runs requests in this machine's sandbox."""
+    """The executor that uses this machine's sandbox."""
 
     def __init__(self, machine: Machine) -> None:
         self._machine = machine

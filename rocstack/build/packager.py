@@ -44,7 +44,10 @@ class DebTemplate:
 
 
 class Packager:
-    """Makes a .deb of an installed tree. `available` gives the packages of other builds."""
+    """The maker of .deb files from installed trees.
+
+    `available` gives the packages of other builds.
+    """
 
     def __init__(
         self, workspace: Workspace, available: Callable[[], Iterable[BinaryPackage]]

@@ -17,7 +17,10 @@ from rocstack.util.keys import METHOD
 
 
 class Planner:
-    """Makes specs. The components that a build requires must be among the `built` by then."""
+    """The maker of specs.
+
+    The components that a build requires must be among the `built` by then.
+    """
 
     def __init__(
         self,

@@ -35,7 +35,10 @@ _SHOWN = 6
 
 @dataclass(frozen=True)
 class ResultChecker:
-    """Checks what builds yield. Each finding is install, load, symbols, cmake-config or crashed."""
+    """The checks on what a build yields.
+
+    Each finding is install, load, symbols, cmake-config or crashed.
+    """
 
     workspace: Workspace
     planner: Planner

@@ -60,7 +60,7 @@ class Run:
 
 
 class Runner:
-    """Runs the steps of one spec. The folder `work` holds all that the build may write."""
+    """One run of a spec's steps. The folder `work` holds all that the build may write."""
 
     def __init__(
         self, machine: Machine, spec: BuildSpec, work: Path, label: str = "", subject: str = ""

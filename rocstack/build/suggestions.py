@@ -30,7 +30,10 @@ class Guess:
 
 
 class Suggester:
-    """Guesses for the component `asker`. With `fetch`, it may download a Contents index."""
+    """A source of guesses at what the component `asker` lacks.
+
+    With `fetch`, it may download a Contents index.
+    """
 
     def __init__(
         self, workspace: Workspace, stack: Stack, journal: Journal, asker: str, *, fetch: bool

@@ -6,7 +6,7 @@ from functools import partial
 from rocstack.catalog import schema
 from rocstack.catalog.files import CatalogFiles
 from rocstack.catalog.manifest import component_of, pick_version
-from rocstack.catalog.shapes import Fields, Located
+from rocstack.catalog.shapes import Fields, LocatedText
 from rocstack.catalog.stack import load_container, load_stack
 from rocstack.graph import ordering
 from rocstack.model.stack import Component, LocalSource
@@ -56,7 +56,7 @@ def _check_aliases(files: CatalogFiles, name: str, owners: dict[str, str]) -> No
 
 
 def _check_versions(files: CatalogFiles, name: str, known: set[str]) -> None:
-    def canonical(need: Located) -> str:
+    def canonical(need: LocatedText) -> str:
         if files.component_name(need) not in known:
             raise InputError(
                 f"there is no component '{need}'",

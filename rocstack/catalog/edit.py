@@ -72,7 +72,7 @@ def write_derived(files: CatalogFiles, stack: Stack, name: str, result: Derivati
 
 @dataclass(frozen=True)
 class _Editor:
-    """Edits the lists of one version. What other versions share is overridden, not changed."""
+    """The editor of one version's lists. What other versions share is overridden, not changed."""
 
     manifest: Fields
     version: str

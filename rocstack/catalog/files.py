@@ -16,7 +16,10 @@ SHIPPED = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.
 
 
 class CatalogFiles:
-    """`kind` is a folder's name: components, graphs or containers. Files are read on demand."""
+    """A project's YAML files, laid over the shipped ones.
+
+    `kind` is a folder's name: components, graphs or containers. Files are read on demand.
+    """
 
     def __init__(self, project: Path) -> None:
         self.project = project.resolve()

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from rocstack.catalog.shapes import Fields, Located
+from rocstack.catalog.shapes import Fields, LocatedText
 from rocstack.model.stack import (
     Archive,
     CMake,
@@ -71,7 +71,7 @@ def component_of(
     manifest: Fields,
     version: str,
     choices: Fields,
-    canonical: Callable[[Located], str],
+    canonical: Callable[[LocatedText], str],
 ) -> Component:
     """`choices` is the graph's entry; `canonical` resolves the name of another component."""
     recipe = recipe_of(manifest, version)
@@ -141,7 +141,7 @@ def _plain(value: Any) -> Any:
         return {str(key): _plain(inner) for key, inner in value.items() if inner is not None}
     if isinstance(value, tuple):
         return tuple(map(_plain, value))
-    return str(value) if isinstance(value, Located) else value
+    return str(value) if isinstance(value, LocatedText) else value
 
 
 def debian_names(recipe: Mapping[str, Any]) -> DebianNames:
@@ -157,7 +157,7 @@ def text_map(values: Mapping[str, str | None]) -> dict[str, str]:
     return {key: str(value) for key, value in values.items() if value is not None}
 
 
-def existing_file(written: Located, folder: Path) -> Path:
+def existing_file(written: LocatedText, folder: Path) -> Path:
     if not (folder / written).is_file():
         raise InputError(
             f"there is no file {folder / written}",

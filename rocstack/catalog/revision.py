@@ -14,7 +14,10 @@ from rocstack.util.errors import InputError, Location, MachineError
 
 
 class Revision:
-    """`changed` holds what differs in the working tree: committed, staged, edited or untracked."""
+    """A commit of a git checkout, beside its working tree.
+
+    `changed` holds what differs in the working tree: committed, staged, edited or untracked.
+    """
 
     def __init__(self, folder: Path, name: str) -> None:
         if not shutil.which("git"):

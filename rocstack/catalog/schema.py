@@ -15,6 +15,8 @@ PREFIX_PATTERN = r"(/(?!\.\.?(/|$))[\w.+-]+)+"
 
 
 class _SchemaVersion:
+    """The shape of the key `schema`, which refuses later versions."""
+
     def read(self, node: yaml.Node, what: str, reading: Reading) -> Any:
         if node.value != "1":
             raise InputError(

@@ -13,7 +13,7 @@ _TRUE = ("true", "yes", "on", "1")
 _FALSE = ("false", "no", "off", "0")
 
 
-class Located(str):
+class LocatedText(str):
     """Text that knows where it was written."""
 
     location: Location
@@ -48,6 +48,8 @@ class Reading:
 
 
 class Shape(Protocol):
+    """The form that a YAML value must have."""
+
     def read(self, node: yaml.Node, what: str, reading: Reading) -> Any: ...
 
     def json_schema(self) -> dict[str, Any]: ...
@@ -59,6 +61,8 @@ def is_null(node: yaml.Node) -> bool:
 
 @dataclass(frozen=True)
 class Text:
+    """A string, which may have to match a pattern."""
+
     pattern: str | None = None
     expected: str = "text"
     lower: bool = False
@@ -70,7 +74,7 @@ class Text:
                 f"{what} must be {self.expected}, not a list or a mapping",
                 hint="quote text that holds ': ' or starts with '[' or '{'",
             )
-        text = Located(node.value.lower() if self.lower else node.value)
+        text = LocatedText(node.value.lower() if self.lower else node.value)
         if "\0" in text or (self.pattern and not re.fullmatch(self.pattern, text)):
             raise InputError(f"{what} cannot be {node.value[:80]!r}", hint=f"give {self.expected}")
         text.location = reading.at(node)
@@ -82,6 +86,8 @@ class Text:
 
 @dataclass(frozen=True)
 class Choice:
+    """One of a few words."""
+
     words: tuple[str, ...]
 
     def read(self, node: yaml.Node, what: str, reading: Reading) -> Any:
@@ -95,6 +101,8 @@ class Choice:
 
 
 class Flag:
+    """A yes or a no."""
+
     def read(self, node: yaml.Node, what: str, reading: Reading) -> Any:
         return Choice(_TRUE + _FALSE).read(node, what, reading) in _TRUE
 

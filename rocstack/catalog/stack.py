@@ -17,7 +17,7 @@ from rocstack.catalog.manifest import (
     texts,
 )
 from rocstack.catalog.schema import PREFIX_PATTERN
-from rocstack.catalog.shapes import Fields, Located
+from rocstack.catalog.shapes import Fields, LocatedText
 from rocstack.model.relations import Relation
 from rocstack.model.stack import Component, Container, LocalSource, Provided, Repository, Stack
 from rocstack.util.errors import InputError, Location, did_you_mean
@@ -123,6 +123,8 @@ def load_stack(
 
 
 class _Resolver:
+    """The step from a graph's entries to its nodes."""
+
     def __init__(self, files: CatalogFiles, graph: str, listed: Fields, choices: Choices) -> None:
         self.files = files
         self.graph = graph
@@ -148,7 +150,7 @@ class _Resolver:
         version = pick_version(name, manifest, entry.get("version"), entry.location)
         return component_of(name, manifest, version, entry, self._member)
 
-    def _member(self, written: Located | str) -> str:
+    def _member(self, written: LocatedText | str) -> str:
         name = written.lower()
         name = name if name in self.entries else self.files.component_name(name)
         if name not in self.entries:
@@ -157,7 +159,7 @@ class _Resolver:
                 f"the graph '{self.graph}' has no component '{written}'",
                 kind="unknown-name",
                 hint=f"add '{name}' to the graph" if known else did_you_mean(name, self.entries),
-                location=written.location if isinstance(written, Located) else None,
+                location=written.location if isinstance(written, LocatedText) else None,
             )
         return name
 

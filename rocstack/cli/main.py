@@ -20,6 +20,8 @@ _INTERRUPTED = 130
 
 
 class _LazyCommands(click.Group):
+    """The group of all commands, each imported only when it is used."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         modules = (Path(__file__).parent / "commands").glob("[a-z]*.py")
         return sorted(module.stem for module in modules)

@@ -49,7 +49,10 @@ class PlainReporter(Reporter):
 
 
 class LiveReporter(PlainReporter):
-    """rich is loaded at the first event, so a run with nothing to do never pays for it."""
+    """Progress bars on a terminal.
+
+    rich is loaded at the first event, so a run with nothing to do never pays for it.
+    """
 
     def __init__(self) -> None:
         self._guard = threading.Lock()

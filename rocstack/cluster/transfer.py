@@ -30,7 +30,7 @@ class Task:
 
 
 class Uploader:
-    """Makes tasks of requests, and uploads each file once a run."""
+    """The sending side, which makes tasks of requests and uploads each file once a run."""
 
     def __init__(self, machine: Machine) -> None:
         assert machine.shared

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
-from rocstack.distro.source_packages import INDEP_FIELD, BuildMode, Entry, SourceGraph
+from rocstack.distro.source_packages import INDEP_FIELD, BuildDependency, BuildMode, SourceGraph
 from rocstack.graph import ordering
 from rocstack.graph.cuts import cheapest_cut, equally_cheap, without
 from rocstack.graph.paths import shortest_loop
@@ -27,7 +27,7 @@ class Link:
 
     source: str
     need: str
-    entries: list[tuple[Entry, Way]]
+    entries: list[tuple[BuildDependency, Way]]
 
     @property
     def needs_edit(self) -> bool:
@@ -36,7 +36,10 @@ class Link:
 
 @dataclass(frozen=True)
 class Cycle:
-    """With `cut` out of `links`, `order` builds the members. `proven`: no cut is cheaper."""
+    """Source packages that need each other.
+
+    With `cut` out of `links`, `order` builds the members. `proven`: no cut is cheaper.
+    """
 
     members: list[str]
     links: list[Link]
@@ -57,6 +60,8 @@ class Tangle:
 
 @dataclass(frozen=True)
 class SourceOrder:
+    """The order of source packages, with the cycles among them."""
+
     ordering: ordering.Ordering
     cycles: list[Cycle]
     tangles: list[Tangle]
@@ -90,6 +95,8 @@ def order_sources(graph: SourceGraph, names: Sequence[str], *, with_needs: bool)
 
 
 class _Explainer:
+    """The search for what makes a cycle, and for the way to break it."""
+
     def __init__(
         self, graph: SourceGraph, edges: ordering.Edges, result: ordering.Ordering
     ) -> None:
@@ -132,7 +139,7 @@ class _Explainer:
             [links[edge] for edge in equally_cheap(costs, cut)],
         )
 
-    def _way(self, name: str, entry: Entry, wanted: set[str]) -> Way:
+    def _way(self, name: str, entry: BuildDependency, wanted: set[str]) -> Way:
         """A reduced build is no way out if it leaves out a binary that the cycle waits for."""
         mode = self.graph.mode
         source = self.graph.sources[name]
@@ -165,7 +172,7 @@ class _Explainer:
         return name in ordering.closure(self.edges, [start])
 
 
-def _profile_sets(entry: Entry) -> Iterator[tuple[str, ...]]:
+def _profile_sets(entry: BuildDependency) -> Iterator[tuple[str, ...]]:
     """The profiles that might switch an entry off, the fewest and the most usual first."""
     terms = {t for choice in entry.relation.alternatives for ts in choice.profiles for t in ts}
     # A native build cannot choose `cross`.

@@ -26,6 +26,8 @@ _KEEP_PRODUCTS = (
 
 @dataclass(frozen=True)
 class BuildSystem:
+    """A way to build a bare source: CMake, or shell steps."""
+
     name: str
     cmake: CMake | None = None
     steps: tuple[str, ...] = ()

@@ -49,7 +49,9 @@ class Findings:
 
 
 class Deriver:
-    """Derives subjects against the components of one stack, which `suppliers` builds on demand."""
+    """The means to derive subjects against the components of one stack, which `suppliers` builds on
+    demand.
+    """
 
     def __init__(self, builder: Builder, suppliers: Suppliers, options: DeriveOptions) -> None:
         self.workspace = builder.workspace

@@ -42,7 +42,10 @@ class Sample:
 
 @dataclass(frozen=True)
 class Verdict:
-    """Whether a root gives the reference's output. If it has neither reason, it does."""
+    """The answer to whether a root gives the reference's output.
+
+    If it has neither reason, it does.
+    """
 
     witness: Witness | None = None
     undecided: str | None = None
@@ -59,7 +62,7 @@ class Verdict:
 
 
 class Bench(Protocol):
-    """Runs the builds of one experiment."""
+    """Whatever runs the builds of one experiment."""
 
     def trial(self) -> Sample:
         """A build without the packages."""

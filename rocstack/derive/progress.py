@@ -14,7 +14,7 @@ _INSTANT_SECONDS = 0.05
 
 
 class TrialProgress:
-    """Counts the trials of one round of the search, `width` of which run at a time."""
+    """The count of one round's trials, `width` of which run at a time."""
 
     def __init__(self, reporter: Reporter, name: str, width: int, reference_seconds: float) -> None:
         self._reporter = reporter

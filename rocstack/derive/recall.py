@@ -42,7 +42,10 @@ class Known:
 
 
 class Recall:
-    """Finds results by what components are made of. It runs nothing and fetches nothing."""
+    """The look-up of results by what components are made of.
+
+    It runs nothing and fetches nothing.
+    """
 
     def __init__(self, cache: Cache, stack: Stack, snapshots: Snapshots) -> None:
         self.cache = cache

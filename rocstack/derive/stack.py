@@ -26,7 +26,7 @@ Derived = dict[str, Derivation | RocstackError | None]
 
 
 class StackDeriver:
-    """Derives a stack's components, and builds what they turn out to need.
+    """The derivation of a stack's components, with the builds that they turn out to need.
 
     With `from_order`, every component listed earlier in the graph is a candidate.
     """

@@ -19,7 +19,7 @@ from rocstack.util.keys import key_of
 
 
 class UseByTests:
-    """Runs a subject's tests with some of its candidates, and always with `for_tests`."""
+    """A subject's tests, run with some of its candidates and always with `for_tests`."""
 
     def __init__(
         self, workspace: Workspace, planner: Planner, subject: Subject, for_tests: Requirements

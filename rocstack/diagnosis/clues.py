@@ -10,7 +10,10 @@ from rocstack.model.recipe import BUILD_DIR
 
 @dataclass(frozen=True)
 class Clue:
-    """`kind` is a key of `_CALLED`. `detail` tells two complaints about one name apart."""
+    """Something that a log says is missing.
+
+    `kind` is a key of `_CALLED`. `detail` tells two complaints about one name apart.
+    """
 
     kind: str
     name: str

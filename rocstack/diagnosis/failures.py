@@ -51,6 +51,8 @@ _NO_SUBPROJECT = re.compile(
 
 @dataclass(frozen=True)
 class _Symptom:
+    """A known error message, with its kind and its remedy."""
+
     kind: str
     pattern: str
     message: str

@@ -42,6 +42,8 @@ def write_contents(indexes: Iterable[Path], database: Path) -> None:
 
 
 class Contents:
+    """A suite's index from file names to packages."""
+
     def __init__(self, database: Path) -> None:
         self._address = f"{database.absolute().as_uri()}?immutable=1"
 

@@ -21,7 +21,10 @@ _HINT = "give a .dsc as 'dpkg-source -b' writes it"
 
 @dataclass(frozen=True)
 class Dsc:
-    """`files` has each file's sha256 by name, and `depends` the relations by field."""
+    """A source package's description.
+
+    `files` has each file's sha256 by name, and `depends` the relations by field.
+    """
 
     name: str
     version: str
@@ -72,6 +75,8 @@ def find_in_index(indexes: Sequence[Path], name: str, where: str) -> tuple[str, 
 
 
 class _Stanza:
+    """The fields of a .dsc, with errors that name their place."""
+
     def __init__(self, text: str, file: str) -> None:
         from debian.deb822 import Deb822
 

@@ -20,7 +20,10 @@ _MOST_HOPS = 40
 
 @dataclass
 class Inventory:
-    """`owners` is by real path. A folder that several packages share belongs to none."""
+    """A root's links, and the package that owns each file.
+
+    `owners` is by real path. A folder that several packages share belongs to none.
+    """
 
     links: dict[str, str] = field(default_factory=dict)
     owners: dict[str, str | None] = field(default_factory=dict)

@@ -27,7 +27,7 @@ _URI_LINE = re.compile(
 
 
 class Unsatisfiable(BuildError):
-    """apt cannot install these relations together."""
+    """The error that apt cannot install these relations together."""
 
     default_kind = "missing-dependency"
 

@@ -65,7 +65,7 @@ class BuildMode:
 
 
 @dataclass(frozen=True)
-class Entry:
+class BuildDependency:
     """One entry of a source's build dependencies. A build takes its first alternative."""
 
     field: str
@@ -74,7 +74,10 @@ class Entry:
 
 
 class SourceGraph:
-    """`producers` names the source that builds each binary package."""
+    """Source packages, and which of them each needs.
+
+    `producers` names the source that builds each binary package.
+    """
 
     def __init__(
         self, sources: Mapping[str, SourcePackage], producers: Mapping[str, str], mode: BuildMode
@@ -113,11 +116,11 @@ class SourceGraph:
             names = set().union(*reached.values()).difference(found)
         return found
 
-    def entries(self, name: str, need: str) -> list[Entry]:
+    def entries(self, name: str, need: str) -> list[BuildDependency]:
         """The entries that make one of the `edges`."""
         source = self.sources[name]
         return [
-            Entry(field, _parse(text, source), self._binary(text, source))
+            BuildDependency(field, _parse(text, source), self._binary(text, source))
             for field, line in self._fields(source).items()
             for text in line.split(",")
             if self._source_of[text] == need

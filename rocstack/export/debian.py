@@ -20,7 +20,9 @@ from rocstack.util.errors import InputError, RocstackError
 
 
 @dataclass(frozen=True)
-class Exported:
+class ExportResult:
+    """The source package that an export wrote."""
+
     source: Path
     dsc: Path
     files: list[Path]
@@ -29,7 +31,7 @@ class Exported:
 
 def export_debian(
     workspace: Workspace, stack: Stack, component: Component, maintainer: str, output: Path
-) -> Exported:
+) -> ExportResult:
     _require_exportable(component, stack)
     with writing_to(output) as drafts:
         deriver = StackDeriver(workspace, stack)
@@ -53,7 +55,7 @@ def export_debian(
     source = next(path for path in made if path.is_dir())
     dsc = next(path for path in made if path.suffix == ".dsc")
     files = [path for path in made if path != source]
-    return Exported(source, dsc, files, sorted(set(map(str, export.build_depends))))
+    return ExportResult(source, dsc, files, sorted(set(map(str, export.build_depends))))
 
 
 def _require_exportable(component: Component, stack: Stack) -> None:

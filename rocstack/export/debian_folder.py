@@ -18,7 +18,10 @@ _TO_DO = "To be filled in"
 
 @dataclass(frozen=True)
 class Export:
-    """`depends` holds what dpkg-shlibdeps cannot find. Relations use Debian's names."""
+    """All that a debian/ folder is made from.
+
+    `depends` holds what dpkg-shlibdeps cannot find. Relations use Debian's names.
+    """
 
     component: Component
     stack: Stack

@@ -25,19 +25,21 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Difference:
+class StackDifference:
+    """How two stacks differ."""
+
     settings: list[Change]
     added: list[str]
     removed: list[str]
     changed: dict[str, list[Change]]
 
 
-def difference(old: Stack, new: Stack) -> Difference:
+def difference(old: Stack, new: Stack) -> StackDifference:
     changed = {
         name: _node_changes(old.nodes[name], new.nodes[name])
         for name in sorted(old.nodes.keys() & new.nodes.keys())
     }
-    return Difference(
+    return StackDifference(
         _changes(_settings(old), _settings(new)),
         sorted(new.nodes.keys() - old.nodes.keys()),
         sorted(old.nodes.keys() - new.nodes.keys()),

@@ -14,7 +14,10 @@ SEARCH_EFFORT = 300_000
 
 @dataclass(frozen=True)
 class Cut:
-    """`proven` says that no cheaper cut exists. Either way, none of its edges can be spared."""
+    """Edges whose removal leaves no cycle.
+
+    `proven` says that no cheaper cut exists. Either way, none of its edges can be spared.
+    """
 
     edges: list[Edge]
     proven: bool

@@ -14,7 +14,10 @@ Edges = Mapping[str, Sequence[str]]
 
 @dataclass(frozen=True)
 class Ordering:
-    """`cycles` holds each set of names that need each other; its members share a wave."""
+    """A build order, as waves.
+
+    `cycles` holds each set of names that need each other; its members share a wave.
+    """
 
     waves: list[list[str]]
     cycles: list[list[str]]

@@ -19,7 +19,10 @@ _FOR_DEVELOPMENT = re.compile(
 
 @dataclass(frozen=True)
 class Parts:
-    """Paths from the top of the tree, with their folders. No `dev` means a single package."""
+    """An installed tree, split into a runtime and a development part.
+
+    Paths from the top of the tree, with their folders. No `dev` means a single package.
+    """
 
     runtime: tuple[str, ...]
     dev: tuple[str, ...] = ()

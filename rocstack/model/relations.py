@@ -17,6 +17,8 @@ _ALTERNATIVE = re.compile(
 
 @dataclass(frozen=True)
 class Alternative:
+    """One of the packages that may satisfy a relation, with its conditions."""
+
     name: str
     qualifier: str | None = None
     constraint: tuple[str, str] | None = None

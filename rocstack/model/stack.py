@@ -50,6 +50,8 @@ class Wheel:
 
 @dataclass(frozen=True)
 class CMake:
+    """How a component's CMake build is configured."""
+
     source_dir: str = "."
     options: Mapping[str, str] = field(default_factory=dict)
     build_type: str = "Release"
@@ -58,7 +60,10 @@ class CMake:
 
 @dataclass(frozen=True)
 class GpuSupport:
-    """Present where a component compiles GPU code. An empty `supported` allows any target."""
+    """How a component that compiles GPU code takes its targets.
+
+    An empty `supported` allows any target.
+    """
 
     option: str | None = None
     supported: tuple[str, ...] = ()
@@ -164,6 +169,8 @@ class Lock:
 
 @dataclass(frozen=True)
 class Container:
+    """A distribution's release, and the archives from which its roots are made."""
+
     name: str
     distribution: str
     suite: str

@@ -25,7 +25,7 @@ FORMATS = {"deb": (make_debs, ()), "rpm": (make_rpms, ("rpm",)), "tar": (make_ta
 
 
 @dataclass
-class Packaged:
+class PackageFiles:
     """The files that packaging wrote: packages, their records, and apt's index."""
 
     packages: list[Path] = field(default_factory=list)
@@ -35,9 +35,9 @@ class Packaged:
 
 def package_components(
     builder: Builder, components: Sequence[Component], kind: str, output: Path
-) -> Packaged:
+) -> PackageFiles:
     """Packages are made anew each time, so comparing two runs says something."""
-    workspace, roots, result = builder.workspace, builder.roots, Packaged()
+    workspace, roots, result = builder.workspace, builder.roots, PackageFiles()
     if kind not in FORMATS:
         hint = did_you_mean(kind, FORMATS)
         raise InputError(f"there is no package format '{kind}'", kind="usage", hint=hint)

@@ -39,7 +39,10 @@ class Part:
 
 @dataclass(frozen=True)
 class Release:
-    """`beside` are the releases of the components that `depends` names."""
+    """A built component as it is shipped.
+
+    `beside` are the releases of the components that `depends` names.
+    """
 
     component: Component
     stack: Stack

@@ -74,6 +74,8 @@ class Generation:
 
 
 class Prefix:
+    """A named installation, with its numbered generations."""
+
     def __init__(self, name: str) -> None:
         if not _NAME.fullmatch(name):
             raise InputError(

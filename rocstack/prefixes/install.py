@@ -70,7 +70,10 @@ def _facts(builder: Builder, built: BuiltComponent) -> dict[str, Any]:
 
 
 class _Copier:
-    """Files are copied out of the store, which may be pruned, and shared between generations."""
+    """The filler of a new generation.
+
+    Files are copied out of the store, which may be pruned, and shared between generations.
+    """
 
     def __init__(
         self,

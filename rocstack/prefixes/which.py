@@ -23,7 +23,10 @@ _TOO_OLD = re.compile(r": ([^:\n]+): version `([^']+)' not found \(required by (
 
 @dataclass(frozen=True)
 class Library:
-    """`origin` is NAME@NUMBER, `system`, `elsewhere` or `missing`."""
+    """A library that the loader picks.
+
+    `origin` is NAME@NUMBER, `system`, `elsewhere` or `missing`.
+    """
 
     soname: str
     path: Path | None
@@ -34,7 +37,7 @@ class Library:
 
 @dataclass(frozen=True)
 class Loading:
-    """With `problems`, the binary cannot start."""
+    """What the loader does with one binary. With `problems`, the binary cannot start."""
 
     binary: Path
     prefix: str | None

@@ -8,8 +8,8 @@ from rocstack.model.derivation import Derivation, confirmation_words, headline
 from rocstack.model.relations import format_relations
 from rocstack.model.stack import Component, Provided
 from rocstack.model.wording import EFFECTS, cause_words, undecided_words, unused_words
-from rocstack.report.gather import Record, Status
-from rocstack.report.log_digest import Excerpt
+from rocstack.report.gather import ComponentReport, Status
+from rocstack.report.log_digest import LogDigest
 from rocstack.report.parts import anchor, badge, counted, figures, icon, joined, link, moment
 from rocstack.store.legacy import OLDER_METHOD
 from rocstack.store.results import Failure
@@ -20,7 +20,10 @@ _MOST_PATHS = 50
 
 
 def component_view(
-    record: Record, needs: Sequence[Record], users: Sequence[Record], graph: str
+    record: ComponentReport,
+    needs: Sequence[ComponentReport],
+    users: Sequence[ComponentReport],
+    graph: str,
 ) -> Element:
     node = record.node
     version = el("span.version", node.version) if isinstance(node, Component) else None
@@ -41,7 +44,7 @@ def component_view(
     )
 
 
-def _notices(record: Record) -> Iterator[Element]:
+def _notices(record: ComponentReport) -> Iterator[Element]:
     if isinstance(record.node, Component) and record.node.stand_in:
         yield el("p.notice.caution", el("strong", "Stand-in: "), record.node.stand_in)
     if record.is_older:
@@ -68,7 +71,7 @@ def _failure(failure: Failure) -> Element:
     )
 
 
-def _measures(record: Record) -> Element | None:
+def _measures(record: ComponentReport) -> Element | None:
     if (measures := record.measures) is None:
         return None
     day, _, hour = moment(measures.started).partition(" ")
@@ -82,7 +85,7 @@ def _measures(record: Record) -> Element | None:
     )
 
 
-def _neighbours(title: str, records: Sequence[Record]) -> Child:
+def _neighbours(title: str, records: Sequence[ComponentReport]) -> Child:
     chips = [el("li", link(r.node.name, icon(r.status), r.node.name)) for r in records]
     return [el("dt", title), el("dd", el("ul.chips", chips))] if chips else None
 
@@ -91,7 +94,7 @@ def _provided(node: Provided) -> Child:
     return [el("h3", "The distribution's packages"), el("pre", format_relations(node.packages))]
 
 
-def _lists(record: Record, graph: str) -> Iterator[Child]:
+def _lists(record: ComponentReport, graph: str) -> Iterator[Child]:
     name, derivation = record.node.name, record.derivation
     command = f"rocstack derive {name} --graph {graph}"
     title = "Declared against derived" if derivation else "Declared"
@@ -202,7 +205,7 @@ def _lines(derivation: Derivation) -> Iterator[Element]:
             yield from (el("dt", title), el("dd", el("pre.line", text)))
 
 
-def _checks(record: Record, derivation: Derivation) -> Element:
+def _checks(record: ComponentReport, derivation: Derivation) -> Element:
     marks: dict[str | None, Status] = {None: "older", "none": "unbuilt"}
     varying: list[Child] = [" Files that vary:", _paths(derivation.unreproducible)]
     confirmation = [confirmation_words(derivation), *(varying if derivation.unreproducible else ())]
@@ -224,7 +227,7 @@ def _paths(paths: Sequence[str]) -> Element:
     return el("pre", "\n".join([*paths[:_MOST_PATHS], *more]))
 
 
-def _log(log: Excerpt, path: str) -> Child:
+def _log(log: LogDigest, path: str) -> Child:
     lines = [
         el(
             f"div.{line.kind}",

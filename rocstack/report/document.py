@@ -12,7 +12,7 @@ from rocstack.graph.ordering import restrict, reverse
 from rocstack.graph.paths import critical_path
 from rocstack.model.stack import Stack
 from rocstack.report.component import component_view
-from rocstack.report.gather import Record
+from rocstack.report.gather import ComponentReport
 from rocstack.report.graph import Drawing
 from rocstack.report.overview import overview
 from rocstack.report.parts import STATUSES, icon, joined, moment
@@ -21,7 +21,7 @@ from rocstack.util.markup import el
 _KEYS = {"/": "find", "j k": "next, previous", "↑ ↓ ← →": "move in the graph", "Esc": "overview"}
 
 
-def render(stack: Stack, records: Mapping[str, Record], written: float) -> str:
+def render(stack: Stack, records: Mapping[str, ComponentReport], written: float) -> str:
     edges = restrict(stack.edges(), records)
     users = reverse(edges)
     own = restrict(edges, [name for name in records if records[name].status != "provided"])
@@ -58,7 +58,7 @@ def render(stack: Stack, records: Mapping[str, Record], written: float) -> str:
     return f"<!doctype html>\n{page}\n"
 
 
-def _header(stack: Stack, records: Mapping[str, Record], written: float) -> Element:
+def _header(stack: Stack, records: Mapping[str, ComponentReport], written: float) -> Element:
     counts = Counter(record.status for record in records.values())
     filters = [
         el(

@@ -10,7 +10,7 @@ from rocstack.graph import ordering
 from rocstack.model.declared import Entry, entries_of
 from rocstack.model.derivation import Derivation
 from rocstack.model.stack import Component, Provided, Stack
-from rocstack.report.log_digest import Excerpt, excerpt
+from rocstack.report.log_digest import LogDigest, digest_log
 from rocstack.store.builds import BuildStore
 from rocstack.store.cache import Cache
 from rocstack.store.legacy import OlderResult
@@ -25,7 +25,7 @@ _READ_AT_ONCE = 1 << 16
 
 
 @dataclass(frozen=True)
-class Record:
+class ComponentReport:
     """What the page shows of one component."""
 
     node: Component | Provided
@@ -34,7 +34,7 @@ class Record:
     derivation: Derivation | None = None
     measures: Measures | None = None
     failure: Failure | None = None
-    log: Excerpt | None = None
+    log: LogDigest | None = None
     # Relative to the cache.
     log_path: Path | None = None
     # None unless it was built twice.
@@ -48,17 +48,17 @@ class Record:
 
 def gather(
     recall: Recall | None, stack: Stack, names: Sequence[str], reporter: Reporter
-) -> dict[str, Record]:
+) -> dict[str, ComponentReport]:
     """`names` and what they need, in build order."""
     edges = ordering.closure(stack.edges(), names)
     ordering.require_acyclic(edges)
-    records: dict[str, Record] = {}
+    records: dict[str, ComponentReport] = {}
     for name in ordering.order(edges).order:
         node = stack.nodes[name]
         if isinstance(node, Provided):
-            records[name] = Record(node, "provided")
+            records[name] = ComponentReport(node, "provided")
             continue
-        record = Record(node, "unbuilt", entries_of(stack, node, None))
+        record = ComponentReport(node, "unbuilt", entries_of(stack, node, None))
         if recall:
             known = recall.known(name)
             record = _recalled(recall.cache, stack, node, known)
@@ -73,10 +73,10 @@ def gather(
     return records
 
 
-def _recalled(cache: Cache, stack: Stack, component: Component, known: Known) -> Record:
+def _recalled(cache: Cache, stack: Stack, component: Component, known: Known) -> ComponentReport:
     run, build, older = known.run, known.build, known.older
     note = f"An earlier result is outdated: {known.outdated}." if known.outdated else None
-    blank = Record(component, "unbuilt", entries_of(stack, component, None), note=note)
+    blank = ComponentReport(component, "unbuilt", entries_of(stack, component, None), note=note)
     if run and run.failure:
         failed = replace(blank, status="failed", failure=run.failure, note=None)
         return _with_log(cache, failed, Path(run.failure.log) if run.failure.log else None)
@@ -86,7 +86,7 @@ def _recalled(cache: Cache, stack: Stack, component: Component, known: Known) ->
         return replace(blank, note="Its last build has left the cache.")
     is_wrong = any(entry.is_wrong for entry in entries_of(stack, component, known.derivation))
     derivation = known.derivation or (older.derivation if older else None)
-    record = Record(
+    record = ComponentReport(
         # The last build may have been made with --source, which this run knows nothing of.
         replace(component, stand_in=run.stand_in or component.stand_in),
         "mismatch" if is_wrong else "verified" if known.is_derived else "built",
@@ -100,8 +100,8 @@ def _recalled(cache: Cache, stack: Stack, component: Component, known: Known) ->
     return _with_log(cache, record, build.log)
 
 
-def _older(cache: Cache, stack: Stack, component: Component, older: OlderResult) -> Record:
-    record = Record(
+def _older(cache: Cache, stack: Stack, component: Component, older: OlderResult) -> ComponentReport:
+    record = ComponentReport(
         replace(component, stand_in=older.stand_in or component.stand_in),
         "older",
         entries_of(stack, component, older.derivation),
@@ -117,12 +117,12 @@ def _older(cache: Cache, stack: Stack, component: Component, older: OlderResult)
     return _with_log(cache, record, build.log if build else None)
 
 
-def _with_log(cache: Cache, record: Record, log: Path | None) -> Record:
+def _with_log(cache: Cache, record: ComponentReport, log: Path | None) -> ComponentReport:
     """A record names its log, but only a file of the cache gets into a report."""
     if log is None or not log.is_relative_to(cache.folder) or ".." in log.parts:
         return record
     try:
-        found = excerpt(_lines(log), failed=record.failure is not None)
+        found = digest_log(_lines(log), failed=record.failure is not None)
     except OSError:
         return record
     return replace(record, log=found, log_path=log.relative_to(cache.folder))

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 from rocstack.graph.ordering import Edges
 from rocstack.graph.paths import transitive_reduction
 from rocstack.model.stack import Component
-from rocstack.report.gather import Record
+from rocstack.report.gather import ComponentReport
 from rocstack.report.layout import Layout, lay_out
 from rocstack.report.parts import STATUSES, anchor, mark
 from rocstack.util.markup import el
@@ -21,7 +21,7 @@ _MARGIN = 6
 class Drawing:
     """A graph of few components has larger boxes, with a second line."""
 
-    def __init__(self, records: Mapping[str, Record], edges: Edges) -> None:
+    def __init__(self, records: Mapping[str, ComponentReport], edges: Edges) -> None:
         self._records = records
         self._edges = edges
         self.roomy = len(records) <= _FEW
@@ -50,7 +50,7 @@ class Drawing:
             height=height,
         )
 
-    def _width_of(self, record: Record) -> float:
+    def _width_of(self, record: ComponentReport) -> float:
         label = _ems(_shortened(record.node.name))
         if self.roomy:
             return max(label * 13.5, _ems(_caption(record)) * 11) + 46
@@ -94,7 +94,7 @@ class Drawing:
         )
 
 
-def _caption(record: Record) -> str:
+def _caption(record: ComponentReport) -> str:
     if not isinstance(record.node, Component):
         return "from the distribution"
     took = f" · {format_duration(record.measures.seconds)}" if record.measures else ""

@@ -19,7 +19,10 @@ _SWEEPS = 6
 
 @dataclass(frozen=True)
 class Layout:
-    """`x` holds the centre of each name in its own row, and of its lane in the rows below."""
+    """The places of a graph's nodes in a picture.
+
+    `x` holds the centre of each name in its own row, and of its lane in the rows below.
+    """
 
     rows: list[list[str]]
     row_of: Mapping[str, int]

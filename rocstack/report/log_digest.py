@@ -22,7 +22,7 @@ _LONGEST_LINE = 400
 
 @dataclass
 class Line:
-    """`times` counts this line and its later repeats."""
+    """A line of a log that is worth showing. `times` counts this line and its later repeats."""
 
     number: int
     kind: Kind
@@ -31,15 +31,18 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Excerpt:
-    """`left_out` counts the lines of interest beyond the limits."""
+class LogDigest:
+    """The lines of a log that are worth showing.
+
+    `left_out` counts the lines of interest beyond the limits.
+    """
 
     lines: list[Line]
     total: int
     left_out: int
 
 
-def excerpt(log: Iterable[str], *, failed: bool) -> Excerpt:
+def digest_log(log: Iterable[str], *, failed: bool) -> LogDigest:
     """Commands, errors, warnings and vain searches, once each; of a failed build the end too."""
     kept: dict[int, Line] = {}
     first_seen: dict[str, Line] = {}
@@ -68,4 +71,4 @@ def excerpt(log: Iterable[str], *, failed: bool) -> Excerpt:
         else:
             left_out, context = left_out + 1, 0
     kept |= {line.number: line for line in tail}
-    return Excerpt([kept[number] for number in sorted(kept)], number, left_out)
+    return LogDigest([kept[number] for number in sorted(kept)], number, left_out)

@@ -7,7 +7,7 @@ from rocstack.graph.ordering import Edges
 from rocstack.graph.paths import CriticalPath
 from rocstack.model.declared import faults_of
 from rocstack.model.stack import Component
-from rocstack.report.gather import Record
+from rocstack.report.gather import ComponentReport
 from rocstack.report.parts import anchor, badge, counted, figures, icon, joined, link, moment
 from rocstack.report.timeline import earliest_starts, starts_without_pauses, ticks
 from rocstack.store.results import Measures
@@ -17,7 +17,7 @@ from rocstack.util.units import format_duration
 _MOST_NAMES = 8
 
 
-def overview(records: Mapping[str, Record], edges: Edges, path: CriticalPath) -> Element:
+def overview(records: Mapping[str, ComponentReport], edges: Edges, path: CriticalPath) -> Element:
     measured = {name: record.measures for name, record in records.items() if record.measures}
     problems = [el("li", badge(r.status), el("div", words)) for r, words in _problems(records)]
     return el(
@@ -36,7 +36,7 @@ def overview(records: Mapping[str, Record], edges: Edges, path: CriticalPath) ->
 
 
 def _totals(
-    records: Mapping[str, Record], measured: Mapping[str, Measures], path: CriticalPath
+    records: Mapping[str, ComponentReport], measured: Mapping[str, Measures], path: CriticalPath
 ) -> Element:
     own = [record for record in records.values() if record.status != "provided"]
     built = sum(record.status in ("built", "verified", "mismatch") for record in own)
@@ -49,7 +49,9 @@ def _totals(
     return figures(values)
 
 
-def _problems(records: Mapping[str, Record]) -> Iterator[tuple[Record, list[Child]]]:
+def _problems(
+    records: Mapping[str, ComponentReport],
+) -> Iterator[tuple[ComponentReport, list[Child]]]:
     for name, record in sorted(records.items(), key=lambda item: item[1].status != "failed"):
         words = []
         if failure := record.failure:
@@ -74,7 +76,7 @@ def _problems(records: Mapping[str, Record]) -> Iterator[tuple[Record, list[Chil
 
 
 def _timeline(
-    records: Mapping[str, Record],
+    records: Mapping[str, ComponentReport],
     edges: Edges,
     measured: Mapping[str, Measures],
     path: CriticalPath,
@@ -120,7 +122,7 @@ def _timeline(
 
 
 def _chart(
-    records: Mapping[str, Record],
+    records: Mapping[str, ComponentReport],
     starts: Mapping[str, float],
     seconds: Mapping[str, float],
     path: CriticalPath,
@@ -152,7 +154,7 @@ def _chart(
     return el("div.rows", rows)
 
 
-def _table(records: Mapping[str, Record]) -> Element:
+def _table(records: Mapping[str, ComponentReport]) -> Element:
     headings = ("Component", "Version", "Status", "Declared", "Minimal")
     rows = []
     for name, record in sorted(records.items(), key=lambda item: item[1].status == "provided"):

@@ -18,7 +18,7 @@ _DEBS = "/.rocstack/debs"
 
 
 @dataclass(frozen=True)
-class Stacked:
+class LayeredRoot:
     """A root, with the digest of each package that it holds beyond the base."""
 
     root: Root
@@ -26,6 +26,8 @@ class Stacked:
 
 
 class Layers:
+    """The cached layers on one base."""
+
     def __init__(self, cache: Cache, sandbox: Sandbox, base: Base) -> None:
         self._cache = cache
         self._sandbox = sandbox
@@ -35,10 +37,10 @@ class Layers:
     def key(self, digests: Mapping[str, str]) -> str:
         return key_of([self._base_key, digests])
 
-    def find(self, digests: Mapping[str, str]) -> Stacked | None:
-        return self._load(self.key(digests)) if digests else Stacked(self._base.root, {})
+    def find(self, digests: Mapping[str, str]) -> LayeredRoot | None:
+        return self._load(self.key(digests)) if digests else LayeredRoot(self._base.root, {})
 
-    def largest_within(self, digests: Mapping[str, str], sizes: Mapping[str, int]) -> Stacked:
+    def largest_within(self, digests: Mapping[str, str], sizes: Mapping[str, int]) -> LayeredRoot:
         """The existing root that holds most of `digests` and nothing else."""
         fitting = [
             stacked
@@ -47,13 +49,13 @@ class Layers:
             and len(stacked.root.layers) <= _DEEPEST_REUSED
         ]
         return max(
-            [Stacked(self._base.root, {}), *fitting],
+            [LayeredRoot(self._base.root, {}), *fitting],
             key=lambda stacked: sum(sizes[name] for name in stacked.digests),
         )
 
     def extend(
-        self, parent: Stacked, digests: Mapping[str, str], files: Mapping[str, Path]
-    ) -> Stacked:
+        self, parent: LayeredRoot, digests: Mapping[str, str], files: Mapping[str, Path]
+    ) -> LayeredRoot:
         """`parent` with the packages of `digests` installed from `files`."""
         everything = {**parent.digests, **digests}
         key = self.key(everything)
@@ -66,7 +68,7 @@ class Layers:
                 below = [path.name for path in parent.root.layers[1:]]
                 record = {"base": self._base_key, "below": below, "digests": everything}
                 write_record(layer / "record.json", record | {"on": self._base.layer.name})
-        return Stacked(Root((*parent.root.layers, self._cache.path("layers", key))), everything)
+        return LayeredRoot(Root((*parent.root.layers, self._cache.path("layers", key))), everything)
 
     def _install(self, parent: Root, files: Mapping[str, Path], layer: Path) -> None:
         with self._cache.scratch() as debs:
@@ -76,17 +78,17 @@ class Layers:
                 require_installed(session.run(install_job(_DEBS)))
                 session.commit(layer)
 
-    def _all(self) -> Iterator[Stacked]:
+    def _all(self) -> Iterator[LayeredRoot]:
         area = self._cache.folder / "layers"
         for key in sorted(os.listdir(area)) if area.is_dir() else ():
             if stacked := self._load(key):
                 yield stacked
 
-    def _load(self, key: str) -> Stacked | None:
+    def _load(self, key: str) -> LayeredRoot | None:
         record = read_record(self._cache.path("layers", key) / "record.json")
         if record is None or record["base"] != self._base_key:
             return None
         layers = [self._cache.path("layers", name) for name in (*record["below"], key)]
         if not all(map(self._sandbox.holds, layers)):
             return None
-        return Stacked(Root((self._base.layer, *layers)), record["digests"])
+        return LayeredRoot(Root((self._base.layer, *layers)), record["digests"])

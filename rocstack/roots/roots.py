@@ -27,7 +27,7 @@ from rocstack.model.relations import Relation, architecture_matcher
 from rocstack.model.stack import Container
 from rocstack.roots.bases import Bases, require_online
 from rocstack.roots.downloads import Downloads
-from rocstack.roots.layers import Layers, Stacked
+from rocstack.roots.layers import LayeredRoot, Layers
 from rocstack.sandbox.protocol import Mount, Outcome, Root, Sandbox
 from rocstack.sources.download import Downloader
 from rocstack.store.cache import Cache
@@ -156,7 +156,7 @@ class Roots:
             return found.root
         sizes = {name: deb.size for name, deb in plan.debs.items()}
 
-        def install(digests: Mapping[str, str], on: Stacked) -> Stacked:
+        def install(digests: Mapping[str, str], on: LayeredRoot) -> LayeredRoot:
             missing = {name: plan.debs[name] for name in digests if name not in on.digests}
             return layers.extend(on, digests, self.download(replace(plan, debs=missing)))
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from rocstack.sandbox.docker_engine import REPOSITORY, Engine, image_of, new_tag
-from rocstack.sandbox.docker_job import JobContainer, Place
+from rocstack.sandbox.docker_job import JobContainer, JobSite
 from rocstack.sandbox.docker_mounts import bind_mounts, points_in_root
 from rocstack.sandbox.protocol import Job, Mount, Outcome, Root
 from rocstack.store.cache import Cache
@@ -19,6 +19,8 @@ _REMOVE_IF_EMPTY = 'for p; do if [ -d "$p" ]; then rmdir "$p"; else rm "$p"; fi;
 
 
 class DockerSandbox:
+    """The sandbox whose jobs are containers."""
+
     name = "docker"
 
     def __init__(self, cache: Cache) -> None:
@@ -55,7 +57,7 @@ class DockerSandbox:
         self, image: str, mounts: Sequence[Mount], network: bool, gpu: bool
     ) -> Iterator["_Session"]:
         with self.cache.scratch() as folder:
-            place = Place(folder, bind_mounts(folder, mounts), network, gpu)
+            place = JobSite(folder, bind_mounts(folder, mounts), network, gpu)
             with closing(_Session(self.engine, image, place, self.aborted)) as session:
                 yield session
 
@@ -63,7 +65,9 @@ class DockerSandbox:
 class _Session:
     """An admin job's container is committed only when something has to stand on its changes."""
 
-    def __init__(self, engine: Engine, image: str, place: Place, aborted: threading.Event) -> None:
+    def __init__(
+        self, engine: Engine, image: str, place: JobSite, aborted: threading.Event
+    ) -> None:
         self._engine = engine
         self._first = self._image = image
         self._place = place

@@ -28,7 +28,10 @@ class Refused(MachineError):
 
 
 class Engine:
-    """Connects at first use, and then clears away what killed runs left in the engine."""
+    """The connection to Docker or Podman.
+
+    It connects at first use, and then clears away what killed runs left in the engine.
+    """
 
     def __init__(self, cache: Cache) -> None:
         self._cache = cache

@@ -31,7 +31,7 @@ _STDOUT = 1
 
 
 @dataclass(frozen=True)
-class Place:
+class JobSite:
     """Where a session's jobs run. `folder/private` is mounted at PRIVATE, and is among `mounts`."""
 
     folder: Path
@@ -41,9 +41,12 @@ class Place:
 
 
 class JobContainer:
-    """It stays after its job, with no process but the keeper, until `close`."""
+    """The container of one job.
 
-    def __init__(self, engine: Engine, place: Place, job: Job, aborted: threading.Event) -> None:
+    It stays after its job, with no process but the keeper, until `close`.
+    """
+
+    def __init__(self, engine: Engine, place: JobSite, job: Job, aborted: threading.Event) -> None:
         self.id = ""
         self._engine = engine
         self._place = place
@@ -181,7 +184,7 @@ class JobContainer:
         )
 
 
-def _settings(place: Place, job: Job, streams: Sequence[Mount]) -> str:
+def _settings(place: JobSite, job: Job, streams: Sequence[Mount]) -> str:
     def targets(writable: bool) -> str:
         return "\n".join(mount.target for mount in place.mounts if mount.writable == writable)
 
@@ -209,12 +212,12 @@ def _settings(place: Place, job: Job, streams: Sequence[Mount]) -> str:
     return "\n".join([*lines, f"set -- {shlex.join(argv)}", ""])
 
 
-def _gpu_nodes(place: Place) -> list[Path]:
+def _gpu_nodes(place: JobSite) -> list[Path]:
     tops = map(Path, host.GPU_DEVICES if place.gpu else ())
     return [path for top in tops for path in (top, *sorted(top.glob("*"))) if path.is_char_device()]
 
 
-def _host_config(client: Any, place: Place, job: Job) -> Any:
+def _host_config(client: Any, place: JobSite, job: Job) -> Any:
     from docker.types import Mount as Bind
 
     return client.create_host_config(

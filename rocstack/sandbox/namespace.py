@@ -32,6 +32,8 @@ _FIRST_PROCESS = (
 
 
 class NamespaceSandbox:
+    """The sandbox made of user namespaces and overlays."""
+
     name = "namespace"
 
     def __init__(self, cache: Cache) -> None:
@@ -75,6 +77,8 @@ class NamespaceSandbox:
 
 
 class _Session:
+    """A throwaway overlay on a root."""
+
     def __init__(
         self,
         supervisor: Supervisor,

@@ -19,7 +19,10 @@ BASE_ENV = {
 
 @dataclass(frozen=True)
 class Root:
-    """Folders in the cache, base first. What each holds is up to the back end that made it."""
+    """A root file system, as folders in the cache with the base first.
+
+    What each holds is up to the back end that made it.
+    """
 
     layers: tuple[Path, ...]
 
@@ -40,6 +43,8 @@ class Mount:
 
 @dataclass(frozen=True)
 class Limits:
+    """The most time, memory and cores that a job may take."""
+
     seconds: float | None = None
     memory: int | None = None
     cores: int | None = None
@@ -47,10 +52,12 @@ class Limits:
 
 @dataclass(frozen=True)
 class Job:
-    """Only an `admin` job runs as root and may change the root. Others write to /tmp and mounts.
+    """One command in a session.
 
-    Output is appended to `log`, or else captured; an `interactive` job gets the terminal.
-    `tick` is called a few times a second while the job runs.
+    Only an `admin` job runs as root and may change the root. Others write to /tmp and mounts.
+
+    Output is appended to `log`, or else captured; an `interactive` job gets the terminal. `tick` is
+    called a few times a second while the job runs.
     """
 
     argv: Sequence[str]
@@ -65,6 +72,8 @@ class Job:
 
 @dataclass(frozen=True)
 class Outcome:
+    """How a job ended, and what it took."""
+
     status: int
     seconds: float = 0.0
     cpu_seconds: float = 0.0
@@ -88,6 +97,8 @@ class Session(Protocol):
 
 
 class Sandbox(Protocol):
+    """A back end, which runs jobs in isolated roots."""
+
     name: str
 
     def check(self) -> None:

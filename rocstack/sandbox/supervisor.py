@@ -18,6 +18,8 @@ _PAGE = os.sysconf("SC_PAGE_SIZE")
 
 
 class Supervisor:
+    """The keeper of jobs' limits, which can also end them all."""
+
     def __init__(self, aborted: threading.Event | None = None) -> None:
         self._aborted = aborted or threading.Event()
 

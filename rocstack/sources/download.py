@@ -20,12 +20,14 @@ Proxy = str | Callable[[str], str | None] | None
 
 
 class NotFound(BuildError):
-    """Every place answered, and none has the file."""
+    """The error that every place answered, and none has the file."""
 
     default_kind = "network"
 
 
 class WrongChecksum(BuildError):
+    """The error that a file is not the one that was asked for."""
+
     default_kind = "checksum"
 
 
@@ -45,6 +47,8 @@ def offline_error(name: str) -> MachineError:
 
 
 class Downloader:
+    """The store of downloads, which fetches what it lacks."""
+
     def __init__(self, cache: Cache, reporter: Reporter, *, offline: bool = False) -> None:
         self._cache = cache
         self._reporter = reporter

@@ -67,6 +67,8 @@ def _fetch(
 
 
 class _Links(HTMLParser):
+    """The links on a page of a package index."""
+
     def __init__(self) -> None:
         super().__init__()
         self.targets: list[str] = []

@@ -22,7 +22,10 @@ def default_cache_dir() -> Path:
 
 
 class Cache:
-    """Entries lie at `<area>/<key>`. Locks are flock(2), which a killed process gives up."""
+    """The cache folder.
+
+    Entries lie at `<area>/<key>`. Locks are flock(2), which a killed process gives up.
+    """
 
     def __init__(self, folder: Path | None = None) -> None:
         self.folder = (folder or default_cache_dir()).resolve()

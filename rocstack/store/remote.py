@@ -18,7 +18,10 @@ _ABSENT = ("HTTP 404", "HTTP 410")
 
 
 class Remote(Protocol):
-    """Both methods raise Fault where the place itself fails."""
+    """The place at which a shared cache lies.
+
+    Both methods raise Fault where the place itself fails.
+    """
 
     location: str
 
@@ -44,6 +47,8 @@ def open_remote(location: str, *, create: bool = False) -> Remote:
 
 
 class FolderRemote:
+    """A shared cache in a folder."""
+
     def __init__(self, folder: Path, create: bool) -> None:
         self.location = str(folder)
         self._folder = folder
@@ -76,6 +81,8 @@ class FolderRemote:
 
 
 class HttpRemote:
+    """A shared cache on a server that takes GET and PUT."""
+
     def __init__(self, url: str) -> None:
         if re.match(r"\w+://[^/]*@", url) or re.search(r"[?#]", url):
             raise InputError(

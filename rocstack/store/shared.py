@@ -24,17 +24,21 @@ _MAX_POINTER_BYTES = 4096
 
 
 class Unreachable(MachineError):
+    """The error that the shared cache does not answer."""
+
     default_kind = "network"
 
 
-class Damaged(MachineError):
+class DamagedCopy(MachineError):
+    """The error that an entry is not what its key says."""
+
     default_kind = "shared-cache"
 
 
 class SharedCache:
     """A cache that several machines read and write.
 
-    The methods that pull and push warn once and go on. The others raise Unreachable or Damaged.
+    The methods that pull and push warn once and go on. The others raise Unreachable or DamagedCopy.
     """
 
     def __init__(self, remote: Remote, cache: Cache, reporter: Reporter, *, push: bool) -> None:
@@ -54,7 +58,7 @@ class SharedCache:
         try:
             if self._pulling and (area, key) not in self._damaged:
                 return self.take(area, key, name)
-        except Damaged as error:
+        except DamagedCopy as error:
             self._damaged.add((area, key))
             self._warn(name, f"{name}: {error}; making it anew")
         except Unreachable as error:
@@ -68,7 +72,7 @@ class SharedCache:
             if self._pulling and (blob := self._pointer(area, key)) and blob != known:
                 self.download_folder(blob, folder)
                 return blob
-        except Damaged as error:
+        except DamagedCopy as error:
             self._warn(name, f"{name}: {error}; going on without it")
         except Unreachable as error:
             self._pulling = self._pushing = False
@@ -82,7 +86,7 @@ class SharedCache:
                 return self.offer(
                     area, key, name, replacing=replacing or (area, key) in self._damaged
                 )
-        except Damaged as error:
+        except DamagedCopy as error:
             self._warn(name, f"{name}: {error}; it is not shared")
         except Unreachable as error:
             self._pushing = False
@@ -142,11 +146,11 @@ class SharedCache:
         try:
             if not replacing and (blob := self._blobs.get((area, key)) or self._pointer(area, key)):
                 return blob
-        except Damaged:
+        except DamagedCopy:
             pass
         folder = self._cache.path(area, key)
         if area in CHECKS and (damage := CHECKS[area](folder, key)):
-            raise Damaged(f"{folder} is damaged: {damage}", hint="run 'rocstack cache verify'")
+            raise DamagedCopy(f"{folder} is damaged: {damage}", hint="run 'rocstack cache verify'")
         self._reporter.working(name, "writing to the shared cache")
         blob = self.upload_folder(folder)
         with self._cache.scratch() as scratch, self._reaching("write to"):
@@ -185,7 +189,7 @@ class SharedCache:
         try:
             with self._reaching("read"):
                 return self._remote.get(name, target) if self._pulling else None
-        except Damaged as error:
+        except DamagedCopy as error:
             self._warn(name, str(error))
         except Unreachable as error:
             self._pulling = self._pushing = False
@@ -207,8 +211,8 @@ class SharedCache:
             raise self._damage("its record is unreadable")
         return blob
 
-    def _damage(self, reason: str) -> Damaged:
-        return Damaged(f"the copy in the shared cache {self.location} is damaged: {reason}")
+    def _damage(self, reason: str) -> DamagedCopy:
+        return DamagedCopy(f"the copy in the shared cache {self.location} is damaged: {reason}")
 
     @contextmanager
     def _reaching(self, verb: str) -> Iterator[None]:

@@ -42,8 +42,11 @@ AREAS = {
 
 
 @dataclass(frozen=True)
-class Entry:
-    """`stands_on` has the names of the layers and the base below a layer."""
+class CacheEntry:
+    """An entry of the cache, with its size and its last use.
+
+    `stands_on` has the names of the layers and the base below a layer.
+    """
 
     area: str
     key: str
@@ -82,7 +85,7 @@ def layers_below(cache: Cache, area: str, key: str) -> tuple[str, ...]:
     return (f"bases/{record.get('on')}", *(f"layers/{name}" for name in record["below"]))
 
 
-def survey(cache: Cache) -> Iterator[Entry]:
+def survey(cache: Cache) -> Iterator[CacheEntry]:
     """A file with several names counts once. What a running build removes meanwhile is left out."""
     seen: set[int] = set()
     others = sorted(set(os.listdir(cache.folder)) - set(AREAS))
@@ -91,7 +94,7 @@ def survey(cache: Cache) -> Iterator[Entry]:
             with suppress(FileNotFoundError):
                 used = cache.path(area, key).lstat().st_mtime
                 size = _disk_usage(cache.path(area, key), seen)
-                yield Entry(area, key, size, used, layers_below(cache, area, key))
+                yield CacheEntry(area, key, size, used, layers_below(cache, area, key))
 
 
 def _disk_usage(top: Path, seen: set[int]) -> int:

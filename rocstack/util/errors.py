@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, order=True)
 class Location:
+    """A line in a user's file."""
+
     file: str
     line: int = 1
 
@@ -15,7 +17,10 @@ class Location:
 
 
 class RocstackError(Exception):
-    """`kind` is a stable word for scripts; `hint` says what to do about it."""
+    """The base of every error that rocstack raises on purpose.
+
+    `kind` is a stable word for scripts; `hint` says what to do about it.
+    """
 
     exit_status = 1
     default_kind = "error"
@@ -57,14 +62,14 @@ class BuildError(RocstackError):
 
 
 class InputError(RocstackError):
-    """Bad usage, or a bad file."""
+    """An error of usage, or in a user's file."""
 
     exit_status = 2
     default_kind = "input"
 
 
 class MachineError(RocstackError):
-    """This machine cannot do it: no sandbox, no engine, or the mirror is out of reach."""
+    """The error that this machine cannot do it: no sandbox, no engine, or no mirror."""
 
     exit_status = 3
     default_kind = "machine"

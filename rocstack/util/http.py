@@ -65,7 +65,10 @@ def system_certificates() -> tuple[str | None, list[Path]]:
 
 
 class Client:
-    """Keeps one connection pool a thread. A `token` does not follow a redirect to another host."""
+    """An HTTP client.
+
+    It keeps one connection pool a thread. A `token` does not follow a redirect to another host.
+    """
 
     def __init__(self, token: str | None = None) -> None:
         self._token = token

@@ -2,7 +2,10 @@
 
 
 class Reporter:
-    """Ignores every event; the command line subclasses it. Any thread may call it."""
+    """The receiver of progress events, which ignores them unless it is subclassed.
+
+    Any thread may call it.
+    """
 
     def working(self, subject: str, activity: str) -> None:
         """`subject` (a component, a download, a root) has moved on to `activity`."""

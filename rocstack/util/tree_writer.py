@@ -23,6 +23,8 @@ _CHUNK = 1 << 20
 
 
 class Readable(Protocol):
+    """A stream of bytes."""
+
     def read(self, size: int, /) -> bytes: ...
 
 
@@ -31,7 +33,10 @@ def limit_error(name: str, what: str) -> InputError:
 
 
 class TreeWriter:
-    """Modes become 644 or 755. `packed_size` is the size of the archive, if there is one."""
+    """The writer of one source tree.
+
+    Modes become 644 or 755. `packed_size` is the size of the archive, if there is one.
+    """
 
     def __init__(self, top: Path, name: str, packed_size: int | None = None) -> None:
         self.name = name

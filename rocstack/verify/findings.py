@@ -49,7 +49,10 @@ class Finding:
 
 @dataclass(frozen=True)
 class Wording:
-    """`before` and `after` stand around `derive NAME` in a command that repeats this run's."""
+    """The words for one run's verifications.
+
+    `before` and `after` stand around `derive NAME` in a command that repeats this run's.
+    """
 
     stack: Stack
     before: Sequence[str]

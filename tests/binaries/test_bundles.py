@@ -14,7 +14,7 @@ from support.kernels import code_object, compile_hip, compressed_bundle, llvm, p
 from rocstack.binaries import bundles as parser
 from rocstack.binaries.code import read_gpu_file
 from rocstack.binaries.gpu_verdict import spell
-from rocstack.binaries.region import Damaged, Region
+from rocstack.binaries.region import DamagedFile, Region
 from rocstack.model.gpu import FEATURES
 
 FORMS = [None, *((version, method) for version in (1, 2, 3) for method in ("zlib", "zstd"))]
@@ -58,7 +58,7 @@ def test_the_bundler_reads_the_hand_made_forms_that_it_knows(tmp_path, form):
 
 
 @pytest.mark.parametrize("flags", [["-fgpu-rdc"], ["-fgpu-rdc", "--offload-new-driver"]])
-def test_relocatable_device_code(tmp_path, flags):
+def test_targets_are_found_in_relocatable_device_code(tmp_path, flags):
     targets = ["gfx90a:xnack-", "gfx1030"]
     assert targets_in(compile_hip(tmp_path / "rdc.o", targets, *flags).read_bytes()) == targets
 
@@ -127,7 +127,7 @@ def test_any_run_of_bundles_is_read_back(section):
 @seeded
 @given(sections, edits, st.sampled_from(FORMS))
 def test_damage_raises_nothing_but_damaged(section, changes, outer):
-    with suppress(Damaged):
+    with suppress(DamagedFile):
         found = ids_in(in_form(edited(lay_out(section), changes), outer))
         assert all(len(ids) <= parser.MAX_ENTRIES for ids in found)
 
@@ -135,7 +135,7 @@ def test_damage_raises_nothing_but_damaged(section, changes, outer):
 @seeded
 @given(st.sampled_from(["libpartial.a", "packed.o"]), st.sampled_from([0, -400, -900]), edits)
 def test_damage_around_a_bundle_raises_nothing_but_damaged(built, name, origin, changes):
-    with suppress(Damaged):
+    with suppress(DamagedFile):
         found = targets_in(edited((built / name).read_bytes(), changes, origin))
         assert all(target.startswith("gfx") for target in found)
 
@@ -144,7 +144,7 @@ def test_damage_around_a_bundle_raises_nothing_but_damaged(built, name, origin, 
 def test_every_truncation_is_noticed(form):
     data = in_form(plain_bundle(["gfx900"], random.Random(1).randbytes(100)), form)
     for length in range(1, len(data)):
-        with pytest.raises(Damaged):
+        with pytest.raises(DamagedFile):
             ids_in(data[:length])
 
 
@@ -157,8 +157,8 @@ def test_every_truncation_is_noticed(form):
     ],
     ids=["size", "entries", "id"],
 )
-def test_limits(data, message):
-    with pytest.raises(Damaged, match=message) as caught:
+def test_a_bundle_over_a_limit_is_refused(data, message):
+    with pytest.raises(DamagedFile, match=message) as caught:
         ids_in(data)
     assert caught.value.kind == "limit"
 
@@ -174,8 +174,8 @@ def test_limits(data, message):
     ],
     ids=["understated", "repeats", "future", "no-progress", "junk"],
 )
-def test_lies_are_refused(data, message):
-    with pytest.raises(Damaged, match=message):
+def test_a_bundle_that_contradicts_itself_is_refused(data, message):
+    with pytest.raises(DamagedFile, match=message):
         ids_in(data)
 
 
@@ -190,5 +190,5 @@ def test_sections_that_overlap_are_not_read_over_and_over(built):
     place = struct.pack("<Q", data.index(parser.BUNDLE_MAGIC))
     data += next(entry for entry in entries if entry[24:32] == place) * 50
     struct.pack_into("<H", data, 60, count + 50)
-    with pytest.raises(Damaged, match="overlap"):
+    with pytest.raises(DamagedFile, match="overlap"):
         targets_in(bytes(data))

@@ -29,7 +29,7 @@ def compiled(tmp_path_factory):
     return folder
 
 
-def test_kinds(compiled, tmp_path):
+def test_objects_libraries_and_programs_are_told_apart(compiled, tmp_path):
     kinds = {path.name: kind for path in compiled.iterdir() if (kind := elf_kind(path))}
     assert kinds == {"a.o": "object", "a.so": "shared", "pie": "executable", "fixed": "executable"}
     assert elf_kind(code_object(tmp_path / "gpu.o", "gfx900")) is None

@@ -24,7 +24,7 @@ def library(*bundles):
         (["gfx1999", "gfx942"], ["gfx942", "gfx1999"]),
     ],
 )
-def test_good_targets_pass(targets, supported):
+def test_known_and_supported_gpu_targets_pass(targets, supported):
     assert check_targets("demo", targets, supported) is None
 
 
@@ -63,7 +63,7 @@ def test_bad_targets_are_refused(targets, supported, message, hint):
         (["gfx900 amdgcnspirv"], "gfx1201", "as SPIR-V"),
     ],
 )
-def test_code_that_runs(bundles, gpu, condition):
+def test_code_runs_on_a_matching_gpu(bundles, gpu, condition):
     verdict = judge(library(*bundles), parse_target(gpu))
     assert verdict.failure is None
     assert (verdict.condition and verdict.condition.split(",")[0]) == condition
@@ -85,7 +85,7 @@ def test_code_that_runs(bundles, gpu, condition):
         (["gfx90a:xnack+", "gfx90a:xnack-"], "gfx90a", "feature-mismatch", []),
     ],
 )
-def test_code_that_fails(bundles, gpu, kind, others):
+def test_code_for_another_gpu_fails_with_a_remedy(bundles, gpu, kind, others):
     failure = judge(library(*bundles), parse_target(gpu)).failure
     assert failure.kind == kind
     assert list(failure.remedies) == [f"rebuild it for {gpu}", *others]

@@ -88,7 +88,7 @@ def test_siblings_serve_in_a_folder_but_a_named_file_stands_alone(tmp_path):
 
 
 @pytest.mark.parametrize("compression", ["none", "gzip", "xz", "zstd"])
-def test_debs(tree, tmp_path, compression):
+def test_inspect_reads_the_files_in_a_deb(tree, tmp_path, compression):
     require_program("dpkg-deb")
     write_files(tree, {"DEBIAN/control": CONTROL})
     package = tmp_path / "demo.deb"
@@ -97,7 +97,7 @@ def test_debs(tree, tmp_path, compression):
 
 
 @pytest.mark.parametrize("payload", ["w.ufdio", "w1.gzdio", "w1.bzdio", "w1.xzdio", "w1.zstdio"])
-def test_rpms(tree, tmp_path, payload):
+def test_inspect_reads_the_files_in_an_rpm(tree, tmp_path, payload):
     require_program("rpmbuild")
     spec = f"""
         %define _topdir {tmp_path}
@@ -204,6 +204,6 @@ def test_a_separate_debug_file_holds_no_code(built, tmp_path):
         ([".", "--gpu", "sm_90"], "not an AMD GPU"),
     ],
 )
-def test_bad_usage(tmp_path, arguments, message):
+def test_bad_usage_of_inspect_is_explained(tmp_path, arguments, message):
     result = rocstack("inspect", *arguments, "--json", cwd=tmp_path, status=2)
     assert message in result.json["error"]["message"]

@@ -217,7 +217,7 @@ def test_recipes_refer_only_to_what_a_build_is_given(graph):
             assert component.gpu, component.name
 
 
-def test_shell_steps_parse(every_version):
+def test_every_shipped_shell_step_parses(every_version):
     for component in every_version:
         for step in component.steps + component.test:
             parsed = subprocess.run(["sh", "-nc", step], capture_output=True, text=True)

@@ -102,7 +102,7 @@ def test_derive_failures_and_interruptions(project, workers):
     assert workers.processes[name].poll() is None
 
 
-def test_without_dask(tmp_path):
+def test_a_scheduler_without_dask_names_the_extra_to_install(tmp_path):
     write_files(tmp_path, {"distributed.py": "raise ModuleNotFoundError(name='distributed')"})
     options = ("--scheduler", "tcp://127.0.0.1:1", "--shared-cache", tmp_path, "--push")
     done = rocstack("build", *options, env={"PYTHONPATH": tmp_path}, status=3)
@@ -110,11 +110,11 @@ def test_without_dask(tmp_path):
 
 
 @pytest.mark.parametrize("address", ["foo://127.0.0.1:1", "127.0.0.1:99999", "tls://127.0.0.1:1"])
-def test_a_bad_address(tmp_path, address):
+def test_a_malformed_scheduler_address_is_bad_usage(tmp_path, address):
     rocstack("build", "--scheduler", address, "--shared-cache", tmp_path, "--push", status=2)
 
 
-def test_claims():
+def test_a_claim_fits_the_kind_of_job_and_the_workers():
     workers = [Capacity(8, 16 * GIB), Capacity(64, 128 * GIB), Capacity(2, GIB)]
     assert claim_for(Demand(2 * GIB), workers) == Capacity(8, 16 * GIB)
     assert claim_for(Demand(4 * GIB, LONG_CPU_SECONDS), workers) == Capacity(32, 128 * GIB)

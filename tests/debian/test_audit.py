@@ -212,6 +212,6 @@ def test_the_newest_source_is_found_by_name(tmp_path):
         ("ok 1 - a\nok 2 # SKIP no bc\nnot ok 3", 1, 1),
     ],
 )
-def test_harnesses_are_understood(log, passed, skips):
+def test_passed_and_skipped_tests_are_read_from_each_harness(log, passed, skips):
     lines = log.splitlines()
     assert (passed_tests(lines), len(skip_notices(lines))) == (passed, skips)

@@ -96,7 +96,7 @@ def test_new_writes_a_manifest_that_builds_and_never_replaces_one(tmp_path, run)
         (["new", "rocr", "two/a"], "'rocr-runtime' already"),
     ],
 )
-def test_bad_usage(tmp_path, arguments, message):
+def test_bad_usage_with_a_bare_source_is_explained(tmp_path, arguments, message):
     write_files(tmp_path, {"thunk/README": "", "two/a/Makefile": "", "two/b/meson.build": ""})
     assert message in rocstack(*arguments, cwd=tmp_path, status=2).stderr
 
@@ -110,5 +110,5 @@ def test_bad_usage(tmp_path, arguments, message):
         ("x264", ("x264", "dev")),
     ],
 )
-def test_names(file, expected):
+def test_a_name_and_a_version_are_read_from_a_file_name(file, expected):
     assert name_and_version(file) == expected

@@ -40,7 +40,7 @@ def cmake_failure(project, text, files=None):
         ("int a;", "cc -S a.c -o - | cat > /dev/full", "disk-full", "full", "No space left"),
     ],
 )
-def test_a_step_that_fails(project, source, step, kind, message, evidence):
+def test_a_step_that_fails_is_diagnosed(project, source, step, kind, message, evidence):
     project.component("demo", {"a.c": source + "\n"}, steps=[step])
     failure = failure_of(project)
     assert failure["kind"] == kind, failure
@@ -56,7 +56,7 @@ def test_the_component_that_supplies_a_header_is_named(project):
     assert "add base to 'needs'" in failure["hint"]
 
 
-def test_timeout(project):
+def test_a_timeout_shows_the_last_words_of_the_step(project):
     project.component("demo", steps=["echo waiting for godot; sleep 600"])
     failure = failure_of(project, "--timeout", "3s")
     assert (failure["kind"], failure["evidence"]) == ("timeout", ["waiting for godot"])
@@ -85,7 +85,7 @@ def test_a_cmake_package_is_named_and_an_optional_one_is_not(project):
     assert 'provided by "nosuch"' in failure["evidence"][0]
 
 
-def test_cmake_version(project):
+def test_too_old_a_cmake_is_named_as_the_cause(project):
     failure = cmake_failure(project, "cmake_minimum_required(VERSION 99.0)\n")
     assert failure["kind"] == "cmake-version"
     assert "99.0 or higher" in failure["evidence"][0]
@@ -96,7 +96,7 @@ def test_a_gpu_target_that_the_source_refuses(project):
     assert failure["kind"] == "gpu-target"
 
 
-def test_an_empty_submodule(project):
+def test_an_empty_submodule_is_named_as_the_cause(project):
     (project.folder / "sources/demo/extern/json").mkdir(parents=True)
     files = {".gitmodules": '[submodule "json"]\n\tpath = extern/json\n'}
     failure = cmake_failure(project, CMAKE + "add_subdirectory(extern/json)\n", files)

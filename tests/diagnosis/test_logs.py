@@ -62,7 +62,7 @@ def test_what_is_missing_is_named(line, named):
         ("make: *** No rule to make target 'gone.c', needed by 'a'.  Stop.", "compile"),
     ],
 )
-def test_kinds(line, kind):
+def test_each_kind_of_failure_is_told_from_its_log(line, kind):
     error = failure(f"[ 10%] Building a.o\n{line}\n{MAKE}")
     assert (error.kind, error.evidence[0]) == (kind, line)
     assert error.hint

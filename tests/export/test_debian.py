@@ -80,7 +80,7 @@ def test_what_the_build_uses_directly_is_listed_even_where_implied(project, tmp_
     assert result["build_depends"] == ["libelf-dev", "zlib1g-dev"]
 
 
-def test_refusals(project, tmp_path):
+def test_export_debian_refuses_what_a_source_package_cannot_hold(project, tmp_path):
     add_library(project)
     export = ("export", "debian", "demo", "-o", tmp_path / "out")
     assert "--prefix /usr" in project.run(*export, "--prefix", "/opt/rocm", status=2).stderr

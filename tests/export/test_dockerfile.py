@@ -43,7 +43,7 @@ def two_components(project):
     return project
 
 
-def test_the_context_builds(two_components, engine, root, archive, tmp_path):
+def test_an_exported_docker_context_builds(two_components, engine, root, archive, tmp_path):
     project = two_components
     archive.add("trixie", "main", "helper", "1")
     archive.add("extra", "main", "helper", "2", {"usr/share/helper": "helper\n"})

@@ -65,7 +65,7 @@ def test_a_cycle_in_a_graph_is_bad_input_and_keeps_the_json(tmp_path):
     assert "cc -> dd -> cc" in done.stderr
 
 
-def test_deps_and_rdeps(ask):
+def test_deps_and_rdeps_walk_the_edges_in_both_directions(ask):
     assert ask("deps", "app").stdout.split() == ["kit", "low", "left", "right"]
     assert ask("deps", "left", "--direct", "--tests").stdout.split() == ["low", "app"]
     found = ask("rdeps", "kit", "--json").json
@@ -99,7 +99,7 @@ def test_why_helps_when_there_is_no_chain(ask):
         (["--file", "README"], []),
     ],
 )
-def test_affected(ask, change, rebuild):
+def test_affected_lists_what_a_change_rebuilds(ask, change, rebuild):
     assert ask("affected", *change, "--json").json["rebuild"] == rebuild
 
 

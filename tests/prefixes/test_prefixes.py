@@ -64,7 +64,7 @@ def test_an_ordinary_user_selects_each_build_and_rolls_back(user, new_cache):
     assert loaded("work") == ("1", "work@1")
 
 
-def test_generations_and_names(project):
+def test_each_install_makes_a_numbered_generation_of_its_prefix(project):
     add_library(project, 1, run_env={"DEMO_HOME": "${PREFIX}/share it's"})
     add_program(project)
     first = project.run("install", "tool", "--name", "a", "--json").json
@@ -152,5 +152,5 @@ def test_env_of_a_graph_needs_no_install(project):
         (["which", shutil.which("ldd")], "no ELF program"),
     ],
 )
-def test_bad_input(arguments, message):
+def test_bad_input_to_the_prefix_commands_is_explained(arguments, message):
     assert message in rocstack(*arguments, "--json", status=2).json["error"]["message"]

@@ -64,7 +64,7 @@ def test_clicking_through_and_back(browser, small):
     assert shown(browser) == "mid"
 
 
-def test_deep_links(browser, small):
+def test_a_link_into_the_report_opens_its_witness(browser, small):
     browser.open(small, "#/low/g%2B%2B")
     assert browser.texts(".entry[open] pre") == [HOSTILE, "/usr/include/g++.h"]
     browser.click('[id="/low/xxd"] > summary')
@@ -76,7 +76,7 @@ def test_deep_links(browser, small):
         assert shown(browser) == "Overview"
 
 
-def test_keyboard(browser, small):
+def test_the_report_can_be_walked_by_keyboard(browser, small):
     browser.open(small)
     browser.press("/", *"centre", "Enter")
     assert shown(browser) == "mid"
@@ -90,7 +90,7 @@ def test_keyboard(browser, small):
     assert browser.value("document.activeElement.closest('.view').id") == "/top"
 
 
-def test_text_stays_text(browser, small):
+def test_text_from_a_log_stays_text_in_the_report(browser, small):
     browser.open(small, "#/low")
     assert browser.value("[document.scripts.length, document.images.length]") == [1, 0]
     assert browser.texts("p.summary") == browser.texts(".checks div")[1:] == [HOSTILE]
@@ -122,7 +122,7 @@ def test_builds_months_apart_share_a_useful_timeline(browser, small):
     assert bars("recorded") == [["0.00%", "20.00%"], ["20.00%", "60.00%"], ["80.00%", "20.00%"]]
 
 
-def test_light_and_dark(browser, small):
+def test_the_report_follows_and_switches_the_colour_scheme(browser, small):
     def is_dark():
         colour = browser.value("getComputedStyle(document.documentElement).backgroundColor")
         return int(colour.removeprefix("rgb(").split(",")[0]) < 128

@@ -126,7 +126,7 @@ def test_a_huge_log_makes_a_small_page(site):
     assert len(site.html) < 100_000 and "16 of 3001 lines, and 2985 more" in site.html
 
 
-def test_after_real_builds(project, tmp_path):
+def test_the_report_shows_what_real_builds_left(project, tmp_path):
     install = 'mkdir -p "$DESTDIR/usr/share" && echo a | xxd >"$DESTDIR/usr/share/hex"'
     project.component("good", build_depends=["bc", "xxd"], steps=[install])
     project.component("bad", steps=["echo 'a.c:1: error: it broke'; false"])

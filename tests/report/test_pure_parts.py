@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rocstack.report.layout import lay_out
-from rocstack.report.log_digest import excerpt
+from rocstack.report.log_digest import digest_log
 from rocstack.report.timeline import starts_without_pauses, ticks
 
 
@@ -61,10 +61,10 @@ a.c:3:1: error: no x
 
 
 def test_an_excerpt_keeps_each_message_once_with_its_context():
-    found = [(line.number, line.kind, line.times) for line in excerpt(LOG, failed=False).lines]
+    found = [(line.number, line.kind, line.times) for line in digest_log(LOG, failed=False).lines]
     assert found == [(1, "command", 1), (2, "absent", 2), (5, "error", 1), (6, "context", 1)]
 
 
 def test_an_excerpt_of_a_failed_build_has_its_end():
-    found = excerpt([*LOG, *["noise"] * 100, "Killed"], failed=True)
+    found = digest_log([*LOG, *["noise"] * 100, "Killed"], failed=True)
     assert (found.lines[-1].text, len(found.lines), found.total) == ("Killed", 24, 109)

@@ -40,13 +40,13 @@ def repository(tmp_path, monkeypatch):
     return SimpleNamespace(url=folder.as_uri(), commit=commit, git=git, folder=folder)
 
 
-def test_one_commit(sources, repository):
+def test_a_git_source_is_one_commit_with_its_time(sources, repository):
     tree = sources.tree(GitSource(repository.url, repository.commit))
     assert contents(tree.path) == FILES
     assert tree.epoch == (tree.path / "lib/two/b").stat().st_mtime == MTIME
 
 
-def test_sparse(sources, repository):
+def test_a_sparse_checkout_holds_only_its_folders(sources, repository):
     tree = sources.tree(GitSource(repository.url, repository.commit, sparse=("lib/one é/",)))
     assert sorted(contents(tree.path)) == [".gitattributes", "lib/one é/a"]
     with pytest.raises(InputError, match="no folder 'lib/three'"):
@@ -71,7 +71,7 @@ def test_a_server_that_hands_out_only_branches(sources, repository, server):
     assert contents(sources.tree(GitSource(f"{server.url}/r", repository.commit)).path) == FILES
 
 
-def test_identity(sources):
+def test_a_git_identity_is_the_commit_and_the_sparse_folders(sources):
     def identity(url, *sparse):
         return sources.identity(GitSource(url, "a" * 40, sparse=sparse))
 
@@ -100,7 +100,7 @@ def test_the_users_hooks_filters_and_repository_play_no_part(
 
 
 @pytest.mark.parametrize("url", ["ext::true", "--upload-pack=true", "fd::1"])
-def test_only_plain_transports(sources, url):
+def test_git_addresses_that_run_programs_are_refused(sources, url):
     with pytest.raises(InputError, match="not the address"):
         sources.tree(GitSource(url, "a" * 40))
 
@@ -120,13 +120,13 @@ def test_a_login_is_neither_asked_for_nor_shown(sources, repository, server, log
     assert "secret" not in str(caught.value.to_json())
 
 
-def test_offline(offline_sources, server):
+def test_git_asks_no_server_when_offline(offline_sources, server):
     with pytest.raises(MachineError, match="offline"):
         offline_sources.tree(GitSource(server.url, "a" * 40))
     assert server.paths == []
 
 
-def test_resolve_ref(repository):
+def test_tags_and_branches_resolve_to_their_commits(repository):
     head = repository.git("rev-parse", "HEAD")
     assert resolve_ref(repository.url, "v1") == repository.commit
     assert resolve_ref(repository.url, "main") == resolve_ref(repository.url, "HEAD") == head

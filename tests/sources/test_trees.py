@@ -70,7 +70,7 @@ def test_same_tree_new_wrapper(sources, offline_sources, cache, server, reporter
     assert contents(offline_sources.tree(source).path) == {"a": b"one"}
 
 
-def test_changed_content(sources, server, folder):
+def test_a_tarball_with_changed_content_is_refused(sources, server, folder):
     with pytest.raises(BuildError, match="the content changed:") as caught:
         sources.tree(
             Archive((server.add("/a", CHANGED),), sha256(OLD), folders.tree_digest(folder))
@@ -150,7 +150,7 @@ def test_a_folder_edited_midway_is_not_stored(sources, folder, reporter):
         sources.tree(LocalSource(folder))
 
 
-def test_a_local_tarball(sources, folder):
+def test_a_local_tarball_goes_by_its_sha256(sources, folder):
     (folder / "a").write_bytes(OLD)
     assert sources.identity(LocalSource(folder / "a")) == sha256(OLD)
     assert sources.tree(LocalSource(folder / "a")).epoch == MTIME

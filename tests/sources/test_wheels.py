@@ -27,7 +27,7 @@ def index(server, monkeypatch):
     return server
 
 
-def test_from_its_places(sources, server):
+def test_a_wheel_is_fetched_from_its_own_urls(sources, server):
     wheel = Wheel(WHEEL.requirement, WHEEL.sha256, (server.add(f"/{QUOTED}", BODY),))
     assert contents(sources.wheels([wheel])) == {NAME: BODY}
 
@@ -51,7 +51,7 @@ def test_pips_configuration_and_login(sources, index, tmp_path, monkeypatch):
     assert all("Authorization" in headers for headers in index.headers)
 
 
-def test_pips_default_index(monkeypatch):
+def test_wheels_come_from_pips_index_by_default(monkeypatch):
     monkeypatch.delenv("PIP_INDEX_URL", raising=False)
     monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
     url = wheels._index_url()

@@ -17,7 +17,7 @@ from rocstack.store.builds import BuildStore
 from rocstack.store.cache import Cache
 from rocstack.store.outputs import list_tree
 from rocstack.store.records import read_record, write_record
-from rocstack.store.survey import Entry
+from rocstack.store.survey import CacheEntry
 from rocstack.tracing.reuse import ReuseStore
 from rocstack.util.files import sha256_of
 from rocstack.util.keys import key_of
@@ -201,10 +201,10 @@ def test_a_layers_image_goes_with_it(cache, tmp_path, monkeypatch):
 
 @given(st.lists(st.tuples(st.integers(0, 9), st.integers(0, 5)), max_size=9), st.integers(0, 9))
 def test_no_layer_loses_one_below_it(drawn, limit):
-    entries = [Entry("bases", "base", 1, 0)]
+    entries = [CacheEntry("bases", "base", 1, 0)]
     for number, (parent, used) in enumerate(drawn):
         below = entries[parent % len(entries)]
-        entries.append(Entry("layers", str(number), 1, used, (*below.stands_on, below.name)))
+        entries.append(CacheEntry("layers", str(number), 1, used, (*below.stands_on, below.name)))
     for policy in (Policy(size=limit), Policy(seconds=limit)):
         left = {entry.name: entry for entry in entries}
         for entry in choose(entries, policy, 9):

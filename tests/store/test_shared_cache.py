@@ -153,7 +153,7 @@ def test_the_token_reaches_neither_a_redirects_target_nor_a_proxy(tmp_path, monk
         (["--scheduler", "tcp://127.0.0.1:1"], ""),
     ],
 )
-def test_bad_usage(arguments, token):
+def test_bad_usage_of_the_shared_cache_shows_no_token(arguments, token):
     done = rocstack("build", "--json", *arguments, env={"ROCSTACK_CACHE_TOKEN": token}, status=2)
     assert TOKEN not in done.stdout + done.stderr
 

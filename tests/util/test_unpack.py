@@ -51,7 +51,7 @@ def test_formats_are_recognised_by_content(unpacked, pack):
     assert contents(tree) == {"a/b": NOISE, long_name: b"c"}
 
 
-def test_zip(unpacked):
+def test_a_zip_keeps_its_links_modes_and_times(unpacked):
     tree = unpacked(zipped(("top/run", b"x", 0o100755), ("top/l", b"run", stat.S_IFLNK)))
     assert contents(tree) == {"run": b"x", "l": "run"}
     assert os.access(tree / "run", os.X_OK)
@@ -59,7 +59,7 @@ def test_zip(unpacked):
 
 
 @pytest.mark.parametrize("names", [["a"], ["a/b", "c"], ["a/b", "c/d"]])
-def test_no_top_folder(unpacked, names):
+def test_an_archive_with_no_top_folder_unpacks_as_it_is(unpacked, names):
     assert sorted(contents(unpacked(tar(*map(entry, names))))) == names
 
 
@@ -82,13 +82,13 @@ def test_modes_are_normalised_and_times_kept(unpacked):
     assert unpacked.epoch == 200
 
 
-def test_links(unpacked):
+def test_hard_links_become_copies_and_symbolic_ones_stay(unpacked):
     tree = unpacked(tar(entry("a", b"x"), hard_link("b", "a"), symlink("c", "../../nowhere")))
     assert contents(tree) == {"a": b"x", "b": b"x", "c": "../../nowhere"}
 
 
 @pytest.mark.parametrize("style", ["gnu", "posix"])
-def test_sparse_files(unpacked, tmp_path, style):
+def test_a_sparse_file_unpacks_whole(unpacked, tmp_path, style):
     with (tmp_path / "holes").open("wb") as stream:
         stream.seek(1 << 20)
         stream.write(b"end")
@@ -135,7 +135,7 @@ def test_a_link_is_replaced_or_copied_but_not_followed(unpacked, outside):
 
 
 @pytest.mark.parametrize("pack", PACKERS, ids=PACKER_NAMES)
-def test_a_truncated_archive(unpacked, pack):
+def test_a_truncated_archive_is_refused(unpacked, pack):
     with pytest.raises(InputError, match="cut short"):
         unpacked(pack(tar(entry("a", NOISE)))[:200_000])
 
@@ -146,7 +146,7 @@ def test_a_tar_cut_between_entries(unpacked, length):
         unpacked(tar(entry("a", b"x"), entry("b", b"y"))[:length])
 
 
-def test_a_web_page(unpacked):
+def test_a_web_page_in_place_of_an_archive_is_named(unpacked):
     with pytest.raises(InputError, match="web page"):
         unpacked(b"\n<!DOCTYPE html><title>Not Found</title>")
 
@@ -204,7 +204,7 @@ def test_bombs_are_refused_within_a_cap_on_memory_time_and_disk(tmp_path, case):
 
 
 @pytest.mark.parametrize(("limit", "most"), [("MAX_ENTRIES", 50), ("MAX_NAME_BYTES", 50)])
-def test_too_many_entries(unpacked, monkeypatch, limit, most):
+def test_an_archive_with_too_many_entries_is_refused(unpacked, monkeypatch, limit, most):
     monkeypatch.setattr(tree_writer, limit, most)
     with pytest.raises(InputError, match="over the limit"):
         unpacked(tar(*(entry(f"{n}/a") for n in range(30))))

@@ -70,7 +70,7 @@ def test_what_changes_no_build_does_not_count(checkout):
     assert touched(checkout) == {}
 
 
-def test_a_patch(checkout):
+def test_a_changed_patch_reaches_its_component_and_the_dependents(checkout):
     (checkout / "components/fix.patch").write_text("two")
     assert touched(checkout) == {"mid": "changed: stäck/components/fix.patch", "top": "needs mid"}
 
@@ -82,7 +82,7 @@ def test_a_patch_that_is_gone(checkout):
 
 
 @pytest.mark.parametrize("change", ["untracked", "deleted", "moved out"])
-def test_a_local_source(checkout, change):
+def test_a_changed_local_source_reaches_its_component(checkout, change):
     if change == "untracked":
         (checkout / "apart/new\nfile.c").touch()
     elif change == "deleted":
@@ -108,7 +108,7 @@ def test_a_source_that_git_does_not_watch_always_counts(checkout, place):
         ({"low": {"from": "distro", "packages": ["liblow-dev"]}}, {"mid", "top"}),
     ],
 )
-def test_an_entry_of_the_graph(checkout, entry, expected):
+def test_a_changed_entry_of_the_graph_reaches_its_component(checkout, entry, expected):
     graph = checkout / "graphs/demo.yaml"
     edit(graph, components=json.loads(graph.read_text())["components"] | entry)
     assert set(touched(checkout)) == expected

@@ -24,7 +24,7 @@ def failing(summary, detail):
 
 @settings(max_examples=60)
 @given(texts, texts)
-def test_junit_parses(summary, detail):
+def test_junit_output_is_well_formed_xml(summary, detail):
     top = ElementTree.fromstring(formats.junit("demo", failing(summary, detail)).encode())
     assert [node.tag for node in top.iter()] == ["testsuites", "testsuite", "testcase", "failure"]
 

@@ -8,7 +8,7 @@ from rocstack.cli import output
 from rocstack.cli.options import json_option
 from rocstack.cli.progress import reporting
 from rocstack.store.cache import Cache
-from rocstack.store.survey import AREAS, Entry, is_linked, survey
+from rocstack.store.survey import AREAS, CacheEntry, is_linked, survey
 from rocstack.util.units import format_size, parse_duration, parse_size
 
 _DEFAULT_AGE = "30d"
@@ -121,7 +121,7 @@ def prune(
     output.say(f"{'would free' if dry_run else 'freed'} {format_size(freed)}")
 
 
-def _by_area(entries: Iterable[Entry]) -> dict[str, dict[str, int]]:
+def _by_area(entries: Iterable[CacheEntry]) -> dict[str, dict[str, int]]:
     areas: dict[str, dict[str, int]] = {}
     for entry in entries:
         area = areas.setdefault(entry.area, {"entries": 0, "bytes": 0})

@@ -140,6 +140,8 @@ def _checkout_of(project: Path) -> Path:
 
 
 class _Dumper(yaml.SafeDumper):
+    """A YAML writer for pipeline files."""
+
     def ignore_aliases(self, data: object) -> bool:
         return True
 

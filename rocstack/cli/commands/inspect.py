@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from rocstack.binaries.gpu_files import Family
-from rocstack.binaries.gpu_verdict import Failure, Verdict, spell
+from rocstack.binaries.gpu_verdict import GpuFit, GpuMismatch, spell
 from rocstack.catalog.stack import split_words
 from rocstack.cli import output
 from rocstack.cli.options import json_option
@@ -50,7 +50,7 @@ def _one_target(text: str) -> Target:
     return parse_target(words[0])
 
 
-def _show(family: Family, verdict: Verdict, gpu: Target | None) -> None:
+def _show(family: Family, verdict: GpuFit, gpu: Target | None) -> None:
     count = len(family.members)
     output.say(family.name + (f" ({count} files)" if count > 1 else ""), bold=True)
     output.say("  targets: " + (" ".join(spell(family.targets)) or "none found"))
@@ -63,7 +63,7 @@ def _show(family: Family, verdict: Verdict, gpu: Target | None) -> None:
         output.say(f"  runs:    on {gpu}{condition}", colour="yellow" if condition else "green")
 
 
-def _advise(failures: list[Failure], total: int, gpu: Target, override: str | None) -> None:
+def _advise(failures: list[GpuMismatch], total: int, gpu: Target, override: str | None) -> None:
     output.say()
     output.say(f"{len(failures)} of {total} cannot run on {gpu}.", bold=True)
     if override:

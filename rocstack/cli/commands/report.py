@@ -17,7 +17,7 @@ from rocstack.cli.progress import reporting
 from rocstack.derive.recall import Recall
 from rocstack.model.stack import Stack
 from rocstack.report.document import render
-from rocstack.report.gather import Record, gather
+from rocstack.report.gather import ComponentReport, gather
 
 
 @click.command("report")
@@ -53,7 +53,7 @@ def command(stack: Stack, names: tuple[str, ...], destination: Path) -> None:
     output.document(where | {"components": statuses})
 
 
-def _entry(record: Record) -> dict[str, object]:
+def _entry(record: ComponentReport) -> dict[str, object]:
     derivation = record.derivation
     return {
         "status": record.status,

@@ -15,6 +15,8 @@ _OPERAND_SIZES = (4, 5, 6, 8, 0)
 
 @dataclass(frozen=True)
 class _Pair:
+    """One section as two builds have it, `distance` apart."""
+
     old: Region
     new: Region
     section: Section

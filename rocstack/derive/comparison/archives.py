@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any
 
 from rocstack.binaries.ar import AR_MAGIC
-from rocstack.binaries.region import Damaged, Region, unpack
+from rocstack.binaries.region import DamagedFile, Region, unpack
 from rocstack.derive.comparison.compression import bunzip2, inflate
 from rocstack.derive.comparison.parts import (
     Blob,
@@ -37,7 +37,7 @@ def split_tar(region: Region) -> Group:
     try:
         return _archive("tar", _tar_members(region), {"format": Field(region.peek(257, 8).hex())})
     except (tarfile.TarError, ValueError, RecursionError) as error:
-        raise Damaged(f"its tar archive is damaged ({error})") from None
+        raise DamagedFile(f"its tar archive is damaged ({error})") from None
 
 
 def split_zip(region: Region) -> Group:
@@ -46,9 +46,9 @@ def split_zip(region: Region) -> Group:
         with zipfile.ZipFile(stream) as archive:
             listed, comment = archive.infolist(), archive.comment
     except (zipfile.BadZipFile, ValueError, NotImplementedError, struct.error) as error:
-        raise Damaged(f"its zip archive is damaged ({error})") from None
+        raise DamagedFile(f"its zip archive is damaged ({error})") from None
     if sum(each.compress_size for each in listed) > region.size:
-        raise Damaged("its members overlap")
+        raise DamagedFile("its members overlap")
     start = min((each.header_offset for each in listed), default=0)
     own: dict[str, Part] = {
         "comment": Field(comment.decode("latin-1"), "text"),
@@ -65,13 +65,16 @@ def split_ar(region: Region) -> Group:
 def _archive(kind: str, members: Members, own: dict[str, Part]) -> Group:
     listed = list(islice(members, MAX_MEMBERS + 1))
     if len(listed) > MAX_MEMBERS:
-        raise Damaged(f"it has more than {MAX_MEMBERS} members", kind="limit")
+        raise DamagedFile(f"it has more than {MAX_MEMBERS} members", kind="limit")
     order = Field("".join(f"{name}\n" for name, _ in listed), "text")
     return Group(kind, {"": folder_of(listed), **own, ORDER: order})
 
 
 class _BoundedReads(Region):
-    """For libraries that read a table whole, at whatever size the file claims for it."""
+    """A file that refuses very large reads.
+
+    For libraries that read a table whole, at whatever size the file claims for it.
+    """
 
     def __init__(self, region: Region) -> None:
         stream: Any = region.part(0)
@@ -79,7 +82,7 @@ class _BoundedReads(Region):
 
     def read(self, count: int = -1) -> bytes:
         if min(self.size if count < 0 else count, self.size - self.tell()) > _LARGEST_TABLE:
-            raise Damaged("its table of members is too large", kind="limit")
+            raise DamagedFile("its table of members is too large", kind="limit")
         return super().read(count)
 
 
@@ -88,7 +91,7 @@ def _tar_members(region: Region) -> Members:
     with tarfile.TarFile(fileobj=stream) as archive:
         while member := archive.next():
             if member.issparse() or member.size < 0:
-                raise Damaged("it has a sparse member", kind="unsupported")
+                raise DamagedFile("it has a sparse member", kind="unsupported")
             extended = dict(member.pax_headers)
             times = [member.mtime, *(extended.pop(name, "") for name in _PAX_TIMES)]
             for name in ("path", "linkpath", "size"):
@@ -109,7 +112,7 @@ def _tar_members(region: Region) -> Members:
             yield member.name, entry(_TAR_KINDS.get(member.type, "file"), content, attributes)
         # tarfile stops in silence at a damaged header.
         if not is_blank(region.part(min(archive.offset, region.size))):
-            raise Damaged("there is other data after its last member")
+            raise DamagedFile("there is other data after its last member")
 
 
 def _zip_member(region: Region, member: zipfile.ZipInfo) -> tuple[str, Group]:
@@ -142,7 +145,7 @@ def _zip_member(region: Region, member: zipfile.ZipInfo) -> tuple[str, Group]:
 
 
 def _unreadable(region: Region) -> Iterator[bytes]:
-    raise Damaged("it is encrypted, or packed by an unknown method", kind="unsupported")
+    raise DamagedFile("it is encrypted, or packed by an unknown method", kind="unsupported")
 
 
 def _ar_members(region: Region, own: dict[str, Part]) -> Members:
@@ -152,7 +155,7 @@ def _ar_members(region: Region, own: dict[str, Part]) -> Members:
         *texts, end = unpack("16s12s6s6s8s10s2s", header)
         name, mtime, user, group, mode, size = (text.decode("latin-1").strip() for text in texts)
         if end != b"`\n" or not size.isdecimal():
-            raise Damaged("a member of the archive has a damaged header")
+            raise DamagedFile("a member of the archive has a damaged header")
         data = region.part(offset + 60, int(size))
         offset += 60 + data.size + data.size % 2
         if name == "//":

@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from rocstack.binaries.region import CHUNK, Damaged, Region, unpack, zstd_reader
+from rocstack.binaries.region import CHUNK, DamagedFile, Region, unpack, zstd_reader
 from rocstack.derive.comparison.parts import PIECE, Blob, Field, Group, Part
 
 _EXTRA, _NAME, _COMMENT, _HEADER_CRC = 4, 8, 16, 2
@@ -73,7 +73,7 @@ def unzstd(region: Region) -> Iterator[bytes]:
     try:
         yield from iter(lambda: reader.read(PIECE), b"")
     except zstandard.ZstdError as error:
-        raise Damaged(f"it cannot be unpacked ({error})") from None
+        raise DamagedFile(f"it cannot be unpacked ({error})") from None
 
 
 class _Zlib:
@@ -103,10 +103,10 @@ def _streams(region: Region, start: Callable[[], Any], data: bytes = b"") -> Ite
                     return
                 unpacker = start()
             elif unpacker.needs_input and not (data := data or source.read(CHUNK)):
-                raise Damaged("it is cut short")
+                raise DamagedFile("it is cut short")
             yield unpacker.decompress(data, PIECE)
             data = b""
     except (zlib.error, lzma.LZMAError, OSError) as error:
         if getattr(error, "errno", None):
             raise
-        raise Damaged(f"it cannot be unpacked ({error})") from None
+        raise DamagedFile(f"it cannot be unpacked ({error})") from None

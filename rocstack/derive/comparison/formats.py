@@ -5,7 +5,7 @@ from collections.abc import Callable
 from rocstack.binaries.ar import AR_MAGIC
 from rocstack.binaries.bundles import is_bundle
 from rocstack.binaries.header import ELF_MAGIC
-from rocstack.binaries.region import Damaged, Region
+from rocstack.binaries.region import DamagedFile, Region
 from rocstack.derive.comparison import archives, compression, programs
 from rocstack.derive.comparison.parts import Group
 
@@ -25,7 +25,7 @@ def split(region: Region) -> Group | None:
     splitter = _splitter(region)
     try:
         return splitter(region) if splitter else None
-    except Damaged:
+    except DamagedFile:
         return None
 
 

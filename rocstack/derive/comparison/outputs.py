@@ -9,7 +9,7 @@ from typing import Literal
 from rocstack.binaries.elf import summarise
 from rocstack.derive.comparison.findings import Place
 from rocstack.derive.comparison.parts import Blob, Field, Group, entry, folder_of
-from rocstack.derive.comparison.walk import Finding, Walk
+from rocstack.derive.comparison.walk import Discrepancy, Walk
 
 _NAMES_SHOWN = 4
 _LINES_SHOWN = 6
@@ -43,6 +43,8 @@ class Comparison:
 
 @dataclass(frozen=True)
 class _InterfaceChange:
+    """Names that a binary gains or loses, such as symbols."""
+
     path: str
     verb: Literal["loses", "gains"]
     aspect: str
@@ -111,11 +113,11 @@ def _interface_changes(
             yield _InterfaceChange(path, "gains", aspect, sorted(gained))
 
 
-def _is_whole(finding: Finding) -> bool:
+def _is_whole(finding: Discrepancy) -> bool:
     return not finding.place.inside
 
 
-def _summary(findings: Sequence[Finding], reference: Output, trial: Output) -> Iterator[str]:
+def _summary(findings: Sequence[Discrepancy], reference: Output, trial: Output) -> Iterator[str]:
     for kind, heading in _HEADINGS.items():
         paths = {f.place.path for f in findings if (f.kind if _is_whole(f) else "changed") == kind}
         if paths and kind != "changed":
@@ -127,7 +129,7 @@ def _summary(findings: Sequence[Finding], reference: Output, trial: Output) -> I
             yield f"{heading}: {_some(sorted(paths))}"
 
 
-def _details(findings: Sequence[Finding]) -> list[str]:
+def _details(findings: Sequence[Discrepancy]) -> list[str]:
     """Where in a file it differs, and how, if the summary does not say it all."""
     lines = []
     for finding in sorted(findings, key=_rank):
@@ -138,12 +140,12 @@ def _details(findings: Sequence[Finding]) -> list[str]:
     return lines[:_LINES_SHOWN]
 
 
-def _rank(finding: Finding) -> tuple[bool, bool]:
+def _rank(finding: Discrepancy) -> tuple[bool, bool]:
     """Lost and new parts first; digests, times and tables only follow from the rest."""
     return finding.kind == "changed", not finding.objection.telling
 
 
-def _identifier(finding: Finding) -> str:
+def _identifier(finding: Discrepancy) -> str:
     """A new part goes by the place that holds it, since its own name may vary."""
     return f"{finding.kind} {finding.parent or finding.place}"
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from rocstack.binaries.bundles import bundle_entries, bundle_regions, compressed_payload
 from rocstack.binaries.header import HEADER_SIZE, parse_header
-from rocstack.binaries.region import Damaged, Region, unpack
+from rocstack.binaries.region import DamagedFile, Region, unpack
 from rocstack.binaries.sections import open_elf
 from rocstack.derive.comparison.compression import unzlib, unzstd
 from rocstack.derive.comparison.parts import Blob, Field, Group, Section, digest_of, is_blank
@@ -23,7 +23,7 @@ def split_elf(region: Region) -> Group:
     header = parse_header(region.peek(0, HEADER_SIZE))
     with open_elf(region) as elf:
         if not 0 < elf.num_sections() <= _MAX_SECTIONS:
-            raise Damaged("it has no sections, or too many", kind="unsupported")
+            raise DamagedFile("it has no sections, or too many", kind="unsupported")
         sections = [(each.name, each.header) for each in elf.iter_sections()][1:]
         segments = [each.header for each in elf.iter_segments()]
         start, header_size = elf["e_entry"], elf["e_ehsize"]
@@ -49,7 +49,7 @@ def split_elf(region: Region) -> Group:
         else:
             group.add(label, Blob(data, section=_section(name, section, header.type == _ET_EXEC)))
     if sum(size for _, size, _ in taken) > region.size:
-        raise Damaged("its sections overlap")
+        raise DamagedFile("its sections overlap")
     for label, gap in _gaps(region, taken):
         group.add(label, Blob(gap))
     kinds = [(s.sh_type, s.sh_flags, s.sh_addralign, s.sh_entsize, s.sh_link) for _, s in sections]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from tempfile import SpooledTemporaryFile
 from typing import Literal, TypeVar
 
-from rocstack.binaries.region import Damaged, Region
+from rocstack.binaries.region import DamagedFile, Region
 from rocstack.derive.comparison.addresses import Moves
 from rocstack.derive.comparison.alignment import Excuse, align
 from rocstack.derive.comparison.archives import ORDER
@@ -30,7 +30,7 @@ _P = TypeVar("_P", Field, Blob, Group)
 
 
 @dataclass(frozen=True)
-class Finding:
+class Discrepancy:
     """A part that is not let off. A new one has the `parent` that gains it."""
 
     place: Place
@@ -52,7 +52,7 @@ class Walk:
     """A comparison under way: what it has found, and where it has let something off."""
 
     def __init__(self) -> None:
-        self.findings: list[Finding] = []
+        self.findings: list[Discrepancy] = []
         self.let_off: list[Place] = []
         self._allowance = 0
 
@@ -81,7 +81,7 @@ class Walk:
 
     def _note(self, place: Place, objection: Objection | None) -> None:
         if objection:
-            self.findings.append(Finding(place, objection))
+            self.findings.append(Discrepancy(place, objection))
         else:
             self.let_off.append(place)
 
@@ -111,7 +111,7 @@ class Walk:
                 certain = len(others) == len(controls) and not (
                     name_pattern(name) in unsteady and any(name in each for each in aliases)
                 )
-                self.findings.append(Finding(here, _unpaired("lost", certain), "lost"))
+                self.findings.append(Discrepancy(here, _unpaired("lost", certain), "lost"))
             elif name == ORDER and old.kind != "entries" and len(self.findings) > before:
                 continue  # A lost member would be told twice.
             elif isinstance(part, Field) and part.rule == "layout" and sizes(old) != sizes(new):
@@ -120,7 +120,7 @@ class Walk:
                 self.compare(here, part, own, others, shifts.get(name))
         for name in sorted(new.parts.keys() - old.parts.keys() - set(renamed.values())):
             objection = _unpaired("new", name_pattern(name) not in unsteady)
-            self.findings.append(Finding(step(place, name), objection, "new", place))
+            self.findings.append(Discrepancy(step(place, name), objection, "new", place))
 
     def _blobs(
         self, place: Place, old: Blob, new: Blob, controls: Sequence[Blob], shift: _Shift
@@ -136,7 +136,7 @@ class Walk:
                 regions = [
                     self._unpacked(*each, stack) for each in zip(blobs, regions, strict=True)
                 ]
-            except Damaged as error:
+            except DamagedFile as error:
                 self._note(
                     place, doubt(f"it varies, and {error.message}") if controls else _DIFFERS
                 )
@@ -156,7 +156,7 @@ class Walk:
         for piece in blob.unpack(region):
             self._allowance -= len(piece)
             if self._allowance < 0:
-                raise Damaged("it unpacks to too much to be compared", kind="limit")
+                raise DamagedFile("it unpacks to too much to be compared", kind="limit")
             file.write(piece)
         return Region(file, 0, file.tell())
 
