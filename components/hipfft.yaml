@@ -7,7 +7,9 @@ needs: [hip, rocfft, rocm-cmake]
 runtime-needs: [hip, rocfft]
 build-depends: [cmake (>= 3.17)]
 cmake:
-  options: {CMAKE_CXX_COMPILER: hipcc}
+  options:
+    AMDGPU_TARGETS: ${GPU_TARGETS}  # else CMake tries the compiler on every default target
+    CMAKE_CXX_COMPILER: hipcc
 features:
   tests:
     option: BUILD_CLIENTS_TESTS

@@ -9,6 +9,7 @@ build-depends: [cmake (>= 3.16), libsqlite3-dev, ninja-build, python3]
 cmake:
   generator: Ninja
   options:
+    AMDGPU_TARGETS: ${GPU_TARGETS}  # else CMake tries the compiler on every default target
     CMAKE_CXX_COMPILER: hipcc
     SQLITE_USE_SYSTEM_PACKAGE: ON
 features:

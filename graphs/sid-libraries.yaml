@@ -21,7 +21,10 @@ components:
   hipify: "7.0.2"
   hipsparse: "6.4.3"
   rocdbgapi: "6.4.3"
-  rocfft: {version: "6.4.3", features: {kernel-cache: false}}
+  rocfft:  # cut down to build quickly; for real use, keep only the version
+    version: "6.4.3"
+    features: {kernel-cache: false}
+    options: {CMAKE_CXX_FLAGS_RELEASE: -O0 -DNDEBUG}
   rocrand: "6.4.3"
   rocthrust: "6.4.4"
   roctracer: "6.4.1"
