@@ -9,6 +9,8 @@ import re
 import zipfile
 from collections.abc import Callable
 
+from elftools.elf.elffile import ELFFile
+
 from benchmarks.differential.chain import Chain, Stage
 from benchmarks.differential.outputs import Node, Output, read_tar
 from benchmarks.differential.project import FLAKE
@@ -32,12 +34,27 @@ def _without_stamps(output: Output) -> Output:
         return _STAMP.sub(lambda m: b"stamp %d" % numbers.setdefault(m[0], len(numbers)), text)
 
     def steady(content: bytes) -> bytes:
-        return numbered(_BUILD_ID.sub(b"", content)) if _STAMP.search(content) else content
+        if content.startswith(b"\x7fELF") and _STAMP.search(content):
+            content = _BUILD_ID.sub(b"", _without_order_of_debug_strings(content))
+        return numbered(content)
 
     return {
         numbered(path.encode()).decode(): node._replace(content=steady(node.content))
         for path, node in sorted(output.items())
     }
+
+
+def _without_order_of_debug_strings(program: bytes) -> bytes:
+    """With -g3 the stamp's macro is a debug string, and GCC orders those by a hash."""
+    elf, steady = ELFFile(io.BytesIO(program)), bytearray(program)
+    if elf.has_section(".debug_macro"):
+        for name in (".debug_str", ".debug_info", ".debug_macro"):
+            section = elf.get_section_by_name(name)
+            start, content = section["sh_offset"], section.data()
+            # The other two hold offsets into the first.
+            kept = b"\0".join(sorted(content.split(b"\0"))) if name == ".debug_str" else b""
+            steady[start : start + len(content)] = kept.ljust(len(content), b"\0")
+    return bytes(steady)
 
 
 def _rewriting(name: str, function: Callable[[bytes], object]) -> Callable[[Output], Output]:
