@@ -37,6 +37,12 @@ def _never_the_users_cache(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("ROCSTACK_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "cache"))
 
 
+@pytest.fixture(autouse=True)
+def _quick_tests_find_no_program(request, monkeypatch):
+    if request.node.get_closest_marker("quick"):
+        monkeypatch.setenv("PATH", "/nonexistent")
+
+
 @pytest.fixture(scope="session")
 def warm_cache():
     """Kept between runs, in ROCSTACK_TEST_CACHE."""
@@ -83,6 +89,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "warm_cache" in item.fixturenames:
             item.add_marker(pytest.mark.sandbox)
+        elif not item.get_closest_marker("tools"):
+            item.add_marker(pytest.mark.quick)
         if "wheel_venv" in item.fixturenames:
             item.add_marker(pytest.mark.xdist_group("wheel"))
         parameters = item.callspec.params if hasattr(item, "callspec") else {}

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from rocstack.store.cache import Cache
-from rocstack.store.outputs import Listing, list_tree
+from rocstack.store.outputs import Listing, as_stored, list_tree
 from rocstack.store.records import read_record, write_record
 from rocstack.util.keys import key_of
 
@@ -65,6 +65,7 @@ class BuildStore:
         self, key: str, output: Path, listing: Listing, log: Path, facts: Mapping[str, object]
     ) -> StoredBuild:
         """Move `tree` and any `artifacts` out of the folder `output`. Hold `builds-<key>`."""
+        listing = as_stored(listing)
         record = {**facts, "digest": key_of(listing)}
         with self._cache.publishing("builds", key) as folder:
             shutil.copyfile(log, folder / "build.log")

@@ -8,7 +8,7 @@ from typing import Any
 from rocstack.model.relations import parse_relations
 from rocstack.store.bundles import is_plain
 from rocstack.store.legacy import is_older_build, is_older_reference, without_folder_modes
-from rocstack.store.outputs import list_tree
+from rocstack.store.outputs import as_stored, list_tree
 from rocstack.store.records import read_record
 from rocstack.util.errors import BuildError, InputError
 from rocstack.util.files import sha256_of
@@ -41,8 +41,12 @@ def reference_damage(folder: Path, key: str) -> str | None:
         return _NO_RECORD
     if (folder / "objects").is_symlink() or (folder / "trials").is_symlink():
         return "it has a link in a folder's place"
+    try:
+        files = as_stored(record["files"])
+    except (AttributeError, ValueError):
+        return _NO_RECORD
     return _tree_damage(
-        folder, key_of(record["files"]), record, is_older=is_older_reference(record)
+        folder, key_of(files), {"files": files}, is_older=is_older_reference(record)
     )
 
 

@@ -5,14 +5,17 @@ import stat
 from pathlib import Path
 
 from rocstack.util.errors import BuildError
-from rocstack.util.files import sha256_of, unlock_folders
+from rocstack.util.files import sha256_of
 
 Listing = dict[str, str]
 
 
 def list_tree(tree: Path) -> Listing:
-    """Each path with "dir" (of mode 755), "dir MODE", "link TARGET" or "file MODE SHA256"."""
-    unlock_folders(tree)
+    """Each path with "dir" (of mode 755), "dir MODE", "link TARGET" or "file MODE SHA256".
+
+    The modes are those that it finds. It leaves the tree open to its owner: see `as_stored`.
+    """
+    _open_folder(tree, tree.lstat().st_mode)
     listing: Listing = {}
     pending = [""]
     while pending:
@@ -22,12 +25,13 @@ def list_tree(tree: Path) -> Listing:
             mode = os.lstat(tree / path).st_mode
             if stat.S_ISDIR(mode):
                 listing[path] = f"dir {stat.S_IMODE(mode):o}".removesuffix(" 755")
+                _open_folder(tree / path, mode)
                 pending.append(f"{path}/")
             elif stat.S_ISLNK(mode):
                 listing[path] = f"link {os.readlink(tree / path)}"
             elif stat.S_ISREG(mode):
                 if not mode & stat.S_IRUSR:
-                    os.chmod(tree / path, mode := mode | stat.S_IRUSR)
+                    os.chmod(tree / path, mode | stat.S_IRUSR)
                 listing[path] = f"file {stat.S_IMODE(mode):o} {sha256_of(tree / path)}"
             else:
                 raise BuildError(
@@ -36,5 +40,24 @@ def list_tree(tree: Path) -> Listing:
     return dict(sorted(listing.items()))
 
 
+def as_stored(listing: Listing) -> Listing:
+    """The listing of the same tree once its owner can read each file and change each folder."""
+
+    def opened(entry: str) -> str:
+        kind, _, rest = entry.partition(" ")
+        if kind == "link" or not rest:
+            return entry
+        mode, space, digest = rest.partition(" ")
+        wanted = int(mode, 8) | (stat.S_IRWXU if kind == "dir" else stat.S_IRUSR)
+        return "dir" if (kind, wanted) == ("dir", 0o755) else f"{kind} {wanted:o}{space}{digest}"
+
+    return {path: opened(entry) for path, entry in listing.items()}
+
+
 def regular_files(listing: Listing) -> list[str]:
     return [path for path, what in listing.items() if what.startswith("file ")]
+
+
+def _open_folder(folder: Path, mode: int) -> None:
+    if mode & stat.S_IRWXU != stat.S_IRWXU:
+        os.chmod(folder, mode | stat.S_IRWXU)

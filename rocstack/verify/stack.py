@@ -13,6 +13,7 @@ from rocstack.derive.stack import StackDeriver
 from rocstack.model.declared import Entry, entries_of
 from rocstack.model.derivation import Derivation
 from rocstack.model.stack import Component, Stack
+from rocstack.store.outputs import as_stored
 from rocstack.util.errors import RocstackError
 from rocstack.verify.differences import differing_paths
 
@@ -89,7 +90,7 @@ def _build_again(builder: Builder, component: Component) -> dict[str, str]:
         error.message = f"in the second build, {error.message}"
         builder.journal.note_failure(component, error)
         raise error
-    differs = differing_paths(first.listing(), attempt.listing)
+    differs = differing_paths(first.listing(), as_stored(attempt.listing))
     builder.journal.note_second_build(component, differs)
     workspace.reporter.finished(component.name, "built a second time")
     return differs

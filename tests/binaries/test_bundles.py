@@ -17,6 +17,8 @@ from rocstack.binaries.gpu_verdict import spell
 from rocstack.binaries.region import DamagedFile, Region
 from rocstack.model.gpu import FEATURES
 
+pytestmark = pytest.mark.tools
+
 FORMS = [None, *((version, method) for version in (1, 2, 3) for method in ("zlib", "zstd"))]
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)
 

@@ -11,6 +11,8 @@ from support.kernels import code_object
 from rocstack.binaries.elf import elf_kind, summarise
 from rocstack.binaries.targets import missing_targets
 
+pytestmark = pytest.mark.tools
+
 
 @pytest.fixture(scope="module")
 def compiled(tmp_path_factory):

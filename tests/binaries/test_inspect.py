@@ -18,6 +18,8 @@ from support.needs import require_program
 from rocstack.binaries import packages
 from rocstack.binaries.inspect import inspect
 
+pytestmark = pytest.mark.tools
+
 BOTH = ["gfx900", "gfx90a:xnack+"]
 CONTROL = "Package: demo\nVersion: 1\nArchitecture: all\nMaintainer: none\nDescription: demo\n"
 

@@ -15,6 +15,8 @@ from rocstack.binaries.inspect import inspect
 from rocstack.binaries.region import Region
 from rocstack.model.gpu import PROCESSOR_BY_NUMBER, parse_target
 
+pytestmark = pytest.mark.tools
+
 PATTERN = "../.kpack/demo_@GFXARCH@.kpack"
 REFERENCE = msgpack.packb({"kernel_name": "lib/libdemo.so", "kpack_search_paths": [PATTERN]})
 

@@ -164,6 +164,7 @@ BOMB = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(
     [BOMB, "a: &a [*a]", "a: " + "[" * 500_000, "#" * (2 << 20)],
     ids=["aliases", "alias of itself", "nesting", "size"],
 )
+@pytest.mark.tools
 def test_a_file_over_a_limit_is_refused_within_caps_on_memory_and_time(tmp_path, text):
     def caps():
         resource.setrlimit(resource.RLIMIT_AS, (400 << 20, 400 << 20))

@@ -81,7 +81,7 @@ def test_the_manual_shows_the_recorded_statuses(graph):
     recorded = recorded_statuses(FILES, stack)
     section = (SHIPPED / "docs/graphs.md").read_text().split(f"## {graph}\n")[1].split("\n## ")[0]
     assert set(re.findall(r"(?m)^\| `(.+?)` \| (.+?) \| (.+?) \|", section)) == {
-        (each.name, each.version, recorded[each.name]) for each in built_in(stack)
+        (each.name, each.version, str(recorded[each.name])) for each in built_in(stack)
     }
 
 
@@ -217,6 +217,7 @@ def test_recipes_refer_only_to_what_a_build_is_given(graph):
             assert component.gpu, component.name
 
 
+@pytest.mark.tools
 def test_every_shipped_shell_step_parses(every_version):
     for component in every_version:
         for step in component.steps + component.test:

@@ -9,6 +9,8 @@ import sys
 import pytest
 from support.cli import rocstack, write_files
 
+pytestmark = pytest.mark.tools
+
 
 @pytest.mark.parametrize(
     ("arguments", "kind", "said"),

@@ -14,6 +14,8 @@ from support.nginx import wait_until
 
 from rocstack.cluster.placement import LONG_CPU_SECONDS, Capacity, Demand, claim_for
 
+pytestmark = pytest.mark.tools
+
 GIB = 1 << 30
 SHARE = 'mkdir -p "$DESTDIR$PREFIX/share"'
 PATCH = "--- a/note\n+++ b/note\n@@ -1 +1 @@\n-plain\n+patched\n"

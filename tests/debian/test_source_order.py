@@ -105,6 +105,7 @@ def test_options_for_sources_are_refused_on_a_graph():
 
 
 @pytest.mark.parametrize("pack", [bytes, *PACKERS])
+@pytest.mark.tools
 def test_compression_is_told_by_content_and_streams_may_follow_each_other(ordered, pack):
     data = ROCM.encode()
     assert ordered(pack(data[:99]) + pack(data[99:])).ordering.waves == WAVES
@@ -112,6 +113,7 @@ def test_compression_is_told_by_content_and_streams_may_follow_each_other(ordere
 
 @pytest.mark.parametrize("pack", PACKERS)
 @pytest.mark.parametrize("harm", [lambda b: b[:-12], lambda b: b[:8] + b"\xff" * 60])
+@pytest.mark.tools
 def test_a_damaged_file_is_never_taken_for_a_short_one(ordered, pack, harm):
     with pytest.raises(InputError, match="cannot read this file"):
         ordered(harm(pack(ROCM.encode())))

@@ -96,6 +96,7 @@ def test_new_writes_a_manifest_that_builds_and_never_replaces_one(tmp_path, run)
         (["new", "rocr", "two/a"], "'rocr-runtime' already"),
     ],
 )
+@pytest.mark.tools
 def test_bad_usage_with_a_bare_source_is_explained(tmp_path, arguments, message):
     write_files(tmp_path, {"thunk/README": "", "two/a/Makefile": "", "two/b/meson.build": ""})
     assert message in rocstack(*arguments, cwd=tmp_path, status=2).stderr

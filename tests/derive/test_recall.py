@@ -11,6 +11,8 @@ from support.records import Records
 from rocstack.derive.recall import Recall
 from rocstack.model.derivation import Witness
 
+pytestmark = pytest.mark.tools
+
 COMPONENTS = {"low": {"build-depends": ["m4"]}, "app": {"needs": ["low"]}}
 COMPONENTS["app"]["build-depends"] = ["bc", "xxd"]
 

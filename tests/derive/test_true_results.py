@@ -78,7 +78,7 @@ def test_a_stamp_hides_neither_an_archives_contents_nor_a_neighbour_nor_a_folder
         "echo page | m4 > /tmp/pages/one || true; date +%N > /tmp/pages/built",
         'tar -czf "$DESTDIR/pages.tar.gz" -C /tmp pages',
         'if echo 1 | bc; then echo 1 > "$DESTDIR/numbers"; fi',
-        'if xxd -v; then chmod 700 "$DESTDIR/private"; fi; ed --version || true',
+        'if xxd -v; then chmod 555 "$DESTDIR/private"; fi; ed --version || true',
     ]
     result = derive(project, ["bc", "ed", "m4", "xxd"], steps)
     assert (result["build_depends"], result["unused"]) == (["bc", "m4", "xxd"], ["ed"])

@@ -12,6 +12,8 @@ from support.needs import require_program
 
 from rocstack.diagnosis.cause import cause_of
 
+pytestmark = pytest.mark.tools
+
 GONE = {
     "libgone-dev": ["/usr/include/gone.h", "/usr/lib/libgone.so", "/usr/lib/pkgconfig/gone.pc"],
     "tools": ["/usr/bin/gonetool", "/usr/lib/gone/libgoneBasic.a"],

@@ -239,6 +239,7 @@ def test_a_login_comes_from_apts_auth_conf_and_stays_out_of_the_cache(
         ('Acquire::https::Proxy "http://a"; Acquire::http::Proxy::example.org "DIRECT";', ""),
     ],
 )
+@pytest.mark.tools
 def test_the_proxy_for_https_is_the_one_that_apt_would_take(apt_settings, settings, proxy):
     apt_settings(settings)
     assert host.apt_proxy("https://me@example.org:8443/debian") == proxy

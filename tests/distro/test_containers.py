@@ -22,6 +22,8 @@ from rocstack.sandbox.protocol import Job
 from rocstack.store.cache import Cache
 from rocstack.util.errors import MachineError
 
+pytestmark = pytest.mark.tools
+
 
 def version_of_tool(roots):
     return roots.resolve([Relation.on("tool")]).debs["tool"].version

@@ -23,6 +23,8 @@ from rocstack.graph.ordering import closure
 from rocstack.util.errors import InputError
 from rocstack.util.files import remove_tree
 
+pytestmark = pytest.mark.tools
+
 SCHEMAS = {"github": "vendor.github-workflows", "gitlab": "vendor.gitlab-ci"}
 # Names that are keywords of GitLab's, or no ids for GitHub, or the same once made into ids.
 COMPONENTS = {"image": ["kit"], "7z": ["image"], "c++": ["7z", "image"], "c.+": [], "c__": []}

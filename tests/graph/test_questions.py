@@ -9,6 +9,8 @@ from support.graphs import write_graph
 from support.needs import require_program
 from support.records import Records
 
+pytestmark = pytest.mark.tools
+
 SUMMARY = 'Says "hi" & <b>bye</b> &lt; \\N \\" ]; x -> y \\'
 COMPONENTS = {
     "low": {"needs": ["kit"], "build-depends": ["libz-dev | libz2-dev"], "summary": SUMMARY},

@@ -11,6 +11,8 @@ from support.shipping import PROGRAM, add_library, add_program, output_of
 
 from rocstack.util.files import remove_tree
 
+pytestmark = pytest.mark.tools
+
 
 def answer(project, name):
     return project.run("run", name, "--", "tool").stdout.strip()

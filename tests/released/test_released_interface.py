@@ -9,7 +9,7 @@ import pytest
 
 import rocstack
 
-pytestmark = pytest.mark.xdist_group("released")
+pytestmark = [pytest.mark.tools, pytest.mark.xdist_group("released")]
 # Their keys are the names of packages, which belong to the distribution.
 _BY_PACKAGE = ("versions",)
 

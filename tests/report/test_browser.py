@@ -5,6 +5,8 @@ from support.cli import rocstack
 from support.graphs import write_graph
 from support.records import Records
 
+pytestmark = pytest.mark.tools
+
 HOSTILE = "</script></style><img src=x onerror=\"document.title='x'\"><!-- &amp; ' ]]>"
 
 

@@ -11,6 +11,8 @@ from support.records import Records
 
 from rocstack.util.files import remove_tree
 
+pytestmark = pytest.mark.tools
+
 
 class Site:
     def __init__(self, folder):

@@ -12,6 +12,8 @@ from rocstack.sources.download import NotFound
 from rocstack.sources.git import resolve_ref
 from rocstack.util.errors import InputError, MachineError
 
+pytestmark = pytest.mark.tools
+
 FILES = {".gitattributes": b"* filter=spy\n", "lib/one é/a": b"a\n", "lib/two/b": b"b\n"}
 
 

@@ -12,6 +12,8 @@ from rocstack.store.cache import Cache
 from rocstack.util.errors import InputError
 from rocstack.util.reporter import Reporter
 
+pytestmark = pytest.mark.tools
+
 
 @pytest.fixture
 def sources(tmp_path):

@@ -23,6 +23,8 @@ from rocstack.util.files import sha256_of
 from rocstack.util.keys import key_of
 from rocstack.util.reporter import Reporter
 
+pytestmark = pytest.mark.tools
+
 DAY = 86400
 
 

@@ -44,7 +44,9 @@ class Machine(Reporter):
         (tree / "hard").hardlink_to(tree / "setuid")
         log = self.cache.folder / "log"
         log.write_text("it went well")
-        return self.builds.add(KEY, tree, log, {"inputs": INPUTS, "epoch": 1})
+        return self.builds.add(
+            KEY, tree.parent, list_tree(tree), log, {"inputs": INPUTS, "epoch": 1}
+        )
 
     def push(self):
         self.shared.push("builds", KEY, "demo")

@@ -88,6 +88,7 @@ def test_hard_links_become_copies_and_symbolic_ones_stay(unpacked):
 
 
 @pytest.mark.parametrize("style", ["gnu", "posix"])
+@pytest.mark.tools
 def test_a_sparse_file_unpacks_whole(unpacked, tmp_path, style):
     with (tmp_path / "holes").open("wb") as stream:
         stream.seek(1 << 20)

@@ -13,6 +13,8 @@ from rocstack.catalog.files import CatalogFiles
 from rocstack.catalog.stack import Choices, load_stack
 from rocstack.verify.touched import touched_since
 
+pytestmark = pytest.mark.tools
+
 ALL = {"low", "mid", "top", "apart"}
 
 

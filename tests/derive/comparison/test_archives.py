@@ -7,6 +7,8 @@ from support.needs import require_program
 
 from rocstack.derive.comparison import compare, walk
 
+pytestmark = pytest.mark.tools
+
 FILES = """mkdir doc; seq ${LAST-2000} > doc/page-with-a-long-name.html; echo a > doc/a
     [ "$LOSE" ] || echo b > doc/b; chmod ${MODE-644} doc/a; date +%s%N > doc/stamp
     touch -d $WHEN doc/* doc; """

@@ -7,6 +7,8 @@ from support.needs import require_program
 
 from rocstack.derive.comparison import compare
 
+pytestmark = pytest.mark.tools
+
 PROGRAM = """cat > main.c <<END
 #include <stdio.h>
 const char stamp[] = "$STAMP";

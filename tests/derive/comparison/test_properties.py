@@ -8,11 +8,14 @@ import tempfile
 import zipfile
 from pathlib import Path
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rocstack.derive.comparison import Output, compare
 from rocstack.store.outputs import list_tree
+
+pytestmark = pytest.mark.tools
 
 
 def in_tar(data, time):

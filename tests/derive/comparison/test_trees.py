@@ -4,6 +4,8 @@ import pytest
 
 from rocstack.derive.comparison import Output, compare
 
+pytestmark = pytest.mark.tools
+
 STAMPS = [
     "date +%s%N",
     "date +%s.%N",
