@@ -109,8 +109,8 @@ def test_a_kill_for_memory_is_retried_with_fewer_jobs_and_remembered(project):
     limits = ("--jobs", "2", "--memory", "100M")
     project.component("demo", {"hog.c": HOG}, steps=["cc -o hog hog.c", hogs, INSTALL])
     assert "trying again with -j1" in project.run("build", *limits).stderr
-    (record,) = project.cache.glob("history/*/demo.json")
-    assert json.loads(record.read_text())["peak_memory"] >= 60 << 20
+    (record,) = project.cache.glob("latest/*.json")
+    assert json.loads(record.read_text())["measures"]["peak_memory"] >= 60 << 20
 
     project.component("demo", {"hog.c": HOG, "NEWS": "2"}, steps=["cc -o hog hog.c", hogs, INSTALL])
     again = project.run("build", *limits).stderr
