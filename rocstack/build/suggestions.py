@@ -11,6 +11,7 @@ from rocstack.build.journal import Journal
 from rocstack.build.workspace import Workspace
 from rocstack.diagnosis import guesses
 from rocstack.diagnosis.clues import VAGUE, Clue, stated_clues
+from rocstack.diagnosis.failures import downloads_in
 from rocstack.diagnosis.guesses import family
 from rocstack.diagnosis.messages import errors_in, readable
 from rocstack.distro.plan import Unsatisfiable
@@ -60,13 +61,14 @@ class Suggester:
         yield from self._indexed(paths, ())
 
     def name_suppliers(self, failure: StepFailure) -> None:
-        """Add to a missing-dependency failure what supplies the thing, if the cache can tell."""
+        """Add to a failure what supplies the missing or downloaded thing, if the cache can tell."""
         error = failure.error
-        if error.kind != "missing-dependency":
-            return
         lines = readable(failure.lines)
-        clues = stated_clues(errors_in(lines, failure.status), lines)[:4]
-        best = (next(self.for_clue(clue), None) for clue in clues)
+        if error.kind == "missing-dependency":
+            clues = stated_clues(errors_in(lines, failure.status), lines)
+        else:
+            clues = downloads_in(lines, failure.status) if error.kind == "network" else []
+        best = (next(self.for_clue(clue), None) for clue in clues[:4])
         if found := list(dict.fromkeys(filter(None, best))):
             error.message += f"; look to {' and '.join(map(str, found))}"
             keys = {True: "needs", False: "build-depends"}

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from rocstack.diagnosis.clues import VAGUE, Clue, passing_clues, stated_clues
-from rocstack.diagnosis.guesses import lately_missed
+from rocstack.diagnosis.failures import downloads_in
+from rocstack.diagnosis.guesses import last_missed_package, lately_missed
 from rocstack.diagnosis.messages import FINAL, errors_in, readable
 
-_MOST_PASSING = 3
+_MOST_PASSING = 4
 # Their absence makes a later look-up fail, as with `$(shell pkg-config --cflags x)`.
 _ENABLING = ("program", "pkg-config", "python", "perl")
 
@@ -33,7 +34,7 @@ class Leads:
         missed: Sequence[str],
         used: Iterable[str],
     ) -> "Leads":
-        lines = readable(output)
+        lines, used = readable(output), list(used)
         errors = errors_in(lines, status)
         tool, cause = errors[0].tool, "".join(errors[0].lines[:1])
         stated = stated_clues(errors, lines) if kind == "missing-dependency" else []
@@ -48,9 +49,16 @@ class Leads:
             and (kind in ("missing-dependency", "network") or silent)
             and (unnamed or clue.kind in _ENABLING or clue.name == "PkgConfig")
         ]
+        if kind == "network":
+            # A project that finds no installed copy fetches one, maybe by way of git.
+            copies = [*downloads_in(lines, status), *last_missed_package(missed, used)]
+            passing = [*copies, *(clue for clue in passing if clue not in copies)]
         nameless = any(clue.kind in ("name", "words") and clue.detail != VAGUE for clue in stated)
         last = lately_missed(missed, used, 20 if nameless else 2 if silent else 0)
         return cls(step, cause, stated, passing[:_MOST_PASSING], last, missed)
+
+    def differs_from(self, later: "Leads") -> bool:
+        return (self.step, self.cause, self.stated) != (later.step, later.cause, later.stated)
 
     def moved_on(self, clue: Clue | None, later: "Leads") -> bool:
         """Whether a guess made for `clue`, or for a path, took the build further."""

@@ -4,7 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from rocstack.diagnosis.messages import COMMAND_NOT_FOUND, FINAL, Excerpt, spoken
+from rocstack.diagnosis.messages import (
+    COMMAND_NOT_FOUND,
+    FINAL,
+    Excerpt,
+    errors_in,
+    readable,
+    spoken,
+)
 from rocstack.model.recipe import BUILD_DIR
 
 
@@ -38,6 +45,7 @@ _CALLED = {
     "file": "the file {}",
     "package": "the package {}",
     "bitcode": "the {} bitcode",
+    "download": "a packaged copy of {}",
     # Something of unknown sort, such as the subject of a CMake find module.
     "name": "{}",
     # A project's own complaint, of which any word may be the name.
@@ -108,6 +116,14 @@ _PROBED = _patterns(
     ("name", rf"^checking for {_N}(?: [<>=]+ \S+)?\.\.\. (?:no|not found)$"),
     ("cmake", r"By not providing \"Find(?P<name>[\w+-]+)\.cmake\""),
 )  # fmt: skip
+# Errors that do not name what they lack.
+_IMPLIED = (
+    (re.compile(r"Failed to find ROCm root directory"), Clue("program", "hipcc")),
+    (
+        re.compile(r'Unknown CMake command "rocm_\w+"|(?:requested|load) file: ROCM[A-Z]\w+'),
+        Clue("cmake", "ROCM"),
+    ),
+)
 _ABSENCE = re.compile(
     r"not (?:be )?(?:found|installed|available)|(?:not|n't|unable to|failed to) (?:find|locate)"
     r"|\bno .* found|\bmissing\b|please install|\b(?:required|requires|needs?|needed)\b",
@@ -129,6 +145,7 @@ def stated_clues(errors: Sequence[Excerpt], lines: Sequence[str]) -> list[Clue]:
     clues: list[Clue] = []
     for error in errors[:_MOST_ERRORS]:
         found = list(_matches(_STATED, error.text))
+        found += [clue for pattern, clue in _IMPLIED if pattern.search(error.text)]
         if error.tool in ("shell", "other", "cmake") and error.lines:
             found += _commands(error.lines[0])
         if not found and _speaks_of_absence(error):
@@ -138,6 +155,12 @@ def stated_clues(errors: Sequence[Excerpt], lines: Sequence[str]) -> list[Clue]:
             found = found or [Clue("words", said)]
         clues += found
     return list(dict.fromkeys(clues))
+
+
+def named_clues(output: Sequence[str], status: int) -> list[Clue]:
+    """The things that a failed step says by name that it lacks."""
+    lines = readable(output)
+    return [clue for clue in stated_clues(errors_in(lines, status), lines) if clue.kind != "words"]
 
 
 def passing_clues(lines: Sequence[str]) -> list[Clue]:

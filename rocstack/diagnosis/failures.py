@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from rocstack.diagnosis.clues import Clue, stated_clues
-from rocstack.diagnosis.messages import Excerpt, errors_in, readable, spoken
+from rocstack.diagnosis.hip import gave_hip_to_gcc
+from rocstack.diagnosis.messages import FINAL, Excerpt, errors_in, readable, spoken
 from rocstack.util.errors import BuildError, disk_full
 
 # These say nothing about the build's dependencies, so they are never a witness.
@@ -41,12 +42,16 @@ _WANTED = (
     re.compile(r"\b((?:https?|ftp|git|ssh)://[^\s'\"<>]*[\w/])"),
     re.compile(r"resolve host(?: address)?:? \W?([\w-]+\.[\w.-]*\w)"),
 )
+_FETCHED = re.compile(
+    r"://(?:github|gitlab)\.com/[\w.-]+/([\w+-]+)|([\w+-]+?)-(?:populate|download)\b(?!-)"
+)
 _PATCH_TROUBLE = re.compile(r"FAILED|can't find file|No file to|Reversed|\*\*\*\*|already exists")
 _NO_SUBPROJECT = re.compile(
     r"source directory (\S+) does not contain a CMakeLists"
     r"|given source \"([^\"]+)\" which is not an existing directory"
     r"|Subproject (\S+) is buildable: NO|Nonexistent build file '(\S+)/meson\.build'"
 )
+_ASKS_FOR_SUBMODULE = re.compile(r"git submodule (?:update|init)")
 
 
 @dataclass(frozen=True)
@@ -134,6 +139,7 @@ def diagnose(
     return (
         _missing_source(errors[0], empty_submodules)
         or _known_symptom(errors[0])
+        or _wrong_hip_compiler(errors[0], lines)
         or _network(step, lines, errors[0], clues)
         or _missing_dependency(step, lines, errors, empty_submodules)
         or _failure(
@@ -196,9 +202,10 @@ def _missing_source(cause: Excerpt, empty_submodules: Sequence[str]) -> BuildErr
     ]
     if not named and (match := _NO_SUBPROJECT.search(cause.text)):
         named = [match[match.lastindex or 0]]
-    if not named:
+    if not named and not (cause.tool in FINAL and _ASKS_FOR_SUBMODULE.search(cause.text)):
         return None
-    message = f"the source's folder {named[0]} is empty or absent"
+    what = f"the source's folder {named[0]}" if named else "a submodule of the source"
+    message = f"{what} is empty or absent"
     return _failure("missing-source", message, _SOURCE_HINT, cause.lines)
 
 
@@ -207,6 +214,18 @@ def _known_symptom(cause: Excerpt) -> BuildError | None:
         if re.search(symptom.pattern, cause.text):
             return _failure(symptom.kind, symptom.message, symptom.hint, cause.lines)
     return None
+
+
+def _wrong_hip_compiler(cause: Excerpt, lines: Sequence[str]) -> BuildError | None:
+    if not gave_hip_to_gcc(cause, lines):
+        return None
+    return _failure(
+        "hip-compiler",
+        "the source is HIP, which g++ cannot compile for AMD GPUs",
+        "make hipcc the C++ compiler: set the CMake option CMAKE_CXX_COMPILER, "
+        "or else the variable CXX, to hipcc",
+        cause.lines,
+    )
 
 
 def _network(
@@ -225,6 +244,15 @@ def _network(
                 wanted = re.sub(r"://[^/@]*@", "://", match[1])
                 return _offline(step, wanted, [line.strip(), *refused[:3]])
     return _offline(step, "something", refused[:3])
+
+
+def downloads_in(output: Sequence[str], status: int) -> list[Clue]:
+    """The projects that a failed step was fetching, of which there may be packaged copies."""
+    lines = readable(output)
+    at = errors_in(lines, status)[0].at
+    text = "\n".join(lines[max(at - 30, 0) : at + 60])
+    names = (match[match.lastindex or 0] for match in _FETCHED.finditer(text))
+    return [Clue("download", name) for name in dict.fromkeys(names)]
 
 
 def _offline(step: str, wanted: str, evidence: Sequence[str]) -> BuildError:

@@ -23,6 +23,7 @@ _USUAL = {
     **dict.fromkeys(("fortran", "f77", "f95"), "gfortran"),
     **dict.fromkeys(("java", "javac", "jar", "jni"), "default-jdk-headless"),
     **dict.fromkeys(("mpi", "mpicc", "mpicxx"), "mpi-default-dev"),
+    **dict.fromkeys(("rocm", "rocmcmakebuildtools", "rocm-cmake"), "rocm-cmake"),
     "pythonlibs": "python3-dev",
     "am_gnu_gettext": "gettext",
     "am_iconv": "gettext",
@@ -42,7 +43,12 @@ COMMON_WORDS = re.compile(
     r"|encountered|librar\w+|headers?|files?|packages?|dev\w*|support|version|program|tool|but"
     r"|usr|lib|bin|include|share|local|src|try|use|set|sure|path|run|test|check|from|at|as|if"
 )
-_WORTH_FETCHING = re.compile(r"/usr/(?:include/.+\.\w+|bin/[^/]+|lib/.+\.(?:so|a|pc))$")
+# CPack and rocm-cmake look for these at the end of every configure step, and never need them.
+PACKAGING_TOOLS = re.compile(r"rpm\w*|(?:make)?nsis|dpkg[\w-]*|candle|light|wix|iscc|nuget", re.I)
+_WORTH_FETCHING = re.compile(
+    rf"/usr/(?:include/.+\.\w+|bin/(?!(?i:{PACKAGING_TOOLS.pattern})$)[^/]+|lib/.+\.(?:so|a|pc))$"
+)
+_CMAKE_PACKAGE = re.compile(r"/usr/(?:.*/)?([\w+-]+)Config\.cmake")
 
 
 def base_key(path: str) -> str:
@@ -77,6 +83,8 @@ def usual_packages(clue: Clue) -> list[str]:
         return [name]
     if clue.kind == "macro":
         keys = [name, name.partition("_")[0]]
+    elif clue.kind in ("cmake", "download"):
+        keys = [name] if name.startswith("rocm") else []
     elif clue.kind == "file":
         keys = [name.removeprefix("/usr/bin/")]
     else:
@@ -96,6 +104,8 @@ def wanted_paths(clue: Clue, missed: Sequence[str] | None) -> list[str]:
     if clue.kind in ("name", "words"):
         return _paths_by_name(clue, missed or ())
     name = escape(clue.name)
+    if clue.kind == "download":
+        return _usual_paths("cmake", name) + _usual_paths("pkg-config", name.lower())
     usual = _usual_paths(clue.kind, name)
     endings = tuple(
         {"/" + (name if clue.kind == "header" else p.rpartition("/")[2]) for p in usual}
@@ -117,6 +127,17 @@ def lately_missed(missed: Sequence[str], used: Iterable[str], most: int) -> list
     wanted = [(path.rpartition("/")[2], path) for path in absent if _WORTH_FETCHING.match(path)]
     names = list(dict.fromkeys(name for name, _ in wanted))[:most]
     return [escape(path) for name, path in wanted if name in names]
+
+
+def last_missed_package(missed: Sequence[str], used: Iterable[str]) -> list[Clue]:
+    """The CMake package that a build looked for last and found nowhere, if there is one."""
+    found = {path.rpartition("/")[2].lower() for path in used}
+    for path in reversed(missed):
+        if match := _CMAKE_PACKAGE.fullmatch(path):
+            name = match[1].lower()
+            if found.isdisjoint((f"{name}config.cmake", f"{name}-config.cmake")):
+                return [Clue("cmake", match[1])]
+    return []
 
 
 def resembling(words: Collection[str], missed: Sequence[str]) -> list[str]:

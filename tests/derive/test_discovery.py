@@ -79,24 +79,15 @@ def test_a_late_failure_keeps_the_objects_that_are_still_right(project):
         "stale.c": '#if __has_include(<zlib.h>)\nchar *z = "with zlib";\n#endif\n',
         "a.c": ZLIB,
     }
-    steps = ["cc -c same.c; cc -c stale.c; sleep 1; cc -c a.c", "cc -o demo *.o -lz", BIN]
+    steps = ["cc -c same.c; cc -c stale.c; cc -c a.c", "cc -o demo *.o -lz", BIN]
     project.component("demo", files, steps=steps, build_depends=["libnuma-dev"])
     result = derived(project)
     assert result["witnesses"]["libnuma-dev"]["kind"] == "changes-output"
     (reference,) = project.cache.glob("references/*")
     assert b"with zlib" in (reference / "tree/usr/bin/demo").read_bytes()
     (build,) = project.cache.glob("builds/*/record.json")
-    started = json.loads(build.read_text())["started"]
-    assert any(created(entry) < int(started) for entry in cached_objects(reference))
-
-
-def created(entry):
-    """When ccache wrote an entry, by its header; a hit renews the file's own times."""
-    return int.from_bytes(entry.read_bytes()[7:15], "big")
-
-
-def cached_objects(reference):
-    return [path for path in (reference / "objects").rglob("*R") if path.is_file()]
+    # Of the three compiles and the link, only that of same.c stands from the failed attempt.
+    assert json.loads(build.read_text())["reused"] == 1
 
 
 def test_an_object_is_not_kept_past_a_header_that_the_build_now_writes(project):
@@ -221,3 +212,14 @@ def test_hints_leave_out_probes_for_other_systems():
     missed = [f"/usr/{folder}/{name}" for name in names for folder in ("local/include", "include")]
     clues = optional_clues(log, missed, ["/usr/lib/gcc/include/stddef.h"])
     assert [clue.name for clue in clues] == ["ZLIB", "numa.h"]
+
+
+def test_the_tools_that_cpack_looks_for_are_never_guessed():
+    missed = [f"/usr/bin/{name}" for name in ("xxd", "rpmbuild", "makensis", "dpkg-deb", "rpm")]
+    assert guesses.lately_missed(missed, [], 20) == ["/usr/bin/xxd"]
+
+
+def test_a_download_is_put_down_to_the_last_cmake_package_that_was_not_found():
+    missed = [f"/usr/{name}Config.cmake" for name in ("Early", "Frob", "hip")]
+    used = ["/usr/lib/cmake/hip/hip-config.cmake"]
+    assert guesses.last_missed_package(missed, used) == [Clue("cmake", "Frob")]

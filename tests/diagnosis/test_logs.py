@@ -151,6 +151,53 @@ def test_a_clone_is_a_download_even_where_git_is_absent():
     assert error.message == "build tried to download fmt, and builds have no network"
 
 
+GNU = "-- The CXX compiler identification is GNU 14.2.0"
+NO_NVCC = "CMake Error at x.cmake:8 (message):\n  Failed to find nvcc."
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"c++: error: unrecognized command-line option '--offload-arch=gfx1030'\n{MAKE}",
+        f"c++: error: language hip not recognized\n{MAKE}",
+        f"a.cpp:3:9: error: 'threadIdx' was not declared in this scope\n{MAKE}",
+        "a.cpp:5:8: error: expected primary-expression before '<' token\n  5 | k<<<1, 1>>>();",
+        f"{GNU}\n-- hip::amdhip64 is SHARED_LIBRARY\n{NO_NVCC}",
+        f"{GNU}\nCMake Error at x:8 (message):\n  'hipcc' must be used as C++ compiler.",
+    ],
+    ids=["flag", "language", "builtin", "launch", "asks-for-nvcc", "own-check"],
+)
+def test_hip_that_is_given_to_gcc_gets_the_advice_to_use_hipcc(text):
+    error = failure(text)
+    assert error.kind == "hip-compiler"
+    assert "CMAKE_CXX_COMPILER" in error.hint
+    assert "nvcc" not in error.message + error.hint
+
+
+def test_a_cuda_project_that_lacks_nvcc_is_not_sent_to_hipcc():
+    assert failure(f"{GNU}\n{NO_NVCC}").kind == "missing-dependency"
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ('Unknown CMake command "rocm_install".', "the CMake package ROCM"),
+        (
+            "include could not find requested file:\n\n    ROCMSetupVersion",
+            "the CMake package ROCM",
+        ),
+        ("Failed to find ROCm root directory.", "the program hipcc"),
+    ],
+)
+def test_an_error_that_only_implies_what_it_lacks(text, named):
+    assert failure(f"CMake Error at x:1 (y):\n  {text}").message == f"build cannot find {named}"
+
+
+def test_advice_to_fetch_submodules_means_a_missing_source():
+    error = failure("CMake Error at x:1 (message):\n  Not found. Run git submodule update --init")
+    assert error.kind == "missing-source"
+
+
 PIECES = ["CMake Error at x:", "  ", "", "FAILED: x", "Traceback (most recent call last):", MAKE]
 PIECES += [TYPO, "sh: 1: x: not found", "configure: error: ", "  Could NOT find ", "==> a <=="]
 
