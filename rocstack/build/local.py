@@ -7,10 +7,18 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from rocstack.build.executor import Activity, Attempt, PackageFacts, PackageRequest, RunRequest
+from rocstack.build.executor import (
+    Activity,
+    Attempt,
+    PackageFacts,
+    PackageRequest,
+    RunRequest,
+    StepFailure,
+)
 from rocstack.build.machine import Machine
 from rocstack.build.reuse_sharing import ReuseStores
 from rocstack.build.runner import PreparationFailed, Runner
+from rocstack.diagnosis.clues import named_clues
 from rocstack.diagnosis.failures import MACHINE_FAULTS
 from rocstack.distro.component_deb import make_component_deb
 from rocstack.distro.installation import purge_job
@@ -44,7 +52,10 @@ class LocalExecutor:
             machine.reporter.warning(f"{spec.name} may refuse the tracer; building without it")
             for left in output.iterdir():
                 remove_tree(left)
-            attempt, _ = self._attempt(replace(request, traceable=False), output, log, resume=False)
+            plain, _ = self._attempt(replace(request, traceable=False), output, log, resume=False)
+            # If the tracer was not to blame, what it saw still tells what is missing.
+            is_alike = plain.failure and not trace.refused
+            attempt = replace(plain, usage=attempt.usage) if is_alike else plain
         return attempt
 
     def package(self, request: PackageRequest, deb: Path) -> PackageFacts:
@@ -161,7 +172,15 @@ def _minds_the_tracer(attempt: Attempt, trace: Trace) -> bool:
     if attempt.failure and attempt.failure.error.kind in MACHINE_FAULTS:
         return False
     is_cheap = attempt.measures.cpu_seconds < _WORTH_REPEATING_CPU_SECONDS
-    return trace.refused or bool(attempt.failure and trace.noticed and is_cheap)
+    is_suspect = attempt.failure and trace.noticed and not _is_explained(attempt.failure)
+    return trace.refused or bool(is_suspect and is_cheap)
+
+
+def _is_explained(failure: StepFailure) -> bool:
+    """Many programs read their own status, so a clear cause outweighs that."""
+    if failure.error.kind == "missing-dependency":
+        return bool(named_clues(failure.lines, failure.status))
+    return failure.error.kind not in ("compile", "test")
 
 
 def _purge(request: RunRequest) -> Job | None:
