@@ -37,11 +37,15 @@ def write_manifest(path: Path, component: Component, derivation: Derivation) -> 
         manifest["cmake"] |= {"options": dict(cmake.options)} if cmake.options else {}
     else:
         manifest["steps"] = list(component.steps)
+    if component.env:
+        manifest["env"] = dict(component.env)
+    if gpu := component.gpu:
+        manifest["gpu"] = {"option": gpu.option} if gpu.option else {"supported": []}
     manifest["versions"] = {component.version: {"source": _source_of(component, path.parent)}}
     text = "".join(
         yaml.safe_dump(
             {key: value},
-            default_flow_style=None if key in ("needs", "build-depends") else False,
+            default_flow_style=None if key in ("needs", "build-depends", "gpu") else False,
             sort_keys=False,
             allow_unicode=True,
             width=1000,

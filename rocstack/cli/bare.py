@@ -49,7 +49,8 @@ def surroundings(stack: Stack) -> Stack:
     given = click.get_current_context().params
     if chosen_graph(given["graph"]):
         return stack
-    return Stack("bare", stack.container, {}, prefix=stack.prefix)
+    targets = stack.gpu if given["gpu"] else ()
+    return Stack("bare", stack.container, {}, prefix=stack.prefix, gpu=targets)
 
 
 def _definition(text: str) -> tuple[str, str]:

@@ -6,6 +6,7 @@ import textwrap
 from rocstack.cli import output
 from rocstack.derive.stack import Derived
 from rocstack.model.derivation import Derivation, confirmation_words, headline
+from rocstack.model.wording import choice_words
 from rocstack.util.errors import RocstackError
 
 _EFFECT = {"fails": "fails", "changes-output": "changes"}
@@ -51,6 +52,8 @@ def show_derivation(name: str, derivation: Derivation) -> None:
     if derivation.needs:
         _field("Components", ", ".join(derivation.needs))
     _field("Depends", ", ".join(derivation.depends))
+    for choice in derivation.chosen:
+        output.say(f"  {choice_words(choice)}")
     output.say(f"  {confirmation_words(derivation)}")
     if derivation.source_stand_in:
         output.say(f"  The source is a stand-in: {derivation.source_stand_in}.", colour="yellow")

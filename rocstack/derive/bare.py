@@ -10,22 +10,28 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
+from rocstack.build.executor import StepFailure
 from rocstack.build.packager import BinaryPackage, DebTemplate, Packager
 from rocstack.build.schedule import run_graph
 from rocstack.build.spec import BuildSpec
 from rocstack.build.workspace import Workspace
+from rocstack.derive.advice import Adviser, Remedy
 from rocstack.derive.build_systems import BUILD_FILES, MAKEFILES, BuildSystem, build_system
+from rocstack.derive.cmake_outline import CMakeProject
 from rocstack.derive.deriver import DeriveOptions
+from rocstack.derive.hip_choices import is_target_choice
+from rocstack.derive.hip_toolchain import hip_toolchain
 from rocstack.derive.stack import StackDeriver
 from rocstack.derive.subject import Subject, candidates_of
 from rocstack.distro.control import MAINTAINER, debian_version
-from rocstack.model.derivation import Derivation
+from rocstack.model.derivation import Choice, Derivation
+from rocstack.model.gpu import check_targets
 from rocstack.model.recipe import Recipe, build_env, build_steps
 from rocstack.model.relations import Relation
 from rocstack.model.requirements import Requirements
-from rocstack.model.stack import Archive, CMake, Component, Source, Stack
+from rocstack.model.stack import Archive, CMake, Component, GpuSupport, Source, Stack
 from rocstack.store.builds import StoredBuild
-from rocstack.util.errors import InputError, RocstackError
+from rocstack.util.errors import BuildError, InputError, RocstackError
 from rocstack.util.units import format_duration
 
 _ARCHIVE_SUFFIX = re.compile(r"(\.orig)?\.(tar(\.\w+)?|t[gbx]z2?|zip)$")
@@ -51,24 +57,50 @@ class BareSource:
     source: Source
     stack: Stack
     requirements: Requirements
+    adviser: Adviser
+    # With the user's own options only.
     cmake: CMake | None = None
     steps: tuple[str, ...] = ()
+    chosen: tuple[Choice, ...] = ()
 
     @cached_property
     def recipe(self) -> Recipe:
-        steps = build_steps(self.stack, self.cmake, self.steps, None)
-        return Recipe(self.source, tuple(steps), build_env(self.stack, {}, None))
+        # With no targets to pass on, the source's own defaults apply.
+        told = [choice for choice in self.chosen if choice["value"]]
+        component = replace(self, chosen=tuple(told)).as_component()
+        steps = build_steps(self.stack, component.cmake, self.steps, component.gpu)
+        env = build_env(self.stack, component.env, component.gpu)
+        return Recipe(self.source, tuple(steps), env)
 
     def as_component(self) -> Component:
         """What a manifest for it says."""
+        option, *others = [*self._chosen("targets")] or [""]
+        options = self._chosen("option") | dict.fromkeys(others, "${GPU_TARGETS}")
+        env = self._chosen("variable")
         return Component(
             self.name,
             self.version,
             self.source,
             build_depends=self.requirements.relations,
-            cmake=self.cmake,
+            cmake=self.cmake and replace(self.cmake, options=options | {**self.cmake.options}),
             steps=self.steps,
+            env=env,
+            gpu=GpuSupport(option or None) if self.takes_targets else None,
         )
+
+    @property
+    def takes_targets(self) -> bool:
+        return any(map(is_target_choice, self.chosen))
+
+    def remedies(self, failure: StepFailure) -> Sequence[Remedy]:
+        return list(self.adviser.remedies(failure, self.chosen))
+
+    def choosing(self, choices: Sequence[Choice]) -> Self:
+        new = (choice for choice in choices if choice not in self.chosen)
+        return replace(self, chosen=(*self.chosen, *new))
+
+    def _chosen(self, kind: str) -> dict[str, str]:
+        return {choice["name"]: choice["value"] for choice in self.chosen if choice["kind"] == kind}
 
     def requiring(self, requirements: Requirements) -> Self:
         return replace(self, requirements=requirements)
@@ -83,7 +115,14 @@ class BareSource:
             "Maintainer": MAINTAINER,
             "Description": self.name,
         }
-        return [packager.deb(spec, build, DebTemplate(fields, (), self.stack.prefix))]
+        targets = self.stack.gpu if self.takes_targets else ()
+        template = DebTemplate(fields, (), self.stack.prefix, targets=targets)
+        try:
+            return [packager.deb(spec, build, template)]
+        except BuildError as error:
+            if error.kind == "gpu-target":
+                error.hint = "the source takes its targets in some other way: give them with -D"
+            raise
 
 
 def name_and_version(file_name: str) -> tuple[str, str]:
@@ -115,12 +154,29 @@ def bare_source(
 ) -> BareSource:
     sources = workspace.sources(stack.container)
     sources.pin(source)
-    system = _detect(sources.tree(source).path, name, choices.source_dir)
+    tree = sources.tree(source).path
+    system = _detect(tree, name, choices.source_dir)
     if choices.options and not system.cmake:
         raise InputError(f"-D is for CMake, and {name} builds with {system.name}", kind="usage")
     cmake = system.cmake and replace(system.cmake, options=choices.options)
     required = Requirements(choices.candidates)
-    return BareSource(name, version, source, stack, required, cmake, system.steps)
+    adviser = Adviser(
+        CMakeProject(tree, cmake.source_dir) if cmake else None,
+        system.makefile,
+        choices.options,
+        stack.build_env,
+        stack.gpu,
+        hip_toolchain(workspace, stack),
+    )
+    bare = BareSource(name, version, source, stack, required, adviser, cmake, system.steps)
+    bare = bare.choosing(adviser.at_first())
+    if stack.gpu and bare.takes_targets:
+        check_targets(name, stack.gpu, ())
+    elif stack.gpu and not stack.nodes:
+        workspace.reporter.warning(
+            f"--gpu is not passed on: {name} shows no HIP kernels, or -D has set its targets"
+        )
+    return bare
 
 
 def derive_bare(
@@ -137,7 +193,9 @@ def derive_bare(
         workspace.reporter.finished(
             name, f"derived in {format_duration(time.monotonic() - started)}"
         )
-        return found.derivation
+        built = found.subject.buildable
+        assert isinstance(built, BareSource)
+        return replace(found.derivation, chosen=list(built.chosen))
 
     result = run_graph(workspace, {bare.name: ()}, derive)[bare.name]
     assert result

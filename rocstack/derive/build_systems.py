@@ -31,6 +31,7 @@ class BuildSystem:
     name: str
     cmake: CMake | None = None
     steps: tuple[str, ...] = ()
+    makefile: str = ""
 
 
 def build_system(folder: str, files: Collection[str], makefile: str = "") -> BuildSystem | None:
@@ -38,7 +39,7 @@ def build_system(folder: str, files: Collection[str], makefile: str = "") -> Bui
     enter = "" if folder == "." else f"cd {shlex.quote(f'./{folder}')} && "
 
     def stepping(name: str, *steps: str) -> BuildSystem:
-        return BuildSystem(name, steps=tuple(enter + step for step in steps))
+        return BuildSystem(name, steps=tuple(enter + step for step in steps), makefile=makefile)
 
     if "CMakeLists.txt" in files:
         return BuildSystem("CMake", CMake(folder))

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from itertools import chain
 from typing import Protocol
 
@@ -11,15 +11,17 @@ from rocstack.build.planner import Planner
 from rocstack.build.spec import BuildSpec
 from rocstack.build.suggestions import Guess, Suggester
 from rocstack.build.workspace import Workspace
+from rocstack.derive.advice import Adjustable
 from rocstack.derive.failure_clues import Leads
 from rocstack.derive.reference import Reference, ReferenceFailed, References
 from rocstack.derive.subject import Subject, candidates_for, package_candidate
 from rocstack.diagnosis.clues import Clue
 from rocstack.diagnosis.failures import MACHINE_FAULTS
 from rocstack.distro.plan import Unsatisfiable
-from rocstack.model.derivation import Candidate, Witness
+from rocstack.model.derivation import Candidate, Choice, Witness
 from rocstack.model.relations import Relation
 from rocstack.model.stack import Stack
+from rocstack.model.wording import setting_of
 from rocstack.store.records import read_record, write_record
 from rocstack.util.errors import BuildError
 from rocstack.util.keys import key_of
@@ -77,7 +79,10 @@ class Discovery:
         self._tried: list[tuple[Clue | None, Guess]] = []
         key = key_of([self._spec(()).key, sorted(subject.candidates), sorted(stack.nodes)])
         self._record = workspace.cache.path("discoveries", f"{key}.json")
-        for row in () if redo else (read_record(self._record) or {}).get("found", ()):
+        record = {} if redo else read_record(self._record) or {}
+        self._chosen: list[Choice] = []
+        self._choose(record.get("chosen", ()))
+        for row in record.get("found", ()):
             if self._admits(Guess(*row), ()):
                 self._found.append(Guess(*row))
 
@@ -105,6 +110,8 @@ class Discovery:
         """The outcome of the first guesses that take the build beyond `failed`."""
         leads = _leads(failed)
         self._tried.clear()
+        if adjusted := self._adjust(failed, leads, last_resort=False):
+            return adjusted
         while batch := self._next_batch(leads) or self._after_waiting(leads):
             self._say(f"trying {', '.join(guess.name for guess in batch)}")
             outcome = self._attempt(batch)
@@ -117,7 +124,32 @@ class Discovery:
                 self._found += helpful
                 self._remember()
                 return outcome
+        if adjusted := self._adjust(failed, leads, last_resort=True):
+            return adjusted
         raise self._given_up(failed)
+
+    def _adjust(
+        self, failed: ReferenceFailed, leads: Leads, *, last_resort: bool
+    ) -> Reference | ReferenceFailed | None:
+        """The outcome of the first settings that end this failure. Only a bare source has any."""
+        subject, chosen = self._subject, self._chosen
+        if not isinstance(subject.buildable, Adjustable):
+            return None
+        for remedy in subject.buildable.remedies(failed.failure):
+            if remedy.is_last_resort == last_resort:
+                self._say(f"trying {' '.join(map(setting_of, remedy.choices))}")
+                self._choose(remedy.choices)
+                outcome = self._attempt(())
+                if isinstance(outcome, Reference) or leads.differs_from(_leads(outcome)):
+                    self._remember()
+                    return outcome
+                self._subject, self._chosen = subject, chosen
+        return None
+
+    def _choose(self, choices: Sequence[Choice]) -> None:
+        if isinstance(buildable := self._subject.buildable, Adjustable):
+            self._subject = replace(self._subject, buildable=buildable.choosing(choices))
+            self._chosen = [*self._chosen, *choices]
 
     def _attempt(self, guesses: Collection[Guess]) -> Reference | ReferenceFailed:
         try:
@@ -221,7 +253,8 @@ class Discovery:
         return self._planner.spec(self._buildable(guesses))
 
     def _remember(self) -> None:
-        write_record(self._record, {"found": [astuple(guess) for guess in self._found]})
+        found = [astuple(guess) for guess in self._found]
+        write_record(self._record, {"found": found, "chosen": self._chosen})
 
     def _say(self, activity: str) -> None:
         self._reporter.working(self._name, activity)
@@ -240,6 +273,8 @@ class Discovery:
             notes = [*filter(None, [error.hint]), *notes]
         if self._found:
             notes.append(f"found so far: {', '.join(guess.name for guess in self._found)}")
+        if isinstance(buildable := self._subject.buildable, Adjustable) and buildable.chosen:
+            notes.append(f"chosen so far: {' '.join(map(setting_of, buildable.chosen))}")
         error.hint = "; ".join(notes)
         return error
 

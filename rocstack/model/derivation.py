@@ -49,6 +49,18 @@ class CheckFinding(TypedDict):
     kind: NotRequired[str]
 
 
+class Choice(TypedDict):
+    """A setting that rocstack made for a bare source.
+
+    It is a CMake `option`, a CMake option that takes the GPU `targets`, or a `variable`.
+    """
+
+    kind: Literal["option", "targets", "variable"]
+    name: str
+    value: str
+    reason: str
+
+
 @dataclass(frozen=True)
 class Derivation:
     """A minimal list with its evidence. docs/derive.md explains each field."""
@@ -81,6 +93,7 @@ class Derivation:
     confirmation: Confirmation | None = None
     # Those of `unused` that the component's tests use.
     test_only: list[str] = field(default_factory=list)
+    chosen: list[Choice] = field(default_factory=list)
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

@@ -145,6 +145,7 @@ def with_jobs(recipe: Recipe, jobs: int) -> Recipe:
 
 
 def expand_placeholders(value: str, prefix: str, targets: str = "") -> str:
+    value = value.replace("${GPU_TARGETS_COMMAS}", targets.replace(";", ","))
     return value.replace("${PREFIX}", prefix).replace("${GPU_TARGETS}", targets)
 
 

@@ -1,6 +1,6 @@
 """The words in which every command says what a derivation showed, and no more than that."""
 
-from rocstack.model.derivation import Derivation, Witness
+from rocstack.model.derivation import Choice, Derivation, Witness
 
 EFFECTS = {"fails": "the build fails", "changes-output": "the output changes"}
 _CAUSES = {
@@ -24,3 +24,14 @@ def unused_words(name: str, derivation: Derivation) -> str:
 
 def undecided_words(name: str, derivation: Derivation) -> str:
     return derivation.undecided_because.get(name, "it was shown neither needed nor unused")
+
+
+def setting_of(choice: Choice) -> str:
+    """As the user would have given it."""
+    return f"{'' if choice['kind'] == 'variable' else '-D '}{choice['name']}={choice['value']}"
+
+
+def choice_words(choice: Choice) -> str:
+    if choice["kind"] == "targets" and not choice["value"]:
+        return f"Built for the source's default GPU targets; --gpu would set {choice['name']}."
+    return f"Chose {setting_of(choice)}: {choice['reason']}."

@@ -68,6 +68,7 @@ def command(
       rocstack derive rocr-runtime
       rocstack derive --from-order --write
       rocstack derive ./zlib-1.3.1.tar.gz --container debian-sid
+      rocstack derive rocrand_5.7.1.orig.tar.gz --gpu gfx1030
       rocstack derive rocr-runtime_6.1.2-3.dsc
     """
     target = _outside_target(stack, names, source_package)

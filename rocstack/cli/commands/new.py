@@ -43,6 +43,7 @@ def command(
       rocstack new demo ../demo
       rocstack new demo https://example.org/demo-1.0.tar.gz -D BUILD_SHARED_LIBS=ON
       rocstack new demo ../demo --graph trixie
+      rocstack new kernels ../kernels --gpu gfx1030
     """
     if not re.fullmatch(NAME_PATTERN, name := name.lower()):
         raise InputError(f"{name!r} cannot be a name", hint="use letters, digits and '+._-'")
@@ -62,8 +63,10 @@ def command(
         output.document(derived_json({name: result}))
         output.finish(show_failures([(name, result)]))
         return
-    write_manifest(manifest, buildable.as_component(), result)
+    component = buildable.choosing(result.chosen).as_component()
+    write_manifest(manifest, component, result)
     show_derivation(name, result)
     output.document({**derived_json({name: result}), "manifest": manifest})
     output.note(f"wrote {manifest}")
-    output.note(f"to build it, add '{name}: \"{version}\"' to the components of a graph")
+    graph = "a graph that names its 'gpu' targets" if component.gpu else "a graph"
+    output.note(f"to build it, add '{name}: \"{version}\"' to the components of {graph}")
