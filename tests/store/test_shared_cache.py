@@ -14,10 +14,10 @@ from rocstack.store.outputs import list_tree
 from rocstack.store.records import write_record
 from rocstack.store.remote import open_remote
 from rocstack.store.shared import SharedCache
-from rocstack.util.keys import key_of
+from rocstack.util.keys import METHOD, key_of
 from rocstack.util.reporter import Reporter
 
-INPUTS = {"source": "demo"}
+INPUTS = {"method": METHOD, "source": "demo"}
 KEY = key_of(INPUTS)
 
 
