@@ -7,6 +7,7 @@ from pathlib import Path
 
 from rocstack.build.workspace import Workspace
 from rocstack.distro.contents import FORMAT, Contents, write_contents
+from rocstack.distro.queries import package_names
 from rocstack.model.stack import Container
 from rocstack.store.records import read_record, write_record
 from rocstack.util.errors import MachineError
@@ -33,7 +34,7 @@ class Distribution:
 
     @cached_property
     def names(self) -> frozenset[str]:
-        return frozenset(self._roots.apt(["apt-cache", "pkgnames"]).stdout.split())
+        return package_names(self._roots.apt)
 
     def indexes(self) -> Iterator[Contents]:
         """The suite's own index, or else its neighbours', each fetched once it is asked for."""

@@ -10,9 +10,9 @@ from rocstack.build.products import BuiltComponent
 from rocstack.build.result_checks import ResultChecker
 from rocstack.build.shipping import build_to_ship, parts_of, runtime_needs, writing_to
 from rocstack.distro.control import debian_version
+from rocstack.distro.flat_repository import SIGNATURES, write_apt_index
 from rocstack.model.relations import Relation
 from rocstack.model.stack import Component
-from rocstack.packaging.apt_index import SIGNATURES, write_apt_index
 from rocstack.packaging.deb import make_debs
 from rocstack.packaging.record import write_records
 from rocstack.packaging.release import Release

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from rocstack.distro import pinned
-from rocstack.distro.plan import Deb, parse_uris
+from rocstack.distro.plan import Deb
+from rocstack.distro.queries import upgrades_of
 from rocstack.roots.roots import Roots
 from rocstack.util.http import without_secrets
 
@@ -24,10 +25,7 @@ def base_pins(roots: Roots) -> Pins:
     for stanza in roots.stanzas([f"{name}={version}" for name, version in installed.items()]):
         pins[stanza["Package"]] = {key: stanza[key] for key in _BASE_FIELDS}
     if gone := [name for name, pin in pins.items() if "SHA256" not in pin]:
-        options = ("--only-upgrade", "--no-remove", "--print-uris", "--yes", "--quiet")
-        outcome = roots.apt(["apt-get", "install", *options, "--", *gone])
-        if outcome.ok:
-            pins |= _pins(roots, parse_uris(outcome.stdout, "", {}), _BASE_FIELDS)
+        pins |= _pins(roots, upgrades_of(roots.apt, gone), _BASE_FIELDS)
     return pins
 
 

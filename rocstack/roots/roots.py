@@ -23,6 +23,7 @@ from rocstack.distro.plan import (
     resolver_failure,
     satisfy_command,
 )
+from rocstack.distro.queries import stanzas_of
 from rocstack.model.relations import Relation, architecture_matcher
 from rocstack.model.stack import Container
 from rocstack.roots.bases import Bases, require_online
@@ -33,7 +34,6 @@ from rocstack.sources.download import Downloader
 from rocstack.store.cache import Cache
 from rocstack.store.records import read_record, write_record
 from rocstack.store.survey import mark_used
-from rocstack.util.errors import MachineError
 from rocstack.util.files import sha256_of
 from rocstack.util.keys import key_of
 from rocstack.util.reporter import Reporter
@@ -178,14 +178,7 @@ class Roots:
 
     def stanzas(self, packages: Sequence[str]) -> list[Mapping[str, str]]:
         """The index's entries for each NAME or NAME=VERSION, where it has a file for them."""
-        from debian.deb822 import Deb822
-
-        outcome = self.apt(["apt-cache", "show", "--", *packages])
-        if packages and not outcome.ok:
-            evidence = outcome.stderr.splitlines()
-            raise MachineError("cannot read the package index", evidence=evidence)
-        stanzas = Deb822.iter_paragraphs(outcome.stdout.split("\n"), use_apt_pkg=False)
-        return [{k: " ".join(v.split()) for k, v in s.items()} for s in stanzas if "SHA256" in s]
+        return stanzas_of(self.apt, packages)
 
     def index_file(self, kind: str, suite: str | None = None) -> list[Path]:
         """A suite's verified, compressed "Sources" or "Contents" files, kept until `update`.
