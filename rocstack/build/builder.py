@@ -43,6 +43,9 @@ class Builder:
         return self.planner.spec(ComponentBuild.of(component, self.stack, tests=tests))
 
     def find(self, component: Component, spec: BuildSpec) -> Product | None:
+        """The finished build. It does not wait for a run that is only making it now."""
+        if not self.workspace.shared and not self.workspace.builds.find(spec.key):
+            return None
         with self.products.locked(spec):
             return self.products.find(ComponentBuild.of(component, self.stack), spec)
 

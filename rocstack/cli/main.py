@@ -1,6 +1,7 @@
 """The entry point: finds the command, and turns every error into a message and an exit status."""
 
 import errno
+import gc
 import importlib
 import os
 import signal
@@ -99,4 +100,9 @@ def run(arguments: list[str]) -> int:
 
 def main() -> NoReturn:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    sys.exit(run(sys.argv[1:]))
+    # Imports make many objects and no garbage. Searching them, also at the exit, would take a
+    # tenth of a run that has nothing to do.
+    gc.set_threshold(100_000)
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)

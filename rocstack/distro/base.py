@@ -6,7 +6,6 @@ from pathlib import Path
 
 from rocstack.distro import bootstrap
 from rocstack.distro.adoption import ADOPT_IMAGE, ADOPT_IMAGE_LOCKED
-from rocstack.distro.local_archive import require_versions
 from rocstack.distro.mirrors import AptSource, chosen_mirror
 from rocstack.model.stack import Container, Lock
 from rocstack.sandbox.namespace import NamespaceSandbox
@@ -99,6 +98,8 @@ def create_locked_base(
     layer: Path,
 ) -> None:
     """Fill the empty folder `layer` with exactly `debs`. Its apt is pointed at `sources`."""
+    from rocstack.distro.local_archive import require_versions
+
     sandbox.check()
     if isinstance(sandbox, NamespaceSandbox):
         tree = layer / "tree"

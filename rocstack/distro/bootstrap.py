@@ -4,13 +4,11 @@ import os
 import re
 import shutil
 import subprocess
-import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from rocstack.distro import apt_access, mirrors
 from rocstack.distro.apt_errors import cut_short, was_killed
-from rocstack.distro.local_archive import write_archive
 from rocstack.distro.mirrors import AptSource
 from rocstack.model.stack import Container, Lock
 from rocstack.sandbox import host
@@ -62,6 +60,10 @@ def bootstrap_locked(
     supervisor: Supervisor,
 ) -> None:
     """Create `tree` from these files alone, offline. Their checksums stand in for a signature."""
+    import tempfile
+
+    from rocstack.distro.local_archive import write_archive
+
     require_mmdebstrap()
     options = ["--variant=apt", f"--include={','.join(debs)}", _PREPARE]
     if "usr-is-merged" in debs and "usrmerge" not in debs:
@@ -78,6 +80,8 @@ def bootstrap_locked(
 
 def default_sources(distribution: str, suite: str) -> list[AptSource]:
     """The archives that mmdebstrap would pick, asked offline. None, if it cannot tell."""
+    import tempfile
+
     if not shutil.which("mmdebstrap") or not _knows_mirror(distribution, suite):
         return []
     # The hook fails on purpose, which ends the run before it asks the network.
@@ -154,6 +158,8 @@ def _from_archive(
     tree: Path,
     supervisor: Supervisor,
 ) -> None:
+    import tempfile
+
     keyring = keyring_of(container)
     require_mmdebstrap()
     if not mirror and not _knows_mirror(container.distribution, container.suite):

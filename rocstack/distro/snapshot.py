@@ -5,7 +5,6 @@ It is asked only where a file lies. The caller checks what comes against a sha25
 
 import json
 import re
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -55,6 +54,8 @@ def _rows(value: object) -> list[dict[str, Any]]:
 
 
 def _ask(service: str, question: str) -> dict[str, Any]:
+    import tempfile
+
     url = f"{service}/mr/{question}"
     with tempfile.NamedTemporaryFile() as file:
         try:

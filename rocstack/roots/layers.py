@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rocstack.distro.base import Base
-from rocstack.distro.installation import install_job, require_installed
 from rocstack.sandbox.protocol import Mount, Root, Sandbox
 from rocstack.store.cache import Cache
 from rocstack.store.records import read_record, write_record
@@ -71,6 +70,8 @@ class Layers:
         return LayeredRoot(Root((*parent.root.layers, self._cache.path("layers", key))), everything)
 
     def _install(self, parent: Root, files: Mapping[str, Path], layer: Path) -> None:
+        from rocstack.distro.installation import install_job, require_installed
+
         with self._cache.scratch() as debs:
             for name, path in files.items():
                 os.link(path, debs / f"{name}.deb")

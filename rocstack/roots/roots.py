@@ -23,7 +23,6 @@ from rocstack.distro.plan import (
     resolver_failure,
     satisfy_command,
 )
-from rocstack.distro.queries import stanzas_of
 from rocstack.model.relations import Relation, architecture_matcher
 from rocstack.model.stack import Container
 from rocstack.roots.bases import Bases, require_online
@@ -178,6 +177,8 @@ class Roots:
 
     def stanzas(self, packages: Sequence[str]) -> list[Mapping[str, str]]:
         """The index's entries for each NAME or NAME=VERSION, where it has a file for them."""
+        from rocstack.distro.queries import stanzas_of
+
         return stanzas_of(self.apt, packages)
 
     def index_file(self, kind: str, suite: str | None = None) -> list[Path]:

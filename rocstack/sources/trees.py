@@ -11,7 +11,6 @@ from functools import partial
 from pathlib import Path
 
 from rocstack.model.stack import Archive, GitSource, LocalSource, Source, Wheel
-from rocstack.sources import git
 from rocstack.sources.download import (
     Downloader,
     NotFound,
@@ -20,7 +19,6 @@ from rocstack.sources.download import (
     checked_sha256,
 )
 from rocstack.sources.folders import ChangedMeanwhile, Memo, snapshot, tree_digest
-from rocstack.sources.wheels import wheel_folder
 from rocstack.store.cache import Cache
 from rocstack.store.records import read_record, write_record
 from rocstack.store.survey import mark_used
@@ -28,7 +26,6 @@ from rocstack.util.errors import InputError, MachineError
 from rocstack.util.files import sha256_of
 from rocstack.util.http import file_name
 from rocstack.util.reporter import Reporter
-from rocstack.util.unpack import unpack
 
 # An editor may be saving a file at the very moment that its folder is copied.
 _TRIES = 3
@@ -91,7 +88,7 @@ class Sources:
                 return
             with self._cache.publishing("sources", identity) as folder:
                 archive(folder / "archive")
-                epoch = unpack(folder / "archive", folder / "tree", _name(source))
+                epoch = self._unpack(folder / "archive", folder / "tree", _name(source))
                 (folder / "archive").unlink()
                 self._describe(folder, epoch, _name(source))
 
@@ -102,6 +99,8 @@ class Sources:
         if isinstance(source, Archive):
             return checked_sha256(source.tree or source.sha256)
         if isinstance(source, GitSource):
+            from rocstack.sources import git
+
             return git.identity(source)
         with _reading(source.path):
             path = Path(os.path.realpath(source.path, strict=True))
@@ -147,6 +146,8 @@ class Sources:
 
     def wheels(self, wheels: Sequence[Wheel]) -> Path:
         """A folder of the wheels under their real names, for `pip --no-index --find-links`."""
+        from rocstack.sources.wheels import wheel_folder
+
         return wheel_folder(wheels, self._cache, self._downloader, offline=self._offline)
 
     def _describe(self, entry: Path, epoch: int, name: str, digest: str | None = None) -> None:
@@ -167,6 +168,8 @@ class Sources:
         if isinstance(source, LocalSource):
             with _reading(source.path):
                 return self._from_local(source.path.resolve(), key, name, target)
+        from rocstack.sources import git
+
         self._reporter.working(name, "fetching with git")
         with self._cache.scratch() as scratch:
             mtime = git.check_out(source, scratch, offline=self._offline)
@@ -238,6 +241,8 @@ class Sources:
             yield partial(_raise, error)
 
     def _unpack(self, archive: Path, target: Path, name: str) -> int:
+        from rocstack.util.unpack import unpack
+
         self._reporter.working(name, "unpacking")
         return unpack(archive, target, name, partial(self._downloader.show_progress, name))
 

@@ -72,7 +72,8 @@ def test_generic_targets_in_a_bundle(tmp_path):
 
 
 def test_processor_numbers_and_features_agree_with_clang(tmp_path):
-    newer = "950 9-4-generic 1153 1154 1170 1171 1172 1250 1251 12-5-generic".split()  # noqa: SIM905
+    newer = ("950", "9-4-generic", "1153", "1154", "1170", "1171", "1172", "11-7-generic")
+    newer += ("1250", "1251", "12-5-generic", "1310", "13-generic")
     for processor, features in FEATURES.items():
         if processor.removeprefix("gfx") not in newer:
             target = processor + "".join(f":{name}+" for name in features)

@@ -136,6 +136,7 @@ def test_ctrl_c_ends_a_run_that_waits_for_another(project, forever):
     project.component("slow", steps=[f"sleep {forever}"])
     with start(project, "build") as first:
         wait_until(lambda: running("sleep", forever))
+        assert project.components("status") == {"slow": "not built"}
         second = start(project, "build")
         assert "waiting for another run" in second.stderr.readline()
         second.send_signal(signal.SIGINT)

@@ -14,6 +14,7 @@ FILES = {
     "my-stack/README": "",
     "components/README": "",
     "zlib-1.3.1.tar.gz": "",
+    "rocrand_5.7.1.orig.tar.gz": "",
     "rocr-runtime_6.1.2-3.dsc": "",
     "benchmark": "#!/bin/sh\n",
     "../demo/Makefile": "",
