@@ -18,6 +18,7 @@ FILES = {
     "rocr-runtime_6.1.2-3.dsc": "",
     "benchmark": "#!/bin/sh\n",
     "../demo/Makefile": "",
+    "../kernels/Makefile": "",
     "../ROCT-Thunk-Interface/CMakeLists.txt": "",
     "Sources.xz": "\n".join(
         f"Package: {name}\nBinary: {name}\nVersion: 1\nArchitecture: any\n"
