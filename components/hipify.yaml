@@ -18,6 +18,7 @@ versions:
       url: pool/main/h/hipify/hipify_7.0.2+dfsg.orig.tar.xz
       sha256: d350941aa667dbf6a680f6cb0298d0e5c4d867e54697f52e551436515e669fc0
     patches: [hipify/llvm-21.patch]
+    build-depends: [cmake (>= 3.16.8), zlib1g-dev]
   "7.2.3":
     source:
       url: https://github.com/ROCm/HIPIFY/archive/rocm-7.2.3.tar.gz

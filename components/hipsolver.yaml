@@ -13,13 +13,10 @@ features:
     build-depends: [libsuitesparse-dev]
 outputs: [include/hipsolver/hipsolver.h, "lib/*libhipsolver.so"]
 versions:
-  "5.5.1":
+  "6.4.1":
     source:
-      url: pool/main/h/hipsolver/hipsolver_5.5.1.orig.tar.gz
-      sha256: 826bd64a4887176595bb7319d9a3612e7327602efe1f42aa3f2ad0e783d1a180
-    cmake:
-      options: {BUILD_FILE_REORG_BACKWARD_COMPATIBILITY: OFF}
-    features: {sparse: ~}
+      url: pool/main/h/hipsolver/hipsolver_6.4.1.orig.tar.gz
+      sha256: 86ac30d5cf741a254485ed54c7f51e4c9bc9803cda31dab8e86f11b39742b28e
   "7.2.3":
     source:
       url: https://github.com/ROCm/rocm-libraries/archive/rocm-7.2.3.tar.gz

@@ -15,6 +15,7 @@ versions:
       url: pool/main/r/rocdbgapi/rocdbgapi_6.4.3.orig.tar.gz
       sha256: 3f0df9d1f350cd6d88ddd41c2e574e4f385c109fcc1524b1de3bd69fce05f5b6
     needs: [comgr, rocr-runtime]
+    build-depends: [cmake]
     cmake:
       options:
         CMAKE_CXX_FLAGS: -Wno-error=sfinae-incomplete  # new in GCC 16, and the build has -Werror

@@ -11,6 +11,7 @@ wheels:
   - name: robotpy-cppheaderparser==3.3.0
     sha256: d15244f14fd0359b8d95b31370db00632191a7969dc32e609cb562579d1f01f7
 env:
+  PYTHONHASHSEED: "0"  # a generator writes a header in the order of a set
   PYTHONPATH: /build/wheels/robotpy_cppheaderparser-3.3.0-py3-none-any.whl
 cmake:
   options: {CMAKE_INSTALL_LIBDIR: lib}

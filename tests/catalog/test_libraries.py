@@ -1,0 +1,62 @@
+"""The graphs of GPU libraries, and what the manual says of them."""
+
+import re
+
+import pytest
+
+from rocstack.catalog.files import SHIPPED, CatalogFiles
+from rocstack.catalog.stack import Choices, load_stack
+from rocstack.catalog.status import recorded_statuses
+from rocstack.model.stack import Component
+
+FILES = CatalogFiles(SHIPPED)
+SUITES = ["sid", "trixie"]
+
+
+def stack_of(suite):
+    return load_stack(FILES, f"{suite}-libraries")
+
+
+def built_in(suite):
+    return [node for node in stack_of(suite).nodes.values() if isinstance(node, Component)]
+
+
+def rows_under(heading):
+    manual = (SHIPPED / "docs/libraries.md").read_text()
+    section = manual.split(f"## {heading}\n")[1].split("\n## ")[0]
+    lines = [line for line in section.splitlines() if line.startswith("| `")]
+    return [[cell.strip(" `") for cell in line.strip("|").split("|")] for line in lines]
+
+
+@pytest.mark.parametrize("suite", SUITES)
+def test_the_manual_shows_the_recorded_status_of_each_library(suite):
+    recorded = recorded_statuses(FILES, stack_of(suite))
+    assert {tuple(row[:4]) for row in rows_under("What has been built") if row[2] == suite} == {
+        (each.name, each.version, suite, str(recorded[each.name])) for each in built_in(suite)
+    }
+
+
+@pytest.mark.parametrize("suite", SUITES)
+def test_the_comparison_with_debian_has_each_derived_librarys_own_packages(suite):
+    recorded = recorded_statuses(FILES, stack_of(suite))
+    rows = {row[0]: " ".join(row[1:]) for row in rows_under("Against Debian's Build-Depends")}
+    derived = [each for each in built_in(suite) if str(recorded[each.name]) == "derived"]
+    assert derived
+    for each in derived:
+        named = set(re.findall(r"[\w.+-]+", rows[f"{each.name} {each.version}"]))
+        assert {relation.name for relation in each.build_depends} <= named, each.name
+
+
+@pytest.mark.parametrize("suite", SUITES)
+def test_a_library_stands_on_our_build_of_another_wherever_there_is_one(suite):
+    ours = {each.name for other in SUITES for each in built_in(other)}
+    needed = {name for each in built_in(suite) for name in each.needs}
+    assert needed & ours <= {each.name for each in built_in(suite)}
+
+
+def test_each_library_that_debian_provides_can_be_switched_to_the_manuals_version():
+    rows = rows_under("What has not been built")
+    assert rows
+    for name, version, suite, _ in rows:
+        stack = load_stack(FILES, f"{suite}-libraries", Choices(build=(name,)))
+        assert stack.nodes[name].version == version
