@@ -52,7 +52,7 @@ def ccache_rebuild(cache: Path, project: Path, graph: str, name: str) -> float:
     steps = " && ".join(shlex.join(s.argv) for s in recipe_for(stack.nodes[name], stack).steps)
     script = f"""
         export CCACHE_DIR=/build/ccache CMAKE_CXX_COMPILER_LAUNCHER=ccache TIMEFORMAT='cpu %U %S'
-        export CCACHE_COMPILERTYPE=clang
+        export CMAKE_C_COMPILER_LAUNCHER=ccache
         ({steps}) > /dev/null && rm -r {OBJECT_DIR} && time ({steps}) > /dev/null && ccache -s
     """
     command = ["-C", project, "shell", "--graph", graph, name, "--", "bash", "-c", script]
