@@ -30,6 +30,7 @@ _PROGRESS = re.compile(rb"^\[ *(\d+)(?:%|/(\d+))\]", re.MULTILINE)
 _FULL_BYTES = 1 << 18
 # A program that fills the disk often removes its file before anyone can look.
 _NEARLY_FULL_BYTES = 32 << 20
+_COMMAND_NOT_FOUND = 127
 
 
 class PreparationFailed(BuildError):
@@ -237,7 +238,8 @@ class Runner:
             return disk_full([f"it ran out of space during {step.name}"])
         absent = empty_submodules(self._sources.tree(self._spec.recipe.source).path)
         error = diagnose(step.name, outcome.status, outcome.stopped, lines, absent)
-        if room < _NEARLY_FULL_BYTES and error.kind in ("compile", "test"):
+        is_plain = outcome.stopped or outcome.status == _COMMAND_NOT_FOUND
+        if room < _NEARLY_FULL_BYTES and not is_plain:
             return disk_full([f"{step.name} failed with {int(room) >> 20} MiB free", *lines[-3:]])
         return error
 
