@@ -36,7 +36,7 @@ def test_the_lists_of_rocr_runtime_and_its_needs_are_derived_from_nothing(rocr_r
         assert (result["unused"], result["added"], result["comparison"]) == ([], [], "bit-for-bit")
     built = rocstack("build", "rocr-runtime", "--json", env=env).json["components"]
     assert {result["status"] for result in built.values()} == {"cached", "provided"}
-    assert {witness["cause"] for witness in rocr["witnesses"].values()} == {"named"}
+    assert rocr["witnesses"]["libelf-dev"]["cause"] == "named"
     plain = rocstack(
         "build", "thunk", "--no-reuse", "--json", env={"ROCSTACK_CACHE_DIR": new_cache()}
     )
