@@ -24,6 +24,7 @@ versions:
       sha256: 57d61441d95b05b12cd05210a80d81cd1d7a21dab7487680897427dfbdafddca
     patches: [roctracer/no-tests.patch]
     needs: [hip]
+    build-depends: [cmake (>= 3.18), python3-ply]
   "7.2.3":
     source:
       url: https://github.com/ROCm/rocm-systems/archive/rocm-7.2.3.tar.gz

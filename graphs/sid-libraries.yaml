@@ -15,12 +15,6 @@ components:
   rocr-runtime: {from: distro, packages: [libhsa-runtime-dev]}
   # These take long to build; see docs/libraries.md.
   rocblas: {from: distro, version: "6.4.4", packages: [librocblas-dev]}
-  rocfft:
-    from: distro
-    version: "6.4.3"
-    packages: [librocfft-dev]
-    features: {kernel-cache: false}  # these two cut `--build rocfft` down; for real use, drop them
-    options: {CMAKE_CXX_FLAGS_RELEASE: -O0 -DNDEBUG}
   rocsolver: {from: distro, packages: [librocsolver-dev]}
   rocsparse: {from: distro, version: "6.4.3", packages: [librocsparse-dev]}
   hipcub: "6.4.3"
@@ -29,6 +23,10 @@ components:
   hipsolver: "6.4.1"
   hipsparse: "6.4.3"
   rocdbgapi: "6.4.3"
+  rocfft:  # cut down to build quickly; for real use, keep only the version
+    version: "6.4.3"
+    features: {kernel-cache: false}
+    options: {CMAKE_CXX_FLAGS_RELEASE: -O0 -DNDEBUG}
   rocrand: "6.4.3"
   rocthrust: "6.4.4"
   roctracer: "6.4.1"
