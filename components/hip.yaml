@@ -11,7 +11,7 @@ versions:
         - pool/main/r/rocm-hipamd/rocm-hipamd_5.7.1.orig.tar.gz
         - https://github.com/ROCm/clr/archive/refs/tags/rocm-5.7.1.tar.gz
       sha256: c78490335233a11b4d8a5426ace7417c555f5e2325de10422df06c0f0f00f7eb
-    # Where these two cannot be had, scripts/hip-stand-in makes substitutes: see docs/graphs.md.
+    # scripts/hip-stand-in makes substitutes for these two: see docs/reference/graphs.md.
     extra-sources: &extras-5
       hip:
         url: https://github.com/ROCm/HIP/archive/rocm-5.7.1.tar.gz

@@ -13,7 +13,7 @@ components:
   rocm-cmake: {from: distro, packages: [rocm-cmake]}
   rocprim: {from: distro, packages: [librocprim-dev]}
   rocr-runtime: {from: distro, packages: [libhsa-runtime-dev]}
-  # These take long to build; see docs/libraries.md.
+  # These take long to build; see docs/status.md.
   rocblas: {from: distro, version: "6.4.4", packages: [librocblas-dev]}
   rocsolver: {from: distro, packages: [librocsolver-dev]}
   rocsparse: {from: distro, version: "6.4.3", packages: [librocsparse-dev]}

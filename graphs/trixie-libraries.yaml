@@ -7,7 +7,7 @@ components:
   rocm-cmake: {from: distro, packages: [rocm-cmake]}
   rocm-smi-lib: {from: distro, packages: [librocm-smi-dev, liboam-dev]}
   rocprim: {from: distro, packages: [librocprim-dev]}
-  # These take long to build; see docs/libraries.md.
+  # These take long to build; see docs/status.md.
   rccl: {from: distro, version: "5.4.3", packages: [librccl-dev]}
   rocalution: {from: distro, version: "5.7.1", packages: [librocalution-dev]}
   rocblas: {from: distro, version: "5.5.1", packages: [librocblas-dev]}

@@ -1,4 +1,4 @@
-"""The public Python API. What `__all__` lists keeps working in later releases; see docs/api.md."""
+"""The public Python API. What `__all__` lists keeps working; see docs/reference/api.md."""
 
 from collections.abc import Iterable, Mapping
 from os import PathLike

@@ -1,4 +1,4 @@
-"""Hold `derive` and reuse against plain builds of generated projects. See docs/differential.md.
+"""Hold `derive` and reuse against plain builds of generated projects. See docs/figures.md.
 
 It exits 1 if a project has a fault, or if more than 5% of the entries are undecided.
 """

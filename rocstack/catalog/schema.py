@@ -1,4 +1,4 @@
-"""The keys of manifests, graphs and containers. docs/formats.md explains them."""
+"""The keys of manifests, graphs and containers. docs/reference/formats.md explains them."""
 
 import re
 from typing import Any

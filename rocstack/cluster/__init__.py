@@ -1,1 +1,1 @@
-"""The executor on a dask.distributed cluster. docs/cluster.md gives the set-up."""
+"""The executor on a dask.distributed cluster. docs/reference/cache.md gives the set-up."""

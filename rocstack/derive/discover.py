@@ -1,4 +1,4 @@
-"""Discovery: adding what a failing reference lacks, until it builds. See docs/discovery.md."""
+"""Discovery: adding what a failing reference lacks. See docs/reference/method.md."""
 
 import logging
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence

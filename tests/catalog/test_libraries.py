@@ -22,7 +22,7 @@ def built_in(suite):
 
 
 def rows_under(heading):
-    manual = (SHIPPED / "docs/libraries.md").read_text()
+    manual = (SHIPPED / "docs/status.md").read_text()
     section = manual.split(f"## {heading}\n")[1].split("\n## ")[0]
     lines = [line for line in section.splitlines() if line.startswith("| `")]
     return [[cell.strip(" `") for cell in line.strip("|").split("|")] for line in lines]

@@ -79,7 +79,8 @@ def test_order_puts_each_component_after_its_needs(graph, tmp_path):
 def test_the_manual_shows_the_recorded_statuses(graph):
     stack = load_stack(FILES, graph)
     recorded = recorded_statuses(FILES, stack)
-    section = (SHIPPED / "docs/graphs.md").read_text().split(f"## {graph}\n")[1].split("\n## ")[0]
+    manual = (SHIPPED / "docs/reference/graphs.md").read_text()
+    section = manual.split(f"## {graph}\n")[1].split("\n## ")[0]
     assert set(re.findall(r"(?m)^\| `(.+?)` \| (.+?) \| (.+?) \|", section)) == {
         (each.name, each.version, str(recorded[each.name])) for each in built_in(stack)
     }
@@ -110,7 +111,7 @@ def test_an_upstream_graph_is_listed_as_not_built_and_as_in_the_manual(graph):
     stack = load_stack(FILES, graph)
     assert set(map(str, recorded_statuses(FILES, stack).values())) == {"not built"}
     row = rf"\| `{graph}` \| \S+ \| {len(stack.nodes)} \| `{stack.container.name}` \| `(.+?)`"
-    assert re.findall(row, (SHIPPED / "docs/rocm-7.2.md").read_text()) == [stack.prefix]
+    assert re.findall(row, (SHIPPED / "docs/reference/graphs.md").read_text()) == [stack.prefix]
 
 
 def test_upstream_recipes_say_what_each_build_takes_and_gives(upstream):
