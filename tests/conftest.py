@@ -33,8 +33,9 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
-def _never_the_users_cache(tmp_path_factory, monkeypatch):
+def _never_the_users_cache_or_settings(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("ROCSTACK_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "cache"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.getbasetemp() / "config"))
 
 
 @pytest.fixture(autouse=True)

@@ -1,6 +1,7 @@
-"""The keys of manifests, graphs and containers. docs/reference/formats.md explains them."""
+"""The keys of the YAML files. docs/reference/formats.md explains them."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 import yaml
@@ -8,7 +9,7 @@ import yaml
 from rocstack.catalog.shapes import Choice, Flag, ListOf, MapOf, Reading, Record, Shape, Text
 from rocstack.model.relations import PACKAGE_NAME, Relation, parse_relations
 from rocstack.util.errors import InputError
-from rocstack.util.units import parse_size
+from rocstack.util.units import parse_duration, parse_size
 
 NAME_PATTERN = r"[a-z0-9][a-z0-9+._-]{0,99}"
 PREFIX_PATTERN = r"(/(?!\.\.?(/|$))[\w.+-]+)+"
@@ -180,6 +181,38 @@ CONTAINER = Record(
         "neighbours": ListOf(_WORD),
     },
     required=("schema", "distribution", "suite"),
+)
+
+
+def _checked_by(parse: Callable[[str], object], expected: str) -> Text:
+    """Text that stays text, once `parse` has accepted it."""
+
+    def check(text: str) -> str:
+        parse(text)
+        return text
+
+    return Text(expected=expected, convert=check)
+
+
+SETTINGS = Record(
+    {
+        "schema": _SchemaVersion(),
+        "graph": _NAME,
+        "container": _NAME,
+        "gpu": ListOf(_GPU),
+        "prefix": Text(PREFIX_PATTERN, "an absolute path such as /opt/rocm"),
+        "backend": Choice(("namespace", "docker")),
+        "jobs": Text("[1-9][0-9]{0,4}", "a number of cores"),
+        "memory": _checked_by(parse_size, "a size such as 16G"),
+        "timeout": _checked_by(parse_duration, "a time such as 6h"),
+        "offline": Flag(),
+        "shared-cache": _PATH,
+        "push": Flag(),
+        "scheduler": _LINE,
+        "cache-dir": _PATH,
+        "mirror": _URL,
+    },
+    required=("schema",),
 )
 
 BY_FOLDER = {"components": MANIFEST, "graphs": GRAPH, "containers": CONTAINER}

@@ -19,7 +19,13 @@ _OPTIONS = (
         multiple=True,
         help="Packages that a source with no manifest may need. What is missing is found.",
     ),
-    click.option("--source-dir", metavar="DIR", help="The folder in that source to build."),
+    click.option(
+        "--subdir",
+        "--source-dir",
+        "source_dir",
+        metavar="DIR",
+        help="The folder in that source to build.",
+    ),
     click.option(
         "-D", "definitions", metavar="NAME=VALUE", multiple=True, help="A CMake option for it."
     ),

@@ -6,16 +6,20 @@ from typing import Any
 import click
 
 from rocstack.cli.options import Command
+from rocstack.cli.shared_option import RARE, shared_option
 from rocstack.derive.deriver import DeriveOptions
 
-_CONFIRM = click.option(
+_CONFIRM = shared_option(
+    RARE,
     "--confirm",
     type=click.Choice(["replay", "rebuild"]),
     default="replay",
     show_default=True,
     help="Whether the final list's build may replay unchanged work, or reuses nothing.",
 )
-_REDO = click.option("--redo", is_flag=True, help="Make stored references and verdicts again.")
+_REDO = shared_option(
+    RARE, "--redo", is_flag=True, help="Make stored references and verdicts again."
+)
 
 
 def derive_options(command: Command) -> Command:

@@ -9,10 +9,11 @@ import click
 
 from rocstack.catalog.files import CatalogFiles
 from rocstack.catalog.stack import DEFAULT_GRAPH, Choices, load_stack
+from rocstack.cli.output import remember
+from rocstack.cli.shared_option import RARE, STACK, shared_option
+from rocstack.cli.shared_option import Command as Command
 from rocstack.model.stack import Stack
 from rocstack.util.errors import InputError
-
-Command = Callable[..., Any]
 
 
 class Invocation:
@@ -58,8 +59,10 @@ complete_component = _completer("components")
 components_argument = click.argument(
     "names", metavar="[COMPONENT]...", nargs=-1, shell_complete=complete_component
 )
-graph_option = click.option(
+graph_option = shared_option(
+    STACK,
     "--graph",
+    callback=remember,
     metavar="NAME",
     shell_complete=_completer("graphs"),
     help=f"The stack to work on.  [default: {DEFAULT_GRAPH}]",
@@ -67,24 +70,39 @@ graph_option = click.option(
 
 _STACK_OPTIONS = (
     graph_option,
-    click.option(
+    shared_option(
+        STACK,
         "--container",
+        callback=remember,
         metavar="NAME",
         shell_complete=_completer("containers"),
         help="Use this distribution in place of the graph's.",
     ),
-    click.option("--build", metavar="NAME", multiple=True, help="Build a provided component."),
-    click.option(
-        "--provide", metavar="NAME", multiple=True, help="Take a component from the distribution."
+    shared_option(
+        RARE,
+        "--build",
+        metavar="NAME",
+        multiple=True,
+        help="Build a component that the graph takes from the distribution.",
     ),
-    click.option(
+    shared_option(
+        RARE,
+        "--provide",
+        metavar="NAME",
+        multiple=True,
+        help="Take a component from the distribution.",
+    ),
+    shared_option(
+        STACK,
         "--source",
         metavar="NAME[/EXTRA]=PATH",
         multiple=True,
         help="Use a local folder or tarball as a component's source, or as an extra source.",
     ),
-    click.option("--gpu", metavar="TARGETS", help="GPU targets, such as gfx90c,gfx942."),
-    click.option("--prefix", metavar="PATH", help="Install under this prefix, such as /opt/rocm."),
+    shared_option(STACK, "--gpu", metavar="TARGETS", help="GPU targets, such as gfx90c,gfx942."),
+    shared_option(
+        STACK, "--prefix", metavar="PATH", help="Install under this prefix, such as /opt/rocm."
+    ),
 )
 
 

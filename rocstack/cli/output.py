@@ -4,11 +4,12 @@ import json
 import os
 import sys
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TextIO
 
 import click
 
+from rocstack.cli.suggested import Suggestions
 from rocstack.util.errors import RocstackError
 from rocstack.util.text import plain
 
@@ -18,17 +19,42 @@ class Printer:
     """How one command line prints its result. It is the object of click's context."""
 
     as_json: bool = False
+    suggestions: Suggestions = field(default_factory=Suggestions)
     _has_printed: bool = False
 
     def document(self, value: object) -> None:
         if self.as_json and not self._has_printed:
             self._has_printed = True
-            click.echo(json.dumps(value, indent=2, default=os.fspath))
+            click.echo(json.dumps(self._with_whole_hints(value), indent=2, default=os.fspath))
+
+    def _with_whole_hints(self, value: object) -> object:
+        if isinstance(value, list):
+            return [self._with_whole_hints(item) for item in value]
+        if not isinstance(value, dict):
+            return value
+        return {
+            key: self.suggestions.complete(item)
+            if key in ("hint", "message") and isinstance(item, str)
+            else self._with_whole_hints(item)
+            for key, item in value.items()
+        }
 
     def fail(self, error: RocstackError) -> int:
-        show_error(error)
+        show_error(error, suggestions=self.suggestions)
         self.document({"error": error.to_json()})
         return error.exit_status
+
+
+def remember(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
+    """The callback of an option that suggested commands repeat."""
+    if value and ctx.get_parameter_source(param.name or "") != click.core.ParameterSource.DEFAULT:
+        ctx.ensure_object(Printer).suggestions.given[param.opts[-1]] = value
+    return value
+
+
+def _suggestions() -> Suggestions:
+    ctx = click.get_current_context(silent=True)
+    return ctx.ensure_object(Printer).suggestions if ctx else Suggestions()
 
 
 def wants_json() -> bool:
@@ -42,11 +68,13 @@ def is_fancy(stream: TextIO) -> bool:
 def say(text: str = "", *, bold: bool = False, colour: str | None = None) -> None:
     """A line of a command's readable result. It is left out under --json."""
     if not wants_json():
+        text = _suggestions().complete(text)
         click.secho(plain(text), bold=bold, fg=colour, color=is_fancy(sys.stdout))
 
 
 def note(text: str, *, colour: str | None = None) -> None:
     """A line on standard error."""
+    text = _suggestions().complete(text)
     click.secho(plain(text), err=True, fg=colour, color=is_fancy(sys.stderr))
 
 
@@ -63,12 +91,14 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str]], indent: str = 
         say(indent + "  ".join(cells).rstrip(), bold=number == 0)
 
 
-def show_error(error: RocstackError, subject: str | None = None) -> None:
+def show_error(
+    error: RocstackError, subject: str | None = None, *, suggestions: Suggestions | None = None
+) -> None:
     note(f"error: {subject}: {error}" if subject else f"error: {error}", colour="red")
     for line in error.evidence:
         note(f"  | {line}")
     if error.hint:
-        note(f"  hint: {error.hint}")
+        note(f"  hint: {suggestions.complete(error.hint) if suggestions else error.hint}")
     if error.log:
         note(f"  log: {error.log}")
 

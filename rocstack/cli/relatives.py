@@ -10,7 +10,9 @@ required_components = click.argument(
     "names", metavar="COMPONENT...", nargs=-1, required=True, shell_complete=complete_component
 )
 direct_option = click.option("--direct", is_flag=True, help="Follow one edge only.")
-tests_option = click.option("--tests", is_flag=True, help="Follow test-needs too.")
+tests_option = click.option(
+    "--test", "--tests", "tests", is_flag=True, help="Follow test-needs too."
+)
 
 
 def show_relatives(edges: Edges, names: list[str], *, users: bool, direct: bool) -> None:

@@ -13,6 +13,7 @@ from rocstack.catalog.lock import with_lock
 from rocstack.cli import output
 from rocstack.cli.options import Command, catalog_files
 from rocstack.cli.progress import reporting
+from rocstack.cli.shared_option import MACHINE, RARE, shared_option
 from rocstack.cli.verbose import verbose_option
 from rocstack.model.stack import Stack
 from rocstack.session import open_session
@@ -20,7 +21,8 @@ from rocstack.util.errors import InputError, RocstackError
 from rocstack.util.units import parse_duration, parse_size
 
 _OPTIONS = (
-    click.option(
+    shared_option(
+        MACHINE,
         "--backend",
         type=click.Choice(BACKENDS),
         default="namespace",
@@ -28,27 +30,52 @@ _OPTIONS = (
         show_default=True,
         help="The kind of sandbox.",
     ),
-    click.option(
-        "-j", "--jobs", metavar="N", type=click.IntRange(1), help="Cores for all builds together."
+    shared_option(
+        MACHINE,
+        "-j",
+        "--jobs",
+        metavar="N",
+        type=click.IntRange(1),
+        help="Cores for all builds together.",
     ),
-    click.option("--memory", metavar="SIZE", help="Memory for all builds together, such as 16G."),
-    click.option("--timeout", metavar="TIME", help="Give up on a build after this long, as in 6h."),
-    click.option("--offline", is_flag=True, help="Use nothing that is not in the cache."),
-    click.option(
+    shared_option(
+        MACHINE, "--memory", metavar="SIZE", help="Memory for all builds together, such as 16G."
+    ),
+    shared_option(
+        RARE, "--timeout", metavar="TIME", help="Give up on a build after this long, as in 6h."
+    ),
+    shared_option(
+        RARE, "--offline/--online", default=False, help="Use nothing that is not in the cache."
+    ),
+    shared_option(
+        RARE,
         "--shared-cache",
         metavar="DIR_OR_URL",
         envvar=SHARED_CACHE_VARIABLE,
         help="Take finished builds from this cache.",
     ),
-    click.option(
-        "--no-reuse", is_flag=True, help="Run every compile, link and generator, and replay none."
+    shared_option(
+        RARE,
+        "--no-reuse",
+        is_flag=True,
+        help="Run every compile, link and generator, and replay none.",
     ),
-    click.option("--push", is_flag=True, help="Write results to the shared cache."),
-    click.option("--scheduler", metavar="ADDRESS", help="Run builds and trials on a dask cluster."),
+    shared_option(
+        RARE, "--push/--no-push", default=False, help="Write results to the shared cache."
+    ),
+    shared_option(
+        RARE, "--scheduler", metavar="ADDRESS", help="Run builds and trials on a dask cluster."
+    ),
 )
-_UNLOCKED = click.option("--unlocked", is_flag=True, help="Go without the graph's lock file.")
-keep_going_option = click.option(
-    "-k", "--keep-going", is_flag=True, help="After a failure, go on with what does not need it."
+_UNLOCKED = shared_option(
+    RARE, "--unlocked", is_flag=True, help="Go without the graph's lock file."
+)
+keep_going_option = shared_option(
+    MACHINE,
+    "-k",
+    "--keep-going",
+    is_flag=True,
+    help="After a failure, go on with what does not need it.",
 )
 
 

@@ -214,12 +214,12 @@ def _detect(tree: Path, name: str, source_dir: str | None) -> BuildSystem:
         return found.get("src") or next(iter(found.values()))
     if found:
         raise InputError(
-            f"{name} holds several projects: {', '.join(found)}", hint="pick one with --source-dir"
+            f"{name} holds several projects: {', '.join(found)}", hint="pick one with --subdir"
         )
     raise InputError(
         f"cannot tell how to build {name}: {source_dir or 'it'} has none of "
         + ", ".join(BUILD_FILES),
-        hint="name the right folder with --source-dir, or write a manifest with 'steps'",
+        hint="name the right folder with --subdir, or write a manifest with 'steps'",
     )
 
 

@@ -2,14 +2,14 @@ import json
 
 import click
 
-from rocstack.catalog.schema import BY_FOLDER
+from rocstack.catalog.schema import CONTAINER, GRAPH, MANIFEST, SETTINGS
 from rocstack.cli.options import json_option
 
-_FOLDERS = {"manifest": "components", "graph": "graphs", "container": "containers"}
+_SHAPES = {"manifest": MANIFEST, "graph": GRAPH, "container": CONTAINER, "settings": SETTINGS}
 
 
 @click.command("schema")
-@click.argument("kind", type=click.Choice(list(_FOLDERS)), default="manifest")
+@click.argument("kind", type=click.Choice(list(_SHAPES)), default="manifest")
 @json_option
 def command(kind: str) -> None:
     """Print the JSON Schema of a kind of file, for editors and linters.
@@ -20,4 +20,4 @@ def command(kind: str) -> None:
       rocstack schema graph
     """
     header = {"$schema": "http://json-schema.org/draft-07/schema#", "title": f"rocstack {kind}"}
-    click.echo(json.dumps(header | BY_FOLDER[_FOLDERS[kind]].json_schema(), indent=2))
+    click.echo(json.dumps(header | _SHAPES[kind].json_schema(), indent=2))

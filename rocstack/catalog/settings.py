@@ -1,0 +1,47 @@
+"""Settings files: defaults for the options that commands share."""
+
+import os
+from pathlib import Path
+
+from rocstack.catalog import schema
+from rocstack.catalog.document import compose, read_text
+from rocstack.catalog.shapes import Reading
+from rocstack.util.errors import InputError
+
+PROJECT_FILE = "rocstack.yaml"
+# These send a token, a source or a result elsewhere, which a cloned project must not decide.
+_PERSONAL = ("shared-cache", "push", "scheduler", "cache-dir", "mirror")
+
+Defaults = dict[str, str | bool]
+
+
+def users_file() -> Path:
+    folder = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+    return Path(folder, "rocstack", "settings.yaml")
+
+
+def load_settings(project: Path) -> Defaults:
+    """The user's settings, with the project's laid over them."""
+    return _read(users_file(), is_personal=True) | _read(project / PROJECT_FILE, is_personal=False)
+
+
+def _read(path: Path, *, is_personal: bool) -> Defaults:
+    if not os.path.exists(path):
+        return {}
+    reading = Reading(str(path))
+    fields = reading.read(schema.SETTINGS, compose(read_text(path).text, str(path)), "the file")
+    if reading.problems:
+        raise reading.problems[0]
+    settings: Defaults = {}
+    for key, value in fields.items():
+        if key in _PERSONAL and not is_personal:
+            raise InputError(
+                f"a project cannot set '{key}'",
+                hint=f"move the line to {users_file()}",
+                location=fields.locations[key],
+            )
+        if key == "cache-dir" or (key == "shared-cache" and "://" not in value):
+            value = str(path.parent / os.path.expanduser(value))
+        if key != "schema":
+            settings[key] = ",".join(value) if isinstance(value, tuple) else value
+    return settings

@@ -1,0 +1,102 @@
+"""The layout of `--help`: commands by subject, and options in sections."""
+
+from collections.abc import Iterator
+
+import click
+
+from rocstack.cli import old_names
+from rocstack.cli.shared_option import RARE, SECTIONS, SharedOption
+from rocstack.cli.subjects import SUBJECTS
+
+Rows = list[tuple[str, str]]
+
+
+def with_help(command: click.Command) -> click.Command:
+    """Give a command, and those below it, this layout."""
+    if command.add_help_option:
+        command.add_help_option = False
+        help_option(command)
+        for inner in getattr(command, "commands", {}).values():
+            with_help(inner)
+    return command
+
+
+def _show_help(ctx: click.Context, param: click.Parameter, given: bool) -> None:
+    if given and not ctx.resilient_parsing:
+        click.echo(help_text(ctx))
+        ctx.exit()
+
+
+help_option = click.option(
+    "-h",
+    "--help",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_show_help,
+    hidden=True,
+)
+
+
+def help_text(ctx: click.Context) -> str:
+    formatter = ctx.make_formatter()
+    ctx.command.format_usage(ctx, formatter)
+    ctx.command.format_help_text(ctx, formatter)
+    for title, rows in (command_sections(ctx) | option_sections(ctx)).items():
+        with formatter.section(title):
+            formatter.write_dl(rows)
+    if ctx.parent and (new := old_names.COMMANDS.get(_path(ctx))):
+        formatter.write_paragraph()
+        formatter.write_text(f"This command is also called 'rocstack {new}'.")
+    ctx.command.format_epilog(ctx, formatter)
+    return formatter.getvalue().rstrip("\n")
+
+
+def subcommands(ctx: click.Context) -> dict[str, dict[str, click.Command]]:
+    """The commands of a group under their headings, without the old names."""
+    group = ctx.command
+    if not isinstance(group, click.Group):
+        return {}
+    headings = {"Commands": tuple(group.commands)} if ctx.parent else SUBJECTS
+    return {
+        title: {name: found for name in names if (found := group.get_command(ctx, name))}
+        for title, names in headings.items()
+    }
+
+
+def command_sections(ctx: click.Context) -> dict[str, Rows]:
+    return {
+        title: [(name, command.get_short_help_str(200)) for name, command in commands.items()]
+        for title, commands in subcommands(ctx).items()
+    }
+
+
+def option_sections(ctx: click.Context) -> dict[str, Rows]:
+    sections: dict[str, Rows] = {title: [] for title in ("Options", *SECTIONS)}
+    for option in shown_options(ctx):
+        if record := option.get_help_record(ctx):
+            flags, text = record
+            for old in old_names.FLAGS.keys() & option.opts:
+                flags = flags.replace(f", {old}", "")
+            sections[section_of(option)].append((flags, text))
+    return {title: rows for title, rows in sections.items() if rows}
+
+
+def section_of(option: click.Option) -> str:
+    if isinstance(option, SharedOption):
+        return option.section
+    return RARE if option.name == "verbose" else "Options"
+
+
+def shown_options(ctx: click.Context) -> Iterator[click.Option]:
+    unused = set(old_names.UNUSED.get(_path(ctx), ()))
+    for option in ctx.command.params:
+        if isinstance(option, click.Option) and not option.hidden:
+            is_unused = isinstance(option, SharedOption) and unused & set(option.opts)
+            if not is_unused and set(option.opts) - set(old_names.FLAGS):
+                yield option
+
+
+def _path(ctx: click.Context) -> str:
+    """The command's name, without the program's."""
+    return ctx.command_path.partition(" ")[2]
