@@ -1,3 +1,12 @@
+# The recipes start from those of rocm-7.2, and were compared with these.
+#   Gentoo and openRuyi at 10.1: comgr, hipblas, hipblaslt
+#   Gentoo at 10.1, and TheRock: hip (Nixpkgs too), rocr-runtime
+#   Gentoo at 10.1: rocblas, rocprim, rocsolver, roct-thunk-interface
+#   openRuyi at 10.1: hipblas-common, hipcc, rocm-cmake, rocm-core, rocm-device-libs,
+#     rocprofiler-register
+#   TheRock, at an undated revision: llvm-amdgpu, rocminfo, rocm-kpack (upstream's CMake files too)
+# The checksums of rocm-libraries and rocm-systems are Spack's, and the others openRuyi's. A recipe
+# takes a project's own tarball where a checksum was found and it needs no neighbouring folder.
 schema: 1
 summary: The core of ROCm 10.1.0 from upstream's sources, in /opt/rocm/core-10.1
 container: debian-trixie

@@ -1,3 +1,5 @@
+# The components stand in the order that was posted to the debian-ai list. The manifests add the
+# edges that the post leaves out, such as that of rocr-runtime on the thunk.
 schema: 1
 summary: The compiler and the low-level runtime of ROCm 4.5.0, from upstream's tarballs
 # The oldest container: its GCC and CMake are the nearest to those of 2021.

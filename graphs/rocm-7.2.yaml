@@ -1,3 +1,21 @@
+# The recipes were written from Spack's and from upstream's guides, and then compared with these.
+# Few of them list the installed files, so `outputs` is the least checked key.
+#   InterGenOS (7.2.4, built offline): all that no other line names
+#   InterGenOS, and Gentoo or Nixpkgs: composable-kernel, hipblaslt, miopen, rocfft,
+#     rocprofiler-register
+#   Nixpkgs: hipfort, hipsparselt, mivisionx, rdc, rocmlir, rocprofiler, rpp; rocshmem at 10.1
+#   Gentoo: hipsparselt, rocm-opencl
+#   upstream's CMake files at the pinned commit: rocm-xio, but for its modules and scripts
+#   upstream's CMake files of another revision: rocal, rocdecode, rocm-examples,
+#     rocm-validation-suite, rocpydecode, transferbench
+#   Spack alone: hip-tests, hipdnn, hiptensor, rocm-bandwidth-test, rocprofiler-compute,
+#     rocprofiler-systems
+#   nothing further: hipblas-common, mxdatagenerator, rocjpeg, rocm-cmake, tensile
+# The checksums are Spack's, but mxDataGenerator's is the AUR's. SQLite's, for rocfft, comes from an
+# unrelated project's build script, since upstream gives only a SHA3.
+# The edges are Spack's, with a few of TheRock and Debian; any other has its reason in the manifest.
+# An edge that another implies may be left out: `needs: [hip]` brings the compiler and the runtimes.
+# The thunk is part of rocr-runtime in this release.
 schema: 1
 summary: ROCm 7.2.3 from upstream's sources, in /opt/rocm
 container: debian-trixie

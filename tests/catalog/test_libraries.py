@@ -21,25 +21,18 @@ def built_in(suite):
     return [node for node in stack_of(suite).nodes.values() if isinstance(node, Component)]
 
 
-def rows_under(heading):
-    manual = (SHIPPED / "docs/status.md").read_text()
+def rows_under(page, heading):
+    manual = (SHIPPED / "docs" / page).read_text()
     section = manual.split(f"## {heading}\n")[1].split("\n## ")[0]
     lines = [line for line in section.splitlines() if line.startswith("| `")]
     return [[cell.strip(" `") for cell in line.strip("|").split("|")] for line in lines]
 
 
 @pytest.mark.parametrize("suite", SUITES)
-def test_the_manual_shows_the_recorded_status_of_each_library(suite):
-    recorded = recorded_statuses(FILES, stack_of(suite))
-    assert {tuple(row[:4]) for row in rows_under("What has been built") if row[2] == suite} == {
-        (each.name, each.version, suite, str(recorded[each.name])) for each in built_in(suite)
-    }
-
-
-@pytest.mark.parametrize("suite", SUITES)
 def test_the_comparison_with_debian_has_each_derived_librarys_own_packages(suite):
     recorded = recorded_statuses(FILES, stack_of(suite))
-    rows = {row[0]: " ".join(row[1:]) for row in rows_under("Against Debian's Build-Depends")}
+    table = rows_under("reference/graphs.md", "Against Debian's Build-Depends")
+    rows = {row[0]: " ".join(row[1:]) for row in table}
     derived = [each for each in built_in(suite) if str(recorded[each.name]) == "derived"]
     assert derived
     for each in derived:
@@ -55,7 +48,7 @@ def test_a_library_stands_on_our_build_of_another_wherever_there_is_one(suite):
 
 
 def test_each_library_that_debian_provides_can_be_switched_to_the_manuals_version():
-    rows = rows_under("What has not been built")
+    rows = rows_under("status.md", "Too costly for two cores")
     assert rows
     for name, version, suite, _ in rows:
         stack = load_stack(FILES, f"{suite}-libraries", Choices(build=(name,)))

@@ -75,15 +75,23 @@ def test_order_puts_each_component_after_its_needs(graph, tmp_path):
         assert set(edges[name]) <= set(answer["order"][:place]), name
 
 
-@pytest.mark.parametrize("graph", ["trixie", "sid"])
+@pytest.mark.parametrize("graph", ["trixie", "sid", "trixie-libraries", "sid-libraries"])
 def test_the_manual_shows_the_recorded_statuses(graph):
     stack = load_stack(FILES, graph)
     recorded = recorded_statuses(FILES, stack)
-    manual = (SHIPPED / "docs/reference/graphs.md").read_text()
-    section = manual.split(f"## {graph}\n")[1].split("\n## ")[0]
-    assert set(re.findall(r"(?m)^\| `(.+?)` \| (.+?) \| (.+?) \|", section)) == {
-        (each.name, each.version, str(recorded[each.name])) for each in built_in(stack)
+    manual = (SHIPPED / "docs/status.md").read_text()
+    rows = re.findall(rf"(?m)^\| `{graph}` \| (.+?) \| (.+?) \|", manual)
+    assert {(named, status) for status, names in rows for named in names.split(", ")} == {
+        (f"{each.name} {each.version}", str(recorded[each.name])) for each in built_in(stack)
     }
+
+
+@pytest.mark.parametrize("graph", GRAPHS)
+def test_the_manual_shows_each_graphs_container_and_prefix(graph):
+    stack = load_stack(FILES, graph)
+    manual = (SHIPPED / "docs/reference/graphs.md").read_text()
+    rows = re.findall(rf"(?m)^\| `{graph}` \| .+? \| `(.+?)` \| `(.+?)` \|", manual)
+    assert rows == [(stack.container.name, stack.prefix)]
 
 
 def test_rocm_4_5_can_be_built_in_the_order_of_its_file():
@@ -107,11 +115,9 @@ def test_rocm_10_1_is_the_core_and_only_what_it_needs():
 
 
 @pytest.mark.parametrize("graph", [*UPSTREAM, "rocm-4.5"])
-def test_an_upstream_graph_is_listed_as_not_built_and_as_in_the_manual(graph):
+def test_an_upstream_graph_is_listed_as_not_built(graph):
     stack = load_stack(FILES, graph)
     assert set(map(str, recorded_statuses(FILES, stack).values())) == {"not built"}
-    row = rf"\| `{graph}` \| \S+ \| {len(stack.nodes)} \| `{stack.container.name}` \| `(.+?)`"
-    assert re.findall(row, (SHIPPED / "docs/reference/graphs.md").read_text()) == [stack.prefix]
 
 
 def test_upstream_recipes_say_what_each_build_takes_and_gives(upstream):
