@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
+from itertools import product
 
 from rocstack.util.errors import InputError
 
@@ -13,6 +14,14 @@ _ALTERNATIVE = re.compile(
     r"(?:\[ ?(?P<architectures>[a-z0-9!][a-z0-9! -]*)\] ?)?"
     r"(?P<profiles>(?:<[a-z0-9!.+ -]+> ?)*)"
 )
+# Those not named after their CPU. python-debian reads dpkg's table, which not every host has.
+_ABI_AND_CPU = {
+    "armel": ("eabi", "arm"),
+    "armhf": ("eabihf", "arm"),
+    "mips64": ("abi64", "mips64"),
+    "mips64el": ("abi64", "mips64el"),
+    "x32": ("x32", "amd64"),
+}
 
 
 @dataclass(frozen=True)
@@ -91,9 +100,13 @@ class Relation:
 
 def architecture_matcher(architecture: str) -> Callable[[str], bool]:
     """Whether a name or wildcard in an architecture list covers a GNU/Linux `architecture`."""
-    cpu = {"armhf": "arm", "armel": "arm", "x32": "amd64"}.get(architecture, architecture)
-    covering = {architecture, f"linux-{architecture}", "any", "linux-any", "gnu-linux-any"}
-    return (covering | {f"any-{cpu}", f"any-linux-{cpu}", f"gnu-any-{cpu}"}).__contains__
+    abi, cpu = _ABI_AND_CPU.get(architecture, ("base", architecture))
+    covering = {architecture, f"linux-{architecture}"}
+    # A wildcard is the end of dpkg's tuple, with `any` in at least one place.
+    choices = [(part, "any") for part in (abi, "gnu", "linux", cpu)]
+    for start in range(len(choices)):
+        covering.update("-".join(parts) for parts in product(*choices[start:]) if "any" in parts)
+    return covering.__contains__
 
 
 def parse_relations(text: str) -> tuple[Relation, ...]:

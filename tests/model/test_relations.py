@@ -1,6 +1,11 @@
+import os
+from itertools import product
+
 import pytest
+from debian.debian_support import DpkgArchTable
 from hypothesis import given
 from hypothesis import strategies as st
+from support.needs import require
 
 from rocstack.distro.control import debian_version, stanza
 from rocstack.model.relations import architecture_matcher, format_relations, parse_relations
@@ -85,3 +90,20 @@ def test_any_version_name_becomes_one_that_dpkg_takes():
         "6.1.2+rocstack",
         "0~dev.1.+rocstack",
     ]
+
+
+@pytest.mark.parametrize(
+    "architecture",
+    ["amd64", "arm64", "armel", "armhf", "i386", "mips64el", "ppc64el", "riscv64", "x32"],
+)
+def test_architecture_wildcards_match_as_in_dpkg(architecture):
+    require(os.path.exists("/usr/share/dpkg/tupletable"), "dpkg's table of architectures")
+    table = DpkgArchTable.load_arch_table()
+    parts = ["any base eabi eabihf abi64 x32", "any gnu musl", "any linux hurd"]
+    parts.append(f"any arm amd64 {architecture}")
+    names = {"amd64", "linux-armhf", "hurd-i386", architecture}
+    for start in range(len(parts)):
+        tuples = product(*map(str.split, parts[start:]))
+        names.update("-".join(each) for each in tuples if "any" in each)
+    matching = {name for name in names if table.matches_architecture(architecture, name)}
+    assert set(filter(architecture_matcher(architecture), names)) == matching
