@@ -11,8 +11,8 @@ from rocstack.util.compression import read_pieces
 from rocstack.util.errors import InputError, Location, did_you_mean
 
 DEPENDS_FIELDS = ("Build-Depends", "Build-Depends-Arch", "Build-Depends-Indep")
-_CONFLICTS_FIELDS = ("Build-Conflicts", "Build-Conflicts-Arch", "Build-Conflicts-Indep")
-_VERSION = r"(?:\d+:)?\d[A-Za-z0-9.+~:-]*"
+CONFLICTS_FIELDS = ("Build-Conflicts", "Build-Conflicts-Arch", "Build-Conflicts-Indep")
+VERSION = r"(?:\d+:)?\d[A-Za-z0-9.+~:-]*"
 # No slash, and no dash or dot in front: the name goes into paths and commands.
 _FILE_LINE = re.compile(r"([0-9a-f]{64})\s+\d+\s+([A-Za-z0-9][\w.+~:-]*)", re.ASCII)
 _LARGEST_DSC = 4 << 20
@@ -43,11 +43,11 @@ def read_dsc(path: Path, shown: str | None = None) -> Dsc:
     stanza = _Stanza(_read_text(path, shown or str(path)), shown or str(path))
     return Dsc(
         stanza.matching("Source", PACKAGE_NAME),
-        stanza.matching("Version", _VERSION),
+        stanza.matching("Version", VERSION),
         tuple((stanza.get("Architecture") or "any").split()),
         stanza.files(),
         {field: stanza.relations(field) for field in DEPENDS_FIELDS},
-        tuple(relation for field in _CONFLICTS_FIELDS for relation in stanza.relations(field)),
+        tuple(relation for field in CONFLICTS_FIELDS for relation in stanza.relations(field)),
     )
 
 
@@ -67,7 +67,7 @@ def find_in_index(indexes: Sequence[Path], name: str, where: str) -> tuple[str, 
             kind="unknown-name",
             hint=_other_name(indexes, name),
         )
-    newest = max(found, key=lambda stanza: Version(stanza.matching("Version", _VERSION)))
+    newest = max(found, key=lambda stanza: Version(stanza.matching("Version", VERSION)))
     for file, sha256 in newest.files().items():
         if file.endswith(".dsc"):
             return f"{newest.matching('Directory', r'[!-~]+')}/{file}", sha256
