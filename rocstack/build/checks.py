@@ -28,7 +28,8 @@ def check_before_building(
 
 def _check_patches(workspace: Workspace, planner: Planner, buildable: ComponentBuild) -> None:
     spec = planner.spec(buildable, Plan({}, {}))
-    key = key_of([spec.inputs["source"], spec.inputs["patches"]])
+    placed = {folder: spec.inputs["extra source"][n] for n, folder in spec.recipe.placed.items()}
+    key = key_of([spec.inputs["source"], spec.inputs["patches"], *([placed] if placed else [])])
     passed = workspace.cache.path("patches", f"{key}.json")
     if read_record(passed) is not None:
         return

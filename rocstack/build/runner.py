@@ -17,6 +17,7 @@ from rocstack.diagnosis.failures import diagnose
 from rocstack.model import recipe as layout
 from rocstack.model.recipe import Step, parallelism_env, with_jobs
 from rocstack.sandbox.protocol import Job, Limits, Mount, Outcome, Root, Session
+from rocstack.sources.assembly import assembled_tree
 from rocstack.sources.submodules import empty_submodules
 from rocstack.store.records import read_record, write_record
 from rocstack.store.results import Measures
@@ -97,9 +98,12 @@ class Runner:
     def mounts(self, *, scratch_output: Path | None = None) -> list[Mount]:
         """With `scratch_output`, what is written to DESTDIR lands there, and the output stays."""
         recipe, sources, work = self._spec.recipe, self._sources, self._work
-        trees = {"src": (recipe.source, layout.SOURCE_DIR)}
+        trees = {"src": (self._source_tree(), layout.SOURCE_DIR)}
         for name, source in recipe.extra_sources.items():
-            trees[f"source-{name}"] = source, f"{layout.EXTRA_SOURCES_DIR}/{name}"
+            trees[f"source-{name}"] = (
+                sources.tree(source).path,
+                f"{layout.EXTRA_SOURCES_DIR}/{name}",
+            )
         for folder in (self.build_folder, self.installed, work / "patches"):
             if not folder.is_dir():
                 folder.mkdir(parents=True)
@@ -109,10 +113,7 @@ class Runner:
             Mount(self.build_folder, layout.BUILD_DIR, writable=True),
             Mount(self.installed, layout.DESTDIR, not scratch_output, scratch_output),
         ]
-        mounts += [
-            Mount(sources.tree(source).path, target, changes=work / name)
-            for name, (source, target) in trees.items()
-        ]
+        mounts += [Mount(*tree, changes=work / name) for name, tree in trees.items()]
         for number, content in enumerate(self._spec.patches):
             (patch := work / "patches" / str(number)).write_bytes(content)
             patch.chmod(0o644)
@@ -169,6 +170,9 @@ class Runner:
                     if failure := self._step(session, number, step, log, tracer, progress):
                         return failure
         return None
+
+    def _source_tree(self) -> Path:
+        return assembled_tree(self._machine.cache, self._sources, self._spec.recipe)
 
     def _state(self) -> dict[str, Any]:
         return read_record(self._work / "state.json") or {}
@@ -236,7 +240,7 @@ class Runner:
         """A full disk cuts the log short, so the file system is asked first."""
         if room < _FULL_BYTES:
             return disk_full([f"it ran out of space during {step.name}"])
-        absent = empty_submodules(self._sources.tree(self._spec.recipe.source).path)
+        absent = empty_submodules(self._source_tree())
         error = diagnose(step.name, outcome.status, outcome.stopped, lines, absent)
         is_plain = outcome.stopped or outcome.status == _COMMAND_NOT_FOUND
         if room < _NEARLY_FULL_BYTES and not is_plain:

@@ -11,6 +11,7 @@ from rocstack.catalog.files import CatalogFiles
 from rocstack.catalog.manifest import component_of, recipe_of
 from rocstack.catalog.shapes import Fields, Reading
 from rocstack.catalog.yaml_text import add_key, edit_list, flow_list, scalar, with_paths_from
+from rocstack.catalog.yaml_values import with_value
 from rocstack.model.derivation import Derivation
 from rocstack.model.recipe import recipe_for
 from rocstack.model.relations import Relation
@@ -35,7 +36,7 @@ def write_derived(files: CatalogFiles, stack: Stack, name: str, result: Derivati
     version, now = component.version, CatalogFiles(files.project)
     path = now.path("components", name)
     saved = read_text(path)
-    manifest = _parsed(saved.text, path)
+    manifest = now.with_shipped(parsed_manifest(saved.text, path), path)
     choices = _graph_entry(files, stack, name)
     then = component_of(name, files.read("components", name), version, choices, str)
     if version not in manifest.get("versions", {}) or _essence(then, stack) != _essence(
@@ -57,10 +58,13 @@ def write_derived(files: CatalogFiles, stack: Stack, name: str, result: Derivati
     tried: list[Item] = [*then.needs, *then.build_depends]
     unused = [item for item in tried if name_of(item) in result.unused]
     editor = _Editor(manifest, version, choices.get("features") or {}, unused, name_of)
-    text = editor.edited(saved.text, result)
-    if text == saved.text:
+    before = saved.text
+    if version not in (parsed_manifest(before, path).get("versions") or {}):
+        before = with_value(before, ("versions", version), {}, path)
+    text = editor.edited(before, result)
+    if text == before:
         return None
-    _require_no_damage(manifest, text, version, path, result)
+    _require_no_damage(now, manifest, text, version, path, result)
     target = (
         path if path.is_relative_to(files.project) else files.project / "components" / path.name
     )
@@ -112,20 +116,25 @@ class _Editor:
             text = self._with_feature(text, name, feature)
         return text
 
+    @property
+    def _has_one_recipe(self) -> bool:
+        return len(self.manifest["versions"]) == 1 and "extends" not in self.manifest
+
     def _stays(self, item: Item) -> bool:
         return item not in self.unused
 
     def _place(self, key: str) -> tuple[str, ...]:
         """A key at the top serves every version, and this result speaks for one."""
         versions = self.manifest["versions"]
-        in_version = key in versions[self.version] or len(versions) > 1
+        in_version = key in versions[self.version] or not self._has_one_recipe
         return ("versions", self.version) if in_version else ()
 
     def _with_feature(self, text: str, name: str, feature: Mapping[str, Any]) -> str:
         changing = [key for key in _LISTS if not all(map(self._stays, feature.get(key, ())))]
         in_version = ("versions", self.version)
-        is_own = name in (self.manifest["versions"][self.version].get("features") or {})
-        if is_own or len(self.manifest["versions"]) == 1:
+        written = parsed_manifest(text, Path())["versions"][self.version]
+        is_own = name in (written.get("features") or {})
+        if is_own or self._has_one_recipe:
             place = (*(in_version if is_own else ()), "features", name)
             for key in changing:
                 text = edit_list(text, place, key, feature[key], self._stays, ())
@@ -139,7 +148,7 @@ class _Editor:
             if staying := [str(item) for item in feature.get(key, ()) if self._stays(item)]:
                 fields[key] = flow_list(staying)
         copy = "{" + ", ".join(f"{key}: {value}" for key, value in fields.items()) + "}"
-        if "features" in _parsed(text, Path())["versions"][self.version]:
+        if "features" in written:
             return add_key(text, (*in_version, "features"), name, copy)
         return add_key(text, in_version, "features", f"{{{name}: {copy}}}")
 
@@ -156,7 +165,7 @@ def _essence(component: Component, stack: Stack) -> object:
     return recipe, component.build_conflicts
 
 
-def _parsed(text: str, path: Path) -> Fields:
+def parsed_manifest(text: str, path: Path) -> Fields:
     reading = Reading(str(path))
     manifest: Fields = reading.read(schema.MANIFEST, compose(text, str(path)), "the file")
     if reading.problems:
@@ -165,7 +174,7 @@ def _parsed(text: str, path: Path) -> Fields:
 
 
 def _require_no_damage(
-    old: Fields, text: str, version: str, path: Path, result: Derivation
+    files: CatalogFiles, old: Fields, text: str, version: str, path: Path, result: Derivation
 ) -> None:
     """The new text has to be a manifest, and to mean the same for every other version."""
 
@@ -174,7 +183,7 @@ def _require_no_damage(
         return [recipe_of(manifest, name) | {"versions": None} for name in names]
 
     try:
-        if others(_parsed(text, path)) == others(old):
+        if others(files.with_shipped(parsed_manifest(text, path), path)) == others(old):
             return
     except InputError:
         pass

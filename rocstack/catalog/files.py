@@ -7,6 +7,7 @@ from pathlib import Path
 
 from rocstack.catalog import schema
 from rocstack.catalog.document import compose, read_text
+from rocstack.catalog.extension import extended
 from rocstack.catalog.shapes import Fields, Reading
 from rocstack.util.errors import InputError, Location, did_you_mean
 
@@ -44,10 +45,31 @@ class CatalogFiles:
             ) from None
 
     def read(self, kind: str, name: str, location: Location | None = None) -> Fields:
-        fields, problems = self.read_leniently(kind, self.path(kind, name, location))
+        path = self.path(kind, name, location)
+        fields, problems = self.read_leniently(kind, path)
         if problems:
             raise problems[0]
-        return fields
+        return self.with_shipped(fields, path)
+
+    def with_shipped(self, fields: Fields, path: Path) -> Fields:
+        """What a file means: with `extends`, the shipped manifest of its name counts too."""
+        if "extends" not in fields:
+            return fields
+        name, manifests = path.stem.lower(), _listing(SHIPPED / "components")
+        if manifests.get(name, path) == path:
+            aliased = self._aliases.get(name)
+            raise InputError(
+                f"there is no shipped manifest '{name}' for this file to extend",
+                kind="unknown-name",
+                hint=f"name the file {aliased}.yaml"
+                if aliased
+                else f"remove 'extends', or rename the file: {did_you_mean(name, manifests)}",
+                location=fields.locations["extends"],
+            )
+        shipped, problems = self.read_leniently("components", manifests[name])
+        if problems:
+            raise problems[0]
+        return extended(shipped, fields)
 
     def read_leniently(self, kind: str, path: Path) -> tuple[Fields, list[InputError]]:
         if path not in self._documents:
@@ -61,11 +83,14 @@ class CatalogFiles:
 
     @cached_property
     def _aliases(self) -> dict[str, str]:
-        return {
-            str(alias): name
-            for name, path in self.paths("components").items()
-            for alias in self.read_leniently("components", path)[0].get("aliases") or ()
-        }
+        found: dict[str, str] = {}
+        shipped = _listing(SHIPPED / "components")
+        for name, path in self.paths("components").items():
+            extends = "extends" in self.read_leniently("components", path)[0]
+            for file in (shipped.get(name, path), path) if extends else (path,):
+                aliases = self.read_leniently("components", file)[0].get("aliases") or ()
+                found |= dict.fromkeys(map(str, aliases), name)
+        return found
 
 
 def _listing(folder: Path) -> dict[str, Path]:

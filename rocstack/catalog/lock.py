@@ -78,8 +78,12 @@ def named_sources(component: Component) -> dict[str, Source]:
 def pin_of(source: Source) -> dict[str, str]:
     if isinstance(source, Archive):
         return {"sha256": source.sha256}
-    if isinstance(source, GitSource):
-        pin = {"git": without_secrets(source.url), "ref": source.ref, "commit": source.commit}
+    if isinstance(source, GitSource) and not source.for_one_run:
+        pin = {
+            "git": source.written or without_secrets(source.url),
+            "ref": source.ref,
+            "commit": source.commit,
+        }
         return {name: value for name, value in pin.items() if value}
     return _LOCAL
 

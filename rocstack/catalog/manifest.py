@@ -1,10 +1,14 @@
 """From a manifest's fields to the component of one version."""
 
 import dataclasses
+import os
+import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from rocstack.catalog.extension import MERGED
+from rocstack.catalog.files import SHIPPED
 from rocstack.catalog.shapes import Fields, LocatedText
 from rocstack.model.stack import (
     Archive,
@@ -20,7 +24,6 @@ from rocstack.model.stack import (
 )
 from rocstack.util.errors import InputError, Location, did_you_mean
 
-_MERGED = ("cmake", "options", "env", "run-env", "extra-sources", "features")
 _SOURCE_KEYS = {
     "url": {"sha256", "tree"},
     "path": set(),
@@ -39,11 +42,16 @@ def pick_version(name: str, manifest: Fields, version: str | None, asked: Locati
         )
     if version is None and len(versions) == 1:
         return str(next(iter(versions)))
+    version = version or manifest.get("default-version")
     if version not in versions:
+        hint = "its manifest has " + ", ".join(versions)
+        file, shipped = manifest.location.file, SHIPPED / "components" / f"{name}.yaml"
+        if "extends" not in manifest and shipped.exists() and Path(file) != shipped:
+            hint += f"; to keep the shipped versions too, add 'extends: shipped' to {file}"
         raise InputError(
             f"'{name}' has no version '{version}'" if version else f"'{name}' needs a version",
             kind="unknown-name",
-            hint="its manifest has " + ", ".join(versions),
+            hint=hint,
             location=asked,
         )
     return str(version)
@@ -76,7 +84,6 @@ def component_of(
     """`choices` is the graph's entry; `canonical` resolves the name of another component."""
     recipe = recipe_of(manifest, version)
     here = manifest["versions"].locations[version]
-    folder = Path(here.file).parent
     if "source" not in recipe:
         raise InputError(
             f"version '{version}' has no source",
@@ -97,14 +104,17 @@ def component_of(
         if (key := attribute.name.replace("_", "-")) in recipe
     }
     gpu = recipe.get("gpu")
+    extras = {
+        key: each for key, each in recipe.get("extra-sources", {}).items() if each is not None
+    }
     converted: dict[str, Any] = {
-        "source": _source(recipe["source"], folder),
-        "extra_sources": {
-            key: _source(extra, folder)
-            for key, extra in recipe.get("extra-sources", {}).items()
-            if extra is not None
-        },
-        "patches": tuple(existing_file(patch, folder) for patch in recipe.get("patches", ())),
+        "source": _source(recipe["source"]),
+        "extra_sources": {key: _source(extra.without("into")) for key, extra in extras.items()},
+        "placed": _placed(extras),
+        "git_describe": str(recipe.get("git-describe", "")).removeprefix("~") or None,
+        "patches": tuple(
+            existing_file(patch, _folder_of(patch)) for patch in recipe.get("patches", ())
+        ),
         "wheels": tuple(
             Wheel(str(wheel["name"]), str(wheel["sha256"]), texts(wheel.get("url", ())))
             for wheel in recipe.get("wheels", ())
@@ -174,7 +184,7 @@ def _optional(value: str | None) -> str | None:
 def _overlay(base: Mapping[str, Any], override: Mapping[str, Any]) -> dict[str, Any]:
     merged = dict(base)
     for key, value in override.items():
-        both = key in _MERGED and isinstance(value, dict) and isinstance(base.get(key), dict)
+        both = key in MERGED and isinstance(value, dict) and isinstance(base.get(key), dict)
         merged[key] = _overlay(base[key], value) if both else value
     return merged
 
@@ -197,7 +207,28 @@ def _apply_features(recipe: dict[str, Any], chosen: Fields) -> dict[str, str]:
     return switches
 
 
-def _source(fields: Fields, folder: Path) -> Source:
+def _folder_of(written: LocatedText) -> Path:
+    """A path is relative to the file that names it, and a component may have two."""
+    return Path(written.location.file).parent
+
+
+def _resolved(written: LocatedText) -> Path:
+    return (_folder_of(written) / os.path.expanduser(written)).resolve()
+
+
+def _placed(extras: Mapping[str, Fields]) -> dict[str, str]:
+    owners: dict[str, str] = {}
+    for name, extra in extras.items():
+        if "into" in extra and owners.setdefault(os.path.normpath(extra["into"]), name) != name:
+            raise InputError(
+                f"two extra sources go into '{extra['into']}'",
+                hint="give each a folder of its own",
+                location=extra.locations["into"],
+            )
+    return {name: folder for folder, name in owners.items()}
+
+
+def _source(fields: Fields) -> Source:
     kinds = [kind for kind in _SOURCE_KEYS if fields.get(kind)]
     if len(kinds) != 1:
         raise InputError(
@@ -212,14 +243,16 @@ def _source(fields: Fields, folder: Path) -> Source:
             location=fields.locations[stray],
         )
     if "path" in fields:
-        return LocalSource((folder / Path(fields["path"]).expanduser()).resolve())
+        return LocalSource(_resolved(fields["path"]))
     if "git" in fields:
+        is_relative = fields["git"].startswith((".", "~")) or not re.search("^/|:", fields["git"])
         return GitSource(
-            str(fields["git"]),
+            str(_resolved(fields["git"]) if is_relative else fields["git"]),
             _optional(fields.get("commit")),
             _optional(fields.get("ref")),
             texts(fields.get("sparse", ())),
             fields.get("submodules", False),
+            str(fields["git"]) if is_relative else None,
         )
     if "sha256" not in fields:
         raise InputError(

@@ -65,6 +65,12 @@ _SOURCE = Record(
     }
 )
 
+_FOLDER = Text(
+    r"(?!/)(?![./]*$)(?!(.*/)?\.(\.|git)(/|$))[^\n]+",
+    "a folder inside the source, such as third_party/json",
+)
+GIT_DESCRIBE_PATTERN = r"(?!.*(\.\.|/[/.]|\.lock(/|$)|[/.]$))\w[\w.+/@-]{0,199}"
+
 _RECIPE: dict[str, Shape] = {
     "summary": _LINE,
     "homepage": _URL,
@@ -72,7 +78,10 @@ _RECIPE: dict[str, Shape] = {
     "aliases": ListOf(_NAME),
     "architecture": Choice(("any", "all")),
     "source": _SOURCE,
-    "extra-sources": MapOf(_NAME, _SOURCE, removable=True),
+    "extra-sources": MapOf(_NAME, Record({**_SOURCE.keys, "into": _FOLDER}), removable=True),
+    "git-describe": Text(
+        f"{GIT_DESCRIBE_PATTERN}|~|", "a tag such as rocm-6.4.3, or one like 2.0-5-g1a2b3c4"
+    ),
     "stand-in": _LINE,
     "patches": ListOf(_PATH),
     "wheels": ListOf(
@@ -123,7 +132,12 @@ _RECIPE: dict[str, Shape] = {
 }
 
 MANIFEST = Record(
-    {"schema": _SchemaVersion(), **_RECIPE, "versions": MapOf(_VERSION, Record(_RECIPE))},
+    {
+        "schema": _SchemaVersion(),
+        "extends": Choice(("shipped",)),
+        **_RECIPE,
+        "versions": MapOf(_VERSION, Record(_RECIPE)),
+    },
     required=("schema",),
 )
 

@@ -27,6 +27,19 @@ class Fields(dict[str, Any]):
         self.location = location
         self.locations: dict[str, Location] = {}
 
+    def updated(self, values: Mapping[str, Any]) -> "Fields":
+        """A copy with these values."""
+        copy = Fields(self.location)
+        copy.update({**self, **values})
+        copy.locations = dict.fromkeys(values, self.location) | self.locations
+        return copy
+
+    def without(self, *keys: str) -> "Fields":
+        copy = self.updated({})
+        for key in keys:
+            copy.pop(key, None)
+        return copy
+
 
 @dataclass
 class Reading:

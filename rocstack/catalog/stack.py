@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
-from os import PathLike
+from dataclasses import dataclass, field
+from os import PathLike, fspath
 from pathlib import Path
 from typing import Self
 
@@ -13,13 +13,15 @@ from rocstack.catalog.manifest import (
     debian_names,
     existing_file,
     pick_version,
+    recipe_of,
     text_map,
     texts,
 )
+from rocstack.catalog.overrides import with_features, with_options, with_source
 from rocstack.catalog.schema import PREFIX_PATTERN
 from rocstack.catalog.shapes import Fields, LocatedText
 from rocstack.model.relations import Relation
-from rocstack.model.stack import Component, Container, LocalSource, Provided, Repository, Stack
+from rocstack.model.stack import Component, Container, Provided, Repository, Stack
 from rocstack.util.errors import InputError, Location, did_you_mean
 
 DEFAULT_GRAPH = "trixie"
@@ -32,9 +34,13 @@ class Choices:
     container: str | None = None
     build: tuple[str, ...] = ()
     provide: tuple[str, ...] = ()
-    sources: Mapping[str, Path] = field(default_factory=dict)
+    sources: Mapping[str, str] = field(default_factory=dict)
     gpu: tuple[str, ...] = ()
     prefix: str | None = None
+    # CMake options, by component.
+    options: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    # Whether a revision in `sources` has to be found without the network.
+    offline: bool = False
 
     @classmethod
     def given(
@@ -51,7 +57,7 @@ class Choices:
             container,
             split_words(build),
             split_words(provide),
-            {name.lower(): Path(path).expanduser() for name, path in sources.items()},
+            {name.lower(): fspath(path) for name, path in sources.items()},
             tuple(target.lower() for target in split_words(gpu)),
             _prefix_choice(prefix),
         )
@@ -118,7 +124,7 @@ def load_stack(
     for target, path in choices.sources.items():
         member, _, extra = target.partition("/")
         member = stack.canonical(member)
-        nodes[member] = _with_local_source(nodes[member], extra, path)
+        nodes[member] = with_source(nodes[member], extra, str(path), offline=choices.offline)
     return stack
 
 
@@ -128,6 +134,7 @@ class _Resolver:
     def __init__(self, files: CatalogFiles, graph: str, listed: Fields, choices: Choices) -> None:
         self.files = files
         self.graph = graph
+        self.options = choices.options
         self.entries: dict[str, Fields] = {}
         for written, entry in listed.items():
             name = files.component_name(written)
@@ -143,12 +150,21 @@ class _Resolver:
                 raise InputError(f"'{name}' is given to both --build and --provide")
 
     def node(self, name: str) -> Component | Provided:
-        entry = self.entries[name]
+        entry, options = self.entries[name], self.options.get(name)
         if self.origins.get(name, entry.get("from")) == "distro":
+            if options:
+                raise InputError(
+                    f"'{name}' is provided by the distribution, so -D cannot reach it",
+                    kind="usage",
+                    hint=f"add --build {name}",
+                )
             return self._provided(name, entry)
         manifest = self.files.read("components", name, entry.location)
         version = pick_version(name, manifest, entry.get("version"), entry.location)
-        return component_of(name, manifest, version, entry, self._member)
+        if options:
+            entry = with_features(entry, recipe_of(manifest, version).get("features", {}), options)
+        component = component_of(name, manifest, version, entry, self._member)
+        return with_options(component, options) if options else component
 
     def _member(self, written: LocatedText | str) -> str:
         name = written.lower()
@@ -181,27 +197,6 @@ class _Resolver:
             manifest.get("summary", ""),
             text_map(entry.get("env", {})),
         )
-
-
-def _with_local_source(node: Component | Provided, extra: str, path: Path) -> Component:
-    if isinstance(node, Provided):
-        raise InputError(
-            f"'{node.name}' is provided by the distribution, so it has no source to replace",
-            hint=f"add --build {node.name}",
-        )
-    if not path.exists():
-        raise InputError(f"--source {node.name}: there is no {path}")
-    if extra and extra not in node.extra_sources:
-        raise InputError(
-            f"'{node.name}' has no extra source '{extra}'",
-            hint=did_you_mean(extra, node.extra_sources),
-        )
-    local = LocalSource(path.resolve())
-    note = f"{extra or 'the source'} replaced by a local copy"
-    node = replace(node, stand_in=f"{node.stand_in}; {note}" if node.stand_in else note)
-    if extra:
-        return replace(node, extra_sources={**node.extra_sources, extra: local})
-    return replace(node, source=local)
 
 
 def split_words(texts: str | Iterable[str]) -> tuple[str, ...]:

@@ -1,16 +1,15 @@
 """The options of commands that take a source with no manifest."""
 
 import functools
-import re
 from typing import Any
 
 import click
 
+from rocstack.cli.definitions import unscoped
 from rocstack.cli.options import Command, chosen_graph
 from rocstack.derive.bare import BareChoices
 from rocstack.model.relations import parse_relations
 from rocstack.model.stack import Stack
-from rocstack.util.errors import InputError
 
 _OPTIONS = (
     click.option(
@@ -26,9 +25,6 @@ _OPTIONS = (
         metavar="DIR",
         help="The folder in that source to build.",
     ),
-    click.option(
-        "-D", "definitions", metavar="NAME=VALUE", multiple=True, help="A CMake option for it."
-    ),
 )
 
 
@@ -40,7 +36,7 @@ def bare_options(command: Command) -> Command:
         choices = BareChoices(
             parse_relations(",".join(given.pop("candidates"))),
             given.pop("source_dir"),
-            dict(map(_definition, given.pop("definitions"))),
+            unscoped(given["define"]),
         )
         return command(bare=choices, **given)
 
@@ -57,9 +53,3 @@ def surroundings(stack: Stack) -> Stack:
         return stack
     targets = stack.gpu if given["gpu"] else ()
     return Stack("bare", stack.container, {}, prefix=stack.prefix, gpu=targets)
-
-
-def _definition(text: str) -> tuple[str, str]:
-    if not (match := re.fullmatch(r"([\w.+:-]+)=(.*)", text)):
-        raise InputError(f"-D cannot be {text!r}", kind="usage", hint="write -D NAME=VALUE")
-    return match[1], match[2]

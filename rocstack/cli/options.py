@@ -1,7 +1,8 @@
 """Options that several commands share."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ import click
 
 from rocstack.catalog.files import CatalogFiles
 from rocstack.catalog.stack import DEFAULT_GRAPH, Choices, load_stack
+from rocstack.cli.definitions import by_component
 from rocstack.cli.output import remember
 from rocstack.cli.shared_option import RARE, STACK, shared_option
 from rocstack.cli.shared_option import Command as Command
@@ -97,7 +99,16 @@ _STACK_OPTIONS = (
         "--source",
         metavar="NAME[/EXTRA]=PATH",
         multiple=True,
-        help="Use a local folder or tarball as a component's source, or as an extra source.",
+        help="Use this folder or tarball as a component's source, or as an extra source. "
+        "REPO@REV takes a commit, a branch or a tag from a checkout or a URL.",
+    ),
+    shared_option(
+        STACK,
+        "-D",
+        "--define",
+        metavar="NAME=VALUE",
+        multiple=True,
+        help="A CMake option for this run, for all that is named, or as COMPONENT/NAME=VALUE.",
     ),
     shared_option(STACK, "--gpu", metavar="TARGETS", help="GPU targets, such as gfx90c,gfx942."),
     shared_option(
@@ -120,12 +131,25 @@ def stack_options(command: Command) -> Command:
             given.pop("gpu") or (),
             given.pop("prefix"),
         )
+        choices = replace(choices, offline=given.get("offline", False))
+        if defined := given.pop("define"):
+            plain = load_stack(catalog_files(), graph, replace(choices, sources={}))
+            choices = replace(choices, options=by_component(plain, defined, _named(plain, given)))
         return command(stack=load_stack(catalog_files(), graph, choices), **given)
 
     decorated: Command = with_stack
     for option in reversed(_STACK_OPTIONS):
         decorated = option(decorated)
     return decorated
+
+
+def _named(stack: Stack, given: Mapping[str, Any]) -> list[str] | None:
+    """The components that a command is about. None if it is about something else, like a path."""
+    names = [given["name"]] if given.get("name") else given.get("names", ())
+    try:
+        return None if given.get("source_package") else list(map(stack.canonical, names))
+    except InputError:
+        return None
 
 
 def repeated_options(*names: str) -> list[str]:
@@ -148,5 +172,7 @@ def selected(stack: Stack, names: tuple[str, ...]) -> list[str]:
 def _source_choice(text: str) -> tuple[str, str]:
     name, _, path = text.partition("=")
     if not name or not path:
-        raise InputError(f"--source cannot be {text!r}", kind="usage", hint="write NAME=PATH")
+        raise InputError(
+            f"--source cannot be {text!r}", kind="usage", hint="write NAME=PATH or NAME=REPO@REV"
+        )
     return name, path

@@ -11,7 +11,8 @@ from rocstack.build.executor import PackageRequest, RunRequest
 from rocstack.build.machine import Machine
 from rocstack.build.spec import BuildSpec
 from rocstack.distro.plan import LocalPackage, Plan
-from rocstack.model.stack import Archive, Container, LocalSource, Source
+from rocstack.model.stack import Archive, Container, GitSource, LocalSource, Source
+from rocstack.sources.git import is_local
 from rocstack.store.integrity import package_damage
 from rocstack.util.errors import MachineError
 from rocstack.util.files import sha256_of
@@ -140,5 +141,6 @@ def _local_sources(spec: BuildSpec) -> Iterator[tuple[Source, str]]:
     extras = [(source, identities[name]) for name, source in spec.recipe.extra_sources.items()]
     for source, identity in [(spec.recipe.source, spec.inputs["source"]), *extras]:
         is_file = isinstance(source, Archive) and all(p.startswith("file:") for p in source.places)
-        if is_file or isinstance(source, LocalSource):
+        is_checkout = isinstance(source, GitSource) and is_local(source.url)
+        if is_file or is_checkout or isinstance(source, LocalSource):
             yield source, identity

@@ -13,9 +13,11 @@ from rocstack.derive.stack import StackDeriver
 from rocstack.export.debian_folder import Export, binary_names, source_name
 from rocstack.export.source_package import Upstream, make_source_package
 from rocstack.model.derivation import Derivation
+from rocstack.model.recipe import recipe_for
 from rocstack.model.relations import Relation, parse_relations
 from rocstack.model.requirements import relations_on
 from rocstack.model.stack import Archive, Component, LocalSource, Source, Stack
+from rocstack.sources.assembly import assembled_tree
 from rocstack.util.errors import InputError, RocstackError
 
 
@@ -40,6 +42,9 @@ def export_debian(
         export = _export_of(builder, component, derivation, maintainer)
         workspace.reporter.working(component.name, "making the source package")
         main = _upstream(builder, component.source)
+        if (recipe := recipe_for(component, stack)).additions:
+            sources = workspace.sources(stack.container)
+            main = Upstream(assembled_tree(workspace.cache, sources, recipe), None)
         extras = {name: _upstream(builder, s) for name, s in component.extra_sources.items()}
         with workspace.cache.scratch() as work:
             root = builder.roots.base.root

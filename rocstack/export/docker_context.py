@@ -10,8 +10,10 @@ from rocstack.build.workspace import Workspace
 from rocstack.distro import apt_access
 from rocstack.distro.adoption import ADOPT_IMAGE
 from rocstack.export.dockerfile import BASE_FOLDER, dockerfile, source_places, stages
+from rocstack.model.recipe import SOURCE_DIR, recipe_for
 from rocstack.model.stack import Component, Container, Stack
 from rocstack.sandbox.protocol import BASE_ENV
+from rocstack.sources.assembly import assembled_tree
 from rocstack.util.errors import InputError
 from rocstack.util.files import remove_tree
 
@@ -66,8 +68,10 @@ def write_context(workspace: Workspace, stack: Stack, component: Component, fold
 
 def _write_inputs(workspace: Workspace, stack: Stack, component: Component, context: Path) -> None:
     sources = workspace.sources(stack.container)
-    for place, (source, _) in source_places(component).items():
-        shutil.copytree(sources.tree(source).path, context / place, symlinks=True)
+    main = assembled_tree(workspace.cache, sources, recipe_for(component, stack))
+    for place, (source, inside) in source_places(component).items():
+        tree = main if inside == SOURCE_DIR else sources.tree(source).path
+        shutil.copytree(tree, context / place, symlinks=True)
     own = context / "components" / component.name
     for number, patch in enumerate(component.patches):
         (own / "patches").mkdir(exist_ok=True)

@@ -50,6 +50,15 @@ class Recipe:
     # How many steps must be done before an interrupted build can go on. None if it never can.
     resume_after: int | None = None
     memory_per_job: int | None = None
+    # As in a `Component`.
+    placed: Mapping[str, str] = field(default_factory=dict)
+    git_describe: str | None = None
+
+    @property
+    def additions(self) -> dict[str, object]:
+        """What the source folder gets beyond the source, for keys. Most recipes have none."""
+        both = {"folder of extra source": dict(self.placed), "git describe": self.git_describe}
+        return {name: value for name, value in both.items() if value}
 
     def inputs(
         self, identity: Callable[[Source], str], digest: Callable[[Path], str]
@@ -66,6 +75,7 @@ class Recipe:
             "with DESTDIR": [title for title, step in steps.items() if step.installs],
             "variable": dict(self.env),
             "artifacts": list(self.artifacts),
+            **self.additions,
         }
 
 
@@ -87,6 +97,8 @@ def recipe_for(component: Component, stack: Stack) -> Recipe:
         # Patches and configure must not be left half-done.
         resume_after=len(patching) + bool(component.cmake) if component.resume else None,
         memory_per_job=component.memory_per_job,
+        placed=component.placed,
+        git_describe=component.git_describe,
     )
 
 

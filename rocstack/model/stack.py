@@ -34,6 +34,10 @@ class GitSource:
     ref: str | None = None
     sparse: tuple[str, ...] = ()
     submodules: bool = False
+    # A relative path as the manifest has it, which is the same in every checkout of the project.
+    written: str | None = None
+    # From `--source`. Like a local source, it is no concern of the lock's.
+    for_one_run: bool = False
 
 
 Source = Archive | LocalSource | GitSource
@@ -123,6 +127,10 @@ class Component:
     # Why the source is not the real one, where it is not.
     stand_in: str | None = None
     location: Location | None = None
+    # By the name of an extra source, the folder of the main one into which it goes.
+    placed: Mapping[str, str] = field(default_factory=dict)
+    # What `git describe` prints in the source folder.
+    git_describe: str | None = None
 
     @property
     def package(self) -> str:

@@ -14,6 +14,7 @@ from rocstack.cli.options import (
     catalog_files,
     complete_component,
     json_option,
+    repeated_options,
     selected,
     stack_options,
 )
@@ -78,9 +79,15 @@ def command(
             kind="usage",
             hint="'rocstack new NAME PATH' writes a manifest",
         )
-    if not target and bare != BareChoices():
+    if write and repeated_options("define"):
         raise InputError(
-            "--candidates, --source-dir and -D are for a PATH",
+            "--write would store lists that hold only with -D",
+            kind="usage",
+            hint="put the option into the manifest or the graph, or leave out --write",
+        )
+    if not target and (bare.candidates or bare.source_dir is not None):
+        raise InputError(
+            "--candidates and --subdir are for a PATH",
             kind="usage",
             hint="a component's manifest holds these; write ./NAME to mean a folder",
         )

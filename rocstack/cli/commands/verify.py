@@ -104,7 +104,7 @@ def _touched(stack: Stack, since: str, wanted: list[str]) -> dict[str, str]:
 def _wording(stack: Stack) -> Wording:
     project = click.get_current_context().find_root().params["project"]
     after = [] if stack.name == DEFAULT_GRAPH else ["--graph", stack.name]
-    after += repeated_options("container", "gpu", "prefix", "build", "provide", "source")
+    after += repeated_options("container", "gpu", "prefix", "build", "provide", "source", "define")
     return Wording(stack, [] if project == Path() else ["-C", str(project)], after)
 
 

@@ -1,0 +1,70 @@
+"""-D for one run, and a project's manifest that extends a shipped one."""
+
+import json
+
+import pytest
+from support.cli import write_files
+
+from rocstack import api
+from rocstack.catalog.check import find_problems
+from rocstack.catalog.files import CatalogFiles
+from rocstack.cli import main
+from rocstack.util.errors import InputError
+
+LIBRARIES = ("--graph", "trixie-libraries")
+
+
+def test_a_definition_reaches_the_named_component_and_switches_its_feature(capsys):
+    definitions = ["-DBUILD_TEST:BOOL=on", "-D", "BUILD_HIPRAND=a=b", "-D", "amdsmi/OTHER=1"]
+    assert main.run(["show", "rocRAND", *LIBRARIES, *definitions, "--json"]) == 0
+    shown = json.loads(capsys.readouterr().out)
+    options = [word for word in shown["commands"][0].split() if word.startswith(("-DBUILD", "-DO"))]
+    assert options[1:] == ["-DBUILD_HIPRAND=a=b", "-DBUILD_TEST:BOOL=on"]
+    assert "libgtest-dev" in shown["build_depends"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        ("build rocrand -D X", "write -D NAME=VALUE"),
+        ("build rocblas -D X=1", "add --build rocblas"),
+        ("build rocrand -D rocrnd/X=1", "did you mean 'rocrand'"),
+        ("package rocrand -D AMDGPU_TARGETS=gfx900 --format tar --output .", "use --gpu"),
+        ("derive rocrand --write -D X=1", "hold only with -D"),
+    ],
+)
+def test_a_definition_that_cannot_take_effect_is_refused(arguments, said, capsys):
+    assert main.run([*arguments.split(), *LIBRARIES]) == 2
+    assert said in capsys.readouterr().err
+
+
+def test_an_extension_adds_to_a_shipped_manifest_and_the_shipped_graphs_still_load(tmp_path):
+    extension = """
+        schema: 1
+        extends: shipped
+        cmake: {options: {MINE: ON}}
+        patches: [mine.patch]
+        versions:
+          "99": {source: {path: ..}}
+        """
+    files = {"components/rocr-runtime.yaml": extension, "components/mine.patch": ""}
+    shipped = api.load("sid", tmp_path).nodes["rocr-runtime"]
+    stack = api.load("sid", write_files(tmp_path, files))
+    own = stack.nodes[stack.canonical("rocr")]
+    assert own.cmake.options == {**shipped.cmake.options, "MINE": "ON"}
+    assert shipped.patches and own.patches == (*shipped.patches, tmp_path / "components/mine.patch")
+    assert (own.source, own.build_depends) == (shipped.source, shipped.build_depends)
+    assert find_problems(CatalogFiles(tmp_path)) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message", "hint"),
+    [
+        ("rocr", "extends: shipped", "rocr.yaml:2: there is no shipped", "rocr-runtime.yaml"),
+        ("rocr-runtime", "versions: {1: {source: {path: .}}}", "no version", "extends: shipped"),
+    ],
+)
+def test_a_manifest_that_should_extend_another_is_told_how(tmp_path, name, text, message, hint):
+    write_files(tmp_path, {f"components/{name}.yaml": f"schema: 1\n{text}\n"})
+    problem = find_problems(CatalogFiles(tmp_path), ["trixie"])[0]
+    assert isinstance(problem, InputError) and message in str(problem) and hint in problem.hint
