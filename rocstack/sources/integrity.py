@@ -46,7 +46,7 @@ def _digest_of_download(cache: Cache, key: str) -> str | None:
         return None
     with cache.scratch() as scratch:
         try:
-            unpack(archive, scratch / "tree", key)
+            unpack(archive, scratch / "tree", key, verbatim=True)
         except InputError:
             return None
         return tree_digest(scratch / "tree")

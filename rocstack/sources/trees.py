@@ -23,7 +23,7 @@ from rocstack.store.cache import Cache
 from rocstack.store.records import read_record, write_record
 from rocstack.store.survey import mark_used
 from rocstack.util.errors import InputError, MachineError
-from rocstack.util.files import sha256_of
+from rocstack.util.files import remove_tree, sha256_of
 from rocstack.util.http import file_name
 from rocstack.util.reporter import Reporter
 
@@ -88,7 +88,9 @@ class Sources:
                 return
             with self._cache.publishing("sources", identity) as folder:
                 archive(folder / "archive")
-                epoch = self._unpack(folder / "archive", folder / "tree", _name(source))
+                epoch = self._unpack(
+                    folder / "archive", folder / "tree", _name(source), verbatim=True
+                )
                 (folder / "archive").unlink()
                 self._describe(folder, epoch, _name(source))
 
@@ -192,8 +194,9 @@ class Sources:
         if not source.tree:
             return self._unpack(archive, target, name)
         with self._cache.scratch() as scratch:
-            self._unpack(archive, scratch / "tree", name)
-            if (digest := tree_digest(scratch / "tree")) != source.tree.lower():
+            if (
+                digest := self._unpack_as(source.tree, archive, scratch, name)
+            ) != source.tree.lower():
                 raise WrongChecksum(
                     f"{name} has the right sha256 but the wrong tree digest: "
                     f"expected {source.tree}, got {digest}",
@@ -209,10 +212,9 @@ class Sources:
         def is_same_tree(archive: Path) -> bool:
             with self._cache.scratch() as scratch:
                 try:
-                    self._unpack(archive, scratch / "tree", name)
+                    digests.append(self._unpack_as(expected, archive, scratch, name))
                 except InputError:
                     return False
-                digests.append(tree_digest(scratch / "tree"))
             return digests[-1] == expected
 
         # A new wrapper lies under its own digest; this note finds it again, also offline.
@@ -240,11 +242,21 @@ class Sources:
             # The downloader notes it, and goes on to the source's other places.
             yield partial(_raise, error)
 
-    def _unpack(self, archive: Path, target: Path, name: str) -> int:
+    def _unpack_as(self, expected: str, archive: Path, scratch: Path, name: str) -> str:
+        """Make `scratch/tree`, and return its digest. A recorded one may cover a Mac's files."""
+        self._unpack(archive, tree := scratch / "tree", name)
+        if (digest := tree_digest(tree)) == expected.lower() or not expected:
+            return digest
+        remove_tree(tree)
+        self._unpack(archive, tree, name, verbatim=True)
+        return expected.lower() if tree_digest(tree) == expected.lower() else digest
+
+    def _unpack(self, archive: Path, target: Path, name: str, *, verbatim: bool = False) -> int:
         from rocstack.util.unpack import unpack
 
         self._reporter.working(name, "unpacking")
-        return unpack(archive, target, name, partial(self._downloader.show_progress, name))
+        progress = partial(self._downloader.show_progress, name)
+        return unpack(archive, target, name, progress, verbatim=verbatim)
 
 
 def _raise(error: MachineError) -> str:

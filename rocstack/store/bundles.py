@@ -50,7 +50,7 @@ def extract(bundle: Path, target: Path) -> None:
     """Create `target`, which may be an empty folder, or raise InputError."""
     draft = bundle.with_name(f"{bundle.name}.unpacked")
     try:
-        unpack(bundle, draft, "the bundle")
+        unpack(bundle, draft, "the bundle", verbatim=True)
         record = read_record(draft / _MODES) if is_plain(draft / _MODES) else None
         modes = (record or {}).get("modes")
         if not isinstance(modes, dict) or not is_plain(draft / _ENTRY, folder=True):

@@ -127,9 +127,12 @@ class TreeWriter:
         self._make_folder(path.rpartition("/")[0])
         self._links.pop(path, None)
         if path in self._files:
-            self._files.remove(path)
-            os.unlink(f"{self._top}/{path}")
+            self._remove(path)
         return path
+
+    def _remove(self, path: str) -> None:
+        self._files.remove(path)
+        os.unlink(f"{self._top}/{path}")
 
     def _make_folder(self, path: str) -> None:
         if path in self._folders:

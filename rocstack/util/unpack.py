@@ -1,7 +1,6 @@
 """Unpacking tar and zip archives, which are recognised by content and never trusted."""
 
 import bz2
-import calendar
 import errno
 import gzip
 import io
@@ -16,6 +15,7 @@ from pathlib import Path
 from typing import IO, cast
 
 from rocstack.util.errors import InputError
+from rocstack.util.foreign_archives import TidyWriter, is_from_mac, meant_name, zip_time
 from rocstack.util.http import is_web_page
 from rocstack.util.tree_writer import Readable, TreeWriter, limit_error
 
@@ -24,14 +24,22 @@ _MAX_PADDING = 16 << 20
 
 
 def unpack(
-    archive: Path, target: Path, name: str, progress: Callable[[int, int], None] | None = None
+    archive: Path,
+    target: Path,
+    name: str,
+    progress: Callable[[int, int], None] | None = None,
+    *,
+    verbatim: bool = False,
 ) -> int:
-    """Create `target` from `archive`, less a single top folder. Returns the newest file's time."""
+    """Create `target` from `archive`, less a single top folder. Returns the newest file's time.
+
+    Unless `verbatim`, an archive from macOS or Windows gives the tree that was packed there.
+    """
     import zstandard
 
     size = archive.stat().st_size
     draft = target.with_name(f"{target.name}.draft")
-    writer = TreeWriter(draft, name, size)
+    writer = (TreeWriter if verbatim else TidyWriter)(draft, name, size)
     with archive.open("rb") as stream:
 
         def report() -> None:
@@ -40,7 +48,7 @@ def unpack(
 
         try:
             if stream.peek(4).startswith((b"PK\3\4", b"PK\5\6")):
-                _unpack_zip(stream, writer, report)
+                _unpack_zip(stream, writer, report, verbatim)
             else:
                 _unpack_tar(_decompressed(stream), writer, report)
             epoch = writer.finish()
@@ -158,22 +166,25 @@ def _unpack_tar(source: Readable, writer: TreeWriter, report: Callable[[], None]
     source.read(_MAX_PADDING)  # The compressors check their own sums at the very end.
 
 
-def _unpack_zip(stream: IO[bytes], writer: TreeWriter, report: Callable[[], None]) -> None:
+def _unpack_zip(
+    stream: IO[bytes], writer: TreeWriter, report: Callable[[], None], verbatim: bool
+) -> None:
     with zipfile.ZipFile(stream) as archive:
+        from_mac = is_from_mac(archive)
         for count, entry in enumerate(archive.infolist()):
-            name, mode = entry.filename, entry.external_attr >> 16
+            name = entry.filename if verbatim else meant_name(entry, from_mac=from_mac)
+            mode = entry.external_attr >> 16
             # zipfile puts no bound on the memory that the other methods take.
             if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                 raise writer.refusal(name, "is packed with another method than deflate")
-            if entry.is_dir():
+            if name.endswith("/"):
                 writer.folder(name)
                 continue
             with archive.open(entry) as content:
                 if stat.S_ISLNK(mode):
                     writer.symlink(name, os.fsdecode(content.read(4096)))
                 elif stat.S_IFMT(mode) in (0, stat.S_IFREG):
-                    mtime = calendar.timegm(entry.date_time)
-                    writer.file(name, content, entry.file_size, mode, mtime)
+                    writer.file(name, content, entry.file_size, mode, zip_time(entry))
                 else:
                     raise writer.refusal(name, "is a device or another special file")
             if count % 500 == 0:
