@@ -102,7 +102,7 @@ def _shared_cache(settings: Settings, cache: Cache, reporter: Reporter) -> "Shar
     from rocstack.store.remote import HttpRemote, open_remote
     from rocstack.store.shared import SharedCache
 
-    remote = open_remote(settings.shared_cache, create=settings.push)
+    remote = open_remote(settings.shared_cache, create=settings.push, check=cache.raise_if_aborted)
     if settings.offline and isinstance(remote, HttpRemote) and not settings.push:
         return None
     return SharedCache(remote, cache, reporter, push=settings.push)

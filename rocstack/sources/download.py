@@ -53,7 +53,7 @@ class Downloader:
         self._cache = cache
         self._reporter = reporter
         self._offline = offline
-        self._client = Client()
+        self._client = Client(check=cache.raise_if_aborted)
 
     def show_progress(self, name: str, done: int, total: int | None) -> None:
         """Also the point at which an interrupted run leaves a long transfer."""

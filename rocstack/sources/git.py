@@ -27,7 +27,7 @@ _SETTINGS = (
     "submodule.recurse=false",
     "gc.auto=0",
     "maintenance.auto=false",
-    "http.lowSpeedLimit=1",
+    "http.lowSpeedLimit=100",
     "http.lowSpeedTime=300",
 )
 # Files come out as committed: no filter program (LFS among them), no conversion.

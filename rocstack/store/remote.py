@@ -4,6 +4,7 @@ import os
 import re
 import secrets
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 from typing import Protocol
 from urllib.parse import unquote
@@ -32,9 +33,12 @@ class Remote(Protocol):
         """Readers see the old file or the new one, never a part."""
 
 
-def open_remote(location: str, *, create: bool = False) -> Remote:
+def open_remote(
+    location: str, *, create: bool = False, check: Callable[[], None] = lambda: None
+) -> Remote:
+    """`check` may raise to end the wait for a server."""
     if re.match(r"(?i)https?://", location):
-        return HttpRemote(location)
+        return HttpRemote(location, check)
     if location.startswith("file://"):
         location = unquote(location.removeprefix("file://"))
     elif scheme := re.match(r"(\w+)://", location):
@@ -83,7 +87,7 @@ class FolderRemote:
 class HttpRemote:
     """A shared cache on a server that takes GET and PUT."""
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, check: Callable[[], None] = lambda: None) -> None:
         if re.match(r"\w+://[^/]*@", url) or re.search(r"[?#]", url):
             raise InputError(
                 "the shared cache's URL holds a login or a query, which logs would show",
@@ -94,7 +98,7 @@ class HttpRemote:
         if not re.fullmatch(r"[!-~]*", token):
             raise InputError(f"{TOKEN_VARIABLE} holds a space or a character beyond ASCII")
         self.location = url.rstrip("/")
-        self._client = Client(token or None)
+        self._client = Client(token or None, check)
 
     def get(self, name: str, target: Path) -> str | None:
         try:

@@ -1,15 +1,17 @@
 """Copying one URL to one file. Only faults that may pass are tried again."""
 
 import hashlib
+import os
 import re
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import IO, TYPE_CHECKING, Literal, TypeVar
 from urllib.parse import unquote
 
 from rocstack import __version__
+from rocstack.util.background import in_background
 from rocstack.util.errors import InputError
 
 if TYPE_CHECKING:
@@ -21,7 +23,10 @@ FIRST_PAUSE = 0.5
 LONGEST_PAUSE = 60.0
 TIMEOUTS = (15.0, 60.0)  # to connect, and between two reads
 MAX_DOWNLOAD_BYTES = 16 << 30
+_CHECK_SECONDS = 0.25
 _CHUNK = 1 << 18
+# A server that does not send this much within both timeouts together is given up.
+_LEAST_BYTES = 16 << 10
 
 T = TypeVar("T")
 Progress = Callable[[int, int | None], None]
@@ -68,10 +73,12 @@ class Client:
     """An HTTP client.
 
     It keeps one connection pool a thread. A `token` does not follow a redirect to another host.
+    `check` is called often while it waits, and may raise to end the wait.
     """
 
-    def __init__(self, token: str | None = None) -> None:
+    def __init__(self, token: str | None = None, check: Callable[[], None] = lambda: None) -> None:
         self._token = token
+        self._check = check
         self._threads = threading.local()
 
     def copy(
@@ -92,26 +99,51 @@ class Client:
         def attempt() -> str:
             if url.lower().startswith("file:"):
                 return _save(_read_file(url), target)
-            return _save(self._read_http(url, proxy, progress, arrived), target)
+            chunks = _read_http(self._session(url), url, proxy, arrived)
+            return _save(_counted(self._watched(chunks), progress), target)
 
-        return _retried(attempt, retrying)
+        return _retried(attempt, retrying, self._pause)
 
     def put(self, url: str, source: Path) -> None:
         """Store `source` at `url`, or raise Fault."""
-        import urllib3
 
         def attempt() -> None:
             with source.open("rb") as body:
-                try:
-                    reply = self._session(url).put(
-                        url, body, timeout=TIMEOUTS, allow_redirects=False
-                    )
-                except (OSError, ValueError, urllib3.exceptions.HTTPError) as error:
-                    raise _classify(error) from None
+                # The time that the file takes to go out does not count against the reply.
+                sent, moved = 0, 0.0
+
+                def idle(seconds: float) -> float:
+                    nonlocal sent, moved
+                    if (position := os.lseek(body.fileno(), 0, os.SEEK_CUR)) != sent:
+                        sent, moved = position, seconds
+                    return seconds - moved
+
+                (reply,) = self._watched(_write_http(self._session(url), url, body), idle)
             if reply.status_code not in (201, 204):
                 _check_status(reply)
 
-        _retried(attempt, lambda reason: None)
+        _retried(attempt, lambda reason: None, self._pause)
+
+    def _watched(
+        self, items: Generator[T, None, None], idle: Callable[[float], float] = float
+    ) -> Iterator[T]:
+        """A socket's timeout starts anew with each byte, so it never ends a server that drips."""
+
+        def waiting(seconds: float) -> None:
+            self._check()
+            if idle(seconds) > sum(TIMEOUTS):
+                # The transfer that is left behind still uses the session.
+                del self._threads.session
+                reason = f"too slow: under {_LEAST_BYTES >> 10} KiB in {sum(TIMEOUTS):.0f} s"
+                raise Fault(reason, "unreachable")
+
+        return in_background(items, waiting)
+
+    def _pause(self, seconds: float) -> None:
+        whole, rest = divmod(seconds, _CHECK_SECONDS)
+        for part in (*[_CHECK_SECONDS] * int(whole), rest):
+            self._check()
+            time.sleep(part)
 
     def _session(self, url: str) -> "requests.Session":
         import requests
@@ -138,33 +170,57 @@ class Client:
         request.headers["Authorization"] = f"Bearer {self._token}"
         return request
 
-    def _read_http(
-        self, url: str, proxy: str | None, progress: Progress, arrived: Callable[[str], None]
-    ) -> Iterator[bytes]:
-        import urllib3
 
-        proxies = {"http": proxy, "https": proxy} if proxy is not None else None
-        try:
-            session = self._session(url)
-            with session.get(url, stream=True, timeout=TIMEOUTS, proxies=proxies) as reply:
-                _check_status(reply)
-                arrived(reply.url)
-                length = reply.headers.get("Content-Length", "")
-                total = int(length) if length.isdecimal() else None
-                _check_size(total or 0)
-                done = 0
-                # Servers label .tar.gz files "Content-Encoding: gzip": keep the bytes as sent.
-                for chunk in reply.raw.stream(_CHUNK, decode_content=False):
-                    done += len(chunk)
-                    progress(done, total)
-                    yield chunk
-                if total is not None and done < total:
-                    raise Fault("the download was cut short", "passing")
-        except (OSError, ValueError, urllib3.exceptions.HTTPError) as error:
-            raise _classify(error) from None
+def _read_http(
+    session: "requests.Session", url: str, proxy: str | None, arrived: Callable[[str], None]
+) -> Generator[tuple[bytes, int | None], None, None]:
+    """Each chunk, with the length of the whole."""
+    import urllib3
+
+    proxies = {"http": proxy, "https": proxy} if proxy is not None else None
+    try:
+        with session.get(url, stream=True, timeout=TIMEOUTS, proxies=proxies) as reply:
+            _check_status(reply)
+            arrived(reply.url)
+            length = reply.headers.get("Content-Length", "")
+            total = int(length) if length.isdecimal() else None
+            _check_size(total or 0)
+            done, pending = 0, bytearray()
+            # Servers label .tar.gz files "Content-Encoding: gzip": keep the bytes as sent.
+            for chunk in reply.raw.stream(_LEAST_BYTES, decode_content=False):
+                done += len(chunk)
+                pending += chunk
+                if len(pending) >= _LEAST_BYTES:
+                    yield bytes(pending), total
+                    pending.clear()
+            if total is not None and done < total:
+                raise Fault("the download was cut short", "passing")
+            yield bytes(pending), total
+    except (OSError, ValueError, urllib3.exceptions.HTTPError) as error:
+        raise _classify(error) from None
 
 
-def _retried(attempt: Callable[[], T], retrying: Callable[[str], None]) -> T:
+def _write_http(
+    session: "requests.Session", url: str, body: IO[bytes]
+) -> Generator["requests.Response", None, None]:
+    import urllib3
+
+    try:
+        yield session.put(url, body, timeout=TIMEOUTS, allow_redirects=False)
+    except (OSError, ValueError, urllib3.exceptions.HTTPError) as error:
+        raise _classify(error) from None
+
+
+def _counted(chunks: Iterator[tuple[bytes, int | None]], progress: Progress) -> Iterator[bytes]:
+    done = 0
+    for chunk, total in chunks:
+        progress(done := done + len(chunk), total)
+        yield chunk
+
+
+def _retried(
+    attempt: Callable[[], T], retrying: Callable[[str], None], sleep: Callable[[float], None]
+) -> T:
     import tenacity
 
     def announce(state: tenacity.RetryCallState) -> None:
@@ -176,6 +232,7 @@ def _retried(attempt: Callable[[], T], retrying: Callable[[str], None]) -> T:
         ),
         stop=tenacity.stop_after_attempt(ATTEMPTS),
         wait=_pause,
+        sleep=sleep,
         before_sleep=announce,
         reraise=True,
     )(attempt)

@@ -51,6 +51,29 @@ def test_a_silent_server_times_out(downloader, server, reporter, monkeypatch):
     assert "timed out" in reporter.warnings[0]
 
 
+@pytest.mark.parametrize("fault", ["drip", "drip-chunks", "drip-head"])
+def test_a_server_that_drips_is_left_for_the_next_place(downloader, server, monkeypatch, fault):
+    monkeypatch.setattr(http, "TIMEOUTS", (0.5, 0.5))
+    slow = server.add("/slow", Reply(fault=fault))
+    with pytest.raises(MachineError, match="too slow"):
+        downloader.fetch([slow], SUM)
+    assert downloader.fetch([slow, server.add("/good", BODY)], SUM).read_bytes() == BODY
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [Reply(fault="drip-head"), Reply(status=503, headers={"Retry-After": 60})],
+    ids=["drip", "pause"],
+)
+def test_an_interrupt_ends_the_wait_for_a_server(server, tmp_path, reply):
+    def check():
+        if server.paths:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        http.Client(check=check).copy(server.add("/a", reply), tmp_path / "a")
+
+
 def test_retries_end_and_leave_nothing(downloader, server):
     with pytest.raises(MachineError, match="cut short") as caught:
         downloader.fetch([server.add("/a", Reply(BODY, fault="cut"))], SUM)
@@ -66,7 +89,7 @@ def test_retries_end_and_leave_nothing(downloader, server):
 def test_retry_after_is_honoured(downloader, server, pauses, header, pause):
     busy = Reply(status=429, headers={"Retry-After": header})
     downloader.fetch([server.add("/a", busy, BODY)], SUM)
-    assert pauses == [pause]
+    assert sum(pauses) == pause
 
 
 def test_a_refused_connection_is_not_retried(downloader, pauses):

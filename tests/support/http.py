@@ -5,6 +5,12 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+_DRIPS = {
+    "drip": b"HTTP/1.1 200 OK\r\nContent-Length: 999999\r\n\r\n",
+    "drip-chunks": b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n",
+    "drip-head": b"HTTP/1.1 200 OK\r\nServer: ",
+}
+
 
 @dataclass
 class Reply:
@@ -12,6 +18,7 @@ class Reply:
     status: int = 200
     headers: dict = field(default_factory=dict)
     # "drop" hangs up at once, "cut" does so halfway through the body, and "stall" goes silent.
+    # "drip" sends the body byte by byte, and "drip-head" a header.
     fault: str | None = None
 
 
@@ -25,6 +32,12 @@ class _Handler(BaseHTTPRequestHandler):
         if reply.fault == "stall":
             self.server.stopping.wait()
         if reply.fault in ("drop", "stall"):
+            return
+        if reply.fault in _DRIPS:
+            with suppress(ConnectionError):
+                self.wfile.write(_DRIPS[reply.fault])
+                while not self.server.stopping.wait(0.05):
+                    self.wfile.write(b"1\r\nx\r\n" if reply.fault == "drip-chunks" else b"x")
             return
         self.send_response(reply.status)
         for name, value in {"Content-Length": len(reply.body), **reply.headers}.items():
