@@ -51,10 +51,19 @@ def library_depends(
     (work / "debian/control").write_text("Source: tree\n\nPackage: tree\nArchitecture: any\n")
     own = {f"{tree}/{PurePosixPath(path).parent}" for path in binaries if ".so" in path}
     argv = ["dpkg-shlibdeps", "-O", "--ignore-missing-info", "--warnings=0"]
-    argv += [f"-l{folder}" for folder in (*sorted(own), f"{prefix}/lib", f"{prefix}/lib64")]
+    argv += [f"-l{folder}" for folder in (*sorted(own), *_library_folders(session, prefix))]
     argv += [f"-e{tree}/{path}" for path in binaries]
     outcome = checked(session.run(Job(argv, cwd=inside)), "dpkg-shlibdeps")
     return parse_relations(outcome.stdout.strip().removeprefix("shlibs:Depends="))
+
+
+def _library_folders(session: Session, prefix: str) -> list[str]:
+    """Where other components keep their libraries. dpkg-shlibdeps knows only the loader's."""
+    folders = [f"{prefix}/lib", f"{prefix}/lib64"]
+    if prefix != "/usr":
+        listed = session.run(Job(["sh", "-c", 'ls -d "$0"/lib/*-linux-gnu*/', prefix]))
+        folders += [folder.rstrip("/") for folder in listed.stdout.splitlines()]
+    return folders
 
 
 def make_component_deb(
