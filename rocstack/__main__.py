@@ -1,3 +1,15 @@
-from rocstack.cli.main import main
+"""The start of the program."""
 
-main()
+import _signal  # type: ignore[import-not-found]  # `signal` takes milliseconds to load.
+
+
+def main() -> None:
+    # Loading takes most of a short run. A Ctrl-C waits until there is code to answer it.
+    _signal.pthread_sigmask(_signal.SIG_BLOCK, (_signal.SIGINT, _signal.SIGTERM))
+    from rocstack.cli import main
+
+    main.main()
+
+
+if __name__ == "__main__":
+    main()

@@ -58,15 +58,20 @@ def parts_of(built: BuiltComponent, stack: Stack) -> Parts:
     return split(built.build.listing(), stack.prefix, built.sonames, built.component.debian)
 
 
-@contextmanager
-def writing_to(folder: Path) -> Iterator[Path]:
-    """A folder for drafts in the output folder, from which a rename delivers them whole."""
+def require_writable(folder: Path) -> None:
+    """Make the output folder, or refuse it before anything is built."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        draft = tempfile.TemporaryDirectory(prefix=".rocstack-", dir=folder)
-    except (PermissionError, NotADirectoryError, FileExistsError, FileNotFoundError) as error:
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
         raise InputError(
             f"cannot write to {folder}: {error.strerror}", hint="choose another --output"
         ) from None
-    with draft as name:
+
+
+@contextmanager
+def writing_to(folder: Path) -> Iterator[Path]:
+    """A folder for drafts in the output folder, from which a rename delivers them whole."""
+    require_writable(folder)
+    with tempfile.TemporaryDirectory(prefix=".rocstack-", dir=folder) as name:
         yield Path(name)

@@ -6,13 +6,14 @@ import importlib
 import os
 import signal
 import sys
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import NoReturn
 
 import click
 
 from rocstack import __version__
-from rocstack.cli import output
+from rocstack.cli import interrupts, output, streams
 from rocstack.cli.options import Invocation, json_option
 from rocstack.cli.verbose import verbose_option
 from rocstack.util.errors import InputError, MachineError, RocstackError, did_you_mean, disk_full
@@ -68,13 +69,14 @@ def cli(ctx: click.Context, project: Path, graph: str | None) -> None:
     ctx.meta[Invocation.KEY] = Invocation(project, graph, users_umask=os.umask(0o022))
 
 
-def run(arguments: list[str]) -> int:
-    """Run one command line, and return its exit status."""
+def run(arguments: list[str], around: AbstractContextManager[None] | None = None) -> int:
+    """Run one command line, inside `around`, and return its exit status."""
     own = arguments[: arguments.index("--")] if "--" in arguments else arguments
     printer = output.Printer(as_json="--json" in own)
     try:
-        status = cli.main(arguments, "rocstack", standalone_mode=False, obj=printer)
-        sys.stdout.flush()
+        with around or nullcontext():
+            status = cli.main(arguments, "rocstack", standalone_mode=False, obj=printer)
+            sys.stdout.flush()
     except click.exceptions.NoArgsIsHelpError as usage:
         usage.show()
         return InputError.exit_status
@@ -88,21 +90,35 @@ def run(arguments: list[str]) -> int:
         hint = "finished work is kept; run the same command to go on"
         printer.fail(RocstackError("interrupted", kind="interrupted", hint=hint))
         return _INTERRUPTED
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 128 + signal.SIGPIPE
     except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            return printer.fail(disk_full())
-        return printer.fail(MachineError(str(error)))
+        return printer.fail(_explained(error))
     return status if isinstance(status, int) else 0
 
 
+def _explained(error: OSError) -> RocstackError:
+    from rocstack.store.cache import default_cache_dir, unusable_cache
+
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return disk_full()
+    cache = default_cache_dir().resolve()
+    is_refusal = error.errno in (errno.EROFS, errno.EACCES, errno.EPERM)
+    if is_refusal and Path(str(error.filename)).is_relative_to(cache):
+        return unusable_cache(cache, error)
+    return MachineError(str(error))
+
+
 def main() -> NoReturn:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    streams.guard()
     # Imports make many objects and no garbage. Searching them, also at the exit, would take a
     # tenth of a run that has nothing to do.
     gc.set_threshold(100_000)
-    status = run(sys.argv[1:])
+    try:
+        status = run(sys.argv[1:], interrupts.answered())
+    except streams.OutputClosed:
+        status = 128 + signal.SIGPIPE
+    except MachineError as error:
+        # Standard output failed while it took the document of another error.
+        output.show_error(error)
+        status = error.exit_status
     gc.freeze()
     sys.exit(status)

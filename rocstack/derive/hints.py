@@ -1,6 +1,6 @@
 """A derivation's hints, worked out once for each reference."""
 
-from itertools import chain
+from itertools import chain, islice
 
 from rocstack.build.suggestions import Suggester
 from rocstack.derive.optional_clues import optional_clues
@@ -8,6 +8,10 @@ from rocstack.derive.reference import Reference
 from rocstack.diagnosis.clues import MAY_REPORT
 from rocstack.diagnosis.messages import readable
 from rocstack.store.records import read_record, write_record
+from rocstack.util.files import log_lines
+
+# A build looks for its options first, so the start of a huge log will do.
+_MOST_LINES, _LONGEST_LINE = 10_000, 1000
 
 
 def hints_of(reference: Reference, suggester: Suggester) -> list[str]:
@@ -15,8 +19,9 @@ def hints_of(reference: Reference, suggester: Suggester) -> list[str]:
     stored = reference.folder / "hints.json"
     if record := read_record(stored):
         return list(record["hints"])
-    with reference.log.open(errors="replace") as log:
-        lines = readable([line for line in log if MAY_REPORT.search(line) or "==> " in line])
+    log = log_lines(reference.log, _LONGEST_LINE)
+    reports = (line for line in log if MAY_REPORT.search(line) or "==> " in line)
+    lines = readable(list(islice(reports, _MOST_LINES)))
     usage = reference.usage
     hints = []
     for clue in optional_clues(lines, usage.missed, chain.from_iterable(usage.files.values())):

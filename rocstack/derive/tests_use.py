@@ -15,6 +15,7 @@ from rocstack.diagnosis.failures import MACHINE_FAULTS
 from rocstack.diagnosis.harness_output import passed_tests
 from rocstack.model.requirements import Requirements
 from rocstack.store.records import read_record, write_record
+from rocstack.util.files import log_lines
 from rocstack.util.keys import key_of
 
 
@@ -80,5 +81,4 @@ class UseByTests:
             if attempt.failure and attempt.failure.error.kind in MACHINE_FAULTS:
                 attempt.failure.error.log = None
                 raise attempt.failure.error
-            with (scratch / "log").open(errors="replace") as lines:
-                return attempt, passed_tests(lines)
+            return attempt, passed_tests(log_lines(scratch / "log"))

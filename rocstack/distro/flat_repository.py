@@ -10,16 +10,28 @@ from rocstack.sandbox.protocol import Job, Mount, Root, Sandbox
 from rocstack.util.files import write_atomically
 
 _INSIDE = "/.rocstack/repository"
+_DESTINATION = "/.rocstack/destination"
 SIGNATURES = ("InRelease", "Release.gpg")
 
 
-def write_apt_index(sandbox: Sandbox, root: Root, folder: Path, epoch: int) -> list[Path]:
-    """It covers every package in the folder, so earlier builds stay installable."""
-    with sandbox.open(root, [Mount(folder, _INSIDE)]) as session:
+def write_apt_index(
+    sandbox: Sandbox, root: Root, folder: Path, epoch: int, destination: Path | None = None
+) -> list[Path]:
+    """It covers every package in the folder, so earlier builds stay installable.
+
+    With a `destination`, `folder` holds drafts, and the index is for when they have gone there.
+    """
+    mounts = [Mount(folder, _INSIDE)]
+    if destination:
+        mounts.append(Mount(destination, _DESTINATION))
+        for path in destination.iterdir():
+            if (path.suffix == ".deb" or path.is_dir()) and not (folder / path.name).exists():
+                (folder / path.name).symlink_to(f"{_DESTINATION}/{path.name}")
+    with sandbox.open(root, mounts) as session:
         job = Job(["dpkg-scanpackages", "--multiversion", "."], cwd=_INSIDE)
         packages = checked(session.run(job), "dpkg-scanpackages").stdout.encode()
     # apt ignores a Release that is older than the one that it has.
-    date = max(epoch, _date_of(folder / "Release"))
+    date = max(epoch, _date_of((destination or folder) / "Release"))
     release = (
         f"Origin: rocstack\nLabel: rocstack\nDate: {formatdate(date, usegmt=True)}\n"
         f"SHA256:\n {hashlib.sha256(packages).hexdigest()} {len(packages)} Packages\n"

@@ -1,6 +1,5 @@
 """Packages for other machines, each with its record."""
 
-import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 from rocstack.build.builder import Builder
 from rocstack.build.products import BuiltComponent
 from rocstack.build.result_checks import ResultChecker
-from rocstack.build.shipping import build_to_ship, parts_of, runtime_needs, writing_to
+from rocstack.build.shipping import build_to_ship, parts_of, require_writable, runtime_needs
 from rocstack.distro.control import debian_version
 from rocstack.distro.flat_repository import SIGNATURES, write_apt_index
 from rocstack.model.relations import Relation
@@ -18,6 +17,7 @@ from rocstack.packaging.record import write_records
 from rocstack.packaging.release import Release
 from rocstack.packaging.rpm import make_rpms
 from rocstack.packaging.tarball import make_tarball
+from rocstack.util.delivery import deliver_files
 from rocstack.util.errors import InputError, did_you_mean
 
 # Each format's writer, and what it needs beyond the base.
@@ -42,7 +42,11 @@ def package_components(
         hint = did_you_mean(kind, FORMATS)
         raise InputError(f"there is no package format '{kind}'", kind="usage", hint=hint)
     make, tools = FORMATS[kind]
-    with writing_to(output) as drafts:
+    require_writable(output)
+    # Nothing reaches the output folder until all is made.
+    with workspace.cache.scratch() as drafts:
+        made: list[Path] = []
+        drafts.chmod(0o755)
         shipped = build_to_ship(builder, components)
         root = roots.root(roots.resolve(map(Relation.on, tools)))
         releases: dict[str, Release] = {}
@@ -55,16 +59,18 @@ def package_components(
                 packages = list(make(workspace.sandbox, root, release, scratch))
                 in_root = _components_in_root(builder, built)
                 records = write_records(release, packages, in_root, validation, scratch)
-                for path in (*packages, *records):
-                    shutil.copyfile(path, drafts / path.name).replace(output / path.name)
+                made += [path.replace(drafts / path.name) for path in (*packages, *records)]
             result.packages += [output / path.name for path in packages]
             result.records.append(output / records[-1].name)
             workspace.reporter.finished(name)
-    if kind == "deb":
-        epoch = max(release.epoch for release in releases.values())
-        result.index = write_apt_index(workspace.sandbox, root, output, epoch)
-        if any((output / name).exists() for name in SIGNATURES):
-            workspace.reporter.warning(f"the index in {output} is new, so sign its Release again")
+        if kind == "deb":
+            epoch = max(release.epoch for release in releases.values())
+            index = write_apt_index(workspace.sandbox, root, drafts, epoch, output)
+            made += index
+            result.index = [output / path.name for path in index]
+        deliver_files(made, output)
+    if result.index and any((output / name).exists() for name in SIGNATURES):
+        workspace.reporter.warning(f"the index in {output} is new, so sign its Release again")
     return result
 
 

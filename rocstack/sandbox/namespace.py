@@ -18,7 +18,7 @@ from rocstack.sandbox.seccomp import ownership_filter
 from rocstack.sandbox.supervisor import Supervisor, memory_file
 from rocstack.store.cache import Cache
 from rocstack.util.errors import MachineError
-from rocstack.util.files import remove_tree
+from rocstack.util.files import read_tail, remove_tree
 
 _ADMIN_CAPABILITIES = ("CAP_DAC_OVERRIDE", "CAP_FOWNER", "CAP_FSETID", "CAP_SETFCAP")
 _POWERLESS = 77
@@ -127,7 +127,7 @@ class _Session:
             ]
             outcome = self._supervisor.run(argv, job, self._folder, [seccomp.fileno()])
         if outcome.status == 1 and not os.path.lexists(entered):
-            complaint = job.log.read_bytes()[-500:].decode(errors="replace") if job.log else ""
+            complaint = read_tail(job.log, 0, 500).decode(errors="replace") if job.log else ""
             if any(
                 f"{tool}: " in complaint + outcome.stderr for tool in ("unshare", "mount", "bwrap")
             ):

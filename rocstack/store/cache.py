@@ -21,6 +21,14 @@ def default_cache_dir() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "rocstack"
 
 
+def unusable_cache(folder: Path, error: OSError) -> MachineError:
+    return MachineError(
+        f"cannot use {folder} as the cache: {error.strerror}",
+        hint="point ROCSTACK_CACHE_DIR at a folder that you can write to",
+        evidence=[str(error.filename)] if error.filename else (),
+    )
+
+
 class Cache:
     """The cache folder.
 
@@ -36,10 +44,7 @@ class Cache:
             for area in ("locks", "scratch"):
                 (self.folder / area).mkdir(exist_ok=True)
         except OSError as error:
-            raise MachineError(
-                f"cannot use {self.folder} as the cache: {error.strerror}",
-                hint="point ROCSTACK_CACHE_DIR at a folder that you can write to",
-            ) from None
+            raise unusable_cache(self.folder, error) from None
 
     def abort(self) -> None:
         """Make every thread give up waiting for an entry, or fetching one."""

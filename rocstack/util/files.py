@@ -5,6 +5,7 @@ import os
 import shutil
 import stat
 import threading
+from collections.abc import Iterator
 from pathlib import Path
 
 from rocstack.util.durability import sync_one
@@ -53,6 +54,15 @@ def unlock_folders(top: Path) -> None:
             os.chmod(folder, mode | stat.S_IRWXU)
         with os.scandir(folder) as entries:
             pending += [entry.path for entry in entries if entry.is_dir(follow_symlinks=False)]
+
+
+def log_lines(log: Path, longest: int = 8192) -> Iterator[str]:
+    """Only the start of a very long line, so that no log can fill the memory."""
+    with log.open(encoding="utf-8", errors="replace") as stream:
+        while rest := stream.readline(longest):
+            yield rest
+            while rest and not rest.endswith("\n"):
+                rest = stream.readline(longest)
 
 
 def read_tail(path: Path, start: int, most: int) -> bytes:
