@@ -18,6 +18,7 @@ from rocstack.derive.stack import StackDeriver
 from rocstack.distro.plan import LocalPackage
 from rocstack.graph import ordering
 from rocstack.model.derivation import CheckFinding, Derivation, Witness
+from rocstack.model.folder import Folder
 from rocstack.model.relations import Relation
 from rocstack.model.stack import Component, Container, Provided, Stack
 from rocstack.packaging.package import PackageFiles, package_components
@@ -35,6 +36,7 @@ __all__ = [
     "Component",
     "Container",
     "Derivation",
+    "Folder",
     "InputError",
     "LocalPackage",
     "Location",

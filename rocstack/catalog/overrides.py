@@ -22,7 +22,7 @@ def with_source(node: Component | Provided, extra: str, place: str, *, offline: 
     """`place` is a folder, a tarball or REPO@REV."""
     if not isinstance(node, Component):
         raise InputError(
-            f"'{node.name}' is provided by the distribution, so it has no source to replace",
+            f"'{node.name}' comes from {node.origin}, so it has no source to replace",
             hint=f"add --build {node.name}",
         )
     if extra and extra not in node.extra_sources:

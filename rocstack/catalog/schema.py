@@ -154,7 +154,9 @@ GRAPH = Record(
             Record(
                 {
                     "version": _VERSION,
-                    "from": Choice(("source", "distro")),
+                    "from": Choice(("source", "distro", "folder")),
+                    "path": _PATH,
+                    "depends": _RELATIONS,
                     "packages": _RELATIONS,
                     "env": _ENV,
                     "options": _OPTIONS,

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from rocstack.catalog.files import CatalogFiles
+from rocstack.catalog.folders import folder_of, on_folder, refuse_folder_keys, with_joined_folders
 from rocstack.catalog.manifest import (
     component_of,
     debian_names,
@@ -41,6 +42,9 @@ class Choices:
     options: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     # Whether a revision in `sources` has to be found without the network.
     offline: bool = False
+    # As --on has them, and the components that the command is about.
+    folders: tuple[str, ...] = ()
+    named: tuple[str, ...] = ()
 
     @classmethod
     def given(
@@ -125,7 +129,11 @@ def load_stack(
         member, _, extra = target.partition("/")
         member = stack.canonical(member)
         nodes[member] = with_source(nodes[member], extra, str(path), offline=choices.offline)
-    return stack
+    own = {*resolver.origins, *(name.partition("/")[0] for name in choices.sources), *choices.named}
+    own |= choices.options.keys()
+    for choice in choices.folders:
+        stack = on_folder(stack, choice, own, resolver.manifest)
+    return with_joined_folders(stack)
 
 
 class _Resolver:
@@ -151,10 +159,11 @@ class _Resolver:
 
     def node(self, name: str) -> Component | Provided:
         entry, options = self.entries[name], self.options.get(name)
-        if self.origins.get(name, entry.get("from")) == "distro":
+        refuse_folder_keys(entry)
+        if self.origins.get(name, entry.get("from")) in ("distro", "folder"):
             if options:
                 raise InputError(
-                    f"'{name}' is provided by the distribution, so -D cannot reach it",
+                    f"'{name}' is not built from source, so -D cannot reach it",
                     kind="usage",
                     hint=f"add --build {name}",
                 )
@@ -179,12 +188,19 @@ class _Resolver:
             )
         return name
 
+    def manifest(self, name: str) -> Fields:
+        """An empty one for a component that only the graph knows."""
+        if name in self.files.paths("components"):
+            return self.files.read("components", name)
+        return Fields(self.entries[name].location)
+
     def _provided(self, name: str, entry: Fields) -> Provided:
-        described = name in self.files.paths("components")
-        manifest = self.files.read("components", name) if described else Fields(entry.location)
+        manifest, in_folder = self.manifest(name), entry.get("from") == "folder"
+        folder = folder_of(entry) if in_folder and name not in self.origins else None
         names = debian_names(manifest)
-        packages = entry.get("packages") or tuple(map(Relation.on, names.dev or names.runtime))
-        if not packages:
+        listed = () if in_folder else entry.get("packages")
+        packages = listed or tuple(map(Relation.on, names.dev or names.runtime))
+        if not packages and not folder:
             raise InputError(
                 f"no distribution packages are known to provide '{name}'",
                 hint="add 'packages: [...]' to its entry in the graph",
@@ -196,6 +212,7 @@ class _Resolver:
             texts(manifest.get("aliases", ())),
             manifest.get("summary", ""),
             text_map(entry.get("env", {})),
+            folder,
         )
 
 

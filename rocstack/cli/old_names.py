@@ -15,7 +15,7 @@ FLAGS = {"--tests": "--test", "--source-dir": "--subdir", "--source-package": "r
 _RECIPE = ("--source", "--gpu", "--prefix", "-D")
 _BUILDS = ("--jobs", "--memory", "--timeout", "--no-reuse", "--scheduler")
 _SHARING = ("--shared-cache", "--push")
-_CHOICES = ("--build", "--provide", *_RECIPE)
+_CHOICES = ("--on", "--build", "--provide", *_RECIPE)
 # Options that a command accepts and has no use for.
 UNUSED = {
     "affected": ("--gpu", "--prefix", "-D"),

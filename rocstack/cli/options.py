@@ -57,6 +57,12 @@ def _completer(kind: str) -> Callable[[click.Context, click.Parameter, str], lis
     return complete
 
 
+def _remember_one(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> object:
+    if len(values) == 1:
+        remember(ctx, param, values[0])
+    return values
+
+
 complete_component = _completer("components")
 components_argument = click.argument(
     "names", metavar="[COMPONENT]...", nargs=-1, shell_complete=complete_component
@@ -110,6 +116,15 @@ _STACK_OPTIONS = (
         multiple=True,
         help="A CMake option for this run, for all that is named, or as COMPONENT/NAME=VALUE.",
     ),
+    shared_option(
+        STACK,
+        "--on",
+        metavar="[NAME,...=]DIR",
+        multiple=True,
+        callback=_remember_one,
+        help="Build on an installed ROCm such as /opt/rocm. It stands in for the needed "
+        "components that it holds, or for the NAMEs.",
+    ),
     shared_option(STACK, "--gpu", metavar="TARGETS", help="GPU targets, such as gfx90c,gfx942."),
     shared_option(
         STACK, "--prefix", metavar="PATH", help="Install under this prefix, such as /opt/rocm."
@@ -132,6 +147,7 @@ def stack_options(command: Command) -> Command:
             given.pop("prefix"),
         )
         choices = replace(choices, offline=given.get("offline", False))
+        choices = replace(choices, folders=given.pop("on"), named=tuple(_names(given)))
         if defined := given.pop("define"):
             plain = load_stack(catalog_files(), graph, replace(choices, sources={}))
             choices = replace(choices, options=by_component(plain, defined, _named(plain, given)))
@@ -143,9 +159,14 @@ def stack_options(command: Command) -> Command:
     return decorated
 
 
+def _names(given: Mapping[str, Any]) -> list[str]:
+    """Where a command has both, `name` is no component's."""
+    return list(given["names"]) if "names" in given else list(filter(None, [given.get("name")]))
+
+
 def _named(stack: Stack, given: Mapping[str, Any]) -> list[str] | None:
     """The components that a command is about. None if it is about something else, like a path."""
-    names = [given["name"]] if given.get("name") else given.get("names", ())
+    names = _names(given)
     try:
         return None if given.get("source_package") else list(map(stack.canonical, names))
     except InputError:

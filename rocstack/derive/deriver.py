@@ -10,6 +10,7 @@ from rocstack.build.result_checks import ResultChecker
 from rocstack.build.schedule import worker_threads
 from rocstack.build.suggestions import Suggester
 from rocstack.derive.discover import Discovery, Suppliers
+from rocstack.derive.folders import with_whole_folders
 from rocstack.derive.hints import hints_of
 from rocstack.derive.reference import Reference, References
 from rocstack.derive.result import derivation_of
@@ -117,6 +118,7 @@ class Deriver:
         self, subject: Subject, reference: Reference, minimal: MinimalList
     ) -> Derivation:
         derivation = derivation_of(self._stack, subject, reference, minimal)
+        derivation = with_whole_folders(self._stack, derivation)
         for finding in derivation.checks:
             self.workspace.reporter.warning(f"{subject.name}: {finding['message']}")
         hints = hints_of(reference, self._suggester(subject, fetch=False))

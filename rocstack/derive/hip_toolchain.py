@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from rocstack.build.workspace import Workspace
 from rocstack.distro.plan import Unsatisfiable
+from rocstack.model.folder import Folder
 from rocstack.model.relations import Relation
 from rocstack.model.stack import Component, Stack
 
@@ -20,11 +21,13 @@ class HipToolchain:
 
     @property
     def prefix(self) -> str:
+        if folder := self._folder():
+            return str(folder.path)
         return self.stack.prefix if self._builds("hip") else "/usr"
 
     def clang(self) -> str | None:
         """The versioned Clang behind the distribution's hipcc, which CMake does not look for."""
-        if self._builds("hipcc") or self._builds("llvm-amdgpu"):
+        if self._builds("hipcc") or self._builds("llvm-amdgpu") or self._folder():
             return None
         try:
             plan = self.workspace.roots(self.stack.container).resolve([Relation.on("hipcc")])
@@ -34,10 +37,16 @@ class HipToolchain:
         return f"clang++-{max(versions)}" if versions else None
 
     def cmake_folder(self) -> str:
+        if folder := self._folder():
+            found = sorted(folder.path.glob("lib*/**/cmake/hip"), key=lambda path: len(path.parts))
+            return str(found[0] if found else folder.path / "lib/cmake/hip")
         if self._builds("hip"):
             return "${PREFIX}/lib/cmake/hip"
         architecture = self.workspace.roots(self.stack.container).base.architecture
         return f"/usr/lib/{_MACHINES.get(architecture, architecture)}-linux-gnu/cmake/hip"
+
+    def _folder(self) -> Folder | None:
+        return next(iter(self.stack.folders({"hip"} & self.stack.nodes.keys())), None)
 
     def _builds(self, name: str) -> bool:
         return isinstance(self.stack.nodes.get(name), Component)

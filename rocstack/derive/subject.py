@@ -7,6 +7,7 @@ from typing import Self
 from rocstack.build.buildable import Buildable
 from rocstack.model.derivation import Candidate
 from rocstack.model.relations import Relation, architecture_matcher
+from rocstack.model.requirements import relations_on
 from rocstack.model.stack import Provided, Stack
 
 
@@ -53,12 +54,12 @@ def package_candidate(relation: Relation) -> Candidate:
 
 
 def candidates_for(stack: Stack, need: str) -> list[Candidate]:
-    """A built component is one candidate, and each package of a provided one is another."""
+    """A component is one candidate, but each package that stands in for one is its own."""
     node = stack.nodes[need]
-    if isinstance(node, Provided):
+    if isinstance(node, Provided) and not node.folder:
         relations = (relation.renamed(stack.container.rename) for relation in node.packages)
         return [Candidate(relation.name, (relation,), need) for relation in relations]
-    return [Candidate(need, (Relation.on(node.package),), need, built=True)]
+    return [Candidate(need, tuple(relations_on(stack, [need])), need, built=True)]
 
 
 def merged(candidates: Iterable[Candidate]) -> dict[str, Candidate]:

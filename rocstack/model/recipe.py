@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from rocstack.model.folder import with_search_paths
 from rocstack.model.stack import CMake, Component, GpuSupport, Source, Stack, Wheel
 
 BUILD_DIR = "/build"
@@ -115,7 +116,7 @@ def build_env(stack: Stack, own: Mapping[str, str], gpu: GpuSupport | None) -> d
     for name, text in {**stack.build_env, **own}.items():
         value = expand_placeholders(text, stack.prefix, _targets(stack, gpu))
         env[name] = f"{env[name]}:{value}" if name == "CMAKE_PREFIX_PATH" and name in env else value
-    return env
+    return with_search_paths(env, stack.folders(), _SYSTEM_PATH)
 
 
 def build_steps(

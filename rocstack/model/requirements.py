@@ -20,5 +20,8 @@ def relations_on(stack: Stack, components: Iterable[str]) -> list[Relation]:
     """What to ask apt for, to get these components."""
     relations: list[Relation] = []
     for node in (stack.nodes[name] for name in components):
-        relations += node.packages if isinstance(node, Provided) else [Relation.on(node.package)]
+        if isinstance(node, Provided):
+            relations += [Relation.on(node.folder.package)] if node.folder else node.packages
+        else:
+            relations.append(Relation.on(node.package))
     return relations

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from rocstack.model.folder import Folder
 from rocstack.model.relations import Relation
 from rocstack.util.errors import InputError, Location, did_you_mean
 
@@ -140,13 +141,19 @@ class Component:
 
 @dataclass(frozen=True)
 class Provided:
-    """A component that the distribution's packages stand in for."""
+    """A component that the distribution's packages, or an installed `folder`, stand in for."""
 
     name: str
     packages: tuple[Relation, ...]
     aliases: tuple[str, ...] = ()
     summary: str = ""
     env: Mapping[str, str] = field(default_factory=dict)
+    folder: Folder | None = None
+
+    @property
+    def origin(self) -> str:
+        """Where it comes from, in words."""
+        return f"the folder {self.folder.path}" if self.folder else "the distribution"
 
 
 @dataclass(frozen=True)
@@ -240,6 +247,12 @@ class Stack:
             )
             for name, node in self.nodes.items()
         }
+
+    def folders(self, names: Iterable[str] | None = None) -> list[Folder]:
+        """The installed folders that stand in for these components, or for any."""
+        nodes = (self.nodes[name] for name in (self.nodes if names is None else names))
+        found = {node.folder for node in nodes if isinstance(node, Provided) and node.folder}
+        return sorted(found, key=lambda folder: folder.number)
 
     @property
     def build_env(self) -> dict[str, str]:

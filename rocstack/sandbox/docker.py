@@ -42,7 +42,7 @@ class DockerSandbox:
     ) -> Iterator["_Session"]:
         if (image := image_of(root.layers[-1])) is None:
             raise MachineError(f"{root.layers[-1]} names no image", hint="run the command again")
-        with self.open_image(image, mounts, network, gpu) as session:
+        with self.open_image(image, [*root.mounts, *mounts], network, gpu) as session:
             yield session
 
     def abort(self) -> None:

@@ -25,6 +25,8 @@ class Root:
     """
 
     layers: tuple[Path, ...]
+    # Folders of the host that belong to it. Every session has them, below its own mounts.
+    mounts: tuple["Mount", ...] = ()
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ AREAS = {
     "sources": "unpacked sources",
     "digests": "digests of local sources",
     "revisions": "commits and histories of git repositories",
+    "folders": "what roots show of installed folders",
     "wrappers": "repacked tarballs' digests",
     "wheels": "wheels under their names",
     "wheel-names": "wheels' names",

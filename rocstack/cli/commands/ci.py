@@ -23,7 +23,7 @@ from rocstack.util.errors import InputError
 from rocstack.util.units import parse_duration, parse_size
 
 _LONGEST_JOB = {"github": github.LONGEST_JOB_SECONDS, "gitlab": gitlab.LONGEST_JOB_SECONDS}
-_PASSED_ON = ("container", "build", "provide", "source", "define", "gpu", "prefix")
+_PASSED_ON = ("on", "container", "build", "provide", "source", "define", "gpu", "prefix")
 
 
 @click.command("ci")

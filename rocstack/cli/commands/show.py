@@ -34,6 +34,7 @@ def command(stack: Stack, name: str) -> None:
     facts["status"] = status_words(status, others)
     if isinstance(node, Provided):
         facts["packages"] = list(map(str, node.packages))
+        facts |= {"folder": str(node.folder.path)} if node.folder else {}
     else:
         facts |= _recipe_facts(stack, node)
     output.document(facts | status_fields(status, others))

@@ -105,6 +105,7 @@ def _wording(stack: Stack) -> Wording:
     project = click.get_current_context().find_root().params["project"]
     after = [] if stack.name == DEFAULT_GRAPH else ["--graph", stack.name]
     after += repeated_options("container", "gpu", "prefix", "build", "provide", "source", "define")
+    after += repeated_options("on")
     return Wording(stack, [] if project == Path() else ["-C", str(project)], after)
 
 
