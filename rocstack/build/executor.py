@@ -63,6 +63,10 @@ class StepFailure:
     step: int
     status: int
     lines: Sequence[str]
+    # The output of the steps before it.
+    earlier: Sequence[str] = ()
+    # The paths outside the build's own folders that a traced build asked for, found or not.
+    asked: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

@@ -34,6 +34,7 @@ from rocstack.util.files import remove_tree
 _log = logging.getLogger(__name__)
 # A failed build that may have looked for a tracer runs again without one, if it took less.
 _WORTH_REPEATING_CPU_SECONDS = 120
+_OWN_FOLDERS = ("/build/", "/tmp/", "/proc/", "/dev/")
 
 
 class LocalExecutor:
@@ -120,6 +121,9 @@ class LocalExecutor:
                 attempt = replace(attempt, usage=Usage.of(trace.paths, trace.labels, inventory))
             if failure:
                 failure.error.log = str(log)
+                if trace and request.kind != "trial":
+                    asked = [path for path, _ in trace.paths if not path.startswith(_OWN_FOLDERS)]
+                    failure = replace(failure, asked=asked)
                 return replace(attempt, failure=failure), trace
             _deliver(runner, request, output)
             remove_tree(work)

@@ -13,6 +13,7 @@ from rocstack.build.budget import DEFAULT_MEMORY_PER_JOB
 from rocstack.build.executor import StepFailure
 from rocstack.build.machine import Machine
 from rocstack.build.spec import BuildSpec
+from rocstack.build.step_output import output_before, output_of_step
 from rocstack.diagnosis.failures import diagnose
 from rocstack.model import recipe as layout
 from rocstack.model.recipe import Step, parallelism_env, with_jobs
@@ -25,7 +26,6 @@ from rocstack.tracing.tracer import Tracer
 from rocstack.util.errors import BuildError, disk_full
 from rocstack.util.files import read_tail, remove_tree
 
-_LOG_TAIL_BYTES = 1 << 20
 _PROGRESS = re.compile(rb"^\[ *(\d+)(?:%|/(\d+))\]", re.MULTILINE)
 # With less room than this, writes fail, whether or not the build notices.
 _FULL_BYTES = 1 << 18
@@ -230,9 +230,9 @@ class Runner:
         )
         if outcome.ok and progress.least_room >= _FULL_BYTES:
             return None
-        lines = read_tail(log, start, _LOG_TAIL_BYTES).decode(errors="replace").splitlines()
+        lines = output_of_step(log, start)
         error = self._diagnosis(step, outcome, lines, progress.least_room)
-        return StepFailure(error, number, outcome.status, lines)
+        return StepFailure(error, number, outcome.status, lines, output_before(log, start))
 
     def _diagnosis(
         self, step: Step, outcome: Outcome, lines: Sequence[str], room: float
