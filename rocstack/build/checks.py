@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from rocstack.build.buildable import ComponentBuild
 from rocstack.build.compatibility import check_compatible
+from rocstack.build.folder_checks import check_folders
 from rocstack.build.planner import Planner
 from rocstack.build.workspace import Workspace
 from rocstack.catalog.lock import require_fit
@@ -18,6 +19,7 @@ def check_before_building(
     workspace: Workspace, planner: Planner, stack: Stack, component: Component
 ) -> None:
     require_fit(stack, component)
+    check_folders(workspace, stack, component)
     if component.gpu:
         check_targets(component.name, stack.gpu, component.gpu.supported)
     if component.incompatible:

@@ -9,6 +9,7 @@ from rocstack.build.snapshots import Snapshots
 from rocstack.build.spec import BuildSpec
 from rocstack.graph import ordering
 from rocstack.model.derivation import Derivation
+from rocstack.model.folder import Folder
 from rocstack.model.recipe import recipe_for
 from rocstack.model.relations import format_relations
 from rocstack.model.stack import Component, Provided, Stack
@@ -118,10 +119,19 @@ class Journal:
         extras = [[extra.url, extra.suite, extra.areas] for extra in container.repositories]
         return [container.name, container.distribution, container.suite, container.areas, extras]
 
+    def _folder_digest(self, folder: Folder) -> str:
+        try:
+            return self._snapshots.folder(folder).digest
+        except InputError as error:
+            return str(error)
+
     def _recipe(self, name: str) -> object:
         node = self._stack.nodes[name]
-        if isinstance(node, Provided):
+        if isinstance(node, Provided) and not node.folder:
             return format_relations(node.packages)
+        if isinstance(node, Provided) and node.folder:
+            return [format_relations(node.packages), self._folder_digest(node.folder)]
+        assert isinstance(node, Component)
         try:
             return [node.version, self._snapshots.inputs(recipe_for(node, self._stack))]
         except InputError as error:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from rocstack.build.closure import components_for, package_closure
+from rocstack.build.folder_checks import folder_pin
 from rocstack.build.workspace import Workspace
 from rocstack.catalog import lock as lock_file
 from rocstack.model.stack import Component, GitSource, Lock, Stack
@@ -59,6 +60,9 @@ def _source_pins(workspace: Workspace, stack: Stack, kept: Pins) -> Pins:
     pins: dict[str, dict[str, str]] = {}
     for node in lock_file.with_commits(stack, kept).nodes.values():
         if not isinstance(node, Component):
+            if node.folder:
+                scanned = workspace.sources(stack.container).installed(node.folder)
+                pins[node.name] = folder_pin(scanned.digest)
             continue
         pins |= lock_file.source_pins(node)
         for name, source in lock_file.named_sources(node).items():

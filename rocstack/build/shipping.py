@@ -20,7 +20,7 @@ def own_components(stack: Stack, names: Sequence[str]) -> list[Component]:
     for node in nodes:
         if not isinstance(node, Component):
             raise InputError(
-                f"the graph '{stack.name}' takes {node.name} from the distribution",
+                f"the graph '{stack.name}' takes {node.name} from {node.origin}",
                 hint=f"add --build {node.name} to build it from source",
             )
     own = [node for node in nodes or stack.nodes.values() if isinstance(node, Component)]

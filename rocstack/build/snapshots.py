@@ -3,8 +3,10 @@
 import hashlib
 from pathlib import Path
 
+from rocstack.model.folder import Folder
 from rocstack.model.recipe import Recipe
 from rocstack.model.stack import Source
+from rocstack.sources.installed import Scan
 from rocstack.sources.trees import Sources
 from rocstack.util.errors import InputError
 
@@ -19,6 +21,9 @@ class Snapshots:
 
     def inputs(self, recipe: Recipe) -> dict[str, object]:
         return recipe.inputs(self._identity, self._digest)
+
+    def folder(self, folder: Folder) -> Scan:
+        return self._sources.installed(folder)
 
     def patch(self, path: Path) -> bytes:
         if path not in self._patches:

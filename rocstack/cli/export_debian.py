@@ -41,10 +41,12 @@ def command(
       rocstack export debian thunk --output thunk-debian
       sbuild --dist trixie thunk-debian/*.dsc
     """
+    from rocstack.build.folder_checks import refuse_export
     from rocstack.build.shipping import own_components
     from rocstack.export.debian import export_debian
 
     (component,) = own_components(stack, [name])
+    refuse_export(stack, component)
     maintainer = _maintainer(maintainer)
     with open_workspace(settings) as workspace:
         exported = export_debian(workspace, stack, component, maintainer, folder.absolute())

@@ -33,10 +33,12 @@ def command(stack: Stack, settings: Settings, name: str, folder: Path | None) ->
       rocstack export dockerfile rocr-runtime
       rocstack export dockerfile thunk --output thunk-build && docker build thunk-build
     """
+    from rocstack.build.folder_checks import refuse_export
     from rocstack.build.shipping import own_components
     from rocstack.export.docker_context import dockerfile_text, write_context
 
     (component,) = own_components(stack, [name])
+    refuse_export(stack, component)
     with open_workspace(settings) as workspace:
         if folder:
             write_context(workspace, stack, component, folder)

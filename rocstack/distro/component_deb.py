@@ -42,7 +42,13 @@ def linkage_of(tree: Path, files: Sequence[str]) -> Linkage:
 
 
 def library_depends(
-    session: Session, work: Path, inside: str, tree: str, binaries: Sequence[str], prefix: str
+    session: Session,
+    work: Path,
+    inside: str,
+    tree: str,
+    binaries: Sequence[str],
+    prefix: str,
+    also: Sequence[str] = (),
 ) -> tuple[Relation, ...]:
     """Ask dpkg-shlibdeps. The session has the folder `work` at `inside`, and the tree at `tree`."""
     if not binaries:
@@ -51,7 +57,7 @@ def library_depends(
     (work / "debian/control").write_text("Source: tree\n\nPackage: tree\nArchitecture: any\n")
     own = {f"{tree}/{PurePosixPath(path).parent}" for path in binaries if ".so" in path}
     argv = ["dpkg-shlibdeps", "-O", "--ignore-missing-info", "--warnings=0"]
-    argv += [f"-l{folder}" for folder in (*sorted(own), *_library_folders(session, prefix))]
+    argv += [f"-l{folder}" for folder in (*sorted(own), *also, *_library_folders(session, prefix))]
     argv += [f"-e{tree}/{path}" for path in binaries]
     outcome = checked(session.run(Job(argv, cwd=inside)), "dpkg-shlibdeps")
     return parse_relations(outcome.stdout.strip().removeprefix("shlibs:Depends="))
@@ -75,6 +81,7 @@ def make_component_deb(
     offered_by: Mapping[str, str],
     prefix: str,
     work: Path,
+    library_paths: Sequence[str] = (),
 ) -> tuple[str, tuple[Relation, ...], tuple[str, ...]]:
     """Write `work/package.deb`; return its stanza, its Depends and the sonames that it offers.
 
@@ -84,7 +91,9 @@ def make_component_deb(
     linkage = linkage_of(build.tree, regular_files(build.listing()))
     mounts = [Mount(work, _WORK, writable=True), Mount(build.tree, _TREE, changes=work / "changes")]
     with sandbox.open(root, mounts) as session:
-        found = library_depends(session, work, _WORK, _TREE, linkage.binaries, prefix)
+        found = library_depends(
+            session, work, _WORK, _TREE, linkage.binaries, prefix, library_paths
+        )
         linked = {offered_by[soname] for soname in linkage.needed if soname in offered_by}
         unversioned = map(Relation.on, linked - {relation.name for relation in found})
         depends = tuple(sorted({*found, *unversioned, *declared}, key=str))

@@ -75,6 +75,7 @@ def _facts(release: Release, components: Mapping[str, str]) -> dict[str, Any]:
         "files_digest": release.build.digest,
         "build_packages": {**inputs["package"], **components},
         "build_components": inputs["component"],
+        "build_folders": inputs.get("installed folder", {}),
         "depends": list(map(str, release.depends)),
     }
 

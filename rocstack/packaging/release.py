@@ -10,6 +10,7 @@ from pathlib import Path
 
 from rocstack.distro.component_deb import checked
 from rocstack.distro.control import debian_version, upstream_version
+from rocstack.model.folder import Folder
 from rocstack.model.parts import LIBRARY_FOLDER, Parts
 from rocstack.model.relations import Relation
 from rocstack.model.stack import Component, GitSource, Stack
@@ -51,6 +52,8 @@ class Release:
     depends: Sequence[Relation]
     sonames: Sequence[str]
     beside: Sequence["Release"]
+    # The installed folders that it runs on. `depends` has what their graph says in their place.
+    folders: Sequence[Folder] = ()
 
     @property
     def epoch(self) -> int:
@@ -105,6 +108,8 @@ class Release:
             f" on {container.distribution.capitalize()} {container.suite}"
             + (f" for {', '.join(self.targets)}." if self.targets else ".")
         )
+        for folder in self.folders:
+            text += f" It needs the installation in {folder.path}, on which it was built."
         if component.stand_in:
             text += f" Its source is a stand-in: {component.stand_in}"
         return text

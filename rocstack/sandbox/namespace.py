@@ -70,7 +70,7 @@ class NamespaceSandbox:
         self, root: Root, mounts: Sequence[Mount] = (), *, network: bool = False, gpu: bool = False
     ) -> Iterator["_Session"]:
         with self._cache.scratch() as folder:
-            yield _Session(self.supervisor, folder, root, mounts, network, gpu)
+            yield _Session(self.supervisor, folder, root, [*root.mounts, *mounts], network, gpu)
 
     def abort(self) -> None:
         self.supervisor.abort()

@@ -19,6 +19,7 @@ from rocstack.sources.download import (
     checked_sha256,
 )
 from rocstack.sources.folders import ChangedMeanwhile, Memo, snapshot, tree_digest
+from rocstack.sources.installed import Scans
 from rocstack.store.cache import Cache
 from rocstack.store.records import read_record, write_record
 from rocstack.store.survey import mark_used
@@ -58,6 +59,7 @@ class Sources:
         self._offline = offline
         self._guard = threading.Lock()
         self._pinned: dict[Source, str] = {}
+        self.installed = Scans(cache, reporter).of
 
     def pin(self, source: Source, *, copy: bool = True) -> str:
         """The identity that `source` keeps from now on, whatever is saved to its files.
