@@ -11,6 +11,7 @@ from rocstack.util.errors import InputError
 PROJECT_FILE = "rocstack.yaml"
 # These send a token, a source or a result elsewhere, which a cloned project must not decide.
 _PERSONAL = ("shared-cache", "push", "scheduler", "cache-dir", "mirror")
+_VARIABLES = {"cache-dir": "ROCSTACK_CACHE_DIR", "mirror": "ROCSTACK_MIRROR"}
 
 Defaults = dict[str, str | bool]
 
@@ -23,6 +24,13 @@ def users_file() -> Path:
 def load_settings(project: Path) -> Defaults:
     """The user's settings, with the project's laid over them."""
     return _read(users_file(), is_personal=True) | _read(project / PROJECT_FILE, is_personal=False)
+
+
+def export_to_environment(settings: Defaults) -> None:
+    """Hand on the settings that have a variable and no option. A variable that is set wins."""
+    for key, variable in _VARIABLES.items():
+        if key in settings and not os.environ.get(variable):
+            os.environ[variable] = str(settings[key])
 
 
 def _read(path: Path, *, is_personal: bool) -> Defaults:

@@ -9,6 +9,7 @@ from rocstack.model.derivation import Derivation, confirmation_words, headline
 from rocstack.model.wording import choice_words
 from rocstack.util.errors import RocstackError
 
+_MOST_LINES = 5
 _EFFECT = {"fails": "fails", "changes-output": "changes"}
 
 
@@ -44,7 +45,11 @@ def show_derivation(name: str, derivation: Derivation) -> None:
     if rows:
         taken = sum(max(len(row[column]) for row in rows) for column in range(2)) + 20
         room = max(shutil.get_terminal_size((120, 0)).columns - taken, 40)
-        shown = [(*row[:3], _cut(row[3], room)) for row in rows]
+        shown = [
+            (*(("", "", "") if number else row[:3]), line)
+            for row in rows
+            for number, line in enumerate(_wrapped(row[3], room))
+        ]
         output.table(("entry", "verdict", "without it", "evidence"), shown, indent="  ")
     output.say()
     for field, line in (derivation.control_fields or {"Build-Depends": derivation.control}).items():
@@ -75,8 +80,10 @@ def _verdict(entry: str, derivation: Derivation) -> str:
     return kind + (" component" if entry in derivation.needs else "") + profiles
 
 
-def _cut(text: str, width: int) -> str:
-    return text if len(text) <= width else text[: width - 3] + "..."
+def _wrapped(text: str, width: int) -> list[str]:
+    """No word is cut. Of a long text the middle goes, since the name that matters is often last."""
+    lines = textwrap.wrap(text, width, break_long_words=False, break_on_hyphens=False) or [""]
+    return lines if len(lines) <= _MOST_LINES else [*lines[:2], "...", *lines[-2:]]
 
 
 def _field(name: str, value: str) -> None:

@@ -58,8 +58,9 @@ def subcommands(ctx: click.Context) -> dict[str, dict[str, click.Command]]:
     if not isinstance(group, click.Group):
         return {}
     headings = {"Commands": tuple(group.commands)} if ctx.parent else SUBJECTS
+    known = group.list_commands(ctx)
     return {
-        title: {name: found for name in names if (found := group.get_command(ctx, name))}
+        title: {n: found for n in names if n in known and (found := group.get_command(ctx, n))}
         for title, names in headings.items()
     }
 

@@ -13,8 +13,11 @@ from typing import NoReturn
 import click
 
 from rocstack import __version__
+from rocstack.catalog.settings import export_to_environment, load_settings
 from rocstack.cli import interrupts, output, streams
+from rocstack.cli.help import help_option, help_text, with_help
 from rocstack.cli.options import Invocation, json_option
+from rocstack.cli.shared_option import SETTINGS_KEY
 from rocstack.cli.verbose import verbose_option
 from rocstack.util.errors import InputError, MachineError, RocstackError, did_you_mean, disk_full
 
@@ -30,10 +33,7 @@ class _LazyCommands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name in self.list_commands(ctx):
-            command: click.Command = importlib.import_module(
-                f"rocstack.cli.commands.{cmd_name}"
-            ).command
-            return command
+            return with_help(importlib.import_module(f"rocstack.cli.commands.{cmd_name}").command)
         if ctx.resilient_parsing:
             return None
         raise InputError(
@@ -43,18 +43,24 @@ class _LazyCommands(click.Group):
         )
 
 
-@click.group(cls=_LazyCommands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_LazyCommands,
+    add_help_option=False,
+    epilog="See 'rocstack COMMAND --help' for a command's options, and 'man rocstack' for all.",
+)
 @click.option(
     "-C",
     "project",
     metavar="DIR",
     default=".",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="Folder whose components/, graphs/ and containers/ are laid over the shipped ones.",
+    help="Your project: its components/, graphs/ and containers/ are laid over the shipped ones, "
+    "and its rocstack.yaml gives defaults for options.",
 )
 @click.option("--graph", metavar="NAME", help="The stack to work on.  [default: trixie]")
 @json_option
 @verbose_option
+@help_option
 @click.version_option(__version__, prog_name="rocstack")
 @click.pass_context
 def cli(ctx: click.Context, project: Path, graph: str | None) -> None:
@@ -67,6 +73,15 @@ def cli(ctx: click.Context, project: Path, graph: str | None) -> None:
     """
     # File modes end up in roots and packages, so they must not follow the user's umask.
     ctx.meta[Invocation.KEY] = Invocation(project, graph, users_umask=os.umask(0o022))
+    settings = load_settings(project)
+    export_to_environment(settings)
+    suggestions = ctx.ensure_object(output.Printer).suggestions
+    suggestions.root = ctx
+    if project != Path():
+        suggestions.project = str(project)
+    if graph:
+        settings["graph"] = suggestions.given["--graph"] = graph
+    ctx.meta[SETTINGS_KEY] = settings
 
 
 def run(arguments: list[str], around: AbstractContextManager[None] | None = None) -> int:
@@ -78,7 +93,7 @@ def run(arguments: list[str], around: AbstractContextManager[None] | None = None
             status = cli.main(arguments, "rocstack", standalone_mode=False, obj=printer)
             sys.stdout.flush()
     except click.exceptions.NoArgsIsHelpError as usage:
-        usage.show()
+        click.echo(help_text(usage.ctx), err=True)
         return InputError.exit_status
     except click.ClickException as usage:
         context = getattr(usage, "ctx", None)

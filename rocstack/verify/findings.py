@@ -18,7 +18,6 @@ from rocstack.verify.stack import Verification
 Check = Literal["build", "dependencies", "result", "reproducible"]
 
 _MOST_PATHS = 100
-_MOST_EVIDENCE = 160
 
 
 @dataclass(frozen=True)
@@ -185,7 +184,7 @@ def _diff_line(entry: Entry, derivation: Derivation) -> str:
     name, standing = entry.name, entry.standing
     if standing == "missing":
         witness = derivation.witnesses[name]
-        evidence = headline(witness)[:_MOST_EVIDENCE]
+        evidence = headline(witness)
         cause = " in every repeat" if witness.cause == "repeated" else ""
         return f"+  - {name}  # without it {EFFECTS[witness.kind]}{cause}: {evidence}"
     if standing == "unused":

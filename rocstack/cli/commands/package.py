@@ -16,7 +16,12 @@ from rocstack.packaging.package import FORMATS, package_components
 @click.command("package")
 @components_argument
 @click.option(
-    "--format", "kind", type=click.Choice(list(FORMATS)), default="deb", show_default=True
+    "--format",
+    "kind",
+    type=click.Choice(list(FORMATS)),
+    default="deb",
+    show_default=True,
+    help="The kind of package.",
 )
 @click.option(
     "--output",
