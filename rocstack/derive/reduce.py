@@ -16,7 +16,7 @@ def reduce(
     *,
     likely_unused: Sequence[str] = (),
     drop_first: Callable[[frozenset[str], str], int] = lambda kept, entry: 0,
-    try_last: Callable[[frozenset[str]], Collection[str]] = lambda kept: (),
+    try_last: Callable[[frozenset[str], frozenset[str]], Collection[str]] = lambda kept, among: (),
     on_round: Callable[[frozenset[str]], None] = lambda kept: None,
     map_judge: Mapper[W] = map,
 ) -> dict[str, W]:
@@ -25,19 +25,22 @@ def reduce(
     Every witness is for taking that entry from the *final* set, so the result is minimal even
     where a package makes a build fail. Where either of two entries may go, the one that scores
     higher by `drop_first` does. Each drop outdates the witnesses so far, so the entries that
-    `try_last` names wait until no other can go. The judge is asked the same question more than
-    once, and should remember; `map_judge` may ask several at a time. `on_round` learns the set
-    from which entries are about to be taken.
+    `try_last` picks are tried when no other can go, and those that have had a witness after them.
+    The judge is asked the same question more than once, and should remember; `map_judge` may ask
+    several at a time. `on_round` learns the set from which entries are about to be taken.
     """
     on_round(kept := frozenset(candidates))
     kept = _drop(kept, likely_unused, judge)
+    needed_before: set[str] = set()
     while True:
         on_round(kept)
         witnesses: dict[str, W] = {}
-        late = kept.intersection(try_last(kept))
-        for entries in (sorted(kept - late), sorted(late)):
+        untried = kept - needed_before
+        late = untried.intersection(try_last(kept, untried))
+        for entries in map(sorted, (untried - late, late, kept - untried)):
             verdicts = zip(entries, map_judge(judge, [kept - {e} for e in entries]), strict=True)
             witnesses |= {entry: witness for entry, witness in verdicts if witness is not None}
+            needed_before.update(witnesses)
             if scores := {e: drop_first(kept, e) for e in entries if e not in witnesses}:
                 kept = _drop(kept, sorted(scores, key=scores.__getitem__, reverse=True), judge)
                 break

@@ -128,8 +128,8 @@ class Search:
         untouched = [key for key in sorted(candidates) if not files_used(usage, candidates[key])]
         _log.info("%s: never touched: %s", self._subject.name, ", ".join(untouched) or "none")
 
-        def try_last(kept: frozenset[str]) -> list[str]:
-            late = list(compress(kept, self._pool.map(partial(self._can_wait, kept), kept)))
+        def try_last(kept: frozenset[str], among: frozenset[str]) -> list[str]:
+            late = list(compress(among, self._pool.map(partial(self._can_wait, kept), among)))
             _log.info("%s: tried last: %s", self._subject.name, ", ".join(sorted(late)) or "none")
             return late
 
@@ -146,8 +146,12 @@ class Search:
 
     def _can_wait(self, kept: frozenset[str], entry: str) -> bool:
         """Whether its trial may have to compile anew, or another entry would bring it back."""
+        usage = self._reference.usage
+        # This spares a question to apt.
+        if COMPILE_LABEL in usage.labels_using(packages_of(usage, self._subject.candidates[entry])):
+            return True
         leaving = self._leaving_with(kept, entry)
-        return not leaving or COMPILE_LABEL in self._reference.usage.labels_using(leaving)
+        return not leaving or COMPILE_LABEL in usage.labels_using(leaving)
 
     def _leaving_with(self, kept: frozenset[str], entry: str) -> set[str]:
         try:
@@ -164,4 +168,5 @@ def packages_of(usage: Usage, candidate: Candidate) -> list[str]:
 
 
 def files_used(usage: Usage, candidate: Candidate) -> list[str]:
-    return [path for name in packages_of(usage, candidate) for path in usage.files.get(name, ())]
+    """What the build used of an entry directly, which includes what a metapackage stands for."""
+    return [path for name in packages_of(usage, candidate) for path in usage.files_through(name)]

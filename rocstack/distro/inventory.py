@@ -1,6 +1,7 @@
 """Which package owns which file in a root, through every symbolic link on the way."""
 
 import posixpath
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
@@ -13,9 +14,14 @@ find / -xdev -type l -printf 'link\t%p\t%l\n' 2> /dev/null
 # A folder that find may not enter is no fault, but a signal is.
 [ $? -le 1 ] || exit
 dpkg-query --show --showformat 'provides\t${Package}\t${Provides}\n' || exit
+dpkg-query --show --showformat 'depends\t${Package}\t${Pre-Depends},${Depends}\n' || exit
 awk '{ print "file\t" FILENAME "\t" $0 }' *.list
 """
 _MOST_HOPS = 40
+_NAMES_IN_FIELD = re.compile(r"(?:^|[,|]) *([^\s,|:(]+)")
+_DOCUMENTATION = tuple(f"/usr/share/{name}/" for name in ("doc", "man", "lintian", "bug"))
+# Programs load these for their own sake.
+_RUNTIME_LIBRARY = re.compile(r"\.so(\.\d+)+$")
 
 
 @dataclass
@@ -28,6 +34,7 @@ class Inventory:
     links: dict[str, str] = field(default_factory=dict)
     owners: dict[str, str | None] = field(default_factory=dict)
     providers: dict[str, list[str]] = field(default_factory=dict)
+    depends: dict[str, list[str]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, sandbox: Sandbox, root: Root) -> "Inventory":
@@ -47,6 +54,8 @@ class Inventory:
             elif kind == "provides":
                 for name in (first, *(entry.split()[0] for entry in second.split(",") if entry)):
                     inventory.providers.setdefault(name, []).append(first)
+            elif kind == "depends":
+                inventory.depends[first] = _NAMES_IN_FIELD.findall(second)
             else:
                 # dpkg may still say /lib where /usr is merged.
                 folder, _, name = second.rpartition("/")
@@ -77,6 +86,39 @@ class Inventory:
                 current = "" if target.startswith("/") else current
         yield current or "/"
 
+    def parts(self) -> dict[str, set[str]]:
+        """For each package, the dependencies that people mean too when they name it.
+
+        Those are the ones named after it, as python3-minimal is after python3, and all those of
+        a metapackage, which holds only documentation and links. Their parts count in turn.
+        """
+        folders = {path.rpartition("/")[0] for path in self.owners}
+        with_content = {
+            package
+            for path, package in self.owners.items()
+            if not (path in folders or path in self.links or path.startswith(_DOCUMENTATION))
+        }
+        direct = {
+            package: [
+                other
+                for name in names
+                for other in self.providers.get(name, ())
+                if package not in with_content or _is_named_after(other, package)
+            ]
+            for package, names in self.depends.items()
+        }
+        parts = {}
+        for package in direct:
+            found = [package]
+            for each in found:
+                found += [other for other in direct.get(each, ()) if other not in found]
+            parts[package] = set(found) - {package}
+        return parts
+
+
+def _is_named_after(name: str, other: str) -> bool:
+    return name.startswith((f"{other}-", f"{other}."))
+
 
 @dataclass(frozen=True)
 class Usage:
@@ -88,6 +130,8 @@ class Usage:
     labels: list[str]
     missed: list[str]
     providers: Mapping[str, list[str]]
+    # Per package, those of its `Inventory.parts` that were used.
+    parts: Mapping[str, list[str]] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -110,7 +154,18 @@ class Usage:
             list(labels),
             list(missed),
             inventory.providers,
+            {
+                package: sorted(used)
+                for package, parts in inventory.parts().items()
+                if (used := parts & files.keys())
+            },
         )
+
+    def files_through(self, package: str) -> list[str]:
+        """The used files of a package and of its parts: a build that runs Python uses python3."""
+        of_parts = (path for part in self.parts.get(package, ()) for path in self.files[part])
+        own = self.files.get(package, ())
+        return [*own, *(path for path in of_parts if not _RUNTIME_LIBRARY.search(path))]
 
     def labels_using(self, packages: Iterable[str]) -> set[str]:
         bits = 0

@@ -64,6 +64,13 @@ def test_a_package_used_directly_but_pulled_in_by_another_is_implied(project):
     assert (result["unused"], result["control"]) == (["libzstd-dev", "make"], "libelf-dev (>= 0.1)")
 
 
+def test_a_package_whose_program_lies_in_another_is_used_directly(project):
+    steps = ["""python3 -c 'import yaml; print(yaml.dump([1]))' > "$DESTDIR/list\""""]
+    result = derive(project, ["python3", "python3-yaml"], steps)
+    assert (result["build_depends"], result["implied"]) == (["python3-yaml"], ["python3"])
+    assert "/usr/bin/python3" in result["implied_files"]["python3"]
+
+
 def test_a_package_that_only_pulls_in_a_needed_one_goes(project):
     files = {"main.c": "#include <zlib.h>\nint main(void) { return 0; }"}
     steps = ["test -e /usr/include/libelf.h || true", *COMPILE]

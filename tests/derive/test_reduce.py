@@ -12,7 +12,7 @@ def test_result_meets_every_requirement_with_nothing_to_spare(requirements, gues
     def judge(kept):
         return next((need for need in requirements if not need & kept), None)
 
-    witnesses = reduce(NAMES, judge, likely_unused=sorted(guesses), try_last=lambda kept: late)
+    witnesses = reduce(NAMES, judge, likely_unused=sorted(guesses), try_last=lambda *_: late)
     kept = frozenset(witnesses)
     assert judge(kept) is None
     assert all(witness == judge(kept - {name}) for name, witness in witnesses.items())
@@ -39,6 +39,20 @@ def test_a_good_guess_costs_one_trial_however_large():
     spare = [f"spare{number}" for number in range(100)]
     assert reduce(["needed", *spare], judge, likely_unused=spare) == {"needed": "fails"}
     assert len(asked) == 2
+
+
+def test_a_needed_entry_is_tried_again_only_when_no_other_can_go():
+    asked = set()
+
+    def judge(kept):
+        asked.add(kept)
+        return None if "needed" in kept else "fails"
+
+    reduce(["needed", "early", "late"], judge, try_last=lambda kept, among: ["late"])
+    assert {kept for kept in asked if "needed" not in kept} == {
+        frozenset(["early", "late"]),
+        frozenset(),
+    }
 
 
 def test_the_higher_score_goes_where_either_would_do():
