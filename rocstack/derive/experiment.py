@@ -1,7 +1,7 @@
 """Telling cause from chance: does the build go wrong *because* some packages are gone?
 
 It does if the error names what was taken away. Otherwise the trial is repeated, by turns with
-controls that have every package. docs/derive.md gives the rules.
+controls that have every package. docs/reference/method.md gives the rules.
 """
 
 import logging

@@ -82,7 +82,8 @@ def test_every_device_pass_of_a_hip_compile_counts(hip):
     }
     command = "hipcc --offload-arch=gfx90a --offload-arch=gfx1030 -nogpuinc {} -c k.hip"
     assert counts_after(hip, command, "", "-DOTHER", env=HIP) == (1, 0)
-    assert hip.checked(command.format("-DMORE"), env=HIP).counts == (0, 1)
+    # hipcc and its compiler run. Only the question for the compiler's version is replayed.
+    assert hip.checked(command.format("-DMORE"), env=HIP).counts == (1, 2)
 
 
 def test_a_hip_kernel_and_its_link_are_replayed(hip):
@@ -119,5 +120,15 @@ def test_hipcc_is_replayed_in_cmakes_probes_where_it_looks_for_a_gpu(hip):
     first, second = (hip.run(script, env=HIP) for _ in range(2))
     assert (second.status, second.trace.noticed) == (0, False)
     assert set(first.trace.obstacles) <= {"fails"}, first.trace.obstacles
-    assert second.trace.replayed == first.trace.recorded != set()
+    assert set() < second.trace.replayed <= first.trace.recorded
     assert not second.trace.recorded, second.trace.changed_inputs
+
+
+def test_a_new_program_in_the_root_runs_hipcc_again_but_not_its_compiler(hip):
+    hip.files = {"a.cpp": "int f() { return 1; }"}
+    script = "hipcc -nogpuinc -c a.cpp"
+    first = hip.run(script, env=HIP)
+    hip.packages += ["cmake", "ninja-build"]
+    second = hip.checked(script, env=HIP)
+    assert set(second.trace.changed_inputs) == {"/usr/bin"}
+    assert len(second.trace.ran) == 1 < len(first.trace.ran)

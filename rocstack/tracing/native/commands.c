@@ -188,14 +188,26 @@ static void note_start(struct task *task, const struct command *command, const s
         note_fact(task, "", "processor");
 }
 
-static bool may_open_unit(const struct task *task, enum role role)
+/* Given no target, hipcc looks for a GPU with a Python script, which lists /usr/bin. Any package
+ * with a program then outdates hipcc's record, but not that of the compiler behind it. */
+static bool may_nest(const struct unit *outer, const struct command *inner)
 {
+    if (outer->command.role != TOOLCHAIN)
+        return true;
+    bool compares_flags = outer->candidate && !outer->damaged;
+    return is_wrapper(&outer->command) && !compares_flags && inner->role == TOOLCHAIN &&
+           !is_wrapper(inner);
+}
+
+static bool may_open_unit(const struct task *task, const struct command *command)
+{
+    enum role role = command->role;
     if (blind || !(policy.records || policy.replays) || (role != TOOLCHAIN && role != GENERATOR))
         return false;
     /* The step itself may be a test, which has to run. */
     if ((task->is_step && role != TOOLCHAIN) || task->next_program_by_fd)
         return false;
-    return !task->unit || task->unit->command.role != TOOLCHAIN;
+    return !task->unit || may_nest(task->unit, command);
 }
 
 static bool read_command(struct task *task, struct command *command, struct node **binary)
@@ -240,7 +252,7 @@ void on_exec(struct task *task)
     task->labels |= phase | (is_compile(command) ? COMPILE_LABEL : 0);
     if (phase || command->role == UNREPEATABLE)
         obstruct(task, "runs a program that acts on times or on chance, or leads a build");
-    bool opens = !declined && !phase && may_open_unit(task, command->role);
+    bool opens = !declined && !phase && may_open_unit(task, command);
     const char *obstacle = opens ? make_key(unit) : NULL;
     if (obstacle && command->role == TOOLCHAIN)
         report('T', 0, obstacle);

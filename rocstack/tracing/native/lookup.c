@@ -221,7 +221,9 @@ struct record *find_record(struct unit *unit)
     list_family(NEW_WORK, unit->command.family.hex, &paths);
     list_family(STORE, unit->command.family.hex, &paths);
     struct record *record = first_that_holds(unit, paths);
-    record = record ? record : nearest_relative(&unit->command, paths);
+    /* A wrapper that runs in spite of a candidate has compared the flags already. */
+    if (!record && !(unit->outer && unit->outer->candidate))
+        record = nearest_relative(&unit->command, paths);
     release(&paths);
     return record;
 }

@@ -46,6 +46,12 @@ enum role role_of(const char *name, const struct node *file, const struct node *
     return utility && binary->fixed ? UTILITY : GENERATOR;
 }
 
+/* Whether it only prepares the command line of another compiler. */
+bool is_wrapper(const struct command *command)
+{
+    return is_named(base_name(command->program), "hipcc hipcc.pl hipcc.bin");
+}
+
 /* Whether it compiles a source of the project's, rather than a probe of a configure script's. */
 bool is_compile(const struct command *command)
 {

@@ -1,6 +1,6 @@
 /* The tracer: it wraps one step of a build, reports the paths that the step asks for, and replays
- * the commands whose inputs are known to be the same as in an earlier run. docs/reuse.md has the
- * rules. This header says what each file offers to the others. */
+ * the commands whose inputs are known to be the same as in an earlier run. The rules are in
+ * docs/reference/method.md. This header says what each file offers to the others. */
 #define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
@@ -174,6 +174,7 @@ struct sink {
 struct unit;
 struct node *note_program(struct task *task, int folder_fd, const char *path, int *script_words);
 enum role role_of(const char *name, const struct node *file, const struct node *binary);
+bool is_wrapper(const struct command *command);
 bool is_compile(const struct command *command);
 const char *make_key(struct unit *unit);
 void on_exec(struct task *task);
