@@ -5,7 +5,8 @@ The parts, which run in this order:
   sbuild     leave-one-out on the source package: one sbuild, then one more for each entry
   build      `rocstack build --no-reuse COMPONENT`, with its dependencies, downloads and root cached
   derive     `rocstack derive --no-deps COMPONENT`, from the same start; the outputs must be equal
-  audit      `rocstack derive X.dsc`, with the base and the downloads cached, but no root
+  audit      `rocstack audit X.dsc --full-build-only`, with the base and the downloads cached, but
+             no root. Like sbuild's part, it tries no arch-only, indep-only or profile build
   shortened  sbuild with the audit's list, which has to give the same packages
 
 Each part's result stays in the work folder, so a run that was stopped goes on; delete the
@@ -54,7 +55,8 @@ class ColdRuns:
         roots = self._builder.roots
         roots.download(roots.resolve([*relations_of(dsc), Relation.on("fakeroot")]))
         tracer_program(self._builder.workspace.cache, roots)
-        return self._run("audit", [], [a for a in ROOTS if a != "layers"], "derive", str(dsc))
+        areas = [area for area in ROOTS if area != "layers"]
+        return self._run("audit", [], areas, "audit", str(dsc), "--full-build-only")
 
     def _run(
         self, part: str, given: Iterable[Path], areas: Sequence[str], *arguments: str
