@@ -23,10 +23,13 @@ class TrialProgress:
         self._guard = threading.Lock()
         self._reference_seconds = reference_seconds
         self._seconds: list[float] = []
+        self._round = 1
         self._entries: frozenset[str] = frozenset()
         self._numbers: dict[frozenset[str], int] = {}
 
     def start_round(self, entries: Collection[str]) -> None:
+        # What has been dropped outdates the trials so far, and the count starts again.
+        self._round += bool(self._numbers)
         self._entries, self._numbers = frozenset(entries), {}
 
     @contextmanager
@@ -38,7 +41,8 @@ class TrialProgress:
         with self._guard:
             number = self._numbers.setdefault(kept, len(self._numbers) + 1)
             total = max(len(self._entries), number)
-            label = f"trial {number} of {total}, {self._estimate(total - number + 1)} left"
+            where = f" in round {self._round}" if self._round > 1 else ""
+            label = f"trial {number} of {total}{where}, {self._estimate(total - number + 1)} left"
         started = time.monotonic()
         try:
             yield label, subject
@@ -50,5 +54,6 @@ class TrialProgress:
     def _estimate(self, trials: int) -> str:
         if not self._seconds:
             return f"perhaps {format_duration(self._reference_seconds)}"
-        mean = sum(self._seconds) / len(self._seconds)
+        # Trials that fail end first, so their mean alone would promise too much.
+        mean = (sum(self._seconds) + self._reference_seconds) / (len(self._seconds) + 1)
         return f"about {format_duration(mean * max(trials / self._width, 1))}"

@@ -132,6 +132,20 @@ def test_a_full_disk_that_leaves_no_word_in_the_log_is_no_witness(project, endin
     assert on_a_small_disk(project, "derive", "references/*/trials/*.json") == ("disk-full", [])
 
 
+def test_a_finished_build_is_installed_while_its_trials_run(project, forever, tmp_path):
+    steps = [f'xxd -v || sleep {forever}; mkdir "$DESTDIR/usr"; touch "$DESTDIR/usr/file"']
+    project.component("demo", build_depends=["xxd"], steps=steps)
+    with start(project, "derive") as derive:
+        try:
+            wait_until(lambda: running("sleep", forever))
+            project.run("install", "demo")
+            project.run("package", "demo", "--format", "tar", "-o", str(tmp_path / "packages"))
+            assert derive.poll() is None
+        finally:
+            derive.terminate()
+    assert list(tmp_path.glob("packages/*.tar*"))
+
+
 def test_ctrl_c_ends_a_run_that_waits_for_another(project, forever):
     project.component("slow", steps=[f"sleep {forever}"])
     with start(project, "build") as first:
