@@ -2,16 +2,15 @@
 
     python benchmarks/order_speed.py [SOURCES [PACKAGES]]
 
-SOURCES is sid's Sources.xz. With its Packages.xz too, dose-builddebcheck runs once beside it.
-It exits 1 if ten times the manifests take more than twelve times the CPU, or if the cycle
-between rocm-llvm and rocr-runtime is not found within 500 MB.
+SOURCES is sid's Sources.xz, and PACKAGES its Packages.xz. It exits 1 if ten times the manifests
+take more than twelve times the CPU, if the cycle between rocm-llvm and rocr-runtime is not found,
+or if the whole index takes 6 s of CPU or 400 MB. It also times networkx on the same graph.
 """
 
+import gc
 import json
-import lzma
 import os
 import random
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -19,9 +18,14 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+from rocstack.distro.packages_index import BinaryIndex, newest_binaries
+from rocstack.distro.source_packages import BuildMode
+from rocstack.distro.sources_index import load_source_graph
+from rocstack.graph import ordering
+
 ROCSTACK = [sys.executable, "-m", "rocstack"]
 ROCM_CYCLE = ["rocm-llvm", "rocr-runtime"]
-MAX_GROWTH, MAX_MEGABYTES, DOSE_SECONDS = 12, 500, 120
+MAX_GROWTH, MAX_MEGABYTES, MAX_SECONDS = 12, 400, 6
 MANIFEST = """schema: 1
 summary: Generated component {number}
 needs: [{needs}]
@@ -87,28 +91,40 @@ def graphs_scale(scratch: Path) -> bool:
 
 def finds_the_cycle(scratch: Path, sources: Path, packages: Path | None = None) -> bool:
     command = [*ROCSTACK, "order", "--json", "--sources", sources]
-    whole = best_of(3, "order --sources, whole index", command, scratch / "whole")
-    pair = best_of(3, "order --sources, two sources", command + ROCM_CYCLE, scratch / "result")
-    unpack = best_of(3, "xz --test of the index", ["xz", "--test", sources], scratch / "result")
-    print(f"  the whole index takes {whole.cpu / unpack.cpu:.1f} times the CPU of unpacking it")
     if packages:
-        for path in (packages, sources):
-            with lzma.open(path) as packed, (scratch / path.stem).open("wb") as plain:
-                shutil.copyfileobj(packed, plain)
-        dose = ["timeout", str(DOSE_SECONDS), "dose-builddebcheck", "--deb-native-arch=amd64"]
-        dose += [
-            "--checkonly",
-            ",".join(ROCM_CYCLE),
-            scratch / packages.stem,
-            scratch / sources.stem,
-        ]
-        theirs = best_of(1, "dose-builddebcheck, two sources", dose, scratch / "result")
-        print(f"  dose takes {theirs.cpu / pair.cpu:.1f} times the CPU for the same two sources")
+        best_of(3, "whole index, Sources alone", command, scratch / "result")
+        command += ["--packages", packages]
+    whole = best_of(3, "whole index", command, scratch / "whole")
+    best_of(3, "two sources", command + ROCM_CYCLE, scratch / "result")
+    indexes = [sources, *filter(None, [packages])]
+    unpack = best_of(
+        3, "xz --test of the same files", ["xz", "--test", *indexes], scratch / "result"
+    )
+    print(f"  the whole index takes {whole.cpu / unpack.cpu:.1f} times the CPU of unpacking it")
     found = json.loads((scratch / "whole").read_text())
     loops = found["explained"] + [loop for tangle in found["tangles"] for loop in tangle["loops"]]
     seen = any(loop["members"] == ROCM_CYCLE for loop in loops)
     print(f"  {len(found['order'])} sources; the ROCm cycle is {'found' if seen else 'MISSING'}")
-    return seen and whole.megabytes < MAX_MEGABYTES
+    return seen and whole.megabytes < MAX_MEGABYTES and whole.cpu < MAX_SECONDS
+
+
+def compare_engines(sources: Path, packages: Path | None = None) -> None:
+    """The reason for the searches that do not go through networkx."""
+    gc.disable()
+    binaries = BinaryIndex(newest_binaries(filter(None, [packages]), "amd64"))
+    graph = load_source_graph([sources], BuildMode(), binaries)
+    edges = graph.edges(graph.sources)
+    marks = [time.process_time()]
+    ordering.order(edges)
+    marks.append(time.process_time())
+    import networkx as nx
+
+    marks.append(time.process_time())
+    list(nx.topological_generations(nx.condensation(nx.DiGraph(edges))))
+    marks.append(time.process_time())
+    titles = ("ordering its graph", "importing networkx", "ordering it with networkx")
+    for title, began, ended in zip(titles, marks, marks[1:], strict=False):
+        print(f"{title:<49}{ended - began:7.2f} s CPU")
 
 
 def main() -> int:
@@ -116,6 +132,8 @@ def main() -> int:
         passed = graphs_scale(Path(scratch))
         if indexes := list(map(Path, sys.argv[1:3])):
             passed &= finds_the_cycle(Path(scratch), *indexes)
+            compare_engines(*indexes)
+    print(f"load average: {os.getloadavg()[0]:.1f}")
     return 0 if passed else 1
 
 

@@ -1,14 +1,13 @@
 """Doing something for each component in graph order, independent ones side by side."""
 
 import errno
-import graphlib
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from typing import TypeVar
 
 from rocstack.build.workspace import Workspace
-from rocstack.graph.ordering import Edges, require_acyclic
+from rocstack.graph.ordering import Edges, order, require_acyclic, reverse
 from rocstack.util.errors import RocstackError, disk_full
 
 T = TypeVar("T")
@@ -41,14 +40,11 @@ def run_graph(
     After an error nothing new is started unless `keep_going`, but what is running may finish.
     """
     require_acyclic(edges)
-    sorted_edges = {name: sorted(edges[name]) for name in sorted(edges)}
-    results: dict[str, T | RocstackError | None] = dict.fromkeys(
-        graphlib.TopologicalSorter(sorted_edges).static_order()
-    )
-    sorter = graphlib.TopologicalSorter(sorted_edges)
-    sorter.prepare()
+    results: dict[str, T | RocstackError | None] = dict.fromkeys(order(edges).order)
+    waiting = {name: set(edges[name]) for name in results}
+    users = reverse(edges)
     width = width or workspace.budget.cores
-    ready: list[str] = []
+    ready = [name for name in results if not waiting[name]]
     running: dict[Future[T | RocstackError], str] = {}
     stopping = False
 
@@ -66,7 +62,6 @@ def run_graph(
 
     with worker_threads(workspace, width) as pool:
         while True:
-            ready += sorter.get_ready()
             while ready and len(running) < width and not stopping:
                 name = ready.pop(0)
                 running[pool.submit(attempt, name)] = name
@@ -78,4 +73,6 @@ def run_graph(
                 if isinstance(results[name], RocstackError):
                     stopping = not keep_going
                 else:
-                    sorter.done(name)
+                    for user in sorted(set(users[name])):
+                        waiting[user].remove(name)
+                        ready += [] if waiting[user] else [user]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from rocstack.debian.source_cycles import Cycle, Link, SourceOrder, Tangle, Way
+from rocstack.distro.source_graph import BuildDependency
 
 _WAY_TEXT = {
     "profile": "with the build profile {}",
@@ -19,6 +20,7 @@ def to_json(result: SourceOrder) -> dict[str, object]:
             for tangle in result.tangles
         ],
         "outer_loops": result.outer_loops,
+        "needs": result.needs,
     }
 
 
@@ -33,16 +35,18 @@ def _cycle_json(cycle: Cycle) -> dict[str, object]:
     }
 
 
+def entry_json(entry: BuildDependency) -> dict[str, object]:
+    return {
+        "field": entry.field,
+        "entry": str(entry.relation),
+        "binary": entry.binary,
+        "chain": entry.chain,
+    }
+
+
 def _link_json(link: Link) -> dict[str, object]:
     entries = [
-        {
-            "field": entry.field,
-            "entry": str(entry.relation),
-            "binary": entry.binary,
-            "way": way.kind,
-            "with": way.names,
-        }
-        for entry, way in link.entries
+        entry_json(entry) | {"way": way.kind, "with": way.names} for entry, way in link.entries
     ]
     return {"source": link.source, "needs": link.need, "entries": entries}
 
@@ -59,7 +63,8 @@ def cycle_lines(result: SourceOrder) -> Iterator[str]:
 def _tangle_lines(tangle: Tangle) -> Iterator[str]:
     yield (
         f"cycle: {len(tangle.members):,} sources need each other. Its {len(tangle.loops):,} loops "
-        "of one or two sources follow; name some sources to see the longer ones among them."
+        "of one or two sources that name each other's binaries follow; name some sources to see "
+        "the other loops among them."
     )
     for loop in tangle.loops:
         yield from ("  " + line for line in _cycle_lines(loop, "loop"))
@@ -69,7 +74,7 @@ def _cycle_lines(cycle: Cycle, title: str) -> Iterator[str]:
     yield f"{title}: " + ", ".join(cycle.members)
     for link in cycle.links:
         for entry, _ in link.entries:
-            yield f"  {link.source} -> {link.need}  {entry.field}: {entry.relation}"
+            yield f"  {link.source} -> {link.need}  {entry}"
     yield "  cheapest break:" if cycle.proven else "  cheapest break found, not proven best:"
     for link in cycle.cut:
         yield f"    build {link.source} {_remedy(link)}"

@@ -1,16 +1,21 @@
 """The order of source packages, what makes each cycle, and the cheapest way to break it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
+from functools import cache
+from itertools import combinations, islice
 
-from rocstack.distro.source_packages import INDEP_FIELD, BuildDependency, BuildMode, SourceGraph
+from rocstack.distro.source_graph import BuildDependency, SourceGraph
+from rocstack.distro.source_packages import INDEP_FIELD, BuildMode
 from rocstack.graph import ordering
 from rocstack.graph.cuts import cheapest_cut, equally_cheap, without
 from rocstack.graph.paths import shortest_loop
+from rocstack.model.relations import Relation
 
 # Of a larger cycle, a list of every edge helps nobody; its shortest loops are shown instead.
 LARGEST_EXPLAINED = 100
+# Beyond this, working out what each build installs takes seconds, and the archive's order serves.
+_MOST_ORDERED_APART = 3000
 
 
 @dataclass(frozen=True)
@@ -52,7 +57,7 @@ class Cycle:
 
 @dataclass(frozen=True)
 class Tangle:
-    """A cycle too large to explain, with its loops of one source or two."""
+    """A cycle too large to explain, with the loops of one source or two that Build-Depends name."""
 
     members: list[str]
     loops: list[Cycle]
@@ -67,31 +72,68 @@ class SourceOrder:
     tangles: list[Tangle]
     # For each named source that is in no cycle above, its shortest loop through unnamed ones.
     outer_loops: list[list[str]]
+    # Where only named sources are ordered: for each, those of them whose binaries it installs.
+    needs: Mapping[str, list[str]]
 
 
 def order_sources(graph: SourceGraph, names: Sequence[str], *, with_needs: bool) -> SourceOrder:
     """Order `names`, with or without all that they need; with no names, the whole index."""
     everything = graph.edges(names or graph.sources)
-    edges = ordering.among(everything, names) if names and not with_needs else everything
-    result = ordering.order(edges)
+    is_selection = bool(names) and not with_needs
+    needs = needs_among(graph, names) if is_selection else {}
+    edges = _among(everything, needs) if is_selection else everything
+    result = ordering.order(edges, graph.sources)
     explainer = _Explainer(graph, edges, result)
     small = [members for members in result.cycles if len(members) <= LARGEST_EXPLAINED]
     large = [members for members in result.cycles if len(members) > LARGEST_EXPLAINED]
-    outer_loops: list[list[str]] = []
-    if names and not with_needs:
-        told = {name for members in result.cycles for name in members}
-        for members in ordering.order(everything).cycles:
-            inner = ordering.restrict(everything, members)
-            for name in members:
-                if name in edges and name not in told and (loop := shortest_loop(inner, name)):
-                    outer_loops.append(loop)
-                    told.update(loop)
+    on_no_cycle = needs.keys() - {name for members in result.cycles for name in members}
     return SourceOrder(
         result,
         [explainer.cycle(members) for members in small],
         [explainer.tangle(members) for members in large],
-        outer_loops,
+        list(islice(_outer_loops(graph, everything, on_no_cycle), LARGEST_EXPLAINED)),
+        needs,
     )
+
+
+def needs_among(graph: SourceGraph, names: Collection[str]) -> dict[str, list[str]]:
+    """For each of `names`, those of them whose binaries its build installs."""
+    wanted = set[str]().union(*map(graph.binaries_of, chosen := set(names)))
+    return {
+        name: [n for n in graph.sources_among(graph.installed(name) & wanted) if n in chosen]
+        for name in names
+    }
+
+
+def in_build_order(graph: SourceGraph, names: Collection[str]) -> list[str]:
+    """`names` alone, with no cycle explained."""
+    edges = graph.edges(names)
+    if len(names) <= _MOST_ORDERED_APART:
+        edges = _among(edges, needs_among(graph, names))
+    return ordering.order(edges, set(names)).order
+
+
+def links_of(graph: SourceGraph, members: Collection[str]) -> list[Link]:
+    """The edges between sources that need each other."""
+    edges = needs_among(graph, members)
+    return _Explainer(graph, edges, ordering.order(edges)).links(edges)
+
+
+def _among(everything: ordering.Edges, needs: Mapping[str, list[str]]) -> dict[str, list[str]]:
+    direct = {name: [*everything[name], *needs[name]] for name in needs}
+    return ordering.among({**everything, **direct}, needs)
+
+
+def _outer_loops(
+    graph: SourceGraph, everything: ordering.Edges, names: set[str]
+) -> Iterator[list[str]]:
+    told: set[str] = set()
+    for members in ordering.order(everything).cycles if names else ():
+        inner = ordering.restrict(everything, members)
+        for name in members:
+            if name in names and name not in told and (steps := shortest_loop(inner, name)):
+                told.update(steps)
+                yield [step for step in steps if step in graph.sources]
 
 
 class _Explainer:
@@ -106,26 +148,33 @@ class _Explainer:
         self._cycle = {name: members[0] for members in result.cycles for name in members}
 
     def tangle(self, members: list[str]) -> Tangle:
-        edges = self.edges
-        pairs = [[a, b] for a in members for b in edges[a] if a < b and a in edges[b]]
+        graph = self.graph
+        source_of = cache(graph.sources_of)
+        edges = {name: set[str]().union(*map(source_of, graph.named(name))) for name in members}
+        pairs = [[a, b] for a in members for b in edges[a] if a < b and a in edges.get(b, ())]
         singles = [[name] for name in members if name in edges[name]]
         loops = [self.cycle(loop, own_edges=len(loop) == 1) for loop in sorted(pairs + singles)]
         return Tangle(members, loops)
 
-    def cycle(self, members: list[str], *, own_edges: bool = True) -> Cycle:
-        entries = {
-            (name, need): self.graph.entries(name, need)
-            for name, needs in ordering.restrict(self.edges, members).items()
+    def links(self, edges: ordering.Edges) -> list[Link]:
+        graph = self.graph
+        wanted: dict[str, set[str]] = {name: set() for name in edges}
+        for name, needs in edges.items():
+            for need in needs:
+                wanted[need] |= graph.installed(name) & graph.binaries_of(need)
+        return [
+            Link(name, need, [(entry, self._way(name, entry, wanted[name])) for entry in entries])
+            for name, needs in edges.items()
             for need in needs
-            if own_edges or name != need
+            for entries in [graph.entries(name, graph.binaries_of(need))]
+        ]
+
+    def cycle(self, members: list[str], *, own_edges: bool = True) -> Cycle:
+        edges = {
+            name: [need for need in needs if own_edges or name != need]
+            for name, needs in needs_among(self.graph, members).items()
         }
-        wanted: dict[str, set[str]] = {name: set() for name in members}
-        for (_, need), found in entries.items():
-            wanted[need].update(entry.binary for entry in found)
-        links = {
-            (name, need): Link(name, need, [(e, self._way(name, e, wanted[name])) for e in found])
-            for (name, need), found in entries.items()
-        }
+        links = {(link.source, link.need): link for link in self.links(edges)}
         # One edit to a package costs more than every cut that the packages already allow.
         edit = len(links) + 1
         costs = {edge: edit if link.needs_edit else 1 for edge, link in links.items()}
@@ -160,15 +209,17 @@ class _Explainer:
         applying = entry.relation.reduced(mode.is_architecture, mode.profiles)
         for choice in applying.alternatives[1:] if applying else ():
             # A name that no source builds may be virtual, and lead straight back.
-            other = self.graph.producers.get(choice.name)
-            if other and not self._leads_to(other, name):
+            taken = self.graph.binaries.satisfying(Relation((choice,)))
+            others = self.graph.sources_among(self.graph.binaries.installed_with(taken))
+            is_known = all(map(self.graph.sources_of, taken))
+            if is_known and not any(self._leads_to(other, name) for other in others):
                 return Way("alternative", (choice.name,))
         return Way("edit")
 
     def _leads_to(self, start: str, name: str) -> bool:
         """A source that is not being ordered is taken as built."""
         if self._wave.get(start, -1) <= self._wave[name]:
-            return self._cycle.get(start) == self._cycle[name]
+            return self._cycle.get(start) == self._cycle.get(name, name)
         return name in ordering.closure(self.edges, [start])
 
 

@@ -76,11 +76,16 @@ def fetch_other_index(
     sources: Sequence[AptSource],
     kind: str,
     folder: Path,
+    architecture: str | None = None,
 ) -> None:
-    """Fill `folder/lists` with the compressed "Sources" or "Contents" files of `sources`."""
+    """Fill `folder/lists` with the compressed "Sources", "Packages" or "Contents" of `sources`."""
     is_sources = kind == "Sources"
-    target = "target=Sources" if is_sources else "target=Contents,Contents-of-suite"
-    options = (target, _signed_by(container.keyring, folder))
+    target = "target=Contents,Contents-of-suite" if kind == "Contents" else f"target={kind}"
+    options = (
+        target,
+        f"arch={architecture}" if architecture else "",
+        _signed_by(container.keyring, folder),
+    )
     lines = [
         source_line(source, container.areas, *options, kind="deb-src" if is_sources else "deb")
         for source in sources

@@ -1,64 +1,78 @@
 """A Debian Sources index as a graph of source packages."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rocstack.distro.source_packages import INDEP_FIELD, BuildMode, SourceGraph, SourcePackage
+from rocstack.distro.packages_index import BinaryIndex
+from rocstack.distro.source_graph import SourceGraph
+from rocstack.distro.source_packages import INDEP_FIELD, BuildMode, SourceStanza
+from rocstack.distro.stanzas import StanzaReader, version_of
 from rocstack.model.relations import PACKAGE_NAME
-from rocstack.util.compression import read_pieces
-from rocstack.util.errors import InputError, Location
+from rocstack.util.errors import Location
 
 if TYPE_CHECKING:
     from debian.debian_support import Version
 
 _RELATION_FIELDS = {f.lower(): f for f in ("Build-Depends", "Build-Depends-Arch", INDEP_FIELD)}
-# python-debian's parser reads every field of every stanza, which is too slow for a suite.
-_FIELD = re.compile(
-    r"\n(?=[^ ])(package(?:-list)?|version|binary|architecture|extra-source-only"
-    r"|build-depends(?:-arch|-indep)?):(.*+(?:\n[ \t].*+)*+)",
-    re.IGNORECASE | re.ASCII,
+_READER = StanzaReader(
+    "package(?:-list)?|version|binary|architecture|extra-source-only|maintainer|uploaders"
+    "|build-depends(?:-arch|-indep)?",
+    "give a Sources index, such as dists/sid/main/source/Sources.xz of a mirror",
 )
-_BLANK_LINE = re.compile(r"\n[ \t]*+\n")
 _NAME = re.compile(PACKAGE_NAME)
-_LONGEST_STANZA = 16 << 20
-_HINT = "give a Sources index, such as dists/sid/main/source/Sources.xz of a mirror"
 
 
-def load_source_graph(paths: Iterable[Path], mode: BuildMode) -> SourceGraph:
-    """The newest version of each source that `mode` builds, from all of `paths` together."""
-    newest: dict[str, SourcePackage] = {}
-    older: list[SourcePackage] = []
-    is_built = cache(lambda architectures: any(map(mode.builds, architectures.split())))
+def load_source_graph(
+    paths: Iterable[Path],
+    mode: BuildMode,
+    binaries: BinaryIndex | None = None,
+    may_be_empty: Collection[Path] = (),
+) -> SourceGraph:
+    """The graph of all of `paths` together."""
+    sources: list[SourceStanza] = []
     for path in paths:
-        for source in read_sources(path):
-            if not is_built(source.architectures):
-                continue
-            if rival := newest.get(source.name):
-                loser, source = sorted((rival, source), key=_version)
-                older.append(loser)
-            newest[source.name] = source
+        before = len(sources)
+        sources += read_sources(path)
+        if len(sources) == before and path not in may_be_empty:
+            raise _READER.error("this index is empty", path)
+    return source_graph(sources, mode, binaries)
+
+
+def source_graph(
+    sources: Iterable[SourceStanza], mode: BuildMode, binaries: BinaryIndex | None = None
+) -> SourceGraph:
+    """The graph of the newest version of each source that `mode` builds."""
+    newest: dict[str, SourceStanza] = {}
+    older: list[SourceStanza] = []
+    unbuilt: list[SourceStanza] = []
+    is_built = cache(lambda architectures: any(map(mode.builds, architectures.split())))
+    for source in sources:
+        if not is_built(source.architectures):
+            unbuilt.append(source)
+            continue
+        if rival := newest.get(source.name):
+            loser, source = sorted((rival, source), key=_version)
+            older.append(loser)
+        newest[source.name] = source
     # A binary that only an older version builds still belongs to that source.
     producers = {binary: source.name for source in older for binary in source.binaries}
     producers |= _producers(newest, mode)
-    return SourceGraph(newest, producers, mode)
+    return SourceGraph(newest, producers, mode, binaries, unbuilt)
 
 
-def read_sources(path: Path) -> Iterator[SourcePackage]:
+def read_sources(path: Path) -> Iterator[SourceStanza]:
     """Every stanza but the Extra-Source-Only ones, which are kept for their licence alone."""
     file = str(path)
-    for line, stanza in _stanzas(path):
-        fields = {name.lower(): value for name, value in _FIELD.findall("\n" + stanza)}
+    for line, fields in _READER.read(path):
         name = fields.get("package", "").strip()
         if not _NAME.fullmatch(name) or "binary" not in fields:
             lack = "Binary field" if _NAME.fullmatch(name) else "valid Package field"
-            raise InputError(
-                f"this stanza has no {lack}", hint=_HINT, location=Location(file, line)
-            )
+            raise _READER.error(f"this stanza has no {lack}", path, line)
         if fields.get("extra-source-only", "").strip() != "yes":
-            yield SourcePackage(
+            yield SourceStanza(
                 name,
                 fields.get("version", "0").strip(),
                 fields.get("architecture", "any"),
@@ -67,36 +81,11 @@ def read_sources(path: Path) -> Iterator[SourcePackage]:
                 {field: fields[key] for key, field in _RELATION_FIELDS.items() if key in fields},
                 file,
                 line,
+                f"{fields.get('maintainer', '')},{fields.get('uploaders', '')}",
             )
 
 
-def _stanzas(path: Path) -> Iterator[tuple[int, str]]:
-    """Each paragraph with the number of its first line."""
-    line = 1
-    rest = ""
-    for piece in _with_end(read_pieces(path)):
-        # Every field that is read is ASCII, and in Latin-1 a piece can end anywhere.
-        text = rest + piece.decode("latin-1").replace("\r", "")
-        *paragraphs, rest = _BLANK_LINE.split(text)
-        for paragraph in paragraphs:
-            if stanza := paragraph.lstrip():
-                yield line + paragraph.count("\n", 0, len(paragraph) - len(stanza)), stanza
-            line += paragraph.count("\n") + 2
-        if len(rest) > _LONGEST_STANZA:
-            raise InputError(
-                f"this stanza is longer than {_LONGEST_STANZA >> 20} MiB",
-                kind="limit",
-                hint=_HINT,
-                location=Location(str(path), line),
-            )
-
-
-def _with_end(pieces: Iterable[bytes]) -> Iterator[bytes]:
-    yield from pieces
-    yield b"\n\n"
-
-
-def _producers(sources: dict[str, SourcePackage], mode: BuildMode) -> dict[str, str]:
+def _producers(sources: dict[str, SourceStanza], mode: BuildMode) -> dict[str, str]:
     """Of two sources that list one binary: that which builds it here, and then the newer."""
     producers: dict[str, str] = {}
     contested: dict[str, set[str]] = {}
@@ -111,13 +100,5 @@ def _producers(sources: dict[str, SourcePackage], mode: BuildMode) -> dict[str, 
     return producers
 
 
-def _version(source: SourcePackage) -> "Version":
-    from debian.debian_support import Version
-
-    try:
-        return Version(source.version)
-    except ValueError:
-        raise InputError(
-            f"{source.name}: {source.version[:80]!r} is not a Debian version",
-            location=Location(source.file, source.line),
-        ) from None
+def _version(source: SourceStanza) -> "Version":
+    return version_of(source.name, source.version, Location(source.file, source.line))

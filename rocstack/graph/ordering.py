@@ -1,7 +1,12 @@
-"""Build order, waves and cycles. `Edges` maps each name to the names that it needs."""
+"""Build order, waves and cycles. `Edges` maps each name to the names that it needs.
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+networkx does all searches but two. `strong_components` and `paths.shortest_path` run on a whole
+archive and at each start, where networkx is measured to be too slow (benchmarks/order_speed.py).
+"""
+
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from rocstack.util.errors import InputError
@@ -70,8 +75,7 @@ def restrict(edges: Edges, names: Iterable[str]) -> dict[str, list[str]]:
 def strong_components(edges: Edges) -> Iterator[list[str]]:
     """Each set of names that need each other, or single name, after all that it needs.
 
-    Tarjan's algorithm without recursion. It works on `edges` as they are, because loading a
-    distribution's archive into networkx takes longer than the whole of this search.
+    Tarjan's algorithm without recursion, on `edges` as they are.
     """
     finished = len(edges)
     lowest: dict[str, int] = {}
@@ -84,17 +88,19 @@ def strong_components(edges: Edges) -> Iterator[list[str]]:
         path = [(root, 0, iter(edges[root]))]
         while path:
             name, position, needs = path[-1]
+            low = lowest[name]
             for need in needs:
-                if need not in lowest:
-                    lowest[need] = len(unfinished)
+                if (reach := lowest.get(need)) is None:
+                    lowest[name], lowest[need] = low, len(unfinished)
                     path.append((need, len(unfinished), iter(edges[need])))
                     unfinished.append(need)
                     break
-                if lowest[need] < lowest[name]:
-                    lowest[name] = lowest[need]
+                if reach < low:
+                    low = reach
             else:
                 path.pop()
-                if lowest[name] == position:
+                lowest[name] = low
+                if low == position:
                     members = unfinished[position:]
                     del unfinished[position:]
                     for member in members:
@@ -102,23 +108,30 @@ def strong_components(edges: Edges) -> Iterator[list[str]]:
                     yield members
                 else:
                     parent = path[-1][0]
-                    lowest[parent] = min(lowest[parent], lowest[name])
+                    lowest[parent] = min(lowest[parent], low)
 
 
-def order(edges: Edges) -> Ordering:
-    """Waves sorted by name, so that the order of files and lists makes no difference."""
+def order(edges: Edges, only: Container[str] | None = None) -> Ordering:
+    """Waves sorted by name, so that the order of files and lists makes no difference.
+
+    With `only`, the other names pass needs on, but take no wave and are not listed.
+    """
     waves: list[list[str]] = []
     cycles: list[list[str]] = []
     wave_of = dict.fromkeys(edges, -1)
     for members in strong_components(edges):
-        wave = 1 + max([wave_of[need] for name in members for need in edges[name]], default=-1)
+        listed = members if only is None else [name for name in members if name in only]
+        needs = edges[members[0]] if len(members) == 1 else chain(*map(edges.__getitem__, members))
+        wave = max(map(wave_of.__getitem__, needs), default=-1) + bool(listed)
         for name in members:
             wave_of[name] = wave
+        if not listed:
+            continue
         if wave == len(waves):
             waves.append([])
-        waves[wave] += members
+        waves[wave] += listed
         if len(members) > 1 or members[0] in edges[members[0]]:
-            cycles.append(sorted(members))
+            cycles.append(sorted(listed))
     return Ordering([sorted(wave) for wave in waves], sorted(cycles))
 
 
@@ -153,10 +166,5 @@ def cycle_error(edges: Edges, members: Sequence[str]) -> InputError:
 
 
 def require_acyclic(edges: Edges) -> None:
-    # graphlib, because importing networkx would take a third of a cached build's time.
-    import graphlib
-
-    try:
-        graphlib.TopologicalSorter(edges).prepare()
-    except graphlib.CycleError as error:
-        raise cycle_error(edges, error.args[1]) from None
+    if cycles := order(edges).cycles:
+        raise cycle_error(edges, cycles[0])

@@ -1,7 +1,7 @@
 """Paths through a graph: the longest in time, the shortest in edges, and the redundant."""
 
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass
 
 from rocstack.graph.ordering import Edges, digraph, order
@@ -68,16 +68,22 @@ def chains(edges: Edges, start: str, end: str) -> Iterator[list[str]]:
 
 def shortest_loop(edges: Edges, start: str) -> list[str] | None:
     """The fewest names, from `start` on, of which each needs the next and the last `start`."""
+    path = shortest_path(edges, start, {start})
+    return path and path[:-1]
+
+
+def shortest_path(edges: Edges, start: str, ends: Container[str]) -> list[str] | None:
+    """From `start` to one of `ends`, over the fewest edges but at least one."""
     reached_from = {start: start}
     pending = deque([start])
     while pending:
         name = pending.popleft()
         for need in edges[name]:
-            if need == start:
-                loop = [name]
-                while loop[-1] != start:
-                    loop.append(reached_from[loop[-1]])
-                return loop[::-1]
+            if need in ends:
+                path = [name]
+                while path[-1] != start:
+                    path.append(reached_from[path[-1]])
+                return [*path[::-1], need]
             if need not in reached_from:
                 reached_from[need] = name
                 pending.append(need)

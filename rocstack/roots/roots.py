@@ -181,20 +181,27 @@ class Roots:
 
         return stanzas_of(self.apt, packages)
 
-    def index_file(self, kind: str, suite: str | None = None) -> list[Path]:
-        """A suite's verified, compressed "Sources" or "Contents" files, kept until `update`.
+    def index_file(
+        self, kind: str, suite: str | None = None, architecture: str | None = None
+    ) -> list[Path]:
+        """A suite's verified, "Sources", "Packages" or "Contents" files, kept until `update`.
 
         With no `suite`, they are those of the container's own, its updates included.
         """
+        if kind == "Packages" and suite is None:
+            own = sorted((self._current_index()[0] / "lists").glob("*_Packages*"))
+            # An image's apt may keep them as lz4, which takes a program to read.
+            if not any(path.suffix == ".lz4" for path in own):
+                return own
 
         def fetch(folder: Path) -> None:
             with self._online(f"{kind} of {suite or self.container.suite}", "fetching"):
                 sources = [(self.mirror(), suite)] if suite else self._pockets()
                 index.fetch_other_index(
-                    self.sandbox, self.base, self.container, sources, kind, folder
+                    self.sandbox, self.base, self.container, sources, kind, folder, architecture
                 )
 
-        key = key_of([self._current_index()[0].name, kind, suite])
+        key = key_of([self._current_index()[0].name, kind, suite, *filter(None, [architecture])])
         return sorted((self._cache.ensure("indexes", key, fetch) / "lists").glob(f"*_{kind}*"))
 
     def update(self) -> bool:

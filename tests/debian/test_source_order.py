@@ -137,6 +137,10 @@ def test_layout_and_piece_size_change_nothing(index, monkeypatch, piece):
         (stanza("aa") + "Package: libfoo1\nVersion: 1\n", "Sources:7: this stanza has no Binary"),
         (stanza("aa") + stanza("bb", "${misc:Depends}"), "Sources:7: bb: '${misc:Depends}' is not"),
         (stanza("aa") + stanza("aa", Version="?"), "Sources:7: aa: '?' is not a Debian version"),
+        (
+            stanza("aa").rstrip() + "\n" + stanza("bb"),
+            "Sources:1: this stanza has the field Package",
+        ),
         (bytes(range(256)), "Sources:1: this stanza has no valid Package"),
     ],
 )
@@ -145,9 +149,34 @@ def test_a_bad_index_is_named_with_its_line(index, content, message):
     assert message in found["error"]["message"]
 
 
-def test_a_missing_file_is_bad_input_and_an_empty_one_has_no_sources(index, tmp_path):
+def test_a_missing_or_empty_index_is_bad_input(index, tmp_path):
     assert "No such file" in rocstack("order", "--sources", tmp_path / "no", status=2).stderr
-    assert rocstack("order", "--sources", index("")).stdout == ""
+    for nothing in ("", "\ufeff\n \n# a comment\n", gzip.compress(b"")):
+        with pytest.raises(InputError, match="Sources:1: this index is empty"):
+            load_source_graph([index(ROCM, "Full"), index(nothing)], BuildMode())
+
+
+@pytest.mark.parametrize("piece", [1, 1 << 20])
+def test_byte_order_marks_comments_and_space_before_a_colon_lose_no_edge(
+    ordered, monkeypatch, piece
+):
+    monkeypatch.setattr(compression, "_PIECE", piece)
+    text = ROCM.replace("Build-Depends:", "Build-Depends \t:").replace("dev,\n", "dev,\n# no\n")
+    assert ordered(text.replace("Package:", "\ufeffPackage :")).ordering.waves == WAVES
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("data", "data has only 'Architecture: all' packages, and --arch-only"),
+        ("data-dev", "data has only 'Architecture: all' packages, and --arch-only"),
+        ("other", "other does not build on amd64"),
+    ],
+)
+def test_a_source_that_the_mode_leaves_out_is_told_why(index, name, message):
+    content = stanza("data", Architecture="all") + stanza("other", Architecture="s390x")
+    with pytest.raises(InputError, match=message):
+        load_source_graph([index(content)], BuildMode(arch_only=True)).canonical(name)
 
 
 def test_the_newest_version_counts_whichever_file_has_it(index):

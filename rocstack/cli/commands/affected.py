@@ -4,6 +4,7 @@ import click
 
 from rocstack.catalog.stack import split_words
 from rocstack.cli import output
+from rocstack.cli.archive import Archive, archive_options, needs_an_index
 from rocstack.cli.options import catalog_files, components_argument, json_option, stack_options
 from rocstack.cli.timing import report_times
 from rocstack.graph.changes import declaring, input_paths, to_rebuild
@@ -24,22 +25,41 @@ from rocstack.util.errors import InputError
 @click.option(
     "--package", "packages", metavar="NAME", multiple=True, help="A changed distribution package."
 )
+@click.option("--direct", is_flag=True, help="Among source packages, follow one edge only.")
+@archive_options
 @stack_options
 @json_option
 def command(
-    stack: Stack, names: tuple[str, ...], paths: tuple[Path, ...], packages: tuple[str, ...]
+    stack: Stack,
+    archive: Archive | None,
+    names: tuple[str, ...],
+    paths: tuple[Path, ...],
+    packages: tuple[str, ...],
+    direct: bool,
 ) -> None:
     """List what to rebuild after a change, in build order.
+
+    With --sources or --suite, the names and the list are of Debian source packages.
 
     \b
     Examples:
       rocstack affected device-libs
       rocstack affected --package libdrm-dev
       rocstack affected --file components/rocr-runtime.yaml
+      rocstack affected --suite sid rocr-runtime --maintainer 'ROCm Team'
     """
     if not (names or paths or packages):
         hint = "name a component, or give --file or --package"
         raise InputError("nothing is said to have changed", kind="usage", hint=hint)
+    if archive:
+        from rocstack.cli.source_relatives import show_affected
+
+        if paths:
+            raise InputError("--file is for a graph's components, not for an index", kind="usage")
+        show_affected(archive, stack.container, names, packages, direct=direct)
+        return
+    if direct:
+        raise needs_an_index("--direct")
     causes = {stack.canonical(name): "changed" for name in names}
     touched = {str(path): _reading(stack, path.resolve()) for path in paths}
     touched |= {package: declaring(stack, package) for package in split_words(packages)}

@@ -4,6 +4,7 @@ import click
 
 from rocstack.catalog.status import with_locked_commits
 from rocstack.cli import output
+from rocstack.cli.archive import Archive, archive_options
 from rocstack.cli.options import catalog_files, complete_component, json_option, stack_options
 from rocstack.cli.relatives import tests_option
 from rocstack.cli.witnesses import explain_edge, explain_package
@@ -26,20 +27,30 @@ from rocstack.util.errors import InputError
     help="Show at most this many chains.",
 )
 @tests_option
+@archive_options
 @stack_options
 @json_option
-def command(stack: Stack, name: str, needed: str, limit: int, tests: bool) -> None:
+def command(
+    stack: Stack, archive: Archive | None, name: str, needed: str, limit: int, tests: bool
+) -> None:
     """Show why a component needs another, or a package.
 
     For a component, the chains of edges, shortest first. For a package, the witness and the
-    files used, from the derivation of the component as it stands now.
+    files used, from the derivation of the component as it stands now. With --sources or
+    --suite, the Build-Depends and Depends by which one Debian source package needs another.
 
     \b
     Examples:
       rocstack why rocr-runtime llvm-amdgpu
       rocstack why rocr-runtime libelf-dev
       rocstack why hipblaslt rocr --graph rocm-7.2 --limit 1
+      rocstack why rccl rocm-hipamd --suite sid
     """
+    if archive:
+        from rocstack.cli.source_relatives import show_why
+
+        show_why(archive, stack.container, name, needed, limit)
+        return
     name = stack.canonical(name)
     stack = with_locked_commits(catalog_files(), stack)
     try:
