@@ -110,11 +110,13 @@ class Builder:
         attempt = workspace.executor.run(RunRequest("test" if test else "build", spec), output, log)
         self.journal.note_attempt(spec.name, attempt)
         if attempt.failure:
+            from rocstack.build.explanation import explain_failure
             from rocstack.build.suggestions import Suggester
 
             suggester = Suggester(workspace, self.stack, self.journal, spec.name, fetch=False)
-            suggester.name_suppliers(attempt.failure)
-            raise attempt.failure.error
+            error = explain_failure(workspace, self.stack, suggester, spec, attempt.failure)
+            error.hint = f"{error.hint}; 'rocstack shell {spec.name} --failed' enters the build"
+            raise error
         if test:
             text = read_tail(log, 0, _TEST_LOG_BYTES).decode(errors="replace")
             write_record(self._test_record(spec), {"log": text})

@@ -6,14 +6,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from rocstack.build.distribution import Distribution
-from rocstack.build.executor import StepFailure
 from rocstack.build.journal import Journal
 from rocstack.build.workspace import Workspace
 from rocstack.diagnosis import guesses
-from rocstack.diagnosis.clues import VAGUE, Clue, stated_clues
-from rocstack.diagnosis.failures import downloads_in
+from rocstack.diagnosis.clues import VAGUE, Clue
 from rocstack.diagnosis.guesses import family
-from rocstack.diagnosis.messages import errors_in, readable
 from rocstack.distro.plan import Unsatisfiable
 from rocstack.model.relations import Relation
 from rocstack.model.stack import Component, Provided, Stack
@@ -59,21 +56,6 @@ class Suggester:
     def for_paths(self, paths: Sequence[str]) -> Iterator[Guess]:
         yield from self._holding(paths)
         yield from self._indexed(paths, ())
-
-    def name_suppliers(self, failure: StepFailure) -> None:
-        """Add to a failure what supplies the missing or downloaded thing, if the cache can tell."""
-        error = failure.error
-        lines = readable(failure.lines)
-        if error.kind == "missing-dependency":
-            clues = stated_clues(errors_in(lines, failure.status), lines)
-        else:
-            clues = downloads_in(lines, failure.status) if error.kind == "network" else []
-        best = (next(self.for_clue(clue), None) for clue in clues[:4])
-        if found := list(dict.fromkeys(filter(None, best))):
-            error.message += f"; look to {' and '.join(map(str, found))}"
-            keys = {True: "needs", False: "build-depends"}
-            additions = (f"{guess.name} to '{keys[guess.is_component]}'" for guess in found)
-            error.hint = f"add {', '.join(additions)}; {error.hint}"
 
     def _components(self, nodes: Iterable[Component | Provided]) -> Iterator[Guess]:
         return (Guess(node.name, True) for node in nodes if node.name != self._asker)

@@ -7,6 +7,7 @@ from itertools import chain
 from typing import Protocol
 
 from rocstack.build.buildable import Buildable
+from rocstack.build.explanation import explain_failure
 from rocstack.build.planner import Planner
 from rocstack.build.spec import BuildSpec
 from rocstack.build.suggestions import Guess, Suggester
@@ -63,6 +64,7 @@ class Discovery:
         *,
         redo: bool = False,
     ) -> None:
+        self._workspace = workspace
         self._reporter = workspace.reporter
         self._stack = stack
         self._planner = planner
@@ -260,17 +262,16 @@ class Discovery:
         self._reporter.working(self._name, activity)
 
     def _given_up(self, failed: ReferenceFailed) -> BuildError:
-        error = failed.failure.error
+        tried = [guess for _, guess in self._tried]
+        error = explain_failure(
+            self._workspace, self._stack, self._suggester, self._spec(()), failed.failure, tried
+        )
         notes = [f"{guess} {obstacle}" for guess, obstacle in self._obstacles.items()]
         if self._tried:
             notes.append(f"{', '.join(guess.name for _, guess in self._tried)} did not help")
         if trouble := self._suggester.distribution.trouble:
             notes.append(f"there is no Contents index to search ({trouble.message})")
-        if error.kind == "missing-dependency":
-            notes = notes or ["no component and no package is known to fit"]
-            notes.append("declare what supplies it, or turn off the feature that asks for it")
-        else:
-            notes = [*filter(None, [error.hint]), *notes]
+        notes += filter(None, [error.hint])
         if self._found:
             notes.append(f"found so far: {', '.join(guess.name for guess in self._found)}")
         if isinstance(buildable := self._subject.buildable, Adjustable) and buildable.chosen:
@@ -282,6 +283,5 @@ class Discovery:
 def _leads(failed: ReferenceFailed) -> Leads:
     failure, usage = failed.failure, failed.usage
     used = chain.from_iterable(usage.files.values())
-    return Leads.of(
-        failure.step, failure.status, failure.error.kind, failure.lines, usage.missed, used
-    )
+    step, status, kind = failure.step, failure.status, failure.error.kind
+    return Leads.of(step, status, kind, failure.lines, usage.missed, used, failure.earlier)

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from rocstack.diagnosis.clues import VAGUE, Clue, passing_clues, stated_clues
-from rocstack.diagnosis.failures import downloads_in
 from rocstack.diagnosis.guesses import last_missed_package, lately_missed
 from rocstack.diagnosis.messages import FINAL, errors_in, readable
+from rocstack.diagnosis.rules.earlier import earlier_clues
+from rocstack.diagnosis.rules.sources import downloads_in
 
 _MOST_PASSING = 4
 # Their absence makes a later look-up fail, as with `$(shell pkg-config --cflags x)`.
@@ -33,6 +34,7 @@ class Leads:
         output: Sequence[str],
         missed: Sequence[str],
         used: Iterable[str],
+        earlier: Sequence[str] = (),
     ) -> "Leads":
         lines, used = readable(output), list(used)
         errors = errors_in(lines, status)
@@ -53,6 +55,9 @@ class Leads:
             # A project that finds no installed copy fetches one, maybe by way of git.
             copies = [*downloads_in(lines, status), *last_missed_package(missed, used)]
             passing = [*copies, *(clue for clue in passing if clue not in copies)]
+        elif kind in ("compile", "missing-dependency"):
+            before = [clue for clue in earlier_clues(output, earlier, status) if clue not in stated]
+            passing = list(dict.fromkeys([*passing, *before]))
         nameless = any(clue.kind in ("name", "words") and clue.detail != VAGUE for clue in stated)
         last = lately_missed(missed, used, 20 if nameless else 2 if silent else 0)
         return cls(step, cause, stated, passing[:_MOST_PASSING], last, missed)

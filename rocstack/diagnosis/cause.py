@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from rocstack.diagnosis.clues import passing_clues, stated_clues
-from rocstack.diagnosis.failures import NO_NETWORK
+from rocstack.diagnosis.evidence import evidence_of
 from rocstack.diagnosis.fatal import ended_step
 from rocstack.diagnosis.messages import (
     COMPLAINT,
@@ -18,9 +18,8 @@ from rocstack.diagnosis.messages import (
     spoken,
 )
 from rocstack.diagnosis.removed import Removed
+from rocstack.diagnosis.rules.sources import NO_NETWORK
 
-_MOST_LINES = 8
-_LONGEST_LINE = 400
 _MOST_ERRORS = 40
 _MOST_COMPLAINTS = 2000
 _ABSENT = re.compile(r"\b(?:no|NO)$|No module|n't exist")
@@ -105,11 +104,7 @@ def _mention(lines: Sequence[str], gone: Removed) -> str | None:
 
 def _evidence(lines: Iterable[str], gone: Removed) -> tuple[str, ...]:
     first, *rest = dict.fromkeys(line for line in lines if line.strip())
-    first = first.strip()
-    name = gone.named_in(first) or ""
-    if (end := first.find(name) + len(name)) > _LONGEST_LINE:
-        first = f"{first[:100]} ... {first[end - 200 :]}"
-    return tuple(line[:_LONGEST_LINE] for line in (first, *rest))[:_MOST_LINES]
+    return tuple(evidence_of([first.strip(), *rest], [gone.named_in(first) or ""]))
 
 
 def _signature(status: int, line: str) -> str:

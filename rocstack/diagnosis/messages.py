@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from rocstack.diagnosis.evidence import shortened
+
 _LONGEST_LINE = 1000
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 # Source text that a compiler quotes may hold any words.
@@ -53,12 +55,15 @@ _ERRORS = {
     "perl": re.compile(r"(?:\S+: error: .*)?Can't (?:locate \S+ in @INC|exec \")"),
     "linker": re.compile(
         r"\S*\b(?:ld|lld|mold)(?:\.\w+)?(?:-\d+)?: "
-        r"(?:error: |cannot |.*(?:undefined reference|multiple definition))"
+        r"(?:error: |cannot |unrecognized |.*(?:undefined reference|multiple definition"
+        r"|recompile with -fPI|relocation truncated|file format not recognized))"
+        r"|\S+: (?:relocation truncated to fit|file not recognized: )"
         r"|\S+: (?:undefined reference|multiple definition)"
         r"|\S+: error while loading shared libraries"
     ),
     "compiler": re.compile(
         r"\S.*?:\d+(?::\d+)?: (?:fatal )?error: |(?:<command.line>|error:.*target CPU)"
+        r"|error: option '.*' cannot be specified|fatal error: error in backend: "
         r"|\S*(?:cc1\w*|gcc|g\+\+|c\+\+|cc|clang|clang\+\+|nvcc|lto1)(?:-\d+)?:? (?:fatal|error)"
     ),
     "make": re.compile(r"(?:\S*make\S*|\S+:\d+): \*\*\* |ninja: error: "),
@@ -92,7 +97,7 @@ def readable(lines: Sequence[str]) -> list[str]:
     kept: list[str] = []
     dumping = False
     for raw in lines:
-        line = _COLOUR.sub("", raw[:_LONGEST_LINE]).rstrip()
+        line = shortened(_COLOUR.sub("", raw).rstrip(), _LONGEST_LINE)
         if line.startswith("==> ") and line.endswith(" <=="):
             dumping = line.endswith(("config.log <==", "CMakeCache.txt <==", "meson-log.txt <=="))
             dumping = dumping or "CMakeFiles/" in line
@@ -179,6 +184,7 @@ def _cmake_message(lines: Sequence[str], at: int) -> tuple[str, ...]:
         told = [line for line in lines[max(at - 8, 0) : at] if re.search("[Pp]ackage.*found", line)]
         sentences[:0] = [line.lstrip("- ") for line in told[-1:]]
     if "is not able to compile a simple test program" in " ".join(sentences[:2]):
+        # CMake indents the test's output, which a call of make follows with errors of its own.
         output = [line.strip() for line in body.splitlines()]
         inner = errors_in([line for line in output if not line.startswith("CMake ")], 1)[0]
         if any(map(COMPLAINT.search, inner.lines[:1])) and "following output" not in inner.lines[0]:

@@ -1,0 +1,126 @@
+"""What is known of a failed build besides its log: its recipe, its root, its graph and its trace.
+
+The defaults know nothing, so that a rule which finds no facts simply does not apply.
+"""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from rocstack.diagnosis.clues import Clue
+from rocstack.diagnosis.source_search import SourceSearch
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A CMake option, variable, step or other key of the recipe, or the lines that a patch adds."""
+
+    kind: Literal["option", "variable", "step", "key", "patch"]
+    name: str
+    value: str
+
+    def __str__(self) -> str:
+        called = {"option": "the CMake option ", "variable": "the variable ", "patch": "the patch "}
+        return called.get(self.kind, "") + self.name
+
+
+@dataclass(frozen=True)
+class Supplier:
+    """A package or a component that has some file, and how it stands to the failed build."""
+
+    name: str
+    is_component: bool = False
+    # Empty unless it is installed.
+    version: str = ""
+    in_base: bool = False
+    # It needs the failed component, so the reverse would be a cycle.
+    is_dependent: bool = False
+    # The manifest lists it, but only for the tests.
+    is_for_tests: bool = False
+
+    def __str__(self) -> str:
+        return f"the {'component' if self.is_component else 'package'} {self.name}"
+
+    @property
+    def with_version(self) -> str:
+        return f"{self} {self.version}".rstrip()
+
+
+class Installed:
+    """The files in the build's root."""
+
+    @property
+    def paths(self) -> Collection[str]:
+        return ()
+
+    def real(self, path: str) -> str:
+        """Where the links in the root lead."""
+        return path
+
+    def owner(self, path: str) -> Supplier | None:
+        return None
+
+    def holding(self, pattern: str, paths: Iterable[str]) -> list[str]:
+        """Those of `paths` with a line that matches, in the syntax of `grep -E`."""
+        return []
+
+    def defining(self, symbol: str) -> list[str]:
+        """The libraries that define a symbol, named as the linker prints it."""
+        return []
+
+    def has(self, path: str) -> bool:
+        return self.real(path) in self.paths
+
+    def added(self, paths: Iterable[str]) -> list[str]:
+        """Those of `paths` that a package beyond the base has, the shortest first."""
+        kept = (path for path in paths if (owner := self.owner(path)) and not owner.in_base)
+        return sorted(kept, key=lambda path: (len(path), path))
+
+
+class Available:
+    """The components of the graph and the packages of the distribution."""
+
+    # Discovery has been run on this very build, and gave up.
+    is_exhausted = False
+
+    def supplier(self, clue: Clue, missed: Sequence[str] | None = None) -> Supplier | None:
+        """The likeliest one, installed or not. `missed` is where the build looked, if known."""
+        return None
+
+    def package(self, name: str) -> Supplier | None:
+        """None where the distribution has no such package."""
+        return None
+
+
+@dataclass(frozen=True)
+class Facts:
+    """All that a remedy is checked against."""
+
+    component: str = "this component"
+    prefix: str = "/usr"
+    gpu_targets: Sequence[str] = ()
+    # The manifest has the key `gpu`.
+    takes_gpu_targets: bool = False
+    uses_cmake: bool = False
+    settings: Sequence[Setting] = ()
+    # Those that lie apart from the source, with no `into`.
+    extra_sources: Sequence[str] = ()
+    has_wheels: bool = False
+    # A git source that is fetched without its submodules.
+    can_fetch_submodules: bool = False
+    # The paths outside /build that the build asked for, found or not. Empty without a trace.
+    asked: Sequence[str] = ()
+    source: SourceSearch = field(default_factory=SourceSearch)
+    installed: Installed = field(default_factory=Installed)
+    available: Available = field(default_factory=Available)
+
+    def setting_with(self, text: str) -> Setting | None:
+        return next((s for s in self.settings if text in f"{s.name}={s.value}"), None)
+
+    def value_of(self, name: str) -> str | None:
+        return next((setting.value for setting in self.settings if setting.name == name), None)
+
+    def read_files(self) -> list[str]:
+        """The installed files that the build used; without a trace, all that it could have."""
+        asked = dict.fromkeys(map(self.installed.real, self.asked)) or self.installed.paths
+        return self.installed.added(asked)

@@ -1,0 +1,1 @@
+"""The rules, by subject. Each takes a failed step, and gives a diagnosis or None."""
