@@ -9,6 +9,7 @@ from rocstack.build.executor import PackageRequest
 from rocstack.build.spec import BuildSpec
 from rocstack.build.workspace import Workspace
 from rocstack.distro.plan import LocalPackage
+from rocstack.model.folder import is_folder_package
 from rocstack.model.relations import Relation, format_relations, parse_relations
 from rocstack.store.builds import StoredBuild
 from rocstack.store.records import read_record, write_record
@@ -71,6 +72,9 @@ class Packager:
             raise DamagedBuild
         _check_outputs(build, template)
         offered_by = {soname: other.deb.name for other in beside for soname in other.sonames}
+        offered_by = {
+            s: f.folder.package for f in spec.plan.folders for s in f.libraries
+        } | offered_by
         self._make(
             key,
             PackageRequest(
@@ -93,9 +97,9 @@ class Packager:
             # It has been copied here, from the shared cache for one.
             write_record(folder / "record.json", record | {"stamp": stamp})
         local = LocalPackage(package, deb, record["sha256"], record["control"])
-        return BinaryPackage(
-            local, parse_relations(record["depends"]), tuple(record["sonames"]), key
-        )
+        # A folder's package means nothing outside our roots, so only the control stanza has it.
+        depends = (r for r in parse_relations(record["depends"]) if not is_folder_package(r.name))
+        return BinaryPackage(local, tuple(depends), tuple(record["sonames"]), key)
 
     def _make(self, key: str, request: PackageRequest) -> None:
         workspace, fields = self._workspace, request.fields

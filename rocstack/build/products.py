@@ -10,9 +10,11 @@ from rocstack.build.executor import Attempt
 from rocstack.build.packager import BinaryPackage, DamagedBuild, Packager
 from rocstack.build.spec import BuildSpec
 from rocstack.build.workspace import Workspace
+from rocstack.distro.folder_deb import depends_of
 from rocstack.distro.plan import LocalPackage
+from rocstack.model.folder import Folder
 from rocstack.model.relations import Relation
-from rocstack.model.stack import Component
+from rocstack.model.stack import Component, Stack
 from rocstack.store.builds import StoredBuild
 from rocstack.store.survey import mark_used
 
@@ -40,6 +42,11 @@ class BuiltComponent:
     package: LocalPackage
     depends: tuple[Relation, ...]
     sonames: tuple[str, ...]
+
+    def folders(self, stack: Stack) -> list[Folder]:
+        """The installed folders that it links against, or that its manifest says it runs with."""
+        names = {relation.name for relation in depends_of(self.package)} if stack.folders() else ()
+        return [folder for folder in stack.folders() if folder.package in names]
 
     @property
     def entries(self) -> dict[str, str]:

@@ -10,6 +10,7 @@ from pathlib import Path
 from rocstack.build.executor import PackageRequest, RunRequest
 from rocstack.build.machine import Machine
 from rocstack.build.spec import BuildSpec
+from rocstack.distro.folder_deb import folder_package
 from rocstack.distro.plan import LocalPackage, Plan
 from rocstack.model.stack import Archive, Container, GitSource, LocalSource, Source
 from rocstack.sources.git import is_local
@@ -53,7 +54,7 @@ class Uploader:
         for key in _keyrings(spec.container):
             yield str(key), partial(shared.upload_file, key)
         for plan in _plans(request):
-            for package in plan.local.values():
+            for package in (each for each in plan.local.values() if not each.folder):
                 entry = package.path.parent.name
                 yield entry, partial(shared.offer, "packages", entry, spec.name, replacing=anew)
         if isinstance(request, PackageRequest):
@@ -83,6 +84,8 @@ def receive(task: Task, machine: Machine) -> Request:
         )
 
     def package(sent: LocalPackage) -> LocalPackage:
+        if sent.folder:
+            return folder_package(cache, sent.folder, sent.control)
         folder = cache.path("packages", entry := sent.path.parent.name)
         with cache.lock(f"packages-{entry}"):
             deb = folder / sent.path.name

@@ -8,6 +8,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from rocstack.distro.mirrors import url_from_apt
+from rocstack.model.folder import FolderContents
 from rocstack.model.relations import Relation, parse_relations
 from rocstack.util.errors import BuildError, MachineError
 
@@ -34,12 +35,13 @@ class Unsatisfiable(BuildError):
 
 @dataclass(frozen=True)
 class LocalPackage:
-    """The .deb of a built component, with its control stanza."""
+    """The .deb of a built component, with its control stanza, or that of an installed `folder`."""
 
     name: str
     path: Path
     sha256: str
     control: str
+    folder: FolderContents | None = None
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,11 @@ class Plan:
     debs: Mapping[str, Deb]
     local: Mapping[str, LocalPackage]
     conflicts: tuple[Relation, ...] = ()
+
+    @property
+    def folders(self) -> list[FolderContents]:
+        """The installed folders that the root shows."""
+        return [package.folder for _, package in sorted(self.local.items()) if package.folder]
 
     @property
     def digests(self) -> dict[str, str]:

@@ -13,6 +13,7 @@ from rocstack.distro.flat_repository import SIGNATURES, write_apt_index
 from rocstack.model.relations import Relation
 from rocstack.model.stack import Component
 from rocstack.packaging.deb import make_debs
+from rocstack.packaging.folders import folder_warnings
 from rocstack.packaging.record import write_records
 from rocstack.packaging.release import Release
 from rocstack.packaging.rpm import make_rpms
@@ -54,6 +55,8 @@ def package_components(
             name = built.component.name
             release = _release_of(builder, built, releases)
             validation = _validation(builder, built)
+            for text in folder_warnings(release) if kind != "tar" else ():
+                workspace.reporter.warning(text)
             workspace.reporter.working(name, f"packaging as {kind}")
             with workspace.cache.scratch() as scratch:
                 packages = list(make(workspace.sandbox, root, release, scratch))
@@ -79,9 +82,10 @@ def _release_of(builder: Builder, built: BuiltComponent, known: dict[str, Releas
     if name not in known:
         needs = runtime_needs(builder, built)
         beside = [_release_of(builder, builder.done[need], known) for need in needs]
-        parts = parts_of(built, stack)
+        parts, folders = parts_of(built, stack), built.folders(stack)
+        depends = (*built.depends, *(entry for folder in folders for entry in folder.depends))
         known[name] = Release(
-            built.component, stack, built.build, parts, built.depends, built.sonames, beside
+            built.component, stack, built.build, parts, depends, built.sonames, beside, folders
         )
     return known[name]
 
