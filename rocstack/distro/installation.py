@@ -10,6 +10,8 @@ _ENV = {"DEBIAN_FRONTEND": "noninteractive"}
 # With no sources, apt only puts the given files in an order that honours Pre-Depends.
 _INSTALL = (
     "apt-get install --yes --quiet --no-install-recommends --no-remove --allow-downgrades"
+    # A rebuilt package of the base may have the version that is installed.
+    " --reinstall"
     " -o Dir::Etc::sourcelist=/dev/null -o Dir::Etc::sourceparts=- -o APT::Sandbox::User=root"
     ' -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache= -o Dpkg::Use-Pty=0 "$0"/*.deb'
 )

@@ -42,6 +42,8 @@ class LocalPackage:
     sha256: str
     control: str
     folder: FolderContents | None = None
+    # Its version, if it is to be taken in place of any that the distribution has of its name.
+    overrides: str = ""
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,8 @@ def local_index(packages: Sequence[LocalPackage]) -> str:
 
 def local_pins(packages: Sequence[LocalPackage]) -> str:
     """Rule out what `packages` replace: apt prefers a real package to one that provides it."""
-    lines = (line for p in packages for line in re.findall(r"(?m)^Replaces: (.*)", p.control))
+    controls = (package.control for package in packages if not package.overrides)
+    lines = (line for control in controls for line in re.findall(r"(?m)^Replaces: (.*)", control))
     return "".join(
         f"Package: {relation.name}\nPin: version *\nPin-Priority: -1\n\n"
         for line in lines

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from rocstack.distro import index, mirrors, pinned
 from rocstack.distro.base import Base
 from rocstack.distro.mirrors import AptSource, chosen_mirror
+from rocstack.distro.overrides import Overrides
 from rocstack.distro.plan import (
     LOCAL_INDEX,
     LOCAL_PINS,
@@ -106,25 +107,28 @@ class Roots:
         """What apt would install for `relations`. It may draw on `local`, but need not."""
         available = {package.name: package for package in sorted(local, key=lambda p: p.name)}
         conflicts = tuple(conflicts)
-        wanted, barred = self._native(relations), self._native(conflicts)
+        overrides = Overrides(available.values(), self.base.packages)
+        wanted, barred = self._native([*relations, *overrides.relations()]), self._native(conflicts)
         folder, record = self._current_index()
-        offered = [package.sha256 for package in available.values()]
+        offered = [package.sha256 + package.overrides for package in available.values()]
         stored = folder / "plans" / f"{key_of([wanted, barred, offered])}.json"
         if plan := read_record(stored):
             debs = [Deb(*row) for row in plan["debs"]]
         else:
             with self._cache.scratch() as scratch:
                 (scratch / "Packages").write_text(local_index(list(available.values())))
-                (scratch / "pins").write_text(local_pins(list(available.values())))
+                pins = overrides.pins() + local_pins(list(available.values()))
+                (scratch / "pins").write_text(pins)
+                program, *arguments = satisfy_command(wanted, barred, bool(available))
                 outcome = self.apt(
-                    satisfy_command(wanted, barred, bool(available)),
+                    [program, *overrides.options(), *arguments],
                     [Mount(scratch / "Packages", LOCAL_INDEX), Mount(scratch / "pins", LOCAL_PINS)],
                 )
             if not outcome.ok:
                 lock = self.container.lock
                 offering = lock.path.name if lock else self.container.name
                 raise resolver_failure(offering, outcome.stdout + outcome.stderr)
-            debs = parse_uris(outcome.stdout, record["mirror"], available)
+            debs = overrides.applied(parse_uris(outcome.stdout, record["mirror"], available))
             write_record(stored, {"debs": [astuple(deb) for deb in debs]})
         if lock := self.container.lock:
             debs = pinned.placed(debs, lock)
@@ -132,8 +136,9 @@ class Roots:
         return Plan({deb.name: deb for deb in debs}, used, conflicts)
 
     def versions(self, plan: Plan) -> dict[str, str]:
-        """Every distribution package in the plan's root."""
-        added = {name: deb.version for name, deb in plan.debs.items() if name not in plan.local}
+        """Every distribution package in the plan's root, and each that takes the place of one."""
+        own = {name for name, package in plan.local.items() if not package.overrides}
+        added = {name: deb.version for name, deb in plan.debs.items() if name not in own}
         return {**self.base.packages, **added}
 
     def download(self, plan: Plan) -> dict[str, Path]:
