@@ -15,6 +15,7 @@ from rocstack.build.executor import (
     RunRequest,
     StepFailure,
 )
+from rocstack.build.failed import forget_failed, keep_failed
 from rocstack.build.machine import Machine
 from rocstack.build.reuse_sharing import ReuseStores
 from rocstack.build.runner import PreparationFailed, Runner
@@ -119,13 +120,18 @@ class LocalExecutor:
             if trace and request.kind == "trace":
                 inventory = Inventory.of(machine.sandbox, roots.root(spec.plan))
                 attempt = replace(attempt, usage=Usage.of(trace.paths, trace.labels, inventory))
+            is_own = request.kind != "trial" and not request.tests
             if failure:
                 failure.error.log = str(log)
                 if trace and request.kind != "trial":
                     asked = [path for path, _ in trace.paths if not path.startswith(_OWN_FOLDERS)]
                     failure = replace(failure, asked=asked)
+                if is_own:
+                    keep_failed(machine, spec, runner, failure, tests=request.kind == "test")
                 return replace(attempt, failure=failure), trace
             _deliver(runner, request, output)
+            if is_own:
+                forget_failed(machine, spec)
             remove_tree(work)
             return replace(attempt, listing=list_tree(output / "tree")), trace
 

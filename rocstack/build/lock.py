@@ -1,6 +1,8 @@
 """Pinning a stack's sources and packages."""
 
+import json
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from rocstack.build.closure import components_for, package_closure
@@ -38,6 +40,20 @@ def lock_stack(workspace: Workspace, stack: Stack, path: Path, kept: Pins) -> Lo
         base,
         package_pins(roots, debs, base),
     )
+
+
+def relock(workspace: Workspace, stack: Stack, path: Path) -> bool:
+    """Make a lock, if there is one, fit again. Packages move only if one is asked for anew."""
+    if (old := lock_file.read_lock(path)) is None:
+        return False
+    components = components_for(stack, stack.nodes, tests=True)
+    asked = {text for c in components for text in lock_file.asked_relations(stack, c)}
+    is_current = json.loads(path.read_bytes())["format"] == lock_file.FORMAT
+    if is_current and asked <= set(old.relations) and old.suite == lock_file.suite_of(stack):
+        return lock_file.write_lock(
+            replace(old, sources=_source_pins(workspace, stack, old.sources))
+        )
+    return lock_file.write_lock(lock_stack(workspace, stack, path, old.sources))
 
 
 def changes(old: Lock | None, new: Lock) -> Iterator[tuple[str, str | None, str | None]]:

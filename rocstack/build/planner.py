@@ -82,4 +82,5 @@ class Planner:
             inputs,
             max(recipe.memory_per_job or 0, latest.memory_per_job, measured),
             measures.cpu_seconds if measures else 0.0,
+            graph=self._stack.location.file if self._stack.location else None,
         )

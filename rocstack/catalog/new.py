@@ -1,14 +1,17 @@
 """The first manifest of a source that has been derived without one."""
 
 import os
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+from rocstack.catalog.editable import draft_of, with_version, write_file
 from rocstack.catalog.files import CatalogFiles
+from rocstack.catalog.yaml_values import dumped
 from rocstack.model.derivation import Derivation
-from rocstack.model.stack import Archive, Component, LocalSource
+from rocstack.model.stack import Archive, Component, LocalSource, Stack
 from rocstack.util.errors import InputError
 from rocstack.util.files import write_atomically
 
@@ -53,6 +56,29 @@ def write_manifest(path: Path, component: Component, derivation: Derivation) -> 
         for key, value in manifest.items()
     )
     write_atomically(path, text)
+
+
+def write_graph(
+    files: CatalogFiles, stack: Stack, component: Component, *, chosen: bool
+) -> tuple[str, Path]:
+    """Add the component to the `chosen` graph, or else give it one. Returns the name and file."""
+    targets = list(stack.gpu) if component.gpu else []
+    if chosen:
+        draft = with_version(
+            files, draft_of(files, "graphs", stack.name), component.name, component.version
+        )
+        if targets and "gpu" not in draft.fields:
+            draft = draft.with_value(("gpu",), targets)
+        draft.write()
+        return stack.name, draft.path
+    names = (f"{component.name}-{n}" if n > 1 else component.name for n in count(1))
+    name = next(name for name in names if name not in files.paths("graphs"))
+    graph: dict[str, object] = {"schema": 1, "container": stack.container.name}
+    graph |= {"prefix": stack.prefix} if stack.prefix != "/usr" else {}
+    graph |= {"gpu": targets} if targets else {}
+    graph["components"] = {component.name: component.version}
+    write_file(path := files.project / "graphs" / f"{name}.yaml", dumped(graph).encode())
+    return name, path
 
 
 def _source_of(component: Component, folder: Path) -> dict[str, str]:

@@ -84,7 +84,10 @@ def _source(source: Source, identity: str) -> dict[str, object]:
     if isinstance(source, Archive):
         return {"urls": list(map(without_secrets, source.places)), "sha256": source.sha256}
     if isinstance(source, GitSource):
-        return {"git": without_secrets(source.url), "commit": source.commit}
+        # As of a local source, no path of this machine goes into a package.
+        is_folder = source.url.startswith("/") and (source.for_one_run or source.written)
+        place = Path(source.url).name if is_folder else without_secrets(source.url)
+        return {"git": place, "commit": source.commit}
     return {"local": source.path.resolve().name, "digest": identity}
 
 

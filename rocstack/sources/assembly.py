@@ -86,10 +86,10 @@ def _write_repository(folder: Path, described: str, commit: str | None, epoch: i
 
     No file is tracked, so nothing is ever dirty. HEAD gets its real hash from a replacement ref.
     """
-    from rocstack.sources.git import _git
+    from rocstack.sources.git import run_git
 
     def git(*arguments: str, lines: str = "") -> str:
-        return _git(described, f"--git-dir={folder}", *arguments, lines=lines).strip()
+        return run_git(described, f"--git-dir={folder}", *arguments, lines=lines).strip()
 
     tag, distance, short = _parts(described, commit)
     is_real = commit and len(commit) == 40 and commit.startswith(short)

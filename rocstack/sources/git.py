@@ -59,12 +59,12 @@ def check_out(source: GitSource, folder: Path, *, offline: bool = False, depth: 
 
     `sparse` names folders. As in git's cone mode, the files beside their parents come too.
     """
-    commit, sparse, url = _pinned(source), _sparse_folders(source), _checked(source.url)
+    commit, sparse, url = _pinned(source), _sparse_folders(source), checked_url(source.url)
     if offline and not is_local(url):
         raise offline_error(without_secrets(url))
 
     def git(*arguments: str, lines: str = "") -> str:
-        return _git(url, "-C", str(folder), *arguments, lines=lines)
+        return run_git(url, "-C", str(folder), *arguments, lines=lines)
 
     git("init", "-q", "--template=", f"--object-format={'sha1' if len(commit) == 40 else 'sha256'}")
     (folder / ".git/info").mkdir(exist_ok=True)
@@ -104,7 +104,7 @@ def resolve_ref(url: str, ref: str) -> str:
     names = [
         name + end for name in (ref, f"refs/tags/{ref}", f"refs/heads/{ref}") for end in ("^{}", "")
     ]
-    listing = _git(url, "ls-remote", "--", _checked(url), *names)
+    listing = run_git(url, "ls-remote", "--", checked_url(url), *names)
     commits = {name: commit for commit, name in (line.split("\t") for line in listing.splitlines())}
     for name in names:
         if name in commits:
@@ -114,11 +114,11 @@ def resolve_ref(url: str, ref: str) -> str:
 
 def _submodules(url: str, folder: Path, sparse: list[str]) -> Iterator[tuple[Path, GitSource]]:
     """The empty folder and the source of each submodule, at the commit that the parent records."""
-    listing = _git(url, "-C", str(folder), "ls-files", "--stage", "-z")
+    listing = run_git(url, "-C", str(folder), "ls-files", "--stage", "-z")
     links = re.findall(r"(?:^|\0)160000 (\w+) 0\t([^\0]+)", listing)
     if not links or not os.path.lexists(folder / ".gitmodules"):
         return
-    text = _git(url, "-C", str(folder), "config", "--blob", "HEAD:.gitmodules", "--list", "-z")
+    text = run_git(url, "-C", str(folder), "config", "--blob", "HEAD:.gitmodules", "--list", "-z")
     settings = dict(entry.partition("\n")[::2] for entry in text.split("\0"))
     sections = {v: k.removesuffix(".path") for k, v in settings.items() if k.endswith(".path")}
     for commit, name in links:
@@ -166,7 +166,7 @@ def _sparse_folders(source: GitSource) -> list[str]:
     return [] if "." in folders else folders
 
 
-def _checked(url: str) -> str:
+def checked_url(url: str) -> str:
     if not url.isprintable() or not re.match(
         r"(https?|ssh|git|file)://|/|\w[\w.-]*@\w[\w.-]*:", url
     ):
@@ -177,7 +177,7 @@ def _checked(url: str) -> str:
     return url
 
 
-def _git(url: str, *arguments: str, lines: str = "") -> str:
+def run_git(url: str, *arguments: str, lines: str = "") -> str:
     """Run git with the user's proxies and credentials, but with no way to ask a question."""
     environment = {k: v for k, v in os.environ.items() if not _REPOSITORY_VARIABLES.fullmatch(k)}
     environment |= {

@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from rocstack.sources.download import offline_error
-from rocstack.sources.git import _checked, _git, is_local
+from rocstack.sources.git import checked_url, is_local, run_git
 from rocstack.store.cache import Cache
 from rocstack.store.records import read_record, write_record
 from rocstack.store.survey import mark_used
@@ -70,7 +70,7 @@ def find_commit(url: str, revision: str, *, describe: bool, offline: bool) -> Co
     if is_local(url):
         return _in_checkout(url, revision, describe)
     cache = Cache()
-    memo = cache.path(AREA, f"{key_of([_checked(url), revision, describe])}.json")
+    memo = cache.path(AREA, f"{key_of([checked_url(url), revision, describe])}.json")
     known = read_record(memo)
     if known and (offline or known["hash"].startswith(revision.lower())):
         mark_used(memo)
@@ -85,7 +85,7 @@ def find_commit(url: str, revision: str, *, describe: bool, offline: bool) -> Co
 
 
 def remote_tags(url: str) -> list[str]:
-    listing = _git(url, "ls-remote", "--tags", "--refs", "--", _checked(url))
+    listing = run_git(url, "ls-remote", "--tags", "--refs", "--", checked_url(url))
     return re.findall(r"\trefs/tags/(.+)", listing)
 
 
@@ -96,7 +96,7 @@ def _is_full(revision: str) -> bool:
 def _in_checkout(url: str, revision: str, describe: bool) -> Commit:
     folder = Path(unquote(re.sub(r"^file:(//)?", "", url)) if url.startswith("file:") else url)
     try:
-        below_top = _git(url, "-C", str(folder), "rev-parse", "--show-cdup").strip()
+        below_top = run_git(url, "-C", str(folder), "rev-parse", "--show-cdup").strip()
     except RocstackError as error:
         if error.kind != "network":
             raise
@@ -121,7 +121,7 @@ def _on_server(
     if not commit:
         tag, branch = f"refs/tags/{revision}", f"refs/heads/{revision}"
         names = [name + end for name in (revision, tag, branch) for end in ("^{}", "")]
-        listing = _git(url, "ls-remote", "--", url, *names)
+        listing = run_git(url, "ls-remote", "--", url, *names)
         listed = {name: value for value, name in re.findall(r"(\w+)\t(.+)", listing)}
         if name := next((name for name in names if name in listed), None):
             commit = listed[name]
@@ -137,23 +137,23 @@ def _on_server(
     with cache.lock("in-use", shared=True), cache.lock(f"{AREA}-{key}"):
         history.mkdir(parents=True, exist_ok=True)
         mark_used(history)
-        _git(url, "-C", str(history), "init", "-q", "--bare", "--template=")
+        run_git(url, "-C", str(history), "init", "-q", "--bare", "--template=")
         # The address is not stored: it may hold a password, and git would fetch behind our back.
         fetch = ("-C", str(history), "-c", f"remote.origin.url={url}", "fetch", "-q", "--prune")
-        _git(url, *fetch, "--filter=tree:0", "origin", *_BRANCHES_AND_TAGS)
+        run_git(url, *fetch, "--filter=tree:0", "origin", *_BRANCHES_AND_TAGS)
         try:
             return _in_history(url, history, commit or revision, describe)
         except InputError:
             if not commit:
                 raise
         # A pull request's commit is on no branch.
-        _git(url, *fetch, "--filter=tree:0", "origin", commit)
+        run_git(url, *fetch, "--filter=tree:0", "origin", commit)
         return _in_history(url, history, commit, describe)
 
 
 def _in_history(url: str, folder: Path, revision: str, describe: bool) -> Commit:
     def git(*arguments: str) -> str:
-        return _git(url, "-C", str(folder), *arguments).strip()
+        return run_git(url, "-C", str(folder), *arguments).strip()
 
     try:
         commit = git("rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")

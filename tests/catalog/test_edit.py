@@ -177,3 +177,14 @@ def test_after_write_every_command_agrees_and_the_tests_pass(project, tmp_path):
     assert project.run("why", "demo", "bc", "--json").json["test_only"]
     assert project.components("verify", "demo")["demo"]["declared"] == []
     project.run("build", "--test", "demo")
+
+
+def test_a_result_goes_into_the_version_of_an_extension(tmp_path):
+    text = "schema: 1\nextends: shipped  # ours\nfeatures: {docs: {option: DOCS}}\n"
+    path = write_files(tmp_path, {"components/rocrand.yaml": text}) / "components/rocrand.yaml"
+    assert store(tmp_path, "trixie-libraries", "rocrand") is None
+    store(tmp_path, "trixie-libraries", "rocrand", unused=["rocm-cmake"], added=["bc"])
+    own = load_stack(CatalogFiles(tmp_path), "trixie-libraries").nodes["rocrand"]
+    assert (own.needs, [each.name for each in own.build_depends]) == (("hip",), ["cmake", "bc"])
+    assert path.read_text().startswith(text)
+    assert "rocm-cmake" in load_stack(CatalogFiles(tmp_path), "rocm-7.2").nodes["rocrand"].needs

@@ -74,9 +74,7 @@ def test_new_writes_a_manifest_that_builds_and_never_replaces_one(tmp_path, run)
     assert manifest["build-depends"] == ["zlib1g-dev"]
     assert manifest["versions"]["6.10"]["source"]["url"] == url
 
-    graph = 'schema: 1\ncontainer: debian-trixie\ncomponents: {demo: "6.10"}\n'
-    write_files(tmp_path, {"graphs/own.yaml": graph})
-    built = run("build", "--graph", "own", "--json").json["components"]["demo"]
+    built = run("build", "--graph", "demo", "--json").json["components"]["demo"]
     assert built["status"] == "cached"
     assert "already" in run("new", "demo", "demo", status=2).stderr
     assert (tmp_path / "components/demo.yaml").read_text() == text

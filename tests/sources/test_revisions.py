@@ -140,3 +140,19 @@ def test_an_extra_source_replaces_its_folder_and_no_link_is_followed(tmp_path):
     for folder in ("../a", "/a", ".", ".git/hooks"):
         with pytest.raises(InputError, match=r"demo\.yaml:2: 'into' cannot be"):
             stack_of(tmp_path, keys % folder)
+
+
+def test_a_build_sees_the_tag_and_a_patched_extra_source_in_its_folder(project):
+    patch = "--- a/ext/a/new\n+++ b/ext/a/new\n@@ -1 +1 @@\n-extra\n+patched\n"
+    write_files(project.folder, {"extra/new": "extra\n", "components/fix.patch": patch})
+    project.component(
+        "demo",
+        build_depends=["git"],
+        git_describe="2.0.0",
+        extra_sources={"a": {"path": "../extra", "into": "ext/a"}},
+        patches=["fix.patch"],
+        steps=['install -D ext/a/new "$DESTDIR/usr/share/$(git describe --dirty)"'],
+    )
+    project.run("build")
+    (installed,) = project.cache.glob("builds/*/tree/usr/share/*")
+    assert (installed.name, installed.read_text()) == ("2.0.0", "patched\n")

@@ -5,8 +5,9 @@ from pathlib import Path
 import click
 
 from rocstack.build.machine import Settings
-from rocstack.catalog.new import place_for, write_manifest
+from rocstack.catalog.new import place_for, write_graph, write_manifest
 from rocstack.catalog.schema import NAME_PATTERN
+from rocstack.catalog.versions import require_version
 from rocstack.cli import output
 from rocstack.cli.bare import bare_options, surroundings
 from rocstack.cli.derivations import derived_json, show_derivation
@@ -36,7 +37,9 @@ from rocstack.util.http import file_name
 def command(
     stack: Stack, settings: Settings, bare: BareChoices, name: str, place: str, version: str | None
 ) -> None:
-    """Derive a source folder or a tarball, and write its manifest.
+    """Derive a source folder or a tarball, and write its manifest and a graph.
+
+    With --graph it is derived against that graph's components, and added to it.
 
     \b
     Examples:
@@ -47,8 +50,8 @@ def command(
     """
     if not re.fullmatch(NAME_PATTERN, name := name.lower()):
         raise InputError(f"{name!r} cannot be a name", hint="use letters, digits and '+._-'")
-    if version is not None and not re.fullmatch(r"\w[\w.+~-]*", version, re.ASCII):
-        raise InputError(f"{version!r} cannot be a version", hint="give one such as 1.2.3")
+    if version is not None:
+        require_version(version)
     manifest = place_for(catalog_files(), name)
     is_url, path = "://" in place, Path(os.path.abspath(os.path.expanduser(place)))
     if not is_url and not os.path.exists(path):
@@ -66,7 +69,9 @@ def command(
     component = buildable.choosing(result.chosen).as_component()
     write_manifest(manifest, component, result)
     show_derivation(name, result)
-    output.document({**derived_json({name: result}), "manifest": manifest})
     output.note(f"wrote {manifest}")
-    graph = "a graph that names its 'gpu' targets" if component.gpu else "a graph"
-    output.note(f"to build it, add '{name}: \"{version}\"' to the components of {graph}")
+    graph, path = write_graph(catalog_files(), stack, component, chosen=stack.location is not None)
+    output.document({**derived_json({name: result}), "manifest": manifest, "graph": path})
+    output.note(f"wrote {path}")
+    targets = " --gpu TARGETS" if component.gpu and not stack.gpu else ""
+    output.note(f"to build it, run 'rocstack build {name} --graph {graph}{targets}'")

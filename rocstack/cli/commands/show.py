@@ -58,6 +58,8 @@ def _recipe_facts(stack: Stack, component: Component) -> Facts:
             for name, source in component.extra_sources.items()
             for line in _described(source)
         ],
+        "placed": [f"{name} into {folder}" for name, folder in component.placed.items()],
+        "git_describe": component.git_describe,
         "patches": [patch.name for patch in component.patches],
         "needs": list(component.needs),
         "runtime_needs": list(component.runtime_needs),
