@@ -42,6 +42,15 @@ def package_closure(
             for component in components
         }
 
+        installed = workspace.sources(stack.container).installed
+        folders = {
+            name: roots.folders.of(folder, installed(folder))
+            for name in ordering.closure(stack.edges(tests=tests), stubs)
+            for folder in stack.folders([name])
+        }
+
+        stubs |= folders
+
         def own_roots(component: Component) -> list[Deb]:
             debs: list[Deb] = []
             for testing in {False, tests}:
@@ -58,7 +67,7 @@ def package_closure(
 
         def alone(relations: Sequence[Relation]) -> list[Deb]:
             try:
-                return list(roots.resolve(relations).debs.values())
+                return list(roots.resolve(relations, folders.values()).debs.values())
             except Unsatisfiable:
                 return []  # Only a built component can satisfy it.
 

@@ -16,6 +16,7 @@ from rocstack.build.executor import (
     StepFailure,
 )
 from rocstack.build.failed import forget_failed, keep_failed
+from rocstack.build.folders import FolderWatch, usage_of
 from rocstack.build.machine import Machine
 from rocstack.build.reuse_sharing import ReuseStores
 from rocstack.build.runner import PreparationFailed, Runner
@@ -23,7 +24,8 @@ from rocstack.diagnosis.clues import named_clues
 from rocstack.diagnosis.failures import MACHINE_FAULTS
 from rocstack.distro.component_deb import make_component_deb
 from rocstack.distro.installation import purge_job
-from rocstack.distro.inventory import Inventory, Usage
+from rocstack.distro.inventory import Inventory
+from rocstack.distro.plan import Plan
 from rocstack.sandbox.protocol import Job
 from rocstack.store.outputs import list_tree
 from rocstack.tracing.program import tracer_program
@@ -64,7 +66,7 @@ class LocalExecutor:
         machine, spec = self._machine, request.spec
         build = machine.builds.find(spec.key)
         assert build
-        with machine.cache.scratch() as work:
+        with FolderWatch(machine.cache, spec.plan), machine.cache.scratch() as work:
             facts = make_component_deb(
                 machine.sandbox,
                 machine.roots(spec.container).root(spec.plan),
@@ -74,6 +76,7 @@ class LocalExecutor:
                 request.offered_by,
                 request.prefix,
                 work,
+                [path for each in spec.plan.folders for path in each.library_paths],
             )
             (work / "package.deb").rename(deb)
         return PackageFacts(*facts)
@@ -89,6 +92,7 @@ class LocalExecutor:
         lasting = request.kind in ("build", "test")
         with ExitStack() as stack:
             work = stack.enter_context(self._work_folder(request, lasting))
+            watch = stack.enter_context(FolderWatch(machine.cache, spec.plan, work))
             runner = Runner(machine, spec, work, request.label, subject)
             if resume and runner.can_resume():
                 machine.reporter.working(subject, "resuming")
@@ -97,7 +101,7 @@ class LocalExecutor:
                 log.unlink(missing_ok=True)
             if not request.label:
                 machine.reporter.working(subject, "preparing its root")
-            tracer = stack.enter_context(self._tracer(request, self._policy(request)))
+            tracer = stack.enter_context(self._tracer(request, self._policy(request), watch))
             run = None
             if purge := _purge(request):
                 assert request.purged_from
@@ -112,14 +116,14 @@ class LocalExecutor:
                 attempt = replace(attempt, activity=seen)
             if not failure and not (trace and trace.refused):
                 if request.tests:
-                    with self._tracer(request, NO_REUSE) as watcher:
+                    with self._tracer(request, NO_REUSE, watch) as watcher:
                         failure = runner.test(roots.root(spec.plan), log, watcher)
                         trace = watcher.trace() if watcher else None
                 elif request.kind == "test":
                     failure = runner.test(roots.root(spec.plan), log)
             if trace and request.kind == "trace":
                 inventory = Inventory.of(machine.sandbox, roots.root(spec.plan))
-                attempt = replace(attempt, usage=Usage.of(trace.paths, trace.labels, inventory))
+                attempt = replace(attempt, usage=usage_of(trace, inventory, spec.plan))
             is_own = request.kind != "trial" and not request.tests
             if failure:
                 failure.error.log = str(log)
@@ -158,7 +162,9 @@ class LocalExecutor:
                     cache.discard("work", spec.key)
 
     @contextmanager
-    def _tracer(self, request: RunRequest, policy: ReusePolicy | None) -> Iterator[Tracer | None]:
+    def _tracer(
+        self, request: RunRequest, policy: ReusePolicy | None, watch: FolderWatch
+    ) -> Iterator[Tracer | None]:
         """What it records is kept even if the build fails or is interrupted."""
         machine, spec = self._machine, request.spec
         if policy is None or not request.traceable:
@@ -173,7 +179,9 @@ class LocalExecutor:
             finally:
                 # On a full disk the build's own error matters more.
                 with suppress(OSError):
-                    store.absorb(tracer)
+                    # The tracer takes a read-only file to stay as it is.
+                    if not watch.changed():
+                        store.absorb(tracer)
             if request.kind != "trial" and tracer.trace().recorded:
                 self._stores.share(spec)
 
@@ -194,10 +202,15 @@ def _is_explained(failure: StepFailure) -> bool:
 
 
 def _purge(request: RunRequest) -> Job | None:
-    if request.purged_from is None:
+    # A folder cannot be purged, and nor can what has been laid over one.
+    if request.purged_from is None or _local_on_folders(request.purged_from, request.spec.plan):
         return None
     removed = request.purged_from.debs.keys() - request.spec.plan.debs.keys()
     return purge_job(removed) if removed else None
+
+
+def _local_on_folders(larger: Plan, plan: Plan) -> bool:
+    return bool(larger.folders) and larger.local.keys() != plan.local.keys()
 
 
 def _deliver(runner: Runner, request: RunRequest, output: Path) -> None:

@@ -7,7 +7,7 @@ from rocstack.build.journal import Journal
 from rocstack.build.products import BuiltComponent
 from rocstack.build.snapshots import Snapshots
 from rocstack.build.spec import BuildSpec
-from rocstack.distro.plan import Plan
+from rocstack.distro.plan import LocalPackage, Plan
 from rocstack.graph import ordering
 from rocstack.model.requirements import Requirements
 from rocstack.model.stack import Stack
@@ -49,8 +49,18 @@ class Planner:
         names = sorted(ordering.closure(edges, components))
         return [built[name] for name in names if name in built]
 
+    def local_packages(self, components: Iterable[str]) -> list[LocalPackage]:
+        """Those of the built components and the installed folders that these could pull in."""
+        built = self.built_closure(components := list(components))
+        folders = self._stack.folders(ordering.closure(self._edges, components))
+        folders += [folder for each in built for folder in each.folders(self._stack)]
+        return [
+            *(each.package for each in built),
+            *(self.roots.folders.of(each, self._snapshots.folder(each)) for each in folders),
+        ]
+
     def plan(self, requirements: Requirements) -> Plan:
-        local = [built.package for built in self.built_closure(requirements.components)]
+        local = self.local_packages(requirements.components)
         return self.roots.resolve(requirements.relations, local, requirements.conflicts)
 
     def spec(self, buildable: Buildable, plan: Plan | None = None) -> BuildSpec:
@@ -69,6 +79,8 @@ class Planner:
                 if built.package.name in plan.local
             },
         }
+        if plan.folders:
+            inputs["installed folder"] = {str(f.folder.path): f.inputs for f in plan.folders}
         latest = self._journal.latest(buildable.name)
         measures = latest.measures
         measured = measures.peak_memory // measures.jobs if measures else 0

@@ -11,6 +11,7 @@ from rocstack.build.planner import Planner
 from rocstack.build.products import BuiltComponent
 from rocstack.build.workspace import Workspace
 from rocstack.distro.component_deb import linkage_of
+from rocstack.distro.folder_deb import depends_of
 from rocstack.distro.plan import Deb, Plan, Unsatisfiable
 from rocstack.model.derivation import CheckFinding
 from rocstack.model.relations import Relation
@@ -53,7 +54,15 @@ class ResultChecker:
             plan = self._plan(package, components)
         except Unsatisfiable as error:
             return [_not_installable(error)]
-        key = key_of([METHOD, plan.digests, roots.base.packages, _LOAD_EACH])
+        key = key_of(
+            [
+                METHOD,
+                plan.digests,
+                roots.base.packages,
+                _LOAD_EACH,
+                *(f.inputs for f in plan.folders),
+            ]
+        )
         stored = self.workspace.cache.path("checks", f"{key}.json")
         if record := read_record(stored):
             return list(record["findings"])
@@ -76,10 +85,10 @@ class ResultChecker:
 
     def _plan(self, package: BinaryPackage, components: Iterable[str]) -> Plan:
         roots, deb = self.planner.roots, package.deb
-        if all(relation.name in roots.base.packages for relation in package.depends):
+        if all(relation.name in roots.base.packages for relation in depends_of(deb)):
             # There is nothing to choose, and a question to apt takes a second.
             return Plan({deb.name: Deb(deb.name, "", deb.sha256, 0, None)}, {deb.name: deb})
-        local = [deb, *(other.package for other in self.planner.built_closure(components))]
+        local = [deb, *self.planner.local_packages(components)]
         return roots.resolve([Relation.on(deb.name)], local)
 
     def _run(self, build: StoredBuild, plan: Plan) -> list[CheckFinding]:
@@ -96,7 +105,8 @@ class ResultChecker:
             workspace.cache.scratch() as scratch,
             workspace.sandbox.open(root, [Mount(scratch, str(Path(_LIST).parent))]) as session,
         ):
-            env = {"LD_LIBRARY_PATH": f"{self.prefix}/lib"}
+            in_folders = (path for each in plan.folders for path in each.folder.library_paths)
+            env = {"LD_LIBRARY_PATH": ":".join([f"{self.prefix}/lib", *in_folders])}
             try:
                 loaded = _for_paths(session, scratch, _LOAD_EACH, binaries, env)
                 return [*_load_findings(loaded), *_config_findings(session, scratch, build, files)]

@@ -28,6 +28,8 @@ from rocstack.model.relations import Relation, architecture_matcher
 from rocstack.model.stack import Container
 from rocstack.roots.bases import Bases, require_online
 from rocstack.roots.downloads import Downloads
+from rocstack.roots.folder_packages import FolderPackages
+from rocstack.roots.folder_views import folder_mounts
 from rocstack.roots.layers import LayeredRoot, Layers
 from rocstack.sandbox.protocol import Mount, Outcome, Root, Sandbox
 from rocstack.sources.download import Downloader
@@ -71,6 +73,9 @@ class Roots:
         self._bases = Bases(cache, sandbox, reporter, container, offline=offline)
         self.downloads = Downloads(
             cache, downloader, reporter, container, self._bases.sources, shared, offline=offline
+        )
+        self.folders = FolderPackages(
+            cache, reporter, container, self.apt, lambda: self._current_index()[0]
         )
         # A lock of format 1 needs the distribution's index to find its base's files.
         self._unlocked = self
@@ -153,6 +158,10 @@ class Roots:
 
     def root(self, plan: Plan) -> Root:
         """A root in which exactly the plan has been installed, and nothing ever removed."""
+        mounts = folder_mounts(self._cache, self.sandbox, self.base.root, plan)
+        return replace(self._installed(plan), mounts=mounts)
+
+    def _installed(self, plan: Plan) -> Root:
         layers = Layers(self._cache, self.sandbox, self.base)
         self.downloads.share(deb for deb in plan.debs.values() if deb.place is not None)
         if found := layers.find(plan.digests):
