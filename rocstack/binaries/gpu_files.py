@@ -1,9 +1,10 @@
 """Files that hold GPU code, and the families that per-target files form."""
 
+import os
 import posixpath
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from rocstack.binaries.kpack import Contents, PackReference
@@ -18,6 +19,8 @@ _NAMED_TARGET = re.compile(_PROCESSOR + _FEATURES)
 _DATA = rf"({_PROCESSOR}){_FEATURES}\.(?:dat|yaml)(?:\.[a-z]+)?"
 _TENSILE_DATA = re.compile(rf"TensileLibrary.*_{_DATA}")
 _TENSILE_INDEX = re.compile(rf"TensileLibrary(?:_lazy)?_{_DATA}")
+# Older libraries have one index for all targets.
+_TENSILE_WHOLE_INDEX = re.compile(r"TensileLibrary\.(?:dat|yaml)(?:\.[a-z]+)?")
 _TENSILE_KERNELS = "Kernels.so"
 
 
@@ -37,6 +40,8 @@ class GpuFile:
     # The absolute path at which it lies, or at which its package would install it.
     place: str = ""
     in_package: bool = False
+    # Of Tensile's kernels: no file beside them tells the library how to load them.
+    lacks_index: bool = False
 
     @property
     def has_code(self) -> bool:
@@ -79,13 +84,49 @@ class Family:
         """The targets for which Tensile finds the file that it opens first."""
         return _targets_of(file for file in self.members if file.is_tensile_index)
 
+    @property
+    def unindexed(self) -> frozenset[Target]:
+        return _targets_of(file for file in self.members if file.lacks_index)
+
     def sets(self) -> TargetSets:
+        return self._needed() | ({self.targets - self.unindexed} if self.unindexed else set())
+
+    def _needed(self) -> TargetSets:
         if len(self.members) == 1:
             return self.members[0].sets
         # Tensile needs an index and helper kernels; which solutions exist differs by GPU.
         helpers = _targets_of(f for f in self.members if f.name.startswith(_TENSILE_KERNELS))
         code = _targets_of(file for file in self.members if file.kind != "tensile-data")
         return frozenset(filter(None, (self.indexed, helpers, code, self.targets)))
+
+
+def with_missing_indexes(files: Iterable[GpuFile]) -> list[GpuFile]:
+    """The files, with `lacks_index` set. Those with no code count too, as do neighbours on disk."""
+    files = list(files)
+    beside: dict[str, set[str]] = {}
+    for file in (file for file in files if file.is_tensile):
+        for path in (file.path, file.place) if file.in_package else (file.path,):
+            beside.setdefault(posixpath.dirname(path), set()).add(file.name)
+    for folder in {posixpath.dirname(f.place) for f in files if f.is_tensile and not f.in_package}:
+        beside.setdefault(folder, set()).update(os.listdir(folder) if folder else ())
+    indexes = {folder: set(map(_indexed_by, names)) - {None} for folder, names in beside.items()}
+
+    def lacks_index(file: GpuFile) -> bool:
+        if not file.is_tensile or file.kind == "tensile-data" or not file.sets:
+            return False
+        folders = map(posixpath.dirname, (file.path, file.place))
+        held = {each for folder in folders for each in indexes.get(folder, ())}
+        return "*" not in held and not any(
+            t.covers(Target(p)) for t in file.targets for p in held if p
+        )
+
+    return [replace(file, lacks_index=True) if lacks_index(file) else file for file in files]
+
+
+def _indexed_by(name: str) -> str | None:
+    """The processor for which a file is Tensile's index, or * for all."""
+    match = _TENSILE_INDEX.fullmatch(name)
+    return match[1] if match else "*" if _TENSILE_WHOLE_INDEX.fullmatch(name) else None
 
 
 def tensile_data_target(name: str) -> Target | None:

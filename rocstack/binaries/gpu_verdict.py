@@ -46,6 +46,14 @@ def judge(family: Family, gpu: Target) -> GpuFit:
     return GpuFit(GpuMismatch(*_cause(family, gpu), tuple(remedies), override))
 
 
+def judge_alone(family: Family) -> GpuFit:
+    """With no GPU in mind, only what runs on none fails."""
+    if not family.unindexed or family.targets - family.unindexed:
+        return GpuFit()
+    remedy = "rebuild it for a target that the library has tuning data for"
+    return GpuFit(GpuMismatch(*_cause(family, min(family.targets)), (remedy,), None))
+
+
 def working_override(families: Collection[Family], gpu: Target) -> str | None:
     """An override holds for the whole process, so it has to suit every family at once."""
     if any(map(_lacks_packs, families)):
@@ -104,7 +112,7 @@ def _condition(sets: TargetSets, gpu: Target, modes: Collection[Target]) -> str 
 def _cause(family: Family, gpu: Target) -> tuple[str, str, str]:
     """The kind of failure, the reason, and the error that a user sees."""
     processor, sets = gpu.processor, family.sets()
-    if family.indexed and not _serves(family.indexed, gpu):
+    if _serves(family.unindexed, gpu) or (family.indexed and not _serves(family.indexed, gpu)):
         error = f"Cannot read TensileLibrary.dat or TensileLibrary_lazy_{processor}.dat"
         return "no-tensile-library", f"has no Tensile library file for {processor}", error
     suitable = [[target for target in group if target.covers(gpu)] for group in sets]

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from rocstack.binaries.gpu_files import Family, GpuFile, families
-from rocstack.binaries.gpu_verdict import GpuFit, judge, spell, working_override
+from rocstack.binaries.gpu_files import Family, GpuFile, families, with_missing_indexes
+from rocstack.binaries.gpu_verdict import GpuFit, judge, judge_alone, spell, working_override
 from rocstack.binaries.scan import Problem, scan_file, scan_folder
 from rocstack.binaries.split_code import Packs
 from rocstack.model.gpu import Target
@@ -58,9 +58,16 @@ def inspect(paths: Sequence[Path], gpu: Target | None = None) -> Inspection:
             what = "is neither a file nor a folder" if path.exists() else "does not exist"
             raise InputError(f"{path} {what}", hint="name a binary, a folder or a package")
     scanned = {
-        path: [each for each in _scan(path) if isinstance(each, Problem) or each.has_code]
+        path: [f for f in _scan(path) if isinstance(f, Problem) or f.has_code or f.is_tensile]
         for path in dict.fromkeys(paths)
     }
+    # The index may come in another package than the kernels.
+    checked = iter(
+        with_missing_indexes(f for each in scanned.values() for f in each if isinstance(f, GpuFile))
+    )
+    for path, results in scanned.items():
+        marked = (f if isinstance(f, Problem) else next(checked) for f in results)
+        scanned[path] = [f for f in marked if isinstance(f, Problem) or f.has_code]
     everything = [each for results in scanned.values() for each in results]
     files = [each for each in everything if isinstance(each, GpuFile)]
     packs = Packs(files)
@@ -74,7 +81,7 @@ def inspect(paths: Sequence[Path], gpu: Target | None = None) -> Inspection:
     problems = [each for each in everything if isinstance(each, Problem)]
     known = {Path(problem.path).resolve() for problem in problems}
     problems += [each for each in packs.problems if Path(each.path).resolve() not in known]
-    verdicts = [(family, judge(family, gpu) if gpu else GpuFit()) for family in found]
+    verdicts = [(family, judge(family, gpu) if gpu else judge_alone(family)) for family in found]
     fails = any(verdict.failure for _, verdict in verdicts)
     override = working_override(found, gpu) if gpu and fails else None
     return Inspection(gpu, verdicts, problems, override)

@@ -9,7 +9,7 @@ from pathlib import Path
 from rocstack.binaries.gpu_files import GpuFile, families, family_name, without_targets
 from rocstack.binaries.gpu_verdict import judge, spell
 from rocstack.binaries.scan import scan_folder
-from rocstack.model.gpu import recorded_target
+from rocstack.model.gpu import Target, recorded_target
 
 
 def missing_targets(tree: Path, targets: Sequence[str]) -> list[str]:
@@ -18,13 +18,19 @@ def missing_targets(tree: Path, targets: Sequence[str]) -> list[str]:
     NVIDIA targets and files that cannot be read are passed over: neither shows that code is absent.
     """
     gpus = [gpu for gpu in map(recorded_target, targets) if gpu.is_amd]
-    if not gpus:
-        return []
-    files = [
+    return unserved(gpu_files_in(tree), gpus) if gpus else []
+
+
+def gpu_files_in(tree: Path) -> list[GpuFile]:
+    """By their paths in the tree."""
+    return [
         replace(found, path=os.path.relpath(found.path, tree))
         for found in scan_folder(tree, packages=False)
         if isinstance(found, GpuFile) and found.sets
     ]
+
+
+def unserved(files: Sequence[GpuFile], gpus: Sequence[Target]) -> list[str]:
     sentences = []
     for family in families(files, _widest_family):
         failures = filter(None, (judge(family, gpu).failure for gpu in gpus))

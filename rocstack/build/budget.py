@@ -31,7 +31,7 @@ class Budget:
         self.cores = cores or machine_cores()
         self.memory = memory or machine_memory() * 9 // 10
         self._changed = threading.Condition()
-        self._free_cores = self.cores
+        self._free_cores = list(range(self.cores))
         self._free_memory = self.memory
         self._builds = 0
         self._claims = 0
@@ -48,22 +48,23 @@ class Budget:
                 self._builds -= 1
 
     @contextmanager
-    def claim(self, most: int, memory_per_job: int) -> Iterator[int]:
-        """Wait for a fair share of the free cores, at least one and at `most`; yield the count."""
+    def claim(self, most: int, memory_per_job: int) -> Iterator[tuple[int, ...]]:
+        """Wait for a fair share of the free cores, from one to `most`; yield their numbers."""
         memory_per_job = min(memory_per_job, self.memory)
         with self._changed:
             self._changed.wait_for(lambda: self._free_cores and self._free_memory >= memory_per_job)
-            share = math.ceil(self._free_cores / max(self._builds - self._claims, 1))
+            share = math.ceil(len(self._free_cores) / max(self._builds - self._claims, 1))
             jobs = min(share, most, self._free_memory // memory_per_job)
+            cores, self._free_cores = self._free_cores[:jobs], self._free_cores[jobs:]
             self._account(jobs, memory_per_job, 1)
         try:
-            yield jobs
+            yield tuple(cores)
         finally:
             with self._changed:
+                self._free_cores = sorted([*self._free_cores, *cores])
                 self._account(-jobs, memory_per_job, -1)
                 self._changed.notify_all()
 
     def _account(self, jobs: int, memory_per_job: int, claims: int) -> None:
-        self._free_cores -= jobs
         self._free_memory -= jobs * memory_per_job
         self._claims += claims

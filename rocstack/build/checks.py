@@ -10,22 +10,39 @@ from rocstack.build.workspace import Workspace
 from rocstack.catalog.lock import require_fit
 from rocstack.distro.plan import Plan
 from rocstack.model.gpu import check_targets
-from rocstack.model.stack import Component, Stack
+from rocstack.model.stack import Component, LocalSource, Stack
 from rocstack.store.records import read_record, write_record
 from rocstack.util.keys import key_of
 
 
 def check_before_building(
-    workspace: Workspace, planner: Planner, stack: Stack, component: Component
+    workspace: Workspace,
+    planner: Planner,
+    stack: Stack,
+    component: Component,
+    *,
+    fetch: bool = True,
 ) -> None:
+    """Without `fetch`, a check that would have to download something is left out."""
     require_fit(stack, component)
     check_folders(workspace, stack, component)
     if component.gpu:
         check_targets(component.name, stack.gpu, component.gpu.supported)
+    if not fetch and not planner.roots.is_ready():
+        return
     if component.incompatible:
         check_compatible(workspace, stack, component)
-    if component.patches:
+    if component.patches and (fetch or _has_sources(workspace, stack, component)):
         _check_patches(workspace, planner, ComponentBuild.of(component, stack))
+
+
+def _has_sources(workspace: Workspace, stack: Stack, component: Component) -> bool:
+    sources = workspace.sources(stack.container)
+    return not component.wheels and all(
+        isinstance(each, LocalSource)
+        or workspace.cache.path("sources", sources.identity(each)).is_dir()
+        for each in (component.source, *component.extra_sources.values())
+    )
 
 
 def _check_patches(workspace: Workspace, planner: Planner, buildable: ComponentBuild) -> None:

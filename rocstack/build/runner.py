@@ -4,13 +4,16 @@ import os
 import re
 import shlex
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from rocstack.build.budget import DEFAULT_MEMORY_PER_JOB
 from rocstack.build.executor import StepFailure
+from rocstack.build.git_log import GitLog
+from rocstack.build.job_limit import JobLimit
 from rocstack.build.machine import Machine
 from rocstack.build.spec import BuildSpec
 from rocstack.build.step_output import output_before, output_of_step
@@ -59,6 +62,15 @@ class Run:
     measures: Measures
     failure: StepFailure | None
     memory_per_job: int
+
+
+@dataclass(frozen=True)
+class _Site:
+    """An open root, with the means to limit and to watch the steps that run in it."""
+
+    session: Session
+    limit: JobLimit
+    git: GitLog
 
 
 class Runner:
@@ -140,11 +152,11 @@ class Runner:
             taken = {name: state.get(name, 0.0) for name in ("seconds", "cpu_seconds")}
             progress.measures = Measures(time.time(), **taken)
             mounts = [*self.mounts(), *(tracer.mounts if tracer else ())]
-            with machine.budget.building(), machine.sandbox.open(root, mounts) as session:
-                if before and not (outcome := session.run(before)).ok:
+            with self._open(root, mounts) as site:
+                if before and not (outcome := site.session.run(before)).ok:
                     lines = (outcome.stdout + outcome.stderr).splitlines()
                     raise PreparationFailed("cannot prepare the root", evidence=lines[-8:])
-                failure = self._remaining_steps(session, log, tracer, progress)
+                failure = self._remaining_steps(site, log, tracer, progress)
             jobs = progress.measures.jobs
             if not failure or failure.error.kind != "out-of-memory" or jobs == 1:
                 return Run(progress.measures, failure, progress.memory_per_job)
@@ -165,11 +177,20 @@ class Runner:
         with machine.cache.scratch() as scratch:
             mounts = self.mounts(scratch_output=scratch / "output")
             mounts += tracer.mounts if tracer else ()
-            with machine.budget.building(), machine.sandbox.open(root, mounts) as session:
+            with self._open(root, mounts) as site:
                 for number, step in enumerate(recipe.tests, len(recipe.steps)):
-                    if failure := self._step(session, number, step, log, tracer, progress):
+                    if failure := self._step(site, number, step, log, tracer, progress):
                         return failure
         return None
+
+    @contextmanager
+    def _open(self, root: Root, mounts: Sequence[Mount]) -> Iterator[_Site]:
+        machine = self._machine
+        with machine.budget.building(), machine.cache.scratch() as folder:
+            limit = JobLimit(machine, self._spec, root, folder)
+            git = GitLog(folder, self._spec.plan)
+            with machine.sandbox.open(root, [*mounts, *limit.mounts, *git.mounts]) as session:
+                yield _Site(session, limit, git)
 
     def _source_tree(self) -> Path:
         return assembled_tree(self._machine.cache, self._sources, self._spec.recipe)
@@ -178,15 +199,13 @@ class Runner:
         return read_record(self._work / "state.json") or {}
 
     def _remaining_steps(
-        self, session: Session, log: Path, tracer: Tracer | None, progress: _Progress
+        self, site: _Site, log: Path, tracer: Tracer | None, progress: _Progress
     ) -> StepFailure | None:
-        budget = self._machine.budget
-        # Configure takes one core, but fixes the job count of inner builds.
-        jobs = min(progress.most_jobs, max(budget.memory // self._memory_per_job(progress), 1))
-        steps = with_jobs(self._spec.recipe, jobs).steps
+        steps = with_jobs(self._spec.recipe, self._most_jobs(progress)).steps
         for number, step in list(enumerate(steps))[self._state().get("done", 0) :]:
-            if failure := self._step(session, number, step, log, tracer, progress):
+            if failure := self._step(site, number, step, log, tracer, progress):
                 return failure
+            site.git.move_to(log)
             measures = progress.measures
             taken = {"seconds": measures.seconds, "cpu_seconds": measures.cpu_seconds}
             write_record(self._work / "state.json", {"done": number + 1, **taken})
@@ -194,7 +213,7 @@ class Runner:
 
     def _step(
         self,
-        session: Session,
+        site: _Site,
         number: int,
         step: Step,
         log: Path,
@@ -204,7 +223,13 @@ class Runner:
         machine, before = self._machine, progress.measures
         budget, timeout = machine.budget, machine.settings.timeout
         most = 1 if step.serial else progress.most_jobs
-        with budget.claim(most, self._memory_per_job(progress)) as jobs:
+        with budget.claim(most, self._memory_per_job(progress)) as cores:
+            jobs = len(cores)
+            if step.serial:
+                # Configure takes one core, but fixes the job count of inner builds by what it sees.
+                most = self._most_jobs(progress)
+                cores = tuple(dict.fromkeys([*cores, *range(most)]))[:most]
+            site.limit.set(cores)
             activity = f"{self._label}: {step.name}" if self._label else step.name
             machine.reporter.working(self._subject, activity)
             with log.open("a") as stream:
@@ -215,10 +240,10 @@ class Runner:
                 self.env(jobs) | ({"DESTDIR": layout.DESTDIR} if step.installs else {}),
                 step.cwd,
                 log=log,
-                limits=Limits(left, budget.memory, budget.cores),
+                limits=Limits(left, budget.memory, cores),
                 tick=lambda: self._tick(log, start, progress),
             )
-            outcome = session.run(job)
+            outcome = site.session.run(job)
         self._note_room(progress)
         progress.seconds_run += outcome.seconds
         progress.measures = replace(
@@ -246,6 +271,10 @@ class Runner:
         if room < _NEARLY_FULL_BYTES and not is_plain:
             return disk_full([f"{step.name} failed with {int(room) >> 20} MiB free", *lines[-3:]])
         return error
+
+    def _most_jobs(self, progress: _Progress) -> int:
+        fitting = self._machine.budget.memory // self._memory_per_job(progress)
+        return min(progress.most_jobs, max(fitting, 1))
 
     def _memory_per_job(self, progress: _Progress) -> int:
         budget = self._machine.budget

@@ -3,14 +3,16 @@
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, TypeVar
 
 from rocstack.build.builder import Builder
 from rocstack.build.checks import check_before_building
 from rocstack.build.products import BuiltComponent
 from rocstack.build.schedule import run_graph
+from rocstack.build.warnings.review import Reviewer
 from rocstack.graph import ordering
+from rocstack.model.build_warning import BuildWarning
 from rocstack.model.stack import Component, Provided, Stack
 from rocstack.util.errors import BuildError, RocstackError
 from rocstack.util.units import format_duration
@@ -26,6 +28,7 @@ class BuildResult:
     built: BuiltComponent | None = None
     failure: RocstackError | None = None
     reasons: Sequence[str] = field(default_factory=tuple)
+    warnings: Sequence[BuildWarning] = ()
 
     def to_json(self) -> dict[str, object]:
         built, failure = self.built, self.failure
@@ -34,6 +37,7 @@ class BuildResult:
             "log": str(built.build.log) if built else failure and failure.log,
             "artifacts": [str(built.package.path)] if built else [],
             "failure": failure and failure.to_json(),
+            "warnings": [warning.to_json() for warning in self.warnings],
         }
         if built:
             document |= {"key": built.build.key, "digest": built.build.digest}
@@ -76,9 +80,19 @@ def build_stack(
             for name in (node.name, *node.test_needs)
         )
     }
-    return results | as_build_results(
-        run_graph(builder.workspace, testable, run_tests, keep_going=True)
-    )
+    results |= as_build_results(run_graph(builder.workspace, testable, run_tests, keep_going=True))
+    return _with_warnings(builder, results)
+
+
+def reviewer_of(builder: Builder) -> Reviewer:
+    return Reviewer(builder.workspace, builder.planner, builder.stack)
+
+
+def _with_warnings(builder: Builder, results: Mapping[str, BuildResult]) -> dict[str, BuildResult]:
+    found = builder.workspace.warnings
+    return {
+        name: replace(each, warnings=tuple(found.get(name, ()))) for name, each in results.items()
+    }
 
 
 def build_one(builder: Builder, name: str, *, test: bool = False) -> BuildResult:
@@ -88,6 +102,7 @@ def build_one(builder: Builder, name: str, *, test: bool = False) -> BuildResult
     started = time.monotonic()
     built, ran = builder.build(node, test=test)
     outcome = f"built in {format_duration(time.monotonic() - started)}" if ran else None
+    reviewer_of(builder).review_component(built)
     builder.workspace.reporter.finished(name, outcome)
     return BuildResult("built" if ran else "cached", built)
 
@@ -105,6 +120,7 @@ def run_checked(
 ) -> dict[str, T | RocstackError | None]:
     """`run_graph`, after the checks that would otherwise fail hours into the run."""
     ordering.require_acyclic(edges)
+    reviewer_of(builder).review_targets(edges)
     refused: dict[str, RocstackError] = {}
     for component in _components(builder.stack, edges):
         try:
@@ -132,6 +148,32 @@ def note_failure(builder: Builder, name: str, error: RocstackError) -> None:
     with suppress(OSError):
         if isinstance(node := builder.stack.nodes[name], Component):
             builder.journal.note_failure(node, error)
+
+
+def checked_preview(
+    builder: Builder, names: Sequence[str], *, test: bool = False
+) -> dict[str, BuildResult]:
+    """`preview`, with the refusals of `build_stack` that need no download."""
+    stack = builder.stack
+    for_tests = [n for c in _components(stack, names) if test for n in c.test_needs]
+    edges = ordering.closure(stack.edges(), [*names, *for_tests])
+    ordering.require_acyclic(edges)
+    reviewer_of(builder).review_targets(edges)
+    refused: dict[str, RocstackError] = {}
+    for component in _components(stack, edges):
+        try:
+            check_before_building(builder.workspace, builder.planner, stack, component, fetch=False)
+        except BuildError as error:
+            refused[component.name] = error
+    results = preview(builder, list(edges))
+    for name, result in results.items():
+        if name in refused:
+            results[name] = BuildResult("failed", failure=refused[name])
+        elif refused.keys() & ordering.closure(edges, [name]).keys():
+            results[name] = BuildResult("skipped")
+        elif result.built:
+            reviewer_of(builder).review_component(result.built, try_out=False)
+    return _with_warnings(builder, results)
 
 
 def preview(builder: Builder, names: Sequence[str]) -> dict[str, BuildResult]:

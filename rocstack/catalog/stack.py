@@ -122,6 +122,7 @@ def load_stack(
         summary=graph.get("summary", ""),
         prefix=choices.prefix or str(graph.get("prefix", "/usr")),
         gpu=choices.gpu or texts(graph.get("gpu", ())),
+        gpu_given=bool(choices.gpu),
         env=text_map(graph.get("env", {})),
         location=graph.location,
     )

@@ -14,6 +14,7 @@ from rocstack.build.executor import StepFailure
 from rocstack.build.packager import BinaryPackage, DebTemplate, Packager
 from rocstack.build.schedule import run_graph
 from rocstack.build.spec import BuildSpec
+from rocstack.build.warnings.review import Reviewer
 from rocstack.build.workspace import Workspace
 from rocstack.derive.advice import Adviser, Remedy
 from rocstack.derive.build_systems import BUILD_FILES, MAKEFILES, BuildSystem, build_system
@@ -24,6 +25,7 @@ from rocstack.derive.hip_toolchain import hip_toolchain
 from rocstack.derive.stack import StackDeriver
 from rocstack.derive.subject import Subject, candidates_of
 from rocstack.distro.control import MAINTAINER, debian_version
+from rocstack.model.build_warning import BuildWarning
 from rocstack.model.derivation import Choice, Derivation
 from rocstack.model.gpu import check_targets
 from rocstack.model.recipe import Recipe, build_env, build_steps
@@ -173,9 +175,8 @@ def bare_source(
     if stack.gpu and bare.takes_targets:
         check_targets(name, stack.gpu, ())
     elif stack.gpu and not stack.nodes:
-        workspace.reporter.warning(
-            f"--gpu is not passed on: {name} shows no HIP kernels, or -D has set its targets"
-        )
+        message = "--gpu is not passed on: it shows no HIP kernels, or -D has set its targets"
+        workspace.warn([name], [BuildWarning("gpu-unused", message)])
     return bare
 
 
@@ -190,11 +191,15 @@ def derive_bare(
         architecture = deriver.planner.roots.base.architecture
         candidates = candidates_of(bare.stack, architecture, bare.requirements.relations)
         found = deriver.derive(Subject(bare, candidates, frozenset(candidates)))
+        built, product = found.subject.buildable, found.reference.product
+        assert isinstance(built, BareSource)
+        # It has no manifest that could declare what its headers need.
+        Reviewer(workspace, deriver.planner, bare.stack).review(
+            name, product.build, product.packages[0], (), built.takes_targets, try_out=False
+        )
         workspace.reporter.finished(
             name, f"derived in {format_duration(time.monotonic() - started)}"
         )
-        built = found.subject.buildable
-        assert isinstance(built, BareSource)
         return replace(found.derivation, chosen=list(built.chosen))
 
     result = run_graph(workspace, {bare.name: ()}, derive)[bare.name]

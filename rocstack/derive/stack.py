@@ -8,7 +8,7 @@ from itertools import takewhile
 from rocstack.build.buildable import ComponentBuild
 from rocstack.build.builder import Builder
 from rocstack.build.checks import check_before_building
-from rocstack.build.stack import build_one, run_checked
+from rocstack.build.stack import build_one, reviewer_of, run_checked
 from rocstack.build.workspace import Workspace
 from rocstack.derive.deriver import DeriveOptions, Deriver, Findings
 from rocstack.derive.on_demand import OnDemand
@@ -86,7 +86,8 @@ class StackDeriver:
         earlier = (n for n in _earlier(stack, name) if isinstance(stack.nodes[n], Component))
         found = self.deriver.derive(subject, [n for n in earlier if n in self._planned])
         reference = found.reference
-        builder.adopt(component, reference.spec, reference.product)
+        built = builder.adopt(component, reference.spec, reference.product)
+        reviewer_of(builder).review_component(built)
         derivation = replace(
             found.derivation,
             source_stand_in=component.stand_in,

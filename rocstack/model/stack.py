@@ -219,6 +219,8 @@ class Stack:
     gpu: tuple[str, ...] = ()
     env: Mapping[str, str] = field(default_factory=dict)
     location: Location | None = None
+    # Whether `gpu` is the user's choice for this run, and not the graph's.
+    gpu_given: bool = False
 
     def canonical(self, name: str) -> str:
         """The component that a name or an alias, in any letter case, stands for."""

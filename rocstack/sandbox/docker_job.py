@@ -203,7 +203,7 @@ def _settings(place: JobSite, job: Job, streams: Sequence[Mount]) -> str:
     }
     # The engine starts the job, so it inherits neither rocstack's niceness nor its cores.
     argv = ["nice", "-n", str(max(os.nice(0), 0))]
-    cores = host.chosen_cores(job.limits.cores) or sorted(os.sched_getaffinity(0))
+    cores = host.chosen_cores(job.limits.cores)
     if len(cores) != os.cpu_count():
         argv += ["taskset", "--cpu-list", ",".join(map(str, cores))]
     argv += ["env", "-i", "--", *(f"{k}={v}" for k, v in (BASE_ENV | dict(job.env)).items())]

@@ -5,6 +5,7 @@ import random
 import shlex
 import shutil
 import subprocess
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -140,12 +141,12 @@ def proxy_env() -> dict[str, str]:
     return {name: os.environ[name] for name in _PROXY_VARIABLES if name in os.environ}
 
 
-def chosen_cores(cores: int | None) -> list[int]:
-    """The cores to pin a job to, or none where it may use all that rocstack has."""
+def chosen_cores(numbers: Sequence[int]) -> list[int]:
+    """The machine's cores for these numbers of a job's limits; for none, all that rocstack has."""
     available = sorted(os.sched_getaffinity(0))
-    if not cores or cores >= len(available):
-        return []
-    return random.Random(os.getpid()).sample(available, cores)
+    # Each process has an order of its own, so that not all of them start at the first core.
+    random.Random(os.getpid()).shuffle(available)
+    return sorted({available[number % len(available)] for number in numbers} or available)
 
 
 def _sudo() -> str:

@@ -209,9 +209,9 @@ def _overlay_command(folder: Path, target: str, lowers: Sequence[str], upper: st
     )
 
 
-def _pinned_to(cores: int | None) -> list[str]:
+def _pinned_to(cores: Sequence[int]) -> list[str]:
     """Inner builds that ignore the job count size themselves by the cores that they may use."""
-    if not (chosen := host.chosen_cores(cores)):
+    if (chosen := host.chosen_cores(cores)) == host.chosen_cores(()):
         return []
     return [host.require_program("taskset"), "--cpu-list", ",".join(map(str, chosen))]
 

@@ -49,7 +49,8 @@ class Limits:
 
     seconds: float | None = None
     memory: int | None = None
-    cores: int | None = None
+    # Numbered from 0 in this process's own way: jobs with different numbers share no core.
+    cores: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -202,7 +202,7 @@ def test_memory_is_measured_and_limited(session):
 
 def test_cpu_time_counts_children_and_cores_are_limited(session):
     burn = "perl -e '1 until (times)[0] + (times)[1] >= 0.4'"
-    outcome = session.run(sh(f"({burn}); nproc", limits=Limits(cores=1)))
+    outcome = session.run(sh(f"({burn}); nproc", limits=Limits(cores=(0,))))
     assert outcome.stdout == "1\n"
     assert 0.35 <= outcome.cpu_seconds <= outcome.seconds + 0.2
 

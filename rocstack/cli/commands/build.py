@@ -4,7 +4,7 @@ import click
 
 from rocstack.build.builder import Builder
 from rocstack.build.machine import Settings
-from rocstack.build.stack import BuildResult, build_stack, preview
+from rocstack.build.stack import BuildResult, build_stack, checked_preview
 from rocstack.cli import output
 from rocstack.cli.destination import check_writable, deliver
 from rocstack.cli.options import components_argument, json_option, selected, stack_options
@@ -54,7 +54,7 @@ def command(
     with open_workspace(settings) as workspace:
         builder = Builder(workspace, stack, dry_run=dry_run)
         if dry_run:
-            results = preview(builder, wanted)
+            results = checked_preview(builder, wanted, test=test)
         else:
             results = build_stack(builder, wanted, keep_going=keep_going, test=test)
     if junit:
@@ -78,4 +78,6 @@ def _row(name: str, result: BuildResult) -> tuple[str, str, str]:
         return name, "would build", "; ".join(reasons[:_MOST_REASONS]) + more
     if result.failure:
         return name, result.status, result.failure.kind
-    return name, result.status, str(result.built.package.path) if result.built else ""
+    kinds = ", ".join(dict.fromkeys(warning.kind for warning in result.warnings))
+    words = [str(result.built.package.path)] if result.built else []
+    return name, result.status, "  ".join([*words, *([f"(warning: {kinds})"] if kinds else [])])

@@ -102,7 +102,7 @@ def command(
     for name, derivation in derived.items():
         show_derivation(name, derivation)
     refused = _write(stack, derived) if write else {}
-    document = derived_json(results)
+    document = derived_json(results) | {"warnings": workspace.warnings_json()}
     if refused:
         document["error"] = next(iter(refused.values())).to_json()
         document["not_written"] = {name: error.to_json() for name, error in refused.items()}

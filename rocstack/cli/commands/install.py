@@ -39,7 +39,8 @@ def command(stack: Stack, settings: Settings, names: tuple[str, ...], name: str)
     components, prefix = own_components(stack, names), Prefix(name)
     with open_workspace(settings) as workspace:
         generation, is_new = install(Builder(workspace, stack), components, prefix)
-    output.document({**generation.to_json(), "changed": is_new})
+    warnings = workspace.warnings_json()
+    output.document({**generation.to_json(), "changed": is_new, "warnings": warnings})
     show_current(generation)
     depends = (entry for facts in generation.components.values() for entry in facts["depends"])
     if theirs := sorted({e.split()[0] for e in depends if not e.startswith("rocstack-")}):

@@ -51,7 +51,7 @@ def command(
         packaged = package_components(
             Builder(workspace, stack), components, kind, folder.absolute()
         )
-    output.document(asdict(packaged))
+    output.document(asdict(packaged) | {"warnings": workspace.warnings_json()})
     for path in packaged.packages:
         output.say(str(folder / path.name))
     if packaged.index and not output.wants_json():

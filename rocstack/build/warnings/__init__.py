@@ -1,0 +1,1 @@
+"""Warnings: what is suspect about a build that passed."""
