@@ -1,5 +1,6 @@
 """A derivation's hints, worked out once for each reference."""
 
+from collections.abc import Iterator
 from itertools import chain, islice
 
 from rocstack.build.suggestions import Suggester
@@ -12,23 +13,26 @@ from rocstack.util.files import log_lines
 
 # A build looks for its options first, so the start of a huge log will do.
 _MOST_LINES, _LONGEST_LINE = 10_000, 1000
+_MOST_HINTS = 8
 
 
 def hints_of(reference: Reference, suggester: Suggester) -> list[str]:
-    """Each names its likely supplier, where the graph or an index in the cache knows one."""
+    """Only what a component or a package supplies, by the graph or an index in the cache."""
     stored = reference.folder / "hints.json"
-    if record := read_record(stored):
+    indexed = next(suggester.distribution.indexes(), None) is not None
+    if (record := read_record(stored)) and record.get("indexed") == indexed:
         return list(record["hints"])
+    hints = list(islice(_installable(reference, suggester), _MOST_HINTS))
+    write_record(stored, {"hints": hints, "indexed": indexed})
+    return hints
+
+
+def _installable(reference: Reference, suggester: Suggester) -> Iterator[str]:
     log = log_lines(reference.log, _LONGEST_LINE)
     reports = (line for line in log if MAY_REPORT.search(line) or "==> " in line)
     lines = readable(list(islice(reports, _MOST_LINES)))
-    usage = reference.usage
-    hints = []
+    usage, inputs = reference.usage, reference.spec.inputs
     for clue in optional_clues(lines, usage.missed, chain.from_iterable(usage.files.values())):
         guess = next(suggester.for_clue(clue, usage.missed), None)
-        if not guess or guess.name == clue.name:
-            hints.append(clue.name)
-        elif guess.name not in reference.spec.inputs["package"]:
-            hints.append(f"{clue.name} ({guess.name})")
-    write_record(stored, {"hints": hints})
-    return hints
+        if guess and guess.name not in {*inputs["package"], *inputs.get("component", ())}:
+            yield clue.name if guess.name == clue.name else f"{clue.name} ({guess.name})"

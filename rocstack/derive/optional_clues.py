@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from rocstack.diagnosis.clues import Clue, passing_clues
 from rocstack.diagnosis.guesses import words_of
 
-_MOST_HINTS = 8
+_MOST_CLUES = 40
 _LOCAL, _SYSTEM = "/usr/local/include/", "/usr/include/"
 # Probes for other systems, and those that toolchains make of their own accord.
 _NOISE = re.compile(
@@ -38,4 +38,4 @@ def optional_clues(log: Sequence[str], missed: Sequence[str], used: Iterable[str
             clues.append(clue)
         if not _NOISE.fullmatch(clue.name):
             seen |= names
-    return clues[:_MOST_HINTS]
+    return clues[:_MOST_CLUES]
