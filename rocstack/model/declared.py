@@ -65,7 +65,7 @@ def standing_of(name: str, derivation: Derivation) -> Standing:
 
 def faults_of(entries: Sequence[Entry]) -> list[str]:
     """What is wrong with a list, in a few words for each kind of fault."""
-    verbs = {"missing": "lacks", "unused": "need not have", "test-only": "only its tests use"}
+    verbs = {"missing": "lacks", "unused": "does not need", "test-only": "only its tests use"}
     return [
         f"{verb} {', '.join(names)}"
         for standing, verb in verbs.items()

@@ -4,8 +4,8 @@ from rocstack.model.derivation import Choice, Derivation, Witness
 
 EFFECTS = {"fails": "the build fails", "changes-output": "the output changes"}
 _CAUSES = {
-    "named": "The evidence is tied to something that was taken away.",
-    "repeated": "It came back in every repeat, while builds with the entry passed.",
+    "named": "This names something that was taken away, so it did not happen by chance.",
+    "repeated": "This happened in every repeat, while builds with the entry passed.",
     None: "Whether the entry caused this was not checked.",
 }
 
@@ -17,7 +17,7 @@ def cause_words(witness: Witness) -> str:
 def unused_words(name: str, derivation: Derivation) -> str:
     """Why an entry can go. Outputs were compared only if the root is another without it."""
     if derivation.confirmation == "none" or name in derivation.versions:
-        return "the root has it without being asked"
+        return "it is installed anyway, with the base system or another entry"
     varying = ", but for what varies between builds" if derivation.unreproducible else ""
     return f"the output is the same without it{varying}"
 

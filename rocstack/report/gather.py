@@ -41,6 +41,8 @@ class ComponentReport:
     differs: Mapping[str, str] | None = None
     # The failed components that this one needs, directly or not.
     blocked_by: Sequence[str] = field(default_factory=tuple)
+    # Of a failed component: all that it blocks, in build order.
+    blocks: Sequence[str] = ()
     note: str | None = None
     # The derivation comes from an older method; with the status "older", so does all the rest.
     is_older: bool = False
@@ -69,6 +71,8 @@ def gather(
         failed = sorted(need for need in below if records[need].status == "failed")
         if failed and record.status != "failed":
             record = replace(record, status="blocked", blocked_by=failed)
+            for cause in failed:
+                records[cause] = replace(records[cause], blocks=(*records[cause].blocks, name))
         records[name] = record
     return records
 

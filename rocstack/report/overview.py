@@ -8,16 +8,27 @@ from rocstack.graph.paths import CriticalPath
 from rocstack.model.declared import faults_of
 from rocstack.model.stack import Component
 from rocstack.report.gather import ComponentReport
-from rocstack.report.parts import anchor, badge, counted, figures, icon, joined, link, moment
+from rocstack.report.parts import (
+    Completer,
+    anchor,
+    badge,
+    command,
+    counted,
+    figures,
+    icon,
+    joined,
+    link,
+    moment,
+)
 from rocstack.report.timeline import earliest_starts, starts_without_pauses, ticks
 from rocstack.store.results import Measures
 from rocstack.util.markup import Child, el
 from rocstack.util.units import format_duration
 
-_MOST_NAMES = 8
 
-
-def overview(records: Mapping[str, ComponentReport], edges: Edges, path: CriticalPath) -> Element:
+def overview(
+    records: Mapping[str, ComponentReport], edges: Edges, path: CriticalPath, complete: Completer
+) -> Element:
     measured = {name: record.measures for name, record in records.items() if record.measures}
     problems = [el("li", badge(r.status), el("div", words)) for r, words in _problems(records)]
     return el(
@@ -28,7 +39,7 @@ def overview(records: Mapping[str, ComponentReport], edges: Edges, path: Critica
         el("h3", "Timeline", id="timeline"),
         _timeline(records, edges, measured, path)
         if measured
-        else el("p.quiet", "Nothing is built yet. Run ", el("code", "rocstack derive"), " first."),
+        else el("p.quiet", "Nothing is built yet. Run ", command("derive", complete), " first."),
         el("h3", "Components", id="components"),
         _table(records),
         id="overview",
@@ -45,7 +56,7 @@ def _totals(
     if measured:
         bound = "≥ " if path.unrecorded else ""
         values.append(("Critical path", bound + format_duration(path.seconds)))
-        values.append(("One after another", bound + format_duration(path.total_seconds)))
+        values.append(("All builds together", bound + format_duration(path.total_seconds)))
     return figures(values)
 
 
@@ -56,9 +67,6 @@ def _problems(
         words = []
         if failure := record.failure:
             words.append(f"{failure.message} ({failure.kind}), at {moment(failure.time)}")
-            if waiting := [other for other in records if name in records[other].blocked_by]:
-                named = ", ".join(waiting[:_MOST_NAMES]) + ", ..." * (len(waiting) > _MOST_NAMES)
-                words.append(f"blocks {counted(len(waiting), 'component')}: {named}")
         if record.is_older:
             words.append("its result comes from an older method, and has to be made again")
         elif derivation := record.derivation:
@@ -72,7 +80,15 @@ def _problems(
         if record.differs:
             words.append(f"two builds differ in {counted(len(record.differs), 'file')}")
         if words:
-            yield record, [link(name), ": ", "; ".join(words)]
+            yield record, [link(name), ": ", "; ".join(words), *_cause_and_effect(record)]
+
+
+def _cause_and_effect(record: ComponentReport) -> Iterator[Element]:
+    if record.failure and record.failure.evidence:
+        yield el("p", el("code", record.failure.evidence[0]))
+    if record.blocks:
+        words = f"It blocks {counted(len(record.blocks), 'component')}: "
+        yield el("p.blocks", words, joined(map(link, record.blocks)))
 
 
 def _timeline(
@@ -134,7 +150,7 @@ def _chart(
 
     marks = ticks(total)
     axis = [el("text", label, x=share(time), y=13) for time, label in marks]
-    rows = [el("div.row", el("span"), el("svg.axis", axis, aria_hidden="true"), el("span"))]
+    rows = [el("div.row", el("svg.axis", axis, aria_hidden="true"))]
     for name in sorted(starts, key=lambda name: (starts[name], -seconds[name])):
         bar = el(
             "rect.bar.critical" if name in path.names else "rect.bar",

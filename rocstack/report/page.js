@@ -4,6 +4,8 @@ const all = (selector) => [...document.querySelectorAll(selector)];
 const root = document.documentElement;
 const graph = document.getElementById("graph");
 const find = document.getElementById("find");
+const found = document.getElementById("found");
+const canvas = document.querySelector(".canvas");
 const overview = document.getElementById("overview");
 const filters = all("button[data-status]");
 const nodes = new Map(all(".node").map((node) => [node.dataset.name, node]));
@@ -12,11 +14,13 @@ const users = (name) => [...nodes.keys()].filter((other) => needs(other).include
 const edges = all(".edge");
 const title = document.title;
 let current = null;
+let shown = { view: overview, hash: null };
+let foldedBeforePrint = [];
 
 function reach(start, next) {
-  const found = new Set([start]);
-  for (const name of found) next(name).forEach((other) => found.add(other));
-  return found;
+  const reached = new Set([start]);
+  for (const name of reached) next(name).forEach((other) => reached.add(other));
+  return reached;
 }
 
 // Bring out all that a component needs, and all that needs it.
@@ -50,40 +54,120 @@ function addressed() {
   }
 }
 
+// Unlike scrollIntoView, this leaves the page where it is.
+function reveal(node) {
+  if (!node) return;
+  const box = node.getBoundingClientRect();
+  const frame = canvas.getBoundingClientRect();
+  const beyond = (low, high) => Math.min(low - 40, 0) + Math.max(high + 40, 0);
+  canvas.scrollBy(
+    beyond(box.left - frame.left, box.right - frame.right),
+    beyond(box.top - frame.top, box.bottom - frame.bottom),
+  );
+}
+
+const partsOf = (view) => [...view.querySelectorAll("a, button, summary, details")];
+
+// The browser cannot restore a place in a view that is hidden, so each history entry holds its own.
+function keepPlace() {
+  if (shown.hash !== location.hash) return;
+  const parts = partsOf(shown.view);
+  const open = parts.flatMap((part, number) => (part.open ? [number] : []));
+  const place = { top: scrollY, open, focus: parts.indexOf(document.activeElement) };
+  if (JSON.stringify(place) !== JSON.stringify(history.state)) history.replaceState(place, "");
+}
+
+function returnTo(place) {
+  const parts = partsOf(shown.view);
+  parts.forEach((part, number) => {
+    if (part.matches("details")) part.open = place.open.includes(number);
+  });
+  parts[place.focus]?.focus({ preventScroll: true });
+  scrollTo(0, place.top);
+}
+
+function goTo(target) {
+  const entry = target?.closest("details");
+  if (entry) entry.open = true;
+  (shown.view.contains(target) ? target : shown.view).scrollIntoView();
+}
+
 function show(event) {
   const target = addressed();
   const view = target?.closest(".view") ?? overview;
+  shown = { view, hash: location.hash };
   current = view.dataset.name ?? null;
   for (const other of all(".view")) other.hidden = other !== view;
   for (const [name, node] of nodes) node.setAttribute("aria-current", name === current);
   document.title = current ? `${current} · ${title}` : title;
   trace(current);
   makeTabStop(nodes.get(current) ?? nodes.values().next().value);
-  nodes.get(current)?.scrollIntoView({ block: "nearest", inline: "nearest" });
-  const entry = target?.closest("details");
-  if (entry) entry.open = true;
-  if (event && !graph.contains(document.activeElement)) view.querySelector("h2").focus();
-  if (target || event) view.scrollIntoView();
-  if (target !== view && view.contains(target)) {
-    target.scrollIntoView({ block: entry ? "nearest" : "start" });
+  reveal(nodes.get(current));
+  if (event && !graph.contains(document.activeElement)) {
+    view.querySelector("h2").focus({ preventScroll: true });
   }
+  if (history.state) returnTo(history.state);
+  else if (target || event) goTo(target);
+}
+
+function setAddress(id) {
+  history.replaceState(history.state, "", `#${id}`);
+  shown.hash = location.hash;
+}
+
+// A page served over plain HTTP has no navigator.clipboard.
+function copyByCommand(text) {
+  const fill = (event) => {
+    event.clipboardData.setData("text/plain", text);
+    event.preventDefault();
+  };
+  document.addEventListener("copy", fill);
+  const copied = document.execCommand("copy");
+  document.removeEventListener("copy", fill);
+  return copied;
+}
+
+async function copyLink(button) {
+  setAddress(button.dataset.link);
+  let copied = true;
+  try {
+    await navigator.clipboard.writeText(location.href);
+  } catch {
+    copied = copyByCommand(location.href);
+  }
+  button.textContent = copied ? "Copied" : "Copy it from the address bar";
+  setTimeout(() => (button.textContent = "Copy link"), 3000);
 }
 
 function matches() {
   const word = find.value.trim().toLowerCase();
   const status = filters.find((button) => button.ariaPressed === "true")?.dataset.status;
-  const found = [...nodes.values()].filter(
+  const fitting = [...nodes.values()].filter(
     (node) => node.dataset.words.includes(word) && (!status || node.classList.contains(status)),
   );
   const exact = (node) => node.dataset.words.split(" ").includes(word);
-  return found.sort((one, other) => exact(other) - exact(one));
+  return fitting.sort((one, other) => exact(other) - exact(one));
+}
+
+function searchWords(fitting) {
+  const word = find.value.trim();
+  const among = filters.find((button) => button.ariaPressed === "true");
+  if (!word) return "";
+  if (!fitting.length) {
+    const limit = among ? ` among “${among.textContent}”` : "";
+    return `No ${found.dataset.noun} matches “${word}”${limit}.`;
+  }
+  const count = fitting.length === 1 ? "1 match" : `${fitting.length} matches`;
+  return `${count}. Enter opens ${fitting[0].dataset.name}.`;
 }
 
 function filter() {
-  const found = matches();
-  graph.classList.toggle("filtered", found.length < nodes.size);
-  for (const node of nodes.values()) node.classList.toggle("found", found.includes(node));
-  found[0]?.scrollIntoView({ block: "nearest", inline: "nearest" });
+  const fitting = matches();
+  graph.classList.toggle("filtered", fitting.length < nodes.size);
+  for (const node of nodes.values()) node.classList.toggle("found", fitting.includes(node));
+  found.textContent = searchWords(fitting);
+  found.classList.toggle("none", !fitting.length);
+  reveal(fitting[0]);
 }
 
 function neighbour(node, key) {
@@ -91,23 +175,28 @@ function neighbour(node, key) {
   const sideways = { ArrowLeft: -1, ArrowRight: 1 }[key];
   if (sideways) return list[list.indexOf(node) + sideways];
   const row = Number(node.dataset.row) + (key === "ArrowUp" ? -1 : 1);
-  const centre = (other) => other.getBBox().x + other.getBBox().width / 2;
+  const middle = ({ left, right }) => (left + right) / 2;
+  const centre = (other) => middle(other.getBoundingClientRect());
   const distance = (other) => Math.abs(centre(other) - centre(node));
   const inRow = list.filter((other) => Number(other.dataset.row) === row);
   return inRow.sort((one, other) => distance(one) - distance(other))[0];
 }
 
+function leaveFor(hash) {
+  keepPlace();
+  location.hash = hash;
+}
+
 function step(by) {
   const views = all(".view");
-  const at = views.findIndex((view) => !view.hidden);
-  location.hash = views.at((at + by) % views.length).id;
+  leaveFor(views.at((views.indexOf(shown.view) + by) % views.length).id);
 }
 
 function endSearch(node) {
   find.value = "";
   find.blur();
   filter();
-  if (node) location.hash = node.getAttribute("href");
+  if (node) leaveFor(node.getAttribute("href"));
 }
 
 document.addEventListener("keydown", (event) => {
@@ -120,7 +209,7 @@ document.addEventListener("keydown", (event) => {
   }
   if (key === "/") find.focus();
   else if (key === "j" || key === "k") step(key === "j" ? 1 : -1);
-  else if (key === "Escape") location.hash = "overview";
+  else if (key === "Escape") leaveFor("overview");
   else if (key.startsWith("Arrow") && target.matches(".node")) neighbour(target, key)?.focus();
   else return;
   event.preventDefault();
@@ -141,14 +230,35 @@ for (const button of filters) {
 // An opened witness goes into the address, ready to be copied.
 for (const entry of all("details.entry[id]")) {
   entry.firstChild.addEventListener("click", () => {
-    history.replaceState(null, "", `#${(entry.open ? entry.closest(".view") : entry).id}`);
+    setAddress((entry.open ? entry.closest(".view") : entry).id);
   });
 }
+for (const button of all(".copy")) button.addEventListener("click", () => copyLink(button));
 document.getElementById("theme").addEventListener("click", () => {
   const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
   root.dataset.theme = (root.dataset.theme ?? system) === "dark" ? "light" : "dark";
 });
 find.addEventListener("input", filter);
 addEventListener("hashchange", show);
+addEventListener("click", keepPlace, true);
+addEventListener("scrollend", keepPlace);
+for (const fold of all("details")) {
+  fold.firstChild.addEventListener("click", () => setTimeout(keepPlace));
+}
+addEventListener("beforeprint", () => {
+  foldedBeforePrint.push(...all("details:not([open])"));
+  for (const fold of foldedBeforePrint) fold.open = true;
+});
+addEventListener("afterprint", () => {
+  for (const fold of foldedBeforePrint) fold.open = false;
+  foldedBeforePrint = [];
+});
+
+const header = document.querySelector("header");
+const measureHeader = () => root.style.setProperty("--header", `${header.offsetHeight}px`);
+history.scrollRestoration = "manual";
 root.classList.add("scripted");
+for (const fold of all("details:not(.own)")) fold.open = false;
+measureHeader();
+new ResizeObserver(measureHeader).observe(header);
 show();

@@ -1,11 +1,14 @@
 """Small pieces that several parts of the page use."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from xml.etree.ElementTree import Element
 
 from rocstack.report.gather import Status
 from rocstack.util.markup import Child, el
+
+# Adds the options in use, such as --graph, to each 'rocstack ...' in a text.
+Completer = Callable[[str], str]
 
 # Each status has a shape of its own, so that colour is never the only cue.
 STATUSES: dict[Status, tuple[str, str]] = {
@@ -40,6 +43,10 @@ def anchor(name: str, *below: str) -> str:
 
 def link(name: str, *children: Child) -> Element:
     return el("a", children or name, href=f"#{anchor(name)}")
+
+
+def command(words: str, complete: Completer) -> Element:
+    return el("code", complete(f"'rocstack {words}'")[1:-1])
 
 
 def joined(items: Iterable[Child], separator: str = ", ") -> list[Child]:

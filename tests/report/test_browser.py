@@ -1,13 +1,19 @@
-"""The page in real Chromium, opened from a file."""
+"""The page in a real browser, opened from a file."""
+
+import re
 
 import pytest
 from support.cli import rocstack
 from support.graphs import write_graph
 from support.records import Records
 
+from rocstack.model.derivation import Witness
+
 pytestmark = pytest.mark.tools
 
 HOSTILE = "</script></style><img src=x onerror=\"document.title='x'\"><!-- &amp; ' ]]>"
+LONG = "The imported target references the file /usr/" + "deep/" * 40
+FILES = [f"/usr/include/{number}.h" for number in range(20)]
 
 
 def written(folder, graph):
@@ -37,9 +43,26 @@ def large(tmp_path_factory):
     folder = tmp_path_factory.mktemp("large")
     records = Records(folder / "cache", folder, "rocm-7.2")
     for name in ("rocm-cmake", "hip", "rocprofiler-register"):
-        records.built(name)
+        records.built(name, seconds=4500)
         records.derived(name)
+    records.failed("rocprim", "step 1 failed", "error: no\n")
     return written(folder, "rocm-7.2")
+
+
+@pytest.fixture(scope="module")
+def detailed(tmp_path_factory):
+    """`app` needs two packages of the provided `kit`, and lists one of them itself."""
+    folder = tmp_path_factory.mktemp("detailed")
+    app = {"needs": ["kit"], "build-depends": ["lld"]}
+    write_graph(folder, {"app": app}, provided=["kit"])
+    witnesses = {
+        name: Witness("fails", f"{LONG} {name}-at-last", {name: FILES, "more": [f"/by/{name}"]})
+        for name in ("kit", "clang++", "lld")
+    }
+    records = Records(folder / "cache", folder, "demo")
+    records.built("app")
+    records.derived("app", witnesses=witnesses, stand_ins={"kit": ["clang++", "lld"]})
+    return written(folder, "demo")
 
 
 @pytest.fixture(autouse=True)
@@ -107,7 +130,7 @@ def test_the_policy_stops_a_script_that_got_in(browser, small, tmp_path):
     tampered.write_text(small.read_text().replace("<main>", "<main><script>ran = 1</script>"))
     browser.open(tampered)
     assert browser.value("typeof ran") == "undefined"
-    assert "Content Security Policy" in browser.console()[0]
+    assert re.search("Content.Security.Policy", browser.console()[0])
 
 
 def test_builds_months_apart_share_a_useful_timeline(browser, small):
@@ -137,13 +160,12 @@ def test_the_report_follows_and_switches_the_colour_scheme(browser, small):
 
 
 def test_without_scripts_every_view_is_on_the_page(browser, small):
-    browser.devtools("Emulation.setScriptExecutionDisabled", value=True)
-    browser.open(small)
-    browser.devtools("Emulation.setScriptExecutionDisabled", value=False)
+    browser.open(small, scripts=False)
+    assert "/usr/include/g++.h" in browser.texts(".files pre")
     assert len(browser.texts("h2")) == 6
 
 
-@pytest.mark.parametrize("width", [1360, 400])
+@pytest.mark.parametrize("width", [1360, 390])
 def test_the_largest_graph_fits(browser, large, width):
     browser.open(large, "#/hip", size=(width, 800))
     assert len(browser.texts(".node")) > 60
@@ -154,3 +176,110 @@ def test_the_largest_graph_fits(browser, large, width):
     assert browser.value(f"{parts}.every(e => e.scrollWidth <= e.clientWidth)")
     browser.click('button[data-status="verified"]')
     assert sorted(browser.texts(".found text")) == ["hip", "rocm-cmake", "rocprofiler-register"]
+
+
+@pytest.mark.parametrize("scripts", [True, False])
+def test_in_print_every_witness_is_open_and_whole(browser, detailed, scripts):
+    browser.open(detailed, scripts=scripts)
+    paper = browser.printed_text()
+    for name in ("clang++", "lld"):
+        assert "".join(f"fails: {LONG} {name}-at-last".split()) in paper
+        assert f"/by/{name}" in paper
+    assert [paper.count(file) for file in FILES] == [3] * 20
+    assert "Copylink" not in paper
+    assert browser.value("document.querySelectorAll('.entry[open]').length") == 2 * (not scripts)
+
+
+@pytest.mark.parametrize("width", [1360, 390])
+def test_a_closed_witness_shows_its_evidence_to_the_end(browser, detailed, width):
+    browser.open(detailed, "#/app", size=(width, 800))
+    assert browser.texts(".effect")[1].endswith("lld-at-last")
+    cut = "e => e.scrollWidth > e.clientWidth || e.scrollHeight > e.clientHeight"
+    assert not browser.value(f"[...document.querySelectorAll('.effect')].some({cut})")
+
+
+def test_a_failure_lists_all_that_it_blocks(browser, large):
+    browser.open(large)
+    blocked = sorted(browser.texts(".node.blocked text"))
+    assert len(blocked) > 15
+    assert sorted(browser.texts(".blocks a")) == blocked
+    browser.click('.problems a[href="#/rocprim"]')
+    assert (shown(browser), sorted(browser.texts(".blocks a"))) == ("rocprim", blocked)
+
+
+@pytest.mark.parametrize("clipboard", ["clipboard", "undefined"])
+def test_a_provided_components_package_has_a_link_to_copy(browser, detailed, clipboard):
+    browser.open(detailed, "#/app/kit")
+    if clipboard == "undefined":
+        browser.value("Object.defineProperty(navigator, 'clipboard', {}) && 0")
+    browser.click('[id="/app/clang++"] .copy')
+    browser.click("#find")
+    browser.paste()
+    address = browser.value("document.getElementById('find').value")
+    assert address == f"{detailed.as_uri()}#/app/clang++"
+    browser.open(detailed, "#" + address.partition("#")[2])
+    assert browser.texts(":target h4") == ["clang++"]
+
+
+def test_every_link_in_the_report_has_one_target(browser, detailed):
+    browser.open(detailed, "#/kit")
+    assert browser.texts(".kept a") == ["clang++", "lld"]
+    ids = browser.value("[...document.querySelectorAll('[id]')].map(e => e.id)")
+    target = "e => e.dataset.link ?? e.getAttribute('href').slice(1)"
+    targets = browser.value(f"[...document.querySelectorAll('a, .copy')].map({target})")
+    assert len(ids) == len(set(ids)) and set(targets) <= set(ids)
+
+
+def test_the_timeline_can_be_read_on_a_phone(browser, large):
+    def edges(selector):
+        boxes = f"[...document.querySelectorAll('{selector}')].map(e => e.getBoundingClientRect())"
+        return browser.value(f"{boxes}.flatMap(box => [box.left, box.right])")
+
+    browser.open(large, "#timeline", size=(390, 800))
+    labels = edges(".earliest .axis text")
+    assert len(labels) >= 8 and [0, *labels, 390] == sorted([0, *labels, 390])
+    bars = edges(".earliest .bar")
+    assert max(bars) - min(bars) > 300
+
+
+def test_a_search_with_no_match_says_so(browser, small):
+    browser.open(small)
+    browser.press("/", *"id")
+    assert browser.texts("#found") == ["2 matches. Enter opens mid."]
+    browser.press("x", "Enter")
+    assert browser.texts("#found") == ["No component matches “idx”."]
+    browser.press("Escape")
+    assert browser.texts("#found") == [""]
+
+
+@pytest.mark.parametrize("width", [1360, 390])
+def test_the_report_scrolls_by_keyboard_from_the_start(browser, large, width):
+    browser.open(large, size=(width, 800))
+    top = "document.getElementById('components').getBoundingClientRect().top"
+    before = browser.value(top)
+    browser.press("PageDown")
+    browser.value("0")
+    assert browser.value(top) < before - 400
+
+
+@pytest.mark.parametrize("width", [1360, 390])
+def test_back_keeps_the_place_in_the_report(browser, large, width):
+    browser.open(large, size=(width, 800))
+    link = 'table a[href="#/rocblas"]'
+    browser.value(f"document.querySelector('{link}').scrollIntoView({{block: 'center'}})")
+    place = browser.value("scrollY")
+    browser.click(link)
+    assert shown(browser) == "rocblas" and browser.value("scrollY") < place - 500
+    for move in ("/back", "/refresh"):
+        browser.call(move)
+        assert (shown(browser), browser.value("scrollY")) == ("Overview", place)
+        assert browser.value("document.activeElement.textContent") == "rocblas"
+
+
+def test_a_reload_keeps_the_witnesses_that_are_open(browser, small):
+    browser.open(small, "#/low")
+    for entry in ("bc", "xxd"):
+        browser.click(f'[id="/low/{entry}"] > summary')
+    browser.value("0")
+    browser.call("/refresh")
+    assert browser.texts(".entry[open] .name") == ["bc", "xxd"]

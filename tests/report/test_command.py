@@ -59,7 +59,7 @@ def test_after_a_good_night_and_a_bad_one_the_page_says_what_is_blocked_and_sinc
     failed_at = site.result.json["components"]["low"]["failed_at"]
     assert before <= failed_at <= time.time()
     assert time.strftime("failed at %Y-%m-%d %H:%M UTC", time.gmtime(failed_at)) in site.html
-    assert "blocks 2 components: mid, top" in site.html
+    assert site.result.json["components"]["low"]["blocks"] == ["mid", "top"]
     site.records.built("low")
     assert set(site.report().values()) == {"provided", "verified"}
 
@@ -68,7 +68,7 @@ def test_the_manifest_counts_as_it_is_now(site):
     site.records.built("low")
     site.records.derived("low", unused=["bc"], added=["flex"])
     assert site.report()["low"] == "mismatch"
-    assert "lacks flex; need not have bc" in site.html
+    assert "lacks flex; does not need bc" in site.html
     path = site.folder / "components/low.yaml"
     edits = {"verified": ["flex", "xxd"], "mismatch": ["flex"], "unbuilt": ["flex", "m4", "xxd"]}
     for status, declared in edits.items():
@@ -125,7 +125,14 @@ def test_a_huge_log_makes_a_small_page(site):
     warnings = "".join(f"a.c:{n}: warning: {'x' * 500}\n" for n in range(3000))
     site.records.built("low", log=f"error: {'y' * 3_000_000}\n{warnings}")
     site.report()
-    assert len(site.html) < 100_000 and "16 of 3001 lines, and 2985 more" in site.html
+    assert (
+        len(site.html) < 100_000 and "16 of 3001 lines. Similar lines left out: 2985." in site.html
+    )
+
+
+def test_a_command_in_the_report_repeats_the_graph_and_the_container(site):
+    site.report("--container", "debian-sid")
+    assert "<code>rocstack derive low --graph demo --container debian-sid</code>" in site.html
 
 
 def test_the_report_shows_what_real_builds_left(project, tmp_path):
@@ -142,7 +149,7 @@ def test_the_report_shows_what_real_builds_left(project, tmp_path):
     assert statuses == {"good": "mismatch", "bad": "failed", "empty": "failed"}
     text = re.sub("<[^>]*>", "", (tmp_path / "report.html").read_text())
     for expected in (
-        "need not have bc",
+        "does not need bc",
         "xxd: not found",
         "/usr/bin/xxd",
         "gave identical files",

@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -68,3 +69,13 @@ def test_an_excerpt_keeps_each_message_once_with_its_context():
 def test_an_excerpt_of_a_failed_build_has_its_end():
     found = digest_log([*LOG, *["noise"] * 100, "Killed"], failed=True)
     assert (found.lines[-1].text, len(found.lines), found.total) == ("Killed", 24, 109)
+
+
+@pytest.mark.parametrize("before", [0, 150, 900])
+@pytest.mark.parametrize("between", [0, 300, 900])
+def test_a_long_line_of_a_log_keeps_its_error_and_the_name_at_its_end(before, between):
+    text = f"{'p' * before} error: cannot open {'q' * between}/libname.so"
+    (line,) = digest_log([text], failed=False).lines
+    assert line.kind == "error" and len(line.text) <= 405
+    assert "error: cannot open" in line.text and line.text.endswith("/libname.so")
+    assert ("…" in line.text) == (len(text) > 400)

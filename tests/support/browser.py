@@ -10,7 +10,15 @@ from contextlib import contextmanager
 import requests
 from support.needs import require_program
 
-KEYS = {"Tab": "\ue004", "Enter": "\ue007", "Escape": "\ue00c", "Right": "\ue014", "Down": "\ue015"}
+KEYS = {
+    "Tab": "\ue004",
+    "Enter": "\ue007",
+    "Escape": "\ue00c",
+    "Control": "\ue009",
+    "PageDown": "\ue00f",
+    "Right": "\ue014",
+    "Down": "\ue015",
+}
 _FLAGS = [
     "--headless",
     "--disable-gpu",
@@ -19,6 +27,7 @@ _FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    "--disable-smooth-scrolling",
     # The pages are files, so the browser has no name to look up.
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1",
     "--no-proxy-server",
@@ -39,17 +48,24 @@ class Browser:
     def devtools(self, command, **parameters):
         return self.call("/goog/cdp/execute", cmd=command, params=parameters)
 
-    def open(self, page, fragment="", *, size=(1360, 860), scheme="light"):
-        self.call("/url", url="about:blank")
+    def emulate(self, size, scheme, scripts):
         metrics = {"width": size[0], "height": size[1], "deviceScaleFactor": 1, "mobile": False}
         self.devtools("Emulation.setDeviceMetricsOverride", **metrics)
         wish = {"name": "prefers-color-scheme", "value": scheme}
         self.devtools("Emulation.setEmulatedMedia", features=[wish])
+        self.devtools("Emulation.setScriptExecutionDisabled", value=not scripts)
+
+    def open(self, page, fragment="", *, size=(1360, 860), scheme="light", scripts=True):
+        self.call("/url", url="about:blank")
+        self.emulate(size, scheme, scripts)
         self.call("/url", url=page.as_uri() + fragment)
+        if not scripts:
+            # The page has missed its turn, and `value` needs them.
+            self.emulate(size, scheme, True)
 
     def value(self, expression):
         """An expression's value, once the events that are under way have been handled."""
-        script = f"setTimeout(() => setTimeout(() => arguments[0]({expression})))"
+        script = f"requestAnimationFrame(() => setTimeout(() => arguments[0]({expression})))"
         return self.call("/execute/async", script=script, args=[])
 
     def texts(self, selector):
@@ -67,6 +83,13 @@ class Browser:
             for key in keys
             for kind in ("keyDown", "keyUp")
         ]
+        self._type(strokes)
+
+    def paste(self):
+        order = [("keyDown", "Control"), ("keyDown", "v"), ("keyUp", "v"), ("keyUp", "Control")]
+        self._type([{"type": kind, "value": KEYS.get(key, key)} for kind, key in order])
+
+    def _type(self, strokes):
         self.call("/actions", actions=[{"type": "key", "id": "keys", "actions": strokes}])
 
     def console(self):
@@ -75,6 +98,15 @@ class Browser:
 
     def screenshot(self):
         return base64.b64decode(self.devtools("Page.captureScreenshot")["data"])
+
+    def pdf(self):
+        return base64.b64decode(self.devtools("Page.printToPDF")["data"])
+
+    def printed_text(self):
+        """What is on the paper, without any white space, since lines break anywhere."""
+        require_program("pdftotext")
+        text = subprocess.check_output(["pdftotext", "-raw", "-", "-"], input=self.pdf())
+        return "".join(text.decode().split())
 
     def close(self):
         self._http.delete(self.address, timeout=60)

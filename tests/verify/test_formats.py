@@ -69,6 +69,6 @@ def test_a_result_check_that_crashed_is_not_counted_as_passed(tmp_path):
 def test_no_sameness_is_claimed_where_nothing_was_compared(tmp_path):
     fields = {"unused": ["bc", "xxd"], "test_only": ["xxd"], "confirmation": "none"}
     _, findings = findings_on(tmp_path, **fields)
-    assert findings[0].summary == "need not have bc; only its tests use xxd"
+    assert findings[0].summary == "does not need bc; only its tests use xxd"
     assert findings[0].detail[-2:] == [" test-depends:", "+  - xxd"]
     assert "the same" not in formats.markdown("demo", findings)

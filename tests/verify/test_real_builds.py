@@ -19,8 +19,8 @@ def test_an_unused_entry_fails_and_the_printed_command_mends_it(project, tmp_pat
     assert [line.split()[2] for line in lines if line.startswith(("- ", "+ "))] == ["bc"]
     assert "   - xxd" in lines
     failure = ElementTree.parse(junit).find("testsuite/testcase/failure")
-    assert failure.attrib == {"message": "need not have bc", "type": "unused-dependency"}
-    assert "| `demo` | dependencies | **failed** | need not have bc |" in summary.read_text()
+    assert failure.attrib == {"message": "does not need bc", "type": "unused-dependency"}
+    assert "| `demo` | dependencies | **failed** | does not need bc |" in summary.read_text()
     entry = project.components("verify", status=1)["demo"]
     assert (entry["verdict"], entry["unused"], entry["build_depends"]) == (
         "failed",

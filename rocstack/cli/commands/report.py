@@ -46,7 +46,8 @@ def command(stack: Stack, names: tuple[str, ...], destination: Path) -> None:
     recall = Recall.of_default_cache(stack)
     with reporting() as reporter:
         records = gather(recall, stack, selected(stack, names), reporter)
-    page = render(stack, records, time.time())
+    suggestions = click.get_current_context().ensure_object(output.Printer).suggestions
+    page = render(stack, records, time.time(), suggestions.complete)
     deliver(page, destination)
     where = {"html": page} if str(destination) == "-" else {"report": destination.resolve()}
     statuses = {name: _entry(record) for name, record in records.items()}
@@ -59,6 +60,7 @@ def _entry(record: ComponentReport) -> dict[str, object]:
         "status": record.status,
         "older_method": record.is_older,
         "blocked_by": list(record.blocked_by),
+        "blocks": list(record.blocks),
         "failed_at": record.failure.time if record.failure else None,
         "confirmation": derivation.confirmation if derivation else None,
         "undecided": derivation.undecided if derivation else [],
