@@ -117,6 +117,7 @@ class Journal:
     def _container(self) -> object:
         container = self._stack.container
         extras = [[extra.url, extra.suite, extra.areas] for extra in container.repositories]
+        extras += [[extra.name, extra.sha256] for extra in container.extra_packages]
         return [container.name, container.distribution, container.suite, container.areas, extras]
 
     def _folder_digest(self, folder: Folder) -> str:

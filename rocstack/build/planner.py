@@ -61,6 +61,12 @@ class Planner:
 
     def plan(self, requirements: Requirements) -> Plan:
         local = self.local_packages(requirements.components)
+        local += [
+            LocalPackage(
+                extra.name, extra.path, extra.sha256, extra.control, overrides=extra.version
+            )
+            for extra in self._stack.container.extra_packages
+        ]
         return self.roots.resolve(requirements.relations, local, requirements.conflicts)
 
     def spec(self, buildable: Buildable, plan: Plan | None = None) -> BuildSpec:
@@ -81,6 +87,8 @@ class Planner:
         }
         if plan.folders:
             inputs["installed folder"] = {str(f.folder.path): f.inputs for f in plan.folders}
+        if extra := {name: deb.sha256 for name, deb in plan.local.items() if deb.overrides}:
+            inputs["extra package"] = extra
         latest = self._journal.latest(buildable.name)
         measures = latest.measures
         measured = measures.peak_memory // measures.jobs if measures else 0

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from rocstack.model.extra_package import ExtraPackage
 from rocstack.model.folder import Folder
 from rocstack.model.relations import Relation
 from rocstack.util.errors import InputError, Location, did_you_mean
@@ -205,6 +206,7 @@ class Container:
     security_mirror: str | None = None
     # The address of Debian's snapshot service, for files that the mirror has dropped.
     snapshot: str | None = None
+    extra_packages: tuple[ExtraPackage, ...] = ()
 
 
 @dataclass(frozen=True)
