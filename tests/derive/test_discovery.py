@@ -26,7 +26,7 @@ def derived(project, *options, status=0):
 
 
 def test_an_empty_list_is_filled_in_and_a_repeat_builds_nothing(project):
-    optional = "#if __has_include(<in_no_package.h>) || __has_include(<numa.h>)\nint numa;\n#endif\n"
+    optional = "#if __has_include(<unpackaged.h>) || __has_include(<numa.h>)\nint numa;\n#endif\n"
     steps = ["cc -o demo a.c -lz", "xxd a.c > /dev/null", BIN]
     project.component("demo", {"a.c": ZLIB + optional}, steps=steps)
     result = derived(project)
