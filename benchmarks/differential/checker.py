@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from benchmarks.differential.builds import Oracle, Outcome, Subject
-from benchmarks.differential.outputs import differing_paths
+from benchmarks.differential.outputs import differing_paths, with_open_folders
 from benchmarks.differential.project import Project
 from rocstack import api
 
@@ -53,6 +53,8 @@ def list_faults(project: Project, derivation: api.Derivation, oracle: Oracle) ->
 
 def build_faults(project: Project, when: str, subject: Subject, oracle: Oracle) -> list[Fault]:
     stored, plain = subject.build(project), oracle.build(project)
+    if plain.output:
+        plain = Outcome(with_open_folders(plain.output))
     if stored.output == plain.output:
         return []
     if plain.output is None:

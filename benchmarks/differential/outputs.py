@@ -64,5 +64,13 @@ def normalised(output: Output, normalisers: Iterable[Normaliser]) -> Output:
     return output
 
 
+def with_open_folders(output: Output) -> Output:
+    """As the store promises it: whoever owns the cache can change, and so remove, every folder."""
+    return {
+        path: node._replace(mode=node.mode | stat.S_IRWXU) if node.kind == "folder" else node
+        for path, node in output.items()
+    }
+
+
 def differing_paths(one: Output, other: Output) -> list[str]:
     return sorted(path for path in one.keys() | other.keys() if one.get(path) != other.get(path))
