@@ -19,11 +19,11 @@ class Links:
 
 
 def links_of(path: Path) -> Links:
-    """Nothing for a file that is no program or library of the CPU, or is damaged."""
+    """Nothing for a file that is no 64-bit program or library of the CPU, or is damaged."""
     section: Any
     if elf_kind(path) in ("shared", "executable"):
         with suppress(DamagedFile, OSError), open_region(path) as region, open_elf(region) as elf:
-            for section in elf.iter_sections("SHT_DYNAMIC"):
+            for section in elf.iter_sections("SHT_DYNAMIC") if elf.elfclass == 64 else ():
                 soname = next((tag.soname for tag in section.iter_tags("DT_SONAME")), None)
                 return Links(soname, tuple(tag.needed for tag in section.iter_tags("DT_NEEDED")))
     return Links()

@@ -16,7 +16,8 @@ def complete_prefix(ctx: click.Context, param: click.Parameter, start: str) -> l
 def build_label(facts: Mapping[str, Any]) -> str:
     """Enough to tell two builds of one version apart."""
     build = facts["digest"][:8] + (", older method" if is_older(facts) else "")
-    return " ".join([facts["version"], *facts["gpu_targets"], f"({build})"])
+    commit = [f"commit {facts['commit'][:12]}"] if "commit" in facts else []
+    return " ".join([facts["version"], *commit, *facts["gpu_targets"], f"(build {build})"])
 
 
 def show_current(generation: Generation) -> None:

@@ -17,6 +17,9 @@ from rocstack.util.files import remove_tree
 from rocstack.util.keys import METHOD
 
 DEFAULT_NAME = "default"
+# In a generation's tree: the distribution's libraries, and links to those that the machine lacks.
+ALL_BROUGHT = ".depends/all"
+LACKING_BROUGHT = ".depends/lacking"
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._+-]{0,99}")
 
 
@@ -34,6 +37,12 @@ def prefix_names() -> list[str]:
 def is_older(facts: Mapping[str, Any]) -> bool:
     """Whether an older method built this component. The first release did not record its own."""
     return bool(facts.get("method", 1) < METHOD)
+
+
+def folders_of(components: Mapping[str, Mapping[str, Any]]) -> list[Mapping[str, Any]]:
+    """The installed folders that these components run on."""
+    folders = (folder for facts in components.values() for folder in facts.get("folders", ()))
+    return list({folder["path"]: folder for folder in folders}.values())
 
 
 @dataclass(frozen=True)
@@ -57,6 +66,11 @@ class Generation:
     def run_env(self) -> dict[str, str]:
         return dict(self.record["run_env"])
 
+    @property
+    def brought(self) -> dict[str, str] | None:
+        """The versions of the packages whose libraries came along. None if none were asked for."""
+        return self.record.get("brought")
+
     def listings(self) -> dict[str, dict[str, str]]:
         """What each component's build installed."""
         stored = read_record(self.folder / "files.json")
@@ -68,9 +82,14 @@ class Generation:
         return f"{self.name}@{self.number}"
 
     def to_json(self) -> dict[str, object]:
-        document = {"name": self.name, "generation": self.number, "path": self.tree}
+        document: dict[str, object] = {
+            "name": self.name,
+            "generation": self.number,
+            "path": self.tree,
+        }
         older = [name for name, facts in self.components.items() if is_older(facts)]
-        return {**document, "components": self.components, "older_method": older}
+        document |= {"components": self.components, "older_method": older}
+        return document | {"brought": self.brought}
 
 
 class Prefix:
@@ -109,7 +128,7 @@ class Prefix:
             raise InputError(
                 f"there is no prefix '{self.name}'",
                 kind="unknown-name",
-                hint=did_you_mean(self.name, names) if names else "see 'rocstack install --help'",
+                hint=did_you_mean(self.name, names) if names else "see 'rocstack prefix --help'",
             )
         if number not in numbers:
             raise InputError(
@@ -171,5 +190,5 @@ def _damaged(name: str, number: int) -> InputError:
     return InputError(
         f"{name}@{number} is damaged",
         kind="damaged",
-        hint=f"go to another with 'rocstack rollback {name}@NUMBER', or uninstall {name}",
+        hint=f"go to another with 'rocstack prefix rollback {name}@NUMBER', or uninstall it",
     )

@@ -1,59 +1,116 @@
 """Installing built components into a user's prefix, as a new generation of it."""
 
+import filecmp
 import os
+import re
 import shutil
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from rocstack.build.builder import Builder
+from rocstack.binaries.elf import elf_kind
+from rocstack.build.machine import Machine
 from rocstack.build.products import BuiltComponent
-from rocstack.build.shipping import build_to_ship
-from rocstack.model.stack import Component
-from rocstack.prefixes.generations import Generation, Prefix
+from rocstack.distro.folder_deb import depends_of
+from rocstack.model.folder import Folder
+from rocstack.model.parts import LIBRARY_FOLDER
+from rocstack.model.stack import GitSource, Stack
+from rocstack.prefixes.depends import bring_libraries
+from rocstack.prefixes.generations import ALL_BROUGHT, Generation, Prefix, folders_of
 from rocstack.prefixes.layout import Placed, place, relocated_pkg_config
-from rocstack.prefixes.manage import libc_shortfall, run_env_of
+from rocstack.prefixes.manage import run_env_of
+from rocstack.prefixes.runtime import needs_of
 from rocstack.prefixes.selection import searched_folders
+from rocstack.prefixes.which import Loading, loadings
 from rocstack.store.records import write_record
 from rocstack.util.files import sha256_of
 
 
+@dataclass(frozen=True)
+class Installation:
+    """The current generation after an install, and what `which` says of each installed binary."""
+
+    generation: Generation
+    is_new: bool
+    # By component.
+    loadings: Mapping[str, list[Loading]]
+
+    @property
+    def warnings(self) -> dict[str, str]:
+        """Each message once, with a component that it is about."""
+        return {
+            message: name
+            for name, own in self.loadings.items()
+            for each in own
+            for message in (*each.warnings, *each.problems)
+        }
+
+    @property
+    def can_start(self) -> bool:
+        return not any(each.problems for own in self.loadings.values() for each in own)
+
+
 def install(
-    builder: Builder, components: Sequence[Component], prefix: Prefix
-) -> tuple[Generation, bool]:
-    """The current generation, and whether it is new. It keeps the last one's other components."""
-    shipped = {built.component.name: built for built in build_to_ship(builder, components)}
-    reporter = builder.workspace.reporter
-    for name, built in shipped.items():
-        if shortfall := libc_shortfall(built.depends):
-            reporter.warning(f"{name} {shortfall}")
+    machine: Machine,
+    stack: Stack,
+    builds: Sequence[BuiltComponent],
+    prefix: Prefix,
+    *,
+    with_depends: bool | None = None,
+) -> Installation:
+    """It keeps the last generation's other components, and by default its choice of libraries."""
+    shipped = {built.component.name: built for built in builds}
     with prefix.locked():
         last = None if prefix.current_number() is None else prefix.generation()
+        had_depends = last is not None and last.brought is not None
+        with_depends = had_depends if with_depends is None else with_depends
         facts = last.components if last else {}
-        facts |= {name: _facts(builder, built) for name, built in shipped.items()}
+        facts |= {name: _facts(machine, stack, built) for name, built in shipped.items()}
         listings = last.listings() if last else {}
         listings |= {name: built.build.listing() for name, built in shipped.items()}
         placed = place({name: (facts[name]["prefix"], listings[name]) for name in sorted(facts)})
-        copier = _Copier(placed, shipped, builder.stack.prefix, last)
-        if last and facts == last.components and copier.has_nothing_new():
-            return last, False
-        reporter.working(prefix.name, "installing")
-        with prefix.adding() as folder:
-            copier.fill(folder / "tree")
-            record = {
-                "components": facts,
-                "previous": last and last.number,
-                "folders": searched_folders(placed),
-                "run_env": {k: v for n in sorted(facts) for k, v in facts[n]["run_env"].items()},
-            }
-            write_record(folder / "files.json", {"components": listings})
-            write_record(folder / "record.json", record)
-        reporter.finished(prefix.name)
-        return prefix.generation(), True
+        copier = _Copier(placed, shipped, stack.prefix, last)
+        is_same = last and facts == last.components and with_depends == had_depends
+        if is_new := not (is_same and copier.has_nothing_new()):
+            machine.reporter.working(prefix.name, "installing")
+            with prefix.adding() as folder:
+                copier.fill(tree := folder / "tree")
+                brought = _bring(machine, stack, facts, placed, tree) if with_depends else None
+                if last and brought is not None:
+                    _share_brought(last.tree, tree)
+                write_record(folder / "files.json", {"components": listings})
+                write_record(folder / "record.json", _record(facts, placed, last, brought))
+            machine.reporter.finished(prefix.name)
+        generation = prefix.generation()
+    binaries = _binaries(generation.tree, placed)
+    own = {name: [path for path in binaries if placed[path].component == name] for name in shipped}
+    asked = {name: list(loadings(generation, paths)) for name, paths in own.items()}
+    return Installation(generation, is_new, asked)
 
 
-def _facts(builder: Builder, built: BuiltComponent) -> dict[str, Any]:
-    component, stack = built.component, builder.stack
+def _record(
+    facts: Mapping[str, Mapping[str, Any]],
+    placed: Mapping[str, Placed],
+    last: Generation | None,
+    brought: Mapping[str, str] | None,
+) -> dict[str, object]:
+    return {
+        "components": facts,
+        "previous": last and last.number,
+        "folders": searched_folders(placed),
+        "run_env": {k: v for name in sorted(facts) for k, v in facts[name]["run_env"].items()},
+        "brought": brought,
+    }
+
+
+def _facts(machine: Machine, stack: Stack, built: BuiltComponent) -> dict[str, Any]:
+    component, source = built.component, built.component.source
+    # Only where they apply, so that a generation of an earlier release still counts as the same.
+    rare = {
+        "commit": source.commit if isinstance(source, GitSource) else None,
+        "folders": [_folder_facts(machine, stack, each) for each in built.folders(stack)],
+    }
     return {
         "version": component.version,
         "source": built.build.record["inputs"]["source"],
@@ -66,7 +123,59 @@ def _facts(builder: Builder, built: BuiltComponent) -> dict[str, Any]:
         "depends": list(map(str, built.depends)),
         "sonames": list(built.sonames),
         "run_env": run_env_of(stack, [component]),
+        **{name: value for name, value in rare.items() if value},
     }
+
+
+def _folder_facts(machine: Machine, stack: Stack, folder: Folder) -> dict[str, object]:
+    scanned = machine.sources(stack.container).installed(folder)
+    package = machine.roots(stack.container).folders.of(folder, scanned)
+    inner = ["bin", "include", *folder.library_folders]
+    inner += [f"{name}/pkgconfig" for name in (*folder.library_folders, "share")]
+    return {
+        "path": str(folder.path),
+        "places": folder.own_places,
+        "digest": scanned.digest,
+        "searched": searched_folders(name for name in inner if (folder.path / name).is_dir()),
+        "packages": list(map(str, depends_of(package))),
+    }
+
+
+def _binaries(tree: Path, placed: Mapping[str, Placed]) -> list[str]:
+    return [
+        path
+        for path in placed
+        if "lib/debug/" not in path and elf_kind(tree / path) in ("shared", "executable")
+    ]
+
+
+def _bring(
+    machine: Machine,
+    stack: Stack,
+    facts: Mapping[str, Mapping[str, Any]],
+    placed: Mapping[str, Placed],
+    tree: Path,
+) -> dict[str, str]:
+    tops = [("", searched_folders(placed))]
+    tops += [(folder["path"], folder["searched"]) for folder in folders_of(facts)]
+    searched = [
+        os.path.join(top, inner)
+        for top, inners in tops
+        for inner in inners
+        if re.fullmatch(LIBRARY_FOLDER, inner)
+    ]
+    binaries = _binaries(tree, placed)
+    return bring_libraries(machine, stack.container, needs_of(facts), tree, binaries, searched)
+
+
+def _share_brought(old: Path, new: Path) -> None:
+    """A generation costs no disk for libraries that the last one had too."""
+    for path in (new / ALL_BROUGHT).rglob("*"):
+        twin = old / path.relative_to(new)
+        is_plain = all(each.is_file() and not each.is_symlink() for each in (path, twin))
+        if is_plain and filecmp.cmp(path, twin, shallow=False):
+            path.unlink()
+            _share(twin, path)
 
 
 class _Copier:

@@ -1,17 +1,20 @@
 """Selecting, rolling back and removing what `install` left. None of it needs the cache."""
 
 import os
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from rocstack.model.recipe import expand_placeholders
-from rocstack.model.relations import Relation
 from rocstack.model.stack import Component, Stack
-from rocstack.prefixes.generations import Generation, Prefix, parse_choice, prefixes_home
+from rocstack.prefixes.generations import (
+    LACKING_BROUGHT,
+    Generation,
+    Prefix,
+    folders_of,
+    parse_choice,
+    prefixes_home,
+)
 from rocstack.prefixes.selection import selecting
 from rocstack.util.errors import InputError
-
-OLDER_CONTAINER = "build it on an older distribution, such as --container debian-bookworm"
 
 
 def run_env_of(stack: Stack, components: Iterable[Component]) -> dict[str, str]:
@@ -27,14 +30,28 @@ def select(choice: str, *, follow: bool = False) -> dict[str, str | None]:
     """Changes to the environment. With `follow`, it goes along with installs and rollbacks."""
     prefix, number = parse_choice(choice)
     generation = prefix.generation(number)
-    follows = follow and number is None
+    return selection_of(generation, os.environ, prefix if follow and number is None else None)
+
+
+def selection_of(
+    generation: Generation,
+    current: Mapping[str, str],
+    followed: Prefix | None = None,
+    *,
+    with_brought: bool = True,
+) -> dict[str, str | None]:
+    top = str(followed.link if followed else generation.tree)
+    folders = folders_of(generation.components)
+    rocm_path = {"ROCM_PATH": folders[0]["path"]} if folders else {}
     return selecting(
-        prefix.name if follows else str(generation),
-        str(prefix.link if follows else generation.tree),
+        followed.name if followed else str(generation),
+        top,
         generation.record["folders"],
-        generation.run_env,
-        os.environ,
+        rocm_path | generation.run_env,
+        current,
         str(prefixes_home()),
+        [(folder["path"], inner) for folder in folders for inner in folder["searched"]],
+        [f"{top}/{LACKING_BROUGHT}"] if with_brought and generation.brought is not None else [],
     )
 
 
@@ -57,7 +74,7 @@ def rollback(prefix: Prefix, number: int | None) -> Generation:
             if not earlier:
                 raise InputError(
                     f"nothing comes before {current}",
-                    hint="see 'rocstack prefixes'; 'rollback NAME@NUMBER' goes to any generation",
+                    hint="see 'rocstack prefix list'; a rollback to NAME@NUMBER goes to any one",
                 )
             number = earlier[-1]
         generation = prefix.generation(number)
@@ -73,7 +90,7 @@ def uninstall(prefix: Prefix, number: int | None) -> None:
         if number is not None and number == prefix.current_number():
             raise InputError(
                 f"{prefix.name}@{number} is the current generation",
-                hint=f"roll back first, or remove them all with 'rocstack uninstall {prefix.name}'",
+                hint=f"roll back, or remove all with 'rocstack prefix uninstall {prefix.name}'",
             )
         prefix.remove(number)
 
@@ -85,16 +102,6 @@ def host_libc() -> str | None:
         return None
 
 
-def libc_shortfall(depends: Iterable[Relation]) -> str | None:
-    """Why something with these Depends cannot start on this machine, if its libc is the reason."""
-    bounds = [
-        relation.alternatives[0].constraint for relation in depends if relation.name == "libc6"
-    ]
-    needed = max((b[1] for b in bounds if b and b[0] == ">="), key=_numbers, default=None)
-    if needed and (have := host_libc()) and _numbers(have) < _numbers(needed):
-        return f"needs glibc {needed}, and this machine has {have}: {OLDER_CONTAINER}"
-    return None
-
-
-def _numbers(version: str) -> list[int]:
-    return [int(digits) for digits in re.findall(r"\d+", version)[:2]]
+def is_library_package(name: str) -> bool:
+    """By Debian's names, such as libnuma1 and zlib1g."""
+    return "lib" in name and not name.endswith("-dev")

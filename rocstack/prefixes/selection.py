@@ -9,6 +9,8 @@ from rocstack.model.recipe import expand_placeholders
 SELECTED = "ROCSTACK_PREFIX"
 # The variables that the last selection set, for the next one to take back.
 _SET_EARLIER = "ROCSTACK_PREFIX_VARIABLES"
+# The same for the entries of search paths that lie outside the prefix.
+_ADDED_EARLIER = "ROCSTACK_PREFIX_PATHS"
 _SEARCHED = {
     "PATH": "s?bin",
     "LD_LIBRARY_PATH": LIBRARY_FOLDER,
@@ -33,24 +35,38 @@ def selecting(
     run_env: Mapping[str, str],
     current: Mapping[str, str],
     home: str,
+    below: Sequence[tuple[str, str]] = (),
+    brought: Sequence[str] = (),
 ) -> dict[str, str | None]:
     """The changes to `current` that select the prefix at `top`. None unsets a variable.
 
-    Whatever lies under `home` comes from an earlier selection, and goes.
+    Whatever lies under `home` comes from an earlier selection, and goes. `below` are further
+    folders to search, each as its top and its inner path. `brought` has libraries to load only.
     """
     own = {variable: expand_placeholders(value, top) for variable, value in run_env.items()}
     earlier = filter(str.isidentifier, current.get(_SET_EARLIER, "").split())
     changes: dict[str, str | None] = dict.fromkeys(earlier)
+    added_earlier = set(current.get(_ADDED_EARLIER, "").split(":")) - {""}
+    added: list[str] = []
     for variable in _LISTS:
         pattern = _SEARCHED.get(variable)
-        ours = [f for f in folders if pattern is not None and re.fullmatch(pattern, f)]
-        entries = [*own.pop(variable, "").split(":"), *(f"{top}/{f}".rstrip("/") for f in ours)]
-        entries += [e for e in current.get(variable, "").split(":") if not e.startswith(f"{home}/")]
+        ours = [
+            f"{outer}/{inner}".rstrip("/")
+            for outer, inner in (*((top, folder) for folder in folders), *below)
+            if pattern is not None and re.fullmatch(pattern, inner)
+        ]
+        ours += brought if variable == "LD_LIBRARY_PATH" else []
+        entries = [*own.pop(variable, "").split(":"), *ours]
+        before = current.get(variable, "").split(":")
+        kept = [e for e in before if not e.startswith(f"{home}/") and e not in added_earlier]
+        added += [e for e in ours if not e.startswith(f"{top}/") and e != top and e not in kept]
+        entries += kept
         # An empty entry would mean the working folder.
         value = ":".join(dict.fromkeys(filter(None, entries)))
-        if any(entries[: len(ours) + 1]) or f"{home}/" in current.get(variable, ""):
+        if any(entries[: len(ours) + 1]) or kept != before:
             changes[variable] = value or None
     changes |= {**own, SELECTED: name or None, _SET_EARLIER: " ".join(sorted(own)) or None}
+    changes[_ADDED_EARLIER] = ":".join(dict.fromkeys(added)) or None
     return {
         key: value for key, value in sorted(changes.items()) if value is not None or key in current
     }

@@ -3,29 +3,39 @@
 import os
 import re
 import shutil
-import subprocess
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from rocstack.binaries.elf import elf_kind
-from rocstack.prefixes.generations import Generation, parse_choice, prefixes_home
-from rocstack.prefixes.manage import OLDER_CONTAINER, host_libc, select
+from rocstack.prefixes.generations import (
+    ALL_BROUGHT,
+    Generation,
+    folders_of,
+    parse_choice,
+    prefixes_home,
+)
+from rocstack.prefixes.loader import RESOLVED, TOO_OLD, ask_brought_loader, ask_loader
+from rocstack.prefixes.manage import host_libc, select, selection_of
 from rocstack.prefixes.selection import SELECTED, applied
 from rocstack.util.errors import InputError, MachineError
 
 _ROCM = re.compile(
     r"lib(hsa|amdhip|amd_comgr|amd_smi|amdocl|hip|roc(?![k._])|rccl|rdc|MIOpen|migraphx)"
 )
-_RESOLVED = re.compile(r"(?m)^\t(?:(\S+) => )?(?:not found|(.*/.*) \(0x[0-9a-f]+\))$")
-_TOO_OLD = re.compile(r": ([^:\n]+): version `([^']+)' not found \(required by (.*)\)")
+_REMEDY = (
+    "install it with --with-depends and start it with 'rocstack prefix run', "
+    "or build it with an older --container"
+)
 
 
 @dataclass(frozen=True)
 class Library:
     """A library that the loader picks.
 
-    `origin` is NAME@NUMBER, `system`, `elsewhere` or `missing`.
+    `origin` is NAME@NUMBER, `folder` (one that the prefix stands on), `system`,
+    `elsewhere` or `missing`.
     """
 
     soname: str
@@ -53,21 +63,44 @@ def which(binary: str, choice: str | None) -> Loading:
     if name := env.get(SELECTED):
         prefix, number = parse_choice(name)
         selected = prefix.generation(number)
-    path = _find(binary, env)
-    report = _ask_loader(path, env)
+    return _loading(_find(binary, env), selected, env)
+
+
+def is_rocm(soname: str) -> bool:
+    return bool(_ROCM.match(soname))
+
+
+def loadings(generation: Generation, binaries: Iterable[str]) -> Iterator[Loading]:
+    """What `which` says of each of these paths in the prefix."""
+    env = applied(os.environ, selection_of(generation, os.environ))
+    for path in binaries:
+        # One that the loader cannot list is linked statically, or is for another machine.
+        with suppress(InputError, MachineError):
+            yield _loading(generation.tree / path, generation, env)
+
+
+def _loading(path: Path, selected: Generation | None, env: Mapping[str, str]) -> Loading:
+    report, warnings = ask_loader(path, env), []
+    is_too_old = TOO_OLD.search(report)
+    if is_too_old and selected and (own := ask_brought_loader(selected, path, env)):
+        report = own
+        warnings.append(
+            f"this machine's libraries are too old for {selected}, so only "
+            f"'rocstack prefix run {selected.name} -- PROGRAM' starts a program that uses it"
+        )
     resolved = {
-        soname or Path(place).name: Path(place) if place else None
-        for soname, place in _RESOLVED.findall(report)
+        Path(soname or place).name: Path(place) if place else None
+        for soname, place in RESOLVED.findall(report)
     }
     offered = _offered(selected)
     libraries = [
         library
-        for library in (_library(soname, place) for soname, place in resolved.items())
-        if "@" in library.origin or _stem(library.soname) in offered or _ROCM.match(library.soname)
+        for library in (_library(soname, place, selected) for soname, place in resolved.items())
+        if _is_built(library) or _stem(library.soname) in offered or is_rocm(library.soname)
     ]
     problems = [f"{soname} is not found" for soname, place in resolved.items() if place is None]
     problems += _too_old(report)
-    warnings = [_fallback(lib, selected) for lib in libraries if _falls_back(lib, selected)]
+    warnings += [_fallback(lib, selected) for lib in libraries if _falls_back(lib, selected)]
     return Loading(path, str(selected) if selected else None, libraries, warnings, problems)
 
 
@@ -85,29 +118,15 @@ def _find(binary: str, env: Mapping[str, str]) -> Path:
     return path
 
 
-def _ask_loader(path: Path, env: Mapping[str, str]) -> str:
-    """glibc's ldd uses the system's own loader, whichever one the file names."""
-    if not (ldd := shutil.which("ldd")):
-        raise MachineError("ldd is not installed", hint="install the package libc-bin")
-    done = subprocess.run(
-        [ldd, str(path)], env={**env, "LC_ALL": "C"}, capture_output=True, stdin=subprocess.DEVNULL
-    )
-    report = os.fsdecode(done.stdout + done.stderr)
-    if done.returncode and not _RESOLVED.search(report):
-        raise InputError(
-            f"this machine's loader cannot list the libraries of {path}",
-            hint="it may be linked statically, or be for another architecture",
-            evidence=[line.strip() for line in report.splitlines()[:3]],
-        )
-    return report
-
-
-def _library(soname: str, place: Path | None) -> Library:
+def _library(soname: str, place: Path | None, selected: Generation | None) -> Library:
     if place is None:
         return Library(soname, None, "missing")
     real, home = Path(os.path.realpath(place)), prefixes_home()
     inside = real.relative_to(home).parts if real.is_relative_to(home) else ()
     if len(inside) < 3:
+        folders = folders_of(selected.components) if selected else ()
+        if any(real.is_relative_to(os.path.realpath(folder["path"])) for folder in folders):
+            return Library(soname, real, "folder")
         is_system = re.match(r"/(usr/|lib|opt/rocm)", str(real))
         return Library(soname, real, "system" if is_system else "elsewhere")
     prefix, number = parse_choice(f"{inside[0]}@{inside[1]}")
@@ -116,6 +135,10 @@ def _library(soname: str, place: Path | None) -> Library:
         if soname in facts["sonames"]:
             return Library(soname, real, str(generation), name, facts["version"])
     return Library(soname, real, str(generation))
+
+
+def _is_built(library: Library) -> bool:
+    return "@" in library.origin and f"/{ALL_BROUGHT}/" not in str(library.path)
 
 
 def _stem(soname: str) -> str:
@@ -130,11 +153,14 @@ def _offered(generation: Generation | None) -> dict[str, str]:
 def _falls_back(library: Library, selected: Generation | None) -> bool:
     if library.path is None:
         return False
+    if library.origin == "folder":
+        return _stem(library.soname) in _offered(selected)
     return library.origin != str(selected) if selected else library.origin == "system"
 
 
 def _fallback(library: Library, selected: Generation | None) -> str:
-    origin = "the system" if library.origin == "system" else library.origin
+    words = {"system": "the system", "folder": str(library.path and library.path.parent)}
+    origin = words.get(library.origin, library.origin)
     start = f"{library.soname} comes from {origin}"
     if selected is None:
         return f"{start}: no prefix is selected"
@@ -146,12 +172,12 @@ def _fallback(library: Library, selected: Generation | None) -> str:
 
 def _too_old(report: str) -> Iterator[str]:
     wanted: dict[tuple[str, str], list[str]] = {}
-    for library, version, user in _TOO_OLD.findall(report):
+    for library, version, user in TOO_OLD.findall(report):
         wanted.setdefault((Path(library).name, Path(user).name), []).append(version)
     for (library, user), versions in wanted.items():
         text = f"{library} is too old: {user} needs {', '.join(versions)}"
         if versions[0].startswith("GLIBC_"):
-            text = f"this machine's {text}, and glibc is {host_libc()}; {OLDER_CONTAINER}"
+            text = f"this machine's {text}, and glibc is {host_libc()}; {_REMEDY}"
         elif versions[0].startswith(("GLIBCXX_", "CXXABI_", "GCC_")):
-            text = f"this machine's {text}; {OLDER_CONTAINER}"
+            text = f"this machine's {text}; {_REMEDY}"
         yield text

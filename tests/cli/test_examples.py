@@ -8,7 +8,7 @@ import pytest
 from support.cli import write_files
 
 from rocstack.build.machine import Machine
-from rocstack.cli import main
+from rocstack.cli import main, old_names
 
 FILES = {
     "my-stack/README": "",
@@ -27,10 +27,10 @@ FILES = {
 }
 # Examples about what an earlier command, or the user's machine, would have left.
 LACKING = {
-    r"rocstack (env|rollback|run|uninstall|which rocminfo)\b": "there is no prefix",
+    r"rocstack prefix (env|rollback|run|uninstall|which rocminfo)\b": "there is no prefix",
     r"rocstack why rocr-runtime libelf-dev": "first run 'rocstack derive rocr-runtime'",
     r"rocstack inspect ": "/opt/rocm/lib|librocblas0",
-    r"rocstack which \./benchmark": "benchmark",
+    r"rocstack prefix which \./benchmark": "benchmark",
     r"rocstack verify --changed-since": "git",
     r"rocstack ci ": "git|checkout|install",
     r"rocstack graph .*\.svg": "dot is not installed",
@@ -53,7 +53,8 @@ def examples_of(command):
 
 def test_every_command_has_an_example_of_its_own_use():
     for command in list(commands())[1:]:
-        assert any(command.name in example.split() for example in examples_of(command))
+        name = old_names.COMMANDS.get(command.name, command.name).split()[-1]
+        assert any(name in example.split() for example in examples_of(command))
 
 
 @pytest.mark.parametrize("example", sorted({e for c in commands() for e in examples_of(c)}))

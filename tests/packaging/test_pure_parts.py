@@ -4,11 +4,9 @@ import pytest
 from debian.debian_support import Version
 
 from rocstack.model.parts import Parts, split, with_folders
-from rocstack.model.relations import parse_relations
 from rocstack.model.stack import Component, Container, DebianNames, GitSource, GpuSupport, Stack
 from rocstack.packaging.release import Release
 from rocstack.prefixes.layout import place
-from rocstack.prefixes.manage import libc_shortfall
 from rocstack.prefixes.selection import applied, selecting
 from rocstack.store.builds import StoredBuild
 from rocstack.util.errors import InputError
@@ -74,8 +72,3 @@ def test_selecting_a_prefix_takes_back_the_last_one():
     assert first["PYTHONPATH"] == "/p/a/py:/mine"
     second = applied(first, selecting("b", "/p/b", ["bin"], {}, first, "/p"))
     assert second == start | {"PATH": "/p/b/bin:/usr/bin", "ROCSTACK_PREFIX": "b"}
-
-
-def test_libc_versions_compare_as_numbers():
-    assert "needs glibc 2.100" in libc_shortfall(parse_relations("libc6 (>= 2.100)"))
-    assert libc_shortfall(parse_relations("libc6 (>= 2.4), libc6 (<< 99), libm (>= 99)")) is None

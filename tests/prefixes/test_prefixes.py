@@ -1,3 +1,4 @@
+import ctypes
 import json
 import shutil
 import subprocess
@@ -5,10 +6,13 @@ from pathlib import Path
 
 import pytest
 from support.cli import rocstack, write_files
+from support.git import commit
 from support.needs import require_program
 from support.project import Project
 from support.shipping import PROGRAM, add_library, add_program, output_of
 
+from rocstack.cli import main, old_names
+from rocstack.cli.commands import prefix
 from rocstack.util.files import remove_tree
 
 pytestmark = pytest.mark.tools
@@ -133,6 +137,39 @@ def test_which_tells_when_libc_is_too_old(tmp_path):
     compiled(tmp_path, uses, "-shared", "-fPIC", "-nostdlib", "future.so", "-o", "libnew.so")
     (problem,) = rocstack("which", tmp_path / "libnew.so", "--json", status=1).json["problems"]
     assert "libc.so.6 is too old: libnew.so needs GLIBC_99.0" in problem
+
+
+def test_a_program_for_a_newer_libc_starts_with_its_depends_or_in_a_root(project, tmp_path):
+    """strlcpy came with glibc 2.38. A machine that has it needs no other loader."""
+    source = "#include <string.h>\nint main(int n, char **v) { return strlcpy(*v, v[1], 1); }\n"
+    repository = tmp_path / "repository"
+    revision = commit(repository, {"new.c": source})
+    steps = ["cc -o new new.c", 'install -D -t "$DESTDIR$PREFIX/bin" new']
+    versions = {"1.0": {"source": {"git": str(repository), "commit": revision}}}
+    project.component("new", steps=steps, versions=versions)
+    is_old = not hasattr(ctypes.CDLL(None), "strlcpy")
+
+    plain = project.run("prefix", "install", "--json").json
+    which = ("prefix", "which", "new", "--name", "default", "--json")
+    warned = [warning["message"] for warning in plain["warnings"]]
+    assert warned == project.run(*which, status=int(is_old)).json["problems"]
+    assert bool(warned) == is_old
+    project.run("prefix", "run", "default", "--in-root", "--", "sh", "-c", "new four", status=4)
+
+    project.run("prefix", "install", "--with-depends")
+    project.run("prefix", "run", "default", "--", "new", "seven..", status=7)
+    assert not project.run(*which).json["problems"]
+    # The machine's own programs keep their libc.
+    maps = project.run("prefix", "run", "default", "--", "cat", "/proc/self/maps").stdout
+    assert "libc.so" in maps and "prefixes" not in maps
+    assert not project.run("prefix", "install", "--json").json["changed"]
+    assert f"commit {revision[:12]}" in project.run("prefix", "list").stdout
+
+
+def test_the_old_names_run_the_commands_of_the_prefix_group():
+    for old, new in old_names.COMMANDS.items():
+        inner = prefix.command.commands[new.removeprefix("prefix ")]
+        assert main.cli.get_command(None, old).callback is inner.callback
 
 
 def test_env_of_a_graph_needs_no_install(project):

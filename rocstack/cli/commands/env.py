@@ -21,8 +21,8 @@ def command(name: str | None, graph: str | None) -> None:
 
     \b
     Examples:
-      eval "$(rocstack env trial)"
-      rocstack env --graph nvidia
+      eval "$(rocstack prefix env trial)"
+      rocstack prefix env --graph nvidia
     """
     if name is None and (graph := chosen_graph(graph)):
         from rocstack.catalog.stack import Choices, load_stack

@@ -14,7 +14,7 @@ def command() -> None:
 
     \b
     Examples:
-      rocstack prefixes
+      rocstack prefix list
     """
     listed, rows = [], []
     for prefix in map(Prefix, prefix_names()):
@@ -32,6 +32,6 @@ def command() -> None:
     if rows:
         output.table(("prefix", "current", "components"), rows)
         if any(entry["older_method"] and entry["current"] for entry in listed):
-            output.note("hint: an older method could store a wrong build; 'rocstack install' anew")
+            output.note("hint: an older method could store a wrong build; install it anew")
     else:
-        output.say("there are no prefixes; 'rocstack install' makes one")
+        output.say("there are no prefixes; 'rocstack prefix install' makes one")

@@ -17,8 +17,8 @@ def command(name: str) -> None:
 
     \b
     Examples:
-      rocstack rollback stable
-      rocstack rollback stable@3
+      rocstack prefix rollback stable
+      rocstack prefix rollback stable@3
     """
     generation = rollback(*parse_choice(name))
     output.document(generation.to_json())

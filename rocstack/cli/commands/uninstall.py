@@ -15,8 +15,8 @@ def command(name: str) -> None:
 
     \b
     Examples:
-      rocstack uninstall trial
-      rocstack uninstall stable@1
+      rocstack prefix uninstall trial
+      rocstack prefix uninstall stable@1
     """
     uninstall(*parse_choice(name))
     output.document({"removed": name})

@@ -24,8 +24,8 @@ def command(binary: str, name: str | None) -> None:
 
     \b
     Examples:
-      rocstack which ./benchmark
-      rocstack which rocminfo --name trial
+      rocstack prefix which ./benchmark
+      rocstack prefix which rocminfo --name trial
     """
     from rocstack.prefixes.which import which
 
