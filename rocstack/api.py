@@ -1,7 +1,8 @@
 """The public Python API. What `__all__` lists keeps working; see docs/reference/api.md."""
 
 from collections.abc import Iterable, Mapping
-from os import PathLike
+from dataclasses import replace
+from os import PathLike, fspath
 from pathlib import Path
 from typing import Literal
 
@@ -70,6 +71,7 @@ def load(
     sources: Mapping[str, str | PathLike[str]] | None = None,
     build: str | Iterable[str] = (),
     provide: str | Iterable[str] = (),
+    on: str | PathLike[str] | None = None,
     locked: bool = True,
 ) -> Stack:
     """A graph and its lock, with the files in `project` laid over the shipped ones.
@@ -78,6 +80,7 @@ def load(
     """
     files = CatalogFiles(Path(project))
     choices = Choices.given(container, build, provide, sources or {}, gpu, prefix)
+    choices = replace(choices, folders=() if on is None else (fspath(on),))
     stack = load_stack(files, graph, choices)
     return with_lock(files, stack) if locked else stack
 

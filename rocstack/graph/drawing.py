@@ -5,8 +5,6 @@ import re
 from rocstack.graph.ordering import Edges, order
 from rocstack.model.stack import Component, Provided, Stack
 
-_PROVIDED = "from the distribution"
-
 
 def to_json(stack: Stack, edges: Edges) -> dict[str, object]:
     nodes = [stack.nodes[name] for name in order(edges).order]
@@ -77,7 +75,7 @@ def _pairs(edges: Edges) -> list[tuple[str, str]]:
 
 
 def _caption(node: Component | Provided) -> str:
-    return node.version if isinstance(node, Component) else _PROVIDED
+    return node.version if isinstance(node, Component) else f"from {node.origin}"
 
 
 def _dot_text(text: str) -> str:

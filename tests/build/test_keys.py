@@ -15,7 +15,7 @@ from rocstack.build.snapshots import Snapshots
 from rocstack.catalog.files import CatalogFiles
 from rocstack.catalog.stack import load_stack
 from rocstack.derive.trials import verdict_key
-from rocstack.distro import bootstrap
+from rocstack.distro import base, bootstrap
 from rocstack.distro.plan import Plan
 from rocstack.util.reporter import Reporter
 
@@ -69,7 +69,7 @@ def spec_of(stack, tmp_path):
 
 def test_the_keys_of_a_fixture_project_are_those_of_this_method(stack, spec_of):
     assert {
-        "base": bootstrap.base_key("namespace", stack.container),
+        "base": base.base_key("namespace", stack.container),
         "plain": spec_of("plain").key,
         "kernels": spec_of("kernels").key,
         "verdict": verdict_key(spec_of("plain"), checks_tests=False),
@@ -94,9 +94,9 @@ def test_the_method_the_fixed_variables_and_a_steps_folder_are_in_a_builds_key(
 
 
 def test_the_preparation_of_a_base_is_in_its_key(stack, monkeypatch):
-    before = bootstrap.base_key("namespace", stack.container)
+    before = base.base_key("namespace", stack.container)
     monkeypatch.setattr(bootstrap, "PREPARE_BASE", "true")
-    assert bootstrap.base_key("namespace", stack.container) != before
+    assert base.base_key("namespace", stack.container) != before
 
 
 def test_files_saved_after_a_key_was_made_are_not_built_under_it(spec_of, tmp_path):
