@@ -10,7 +10,8 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,7 +19,7 @@ from debian.deb822 import Deb822
 from measuring import Cost, measure
 
 from rocstack.build.workspace import Workspace
-from rocstack.debian.source_package import DSC_NAME, gather
+from rocstack.debian.targets import DSC_NAME, open_source
 from rocstack.model.relations import Relation, format_relations, parse_relations
 from rocstack.model.stack import Container
 from rocstack.sandbox.host import acquire_settings
@@ -36,8 +37,10 @@ class Result(NamedTuple):
 
 
 def fetch_dsc(opened: Workspace, container: Container, source: str, folder: Path) -> Path:
-    dsc = gather(opened, container, source, folder)
-    return (folder / DSC_NAME).rename(folder / f"{dsc.name}_{dsc.version.split(':')[-1]}.dsc")
+    shutil.rmtree(folder, ignore_errors=True)
+    found = open_source(opened, container, source, folder)
+    name = f"{found.dsc.name}_{found.dsc.version.split(':')[-1]}.dsc"
+    return (found.folder / DSC_NAME).rename(found.folder / name)
 
 
 def relations_of(dsc: Path) -> tuple[Relation, ...]:
@@ -45,12 +48,19 @@ def relations_of(dsc: Path) -> tuple[Relation, ...]:
     return parse_relations(",".join(fields.get(name, "") for name in FIELDS))
 
 
-def without(dsc: Path, names: Collection[str], folder: Path) -> Path:
-    """A new source package in `folder`, whose debian/control lacks the entries `names`."""
+def repacked(dsc: Path, edit: Callable[[Path], None], folder: Path) -> Path:
+    """A new source package in `folder`, made of the tree as `edit` leaves it."""
     tree = folder / "tree"
     folder.mkdir(parents=True)
     quiet: dict[str, Any] = {"check": True, "capture_output": True, "cwd": folder}
     subprocess.run(["dpkg-source", "-x", dsc.resolve(), tree], **quiet)
+    edit(tree)
+    subprocess.run(["dpkg-source", "-b", tree], **quiet)
+    shutil.rmtree(tree)
+    return next(folder.glob("*.dsc"))
+
+
+def _drop(names: Collection[str], tree: Path) -> None:
     control = tree / "debian/control"
     source, *binaries = Deb822.iter_paragraphs(control.read_text(), use_apt_pkg=False)
     for field in FIELDS:
@@ -58,9 +68,6 @@ def without(dsc: Path, names: Collection[str], folder: Path) -> Path:
         if left := [entry for entry in entries if entry.name not in names]:
             source[field] = format_relations(left)
     control.write_text("\n".join(paragraph.dump() for paragraph in (source, *binaries)))
-    subprocess.run(["dpkg-source", "-b", tree], **quiet)
-    shutil.rmtree(tree)
-    return next(folder.glob("*.dsc"))
 
 
 def unpacked(folder: Path) -> dict[str, str]:
@@ -78,32 +85,40 @@ def verdict(reference: dict[str, Any] | None, files: dict[str, Any] | None) -> s
 class Sbuild:
     """sbuild in unshare mode, given every advantage that needs no change to it.
 
-    Its tarball is uncompressed and holds the package index and every download. It neither
-    updates nor upgrades, and runs no lintian. Each result is kept in `folder`.
+    Its tarball is uncompressed and holds the package index and every download of `dsc`; with
+    none, it has debhelper installed. It neither updates nor upgrades, and runs no lintian. Each
+    result is kept in `folder`.
     """
 
-    def __init__(self, dsc: Path, suite: str, folder: Path, user: str | None) -> None:
+    def __init__(self, dsc: Path | None, suite: str, folder: Path, user: str | None) -> None:
         self._dsc, self._suite, self._folder = dsc, suite, folder
         self._account = pwd.getpwnam(user) if user else None
         self._tarball = folder / f"{suite}.tar"
 
     def build_without(self, names: Collection[str]) -> Result:
         label = "without-" + ("".join(names) if len(names) == 1 else key_of(sorted(names)))
-        folder = self._folder / (label if names else "reference")
+        assert self._dsc
+        source = partial(repacked, self._dsc, partial(_drop, names))
+        return self.build(label if names else "reference", source)
+
+    def build(self, label: str, source: Callable[[Path], Path], *, indep: bool = True) -> Result:
+        """`source` makes the folder that it is given, with a .dsc in it."""
+        folder = self._folder / label
         stored = folder / "result.json"
         if not stored.exists():
             shutil.rmtree(folder, ignore_errors=True)
-            result = self._build(without(self._dsc, names, folder))
+            result = self._build(source(folder), indep)
             stored.write_text(json.dumps({"format": 1, **result._asdict()}))
         record = json.loads(stored.read_text())
         return Result(record["files"], Cost(*record["cost"]))
 
-    def _build(self, dsc: Path) -> Result:
+    def _build(self, dsc: Path, indep: bool) -> Result:
         folder = dsc.parent
         self._make_tarball()
         command = [
             *("sbuild", "--chroot-mode=unshare", f"--chroot={self._tarball}"),
-            *(f"--dist={self._suite}", "--arch-all", "--build-path=/build/package"),
+            *(f"--dist={self._suite}", "--build-path=/build/package"),
+            "--arch-all" if indep else "--no-arch-all",
             *("--no-apt-update", "--no-apt-distupgrade", "--no-run-lintian", "--nolog"),
             "--purge-deps=never",
             dsc.name,
@@ -131,17 +146,20 @@ class Sbuild:
     def _make_tarball(self) -> None:
         if self._tarball.exists():
             return
-        partial = self._tarball.with_suffix(".partial.tar")
+        draft = self._tarball.with_suffix(".partial.tar")
         download = 'chroot "$1" apt-get build-dep --yes --download-only /package.dsc'
+        extras = ["--include=debhelper"]
+        if self._dsc:
+            hooks = (f"upload {self._dsc.resolve()} /package.dsc", download)
+            extras = [f"--customize-hook={hook}" for hook in hooks]
         mirror = os.environ.get("ROCSTACK_MIRROR")
         command = [
             *("mmdebstrap", "--variant=buildd", "--include=apt,fakeroot,passwd"),
             "--skip=cleanup/apt/lists,cleanup/apt/cache",
             *(f"--aptopt={line}" for line in acquire_settings()),
             "--dpkgopt=force-unsafe-io",
-            f"--customize-hook=upload {self._dsc.resolve()} /package.dsc",
-            f"--customize-hook={download}",
-            *(self._suite, partial, *([mirror] if mirror else [])),
+            *extras,
+            *(self._suite, draft, *([mirror] if mirror else [])),
         ]
         subprocess.run(command, check=True, stdout=sys.stderr)
-        partial.rename(self._tarball)
+        draft.rename(self._tarball)

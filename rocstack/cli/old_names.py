@@ -19,6 +19,7 @@ _CHOICES = ("--on", "--build", "--provide", *_RECIPE)
 # Options that a command accepts and has no use for.
 UNUSED = {
     "affected": ("--gpu", "--prefix", "-D"),
+    "audit": ("--on", "--build", "--provide", "--source", "--prefix", "-D"),
     "check": (*_BUILDS, *_SHARING),
     "deps": ("--container", *_RECIPE),
     "doctor": (*_CHOICES, *_BUILDS, *_SHARING, "--unlocked"),

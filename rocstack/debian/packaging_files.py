@@ -29,7 +29,7 @@ def read_packaging(
 ) -> Mapping[str, str]:
     """The text of debian/control, its templates, debian/rules and debian/tests/control, by path."""
     if source.tree:
-        return _read(source.tree, source.dsc.name)
+        return read_tree_packaging(source.tree, source.dsc.name)
     root = workspace.roots(container).base.root
     with workspace.cache.scratch() as scratch:
         mounts = [Mount(source.folder, "/source"), Mount(scratch, "/out", writable=True)]
@@ -41,10 +41,10 @@ def read_packaging(
                 hint="make it anew with 'dpkg-source -b'",
                 evidence=outcome.stderr.splitlines()[-4:],
             )
-        return _read(scratch / "tree", source.dsc.name)
+        return read_tree_packaging(scratch / "tree", source.dsc.name)
 
 
-def _read(tree: Path, name: str) -> dict[str, str]:
+def read_tree_packaging(tree: Path, name: str) -> dict[str, str]:
     """No link is followed out of the tree."""
     tree, texts = tree.resolve(), {}
     templates = sorted(path for pattern in _TEMPLATES for path in tree.glob(pattern))

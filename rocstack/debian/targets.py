@@ -123,7 +123,8 @@ def _pack(dsc: Dsc, tree: Path, folder: Path) -> None:
     """Some teams keep only debian/ in git, with upstream's tarballs in the folder above."""
 
     def normalised(member: tarfile.TarInfo) -> tarfile.TarInfo:
-        return member.replace(mtime=FIXED_TIME, uid=0, gid=0, uname="", gname="")
+        member.mtime, member.uid, member.gid, member.uname, member.gname = FIXED_TIME, 0, 0, "", ""
+        return member
 
     stem, parent = f"{dsc.name}_{dsc.upstream_version}.orig", tree.resolve().parent
     original = re.compile(rf"{re.escape(stem)}(-[\w-]+)?\.tar\.(gz|bz2|xz|lzma)")

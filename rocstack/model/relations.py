@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import product
 
 from rocstack.util.errors import InputError
@@ -97,7 +98,17 @@ class Relation:
 
         return Relation(tuple(map(marked, self.alternatives)))
 
+    def despite_profile(self, profile: str) -> "Relation":
+        """This entry, no longer marked as not needed under `profile`."""
 
+        def unmarked(choice: Alternative) -> Alternative:
+            lists = [tuple(t for t in terms if t != f"!{profile}") for terms in choice.profiles]
+            return replace(choice, profiles=tuple(dict.fromkeys(lists)) if all(lists) else ())
+
+        return Relation(tuple(map(unmarked, self.alternatives)))
+
+
+@cache
 def architecture_matcher(architecture: str) -> Callable[[str], bool]:
     """Whether a name or wildcard in an architecture list covers a GNU/Linux `architecture`."""
     abi, cpu = _ABI_AND_CPU.get(architecture, ("base", architecture))

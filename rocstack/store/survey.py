@@ -39,6 +39,7 @@ AREAS = {
     "logs": "logs of failed builds",
     "reuse": "compiles, links and other work that can be replayed",
     "results": "derivations, and how each recipe's last run ended",
+    "audits": "audits of source packages",
     "latest": "what each component's last build took",
     "history": "results of an older method",
 }

@@ -4,7 +4,7 @@ import gzip
 
 import pytest
 from support.cli import rocstack
-from support.source_packages import DH_RULES, TESTING_RULES, source_package
+from support.source_packages import DH_RULES, PLAIN_RULES, TESTING_RULES, source_package
 
 from rocstack.diagnosis.harness_output import passed_tests, skip_notices
 from rocstack.distro.dsc import find_in_index, read_dsc
@@ -29,11 +29,11 @@ def audit(tmp_path, new_cache):
     return derive
 
 
-def test_entries_keep_their_form_and_field(audit, tmp_path):
+def test_entries_keep_their_form(audit):
     result = audit(
         {
             "Build-Depends": "no-such-tool | xxd (>= 2:8), ed, libnuma1, "
-            "not-here [hurd-any], not-now <stage1>",
+            "not-here [hurd-any], not-now <cross>",
             "Build-Depends-Indep": "numactl [linux-any]",
             "Build-Conflicts": "bc",
         },
@@ -50,18 +50,17 @@ def test_entries_keep_their_form_and_field(audit, tmp_path):
     assert result["unused"] == ["ed"]
     assert result["witnesses"]["no-such-tool"]["kind"] == "fails"
     assert result["build_depends"] == ["no-such-tool", "numactl"]
-    # numactl pulls libnuma1 in, but not on a build daemon, which leaves out Build-Depends-Indep.
+    # numactl pulls libnuma1 in, but perhaps not on other architectures.
     assert result["implied"] == ["libnuma1"]
-    assert result["control_fields"] == {
-        "Build-Depends": "no-such-tool | xxd (>= 2:8), libnuma1, "
-        "not-here [hurd-any], not-now <stage1>",
-        "Build-Depends-Indep": "numactl [linux-any]",
-    }
-    assert result["control"] == ", ".join(result["control_fields"].values())
+    assert result["control_fields"] == result["recommended"] == {"Build-Depends": result["control"]}
+    assert result["control"] == (
+        "no-such-tool | xxd (>= 2:8), libnuma1, not-here [hurd-any], not-now <cross>, "
+        "numactl [linux-any]"
+    )
     assert sorted(result["left_alone"]) == ["libnuma1", "not-here", "not-now"]
+    assert [build["outcome"] for build in result["builds"]] == ["confirmed"] * 2 + ["not-tried"]
     assert result["depends"] == ["dash", "sed"]
     assert result["comparison"] == "bit-for-bit"
-    assert "Build-Depends-Indep: numactl" in audit.run(tmp_path / "demo_1.0.dsc").stdout
 
 
 def test_a_conflict_decides_between_alternatives(audit):
@@ -99,23 +98,23 @@ def test_what_tests_skip_without_is_marked_nocheck(audit):
 def test_an_entry_for_tests_that_cannot_run_here_is_not_unused(audit):
     result = audit(
         {"Build-Depends": "bc <!nocheck>, ed"},
-        {"check.sh": "if [ -e /dev/kfd ]; then echo 1 | bc; else echo Skipping: no GPU; fi"},
+        {"check.sh": "if [ -e /dev/kfd ]; then echo 1 | bc; fi; echo ok 1 - on the CPU"},
         rules=TESTING_RULES,
     )
     assert (result["control"], result["unused"]) == ("bc <!nocheck>", ["ed"])
     assert [check["kind"] for check in result["checks"]] == ["tests-skipped"]
 
 
-def test_documentation_is_marked_nodoc_and_a_wrong_mark_is_reported(audit):
+def test_documentation_is_marked_nodoc_and_a_wrong_mark_goes(audit):
     manual = f"ifeq (,$(filter nodoc,$(DEB_BUILD_OPTIONS)))\n\techo 1 | bc > {OUT}/manual\nendif\n"
     result = audit(
-        {"Build-Depends": "bc, xxd <!nocheck>"},
-        {"build.sh": f"xxd build.sh > {OUT}/hex", "check.sh": ""},
-        rules=TESTING_RULES.replace("endif\n", f"endif\n{manual}"),
+        {"Build-Depends": "bc, xxd <!stage1 !nodoc>"},
+        {"build.sh": f"xxd build.sh > {OUT}/hex"},
+        rules=PLAIN_RULES.replace("build.sh\n", f"build.sh\n{manual}"),
     )
-    assert result["control"] == "bc <!nodoc>, xxd <!nocheck>"
-    (warning,) = result["checks"]
-    assert "under nocheck it cannot do without xxd" in warning["message"]
+    assert result["control"] == "bc <!nodoc>, xxd"
+    assert [entry["action"] for entry in result["entries"]] == ["mark", "unmark"]
+    assert "under stage1, the build fails" in result["entries"][1]["why_changed"]
 
 
 def test_debhelper_entries_act_by_being_named(audit):
@@ -135,20 +134,14 @@ def test_debhelper_entries_act_by_being_named(audit):
     assert "/demo/DEBIAN/" in result["witnesses"]["dh-sequence-installinitramfs"]["evidence"]
 
 
-def test_a_package_without_tests_is_not_built_under_a_profile(audit, tmp_path):
-    fields = {"Build-Depends": "debhelper-compat (= 13)"}
-    dsc = source_package(tmp_path, fields, {"Makefile": "all:\n"}, rules=DH_RULES)
-    progress = audit.run(dsc).stderr
-    assert "reference build" in progress
-    assert "nocheck" not in progress
-
-
 def test_extra_and_missing_entries_are_added_but_not_optional_ones(audit, tmp_path):
     optional = f"pv --version > {OUT}/pv || true\n"
     dsc = source_package(tmp_path, {}, {"build.sh": optional + "echo 1 | bc\nxxd build.sh"})
     result = audit.run(dsc, "--candidates", "bc,ed", "--json").json["components"]["demo"]
     assert result["control_fields"] == {"Build-Depends": "bc, xxd"}
     assert (result["added"], result["unused"]) == (["xxd"], ["ed"])
+    assert "+Build-Depends: bc, xxd\n" in result["patch"]
+    assert len(result["builds"]) == 1
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ from support.cli import rocstack, write_files
 from support.git import commit, git
 from support.graphs import write_graph
 
+from rocstack.cli.commands.audit import command as audit_command
 from rocstack.export.pipelines import requirement
 from rocstack.export.pipelines.github import github_workflow
 from rocstack.export.pipelines.gitlab import MOST_NEEDS, gitlab_pipeline
@@ -272,3 +273,14 @@ def test_the_jobs_leave_their_results_and_a_merge_request_checks_what_changed(pr
     status, results = runner.run("build-top", **since)
     assert status == 1 and cases_in(results / "junit/build.xml")["test.top"].startswith("failure")
     assert (results / "report.html").exists() and any((results / "logs").iterdir())
+
+
+def test_the_job_for_salsa_is_valid_and_checks_the_checkout(ci, tmp_path):
+    ci("salsa", "--gpu", "gfx1030", "-o", tmp_path / "salsa.yml")
+    assert schema_errors("gitlab", tmp_path / "salsa.yml") == ""
+    (job,) = yaml.safe_load((tmp_path / "salsa.yml").read_text()).values()
+    (words,) = commands_of(job)
+    given = audit_command.make_context("audit", words[1:]).params
+    assert (words[0], given["names"], given["check"]) == ("audit", (".",), True)
+    assert (given["container"], given["gpu"]) == ("debian-sid", "gfx1030")
+    assert job["artifacts"]["reports"]["junit"].endswith(given["junit"].name)

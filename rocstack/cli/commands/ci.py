@@ -14,7 +14,7 @@ from rocstack.cli.options import (
     selected,
     stack_options,
 )
-from rocstack.export.pipelines import github, gitlab
+from rocstack.export.pipelines import github, gitlab, salsa
 from rocstack.export.pipelines.jobs import Pipeline, plan_jobs
 from rocstack.export.pipelines.requirement import requirement_for
 from rocstack.model.stack import Stack
@@ -22,7 +22,11 @@ from rocstack.store.remote import TOKEN_VARIABLE
 from rocstack.util.errors import InputError
 from rocstack.util.units import parse_duration, parse_size
 
-_LONGEST_JOB = {"github": github.LONGEST_JOB_SECONDS, "gitlab": gitlab.LONGEST_JOB_SECONDS}
+_LONGEST_JOB = {
+    "github": github.LONGEST_JOB_SECONDS,
+    "gitlab": gitlab.LONGEST_JOB_SECONDS,
+    "salsa": gitlab.LONGEST_JOB_SECONDS,
+}
 _PASSED_ON = ("on", "container", "build", "provide", "source", "define", "gpu", "prefix")
 
 
@@ -91,15 +95,22 @@ def command(
 ) -> None:
     """Write a CI pipeline with a job for each component that is built.
 
+    For salsa, write one job that audits the Debian package in this checkout, on debian-sid unless
+    --container is given.
+
     \b
     Examples:
       rocstack ci github -o .github/workflows/rocm.yml
       rocstack ci gitlab --graph sid --verify -o .gitlab-ci.yml
       rocstack ci gitlab rocrand --graph sid-libraries --gpu-matrix gfx942 --gpu-matrix gfx1100
+      rocstack ci salsa -o debian/rocstack-ci.yml
     """
     if matrix and repeated_options("gpu"):
         raise InputError("--gpu and --gpu-matrix exclude each other", kind="usage")
-    jobs = plan_jobs(stack, selected(stack, names), matrix)
+    if service == "salsa" and (names or verify or shared_cache or matrix):
+        message = "the job for salsa audits the checkout, and builds no component"
+        raise InputError(message, kind="usage", hint="leave out the options for components")
+    jobs = [] if service == "salsa" else plan_jobs(stack, selected(stack, names), matrix)
     if re.match(r"\w+://[^/]*@", shared_cache or ""):
         hint = f"leave it out, and set {TOKEN_VARIABLE} as a secret of the CI service"
         raise InputError("--shared-cache holds a login, which would be committed", hint=hint)
@@ -124,12 +135,15 @@ def command(
         runners=runners,
         has_submodules=(top / ".gitmodules").is_file(),
     )
-    document = (
-        github.github_workflow(pipeline)
-        if service == "github"
-        else gitlab.gitlab_pipeline(pipeline, parse_size(artifact_limit))
-    )
     header = f"# Written by 'rocstack ci {service}'. Run that again when the graph changes.\n"
+    if service == "salsa":
+        container = repeated_options("container") or ["--container", "debian-sid"]
+        document = salsa.salsa_job(pipeline, [*container, *repeated_options("gpu")])
+        header = "# Written by 'rocstack ci salsa'. Include it in debian/salsa-ci.yml.\n"
+    elif service == "github":
+        document = github.github_workflow(pipeline)
+    else:
+        document = gitlab.gitlab_pipeline(pipeline, parse_size(artifact_limit))
     deliver(header + yaml.dump(document, Dumper=_Dumper, sort_keys=False, width=1000), destination)
     output.document(document)
 

@@ -24,7 +24,7 @@ from rocstack.derive.deriver import DeriveOptions
 from rocstack.derive.stack import Derived, StackDeriver
 from rocstack.model.derivation import Derivation
 from rocstack.model.stack import LocalSource, Stack
-from rocstack.util.errors import BuildError, InputError, RocstackError
+from rocstack.util.errors import InputError, RocstackError
 
 
 @click.command("derive")
@@ -62,7 +62,7 @@ def command(
     """Find the minimal Build-Depends, with a witness for every entry.
 
     PATH is a source folder, a tarball or a .dsc. Write ./NAME for a folder that has the name of
-    a component.
+    a component. A .dsc, or a folder with debian/, is audited as by 'rocstack audit'.
 
     \b
     Examples:
@@ -91,10 +91,13 @@ def command(
             kind="usage",
             hint="a component's manifest holds these; write ./NAME to mean a folder",
         )
+    if target and _is_source_package(target, bare):
+        _audit(stack, settings, target, bare, options)
+        return
     wanted = [] if target else selected(stack, names)
     with open_workspace(settings) as workspace:
         if target:
-            results = _derive_outside(workspace, stack, target, bare, options)
+            results = _derive_bare(workspace, stack, Path(target), bare, options)
         else:
             deriver = StackDeriver(workspace, stack, options, from_order=from_order)
             results = deriver.derive_all(wanted, deps=deps, keep_going=keep_going)
@@ -142,7 +145,7 @@ def _outside_target(
 
 
 def _is_path(stack: Stack, name: str) -> bool:
-    if "/" in name or name.endswith(".dsc"):
+    if "/" in name or name.lower().endswith(".dsc"):
         return True
     try:
         stack.canonical(name)
@@ -151,26 +154,49 @@ def _is_path(stack: Stack, name: str) -> bool:
     return False
 
 
-def _derive_outside(
-    workspace: Workspace,
-    stack: Stack,
-    target: Path | str,
-    bare: BareChoices,
-    options: DeriveOptions,
-) -> Derived:
-    if isinstance(target, Path) and (target.suffix != ".dsc" or target.is_dir()):
-        stack = surroundings(stack)
-        name, version = name_and_version(Path(os.path.abspath(target)).name)
-        source = LocalSource(target.resolve())
-        buildable = bare_source(workspace, stack, name, version, source, bare)
-        return {name: derive_bare(workspace, buildable, options)}
-    if bare.source_dir or bare.options:
-        raise InputError("--source-dir and -D do not apply to a source package", kind="usage")
-    from rocstack.debian.audit import derive_source_package
+def _is_source_package(target: Path | str, bare: BareChoices) -> bool:
+    """A folder is one if it has Debian's packaging, and no option asks for a plain build."""
+    if not isinstance(target, Path) or (target.suffix.lower() == ".dsc" and not target.is_dir()):
+        if bare.source_dir or bare.options:
+            raise InputError("--subdir and -D do not apply to a source package", kind="usage")
+        return True
+    if not (packaging := target / "debian").is_dir():
+        return False
+    if lacking := [n for n in ("control", "changelog", "rules") if not (packaging / n).is_file()]:
+        output.note(f"{packaging} is ignored: it has no file named {lacking[0]}")
+    elif bare.source_dir is not None or bare.options:
+        output.note(f"{packaging} is ignored, since --subdir or -D is given")
+    else:
+        output.note(f"{packaging} makes this an audit; add '--subdir .' to go without it")
+        return True
+    return False
 
-    try:
-        return dict(
-            [derive_source_package(workspace, stack.container, target, bare.candidates, options)]
-        )
-    except BuildError as error:
-        return {Path(target).stem.partition("_")[0] if isinstance(target, Path) else target: error}
+
+def _audit(
+    stack: Stack, settings: Settings, target: Path | str, bare: BareChoices, options: DeriveOptions
+) -> None:
+    from rocstack.cli.audits import audited_json, show_audit
+    from rocstack.debian.audit.batch import audit_all
+    from rocstack.model.audit import AuditChoices
+
+    choices = AuditChoices(
+        candidates=tuple(map(str, bare.candidates)),
+        gpu=stack.gpu if repeated_options("gpu") else (),
+    )
+    with open_workspace(settings) as workspace:
+        results = audit_all(workspace, stack.container, [target], choices, options)
+    output.document(audited_json(results) | {"warnings": workspace.warnings_json()})
+    for name, result in results.items():
+        if isinstance(result, RocstackError):
+            output.finish(show_failures([(name, result)]))
+        else:
+            show_audit(result)
+
+
+def _derive_bare(
+    workspace: Workspace, stack: Stack, path: Path, bare: BareChoices, options: DeriveOptions
+) -> Derived:
+    name, version = name_and_version(Path(os.path.abspath(path)).name)
+    source = LocalSource(path.resolve())
+    buildable = bare_source(workspace, surroundings(stack), name, version, source, bare)
+    return {name: derive_bare(workspace, buildable, options)}

@@ -7,6 +7,7 @@ from rocstack.cli import output
 from rocstack.cli.archive import Archive, archive_options
 from rocstack.cli.options import catalog_files, complete_component, json_option, stack_options
 from rocstack.cli.relatives import tests_option
+from rocstack.cli.stored_audits import audits_named, explain_entry, named_source
 from rocstack.cli.witnesses import explain_edge, explain_package
 from rocstack.graph.drawing import edge_kind
 from rocstack.graph.ordering import closure
@@ -38,6 +39,8 @@ def command(
     For a component, the chains of edges, shortest first. For a package, the witness and the
     files used, from the derivation of the component as it stands now. With --sources or
     --suite, the Build-Depends and Depends by which one Debian source package needs another.
+    For an audited source package, its verdict on an entry; write src:NAME if a component has
+    that name too.
 
     \b
     Examples:
@@ -51,14 +54,29 @@ def command(
 
         show_why(archive, stack.container, name, needed, limit)
         return
+    if source := named_source(stack, name):
+        output.document(explain_entry(source, needed.lower()))
+        return
     name = stack.canonical(name)
     stack = with_locked_commits(catalog_files(), stack)
     try:
         needed = stack.canonical(needed)
     except InputError as unknown:
-        output.document(explain_package(stack, name, needed.lower(), unknown))
+        output.document(_explain_package(stack, name, needed.lower(), unknown))
     else:
         _explain_component(stack, name, needed, limit, tests)
+
+
+def _explain_package(
+    stack: Stack, name: str, package: str, unknown: InputError
+) -> dict[str, object]:
+    """Where no derivation knows the package, an audit of the same name may."""
+    try:
+        return explain_package(stack, name, package, unknown)
+    except InputError:
+        if not (source := audits_named(stack, name)).records:
+            raise
+        return explain_entry(source, package)
 
 
 def _explain_component(stack: Stack, name: str, needed: str, limit: int, tests: bool) -> None:

@@ -11,7 +11,7 @@ LONGEST_JOB_SECONDS = 3 * 3600
 _ON_A_MERGE_REQUEST = '$CI_PIPELINE_SOURCE == "merge_request_event"'
 _ITS_BRANCH = '$CI_PIPELINE_SOURCE == "push" && $CI_COMMIT_BRANCH && $CI_OPEN_MERGE_REQUESTS'
 # An overlay cannot be mounted on the container's own overlay; this is a volume.
-_WORK = "$CI_BUILDS_DIR/rocstack-work-$CI_CONCURRENT_ID"
+WORK = "$CI_BUILDS_DIR/rocstack-work-$CI_CONCURRENT_ID"
 
 
 def gitlab_pipeline(
@@ -52,8 +52,8 @@ def _templates(pipeline: Pipeline) -> dict[str, object]:
     if carried:
         common["artifacts"] = {"paths": carried, "expire_in": "7 days"}
     variables = {
-        "WORK": _WORK,
-        "ROCSTACK_CACHE_DIR": f"{_WORK}/cache",
+        "WORK": WORK,
+        "ROCSTACK_CACHE_DIR": f"{WORK}/cache",
         # Packing a large cache takes more than the usual five minutes.
         "RUNNER_AFTER_SCRIPT_TIMEOUT": "30m",
         **({"GIT_DEPTH": "0"} if pipeline.verify else {}),

@@ -24,7 +24,7 @@ RESULTS_FOLDER = "rocstack-out"
 KEPT_CACHE = "rocstack-cache.tar"
 
 _HOST_PACKAGES = "bubblewrap ca-certificates git mmdebstrap mount patch python3-venv xz-utils zstd"
-_VENV = "/opt/rocstack"
+VENV = "/opt/rocstack"
 # Roots do not survive an archive, and the index has to be today's. The rest is soon made again.
 _NOT_KEPT = ("bases", "layers", "current", "indexes", "sources", "work", "logs", "locks", "scratch")
 
@@ -86,8 +86,8 @@ class Pipeline:
         return [
             # The checkout may belong to the runner's user, and the job is root.
             'git config --global --add safe.directory "$PWD"',
-            f"python3 -m venv {_VENV}",
-            shlex.join([f"{_VENV}/bin/pip", "install", "--", self.install]),
+            f"python3 -m venv {VENV}",
+            shlex.join([f"{VENV}/bin/pip", "install", "--", self.install]),
         ]
 
     def opening(self) -> list[str]:
@@ -124,14 +124,14 @@ class Pipeline:
             # The distribution's packages are in the kept cache, and too large to hand on.
             'rm -f "$WORK"/shared/*.deb "$WORK"/shared/*.deb.done',
             f'mv "$WORK/shared" {CARRIED_FOLDER}',
-            f"{_VENV}/bin/rocstack cache prune --older-than 14d || true",
+            f"{VENV}/bin/rocstack cache prune --older-than 14d || true",
             f'tar -cf {KEPT_CACHE} -C "$WORK/cache" {left_out} .',
         ]
 
     def _command(self, verb: str, job: PipelineJob) -> str:
         gpu = ("--gpu", job.gpu) if job.gpu else ()
         words = [*self.leading, verb, job.component, "--graph", self.graph, *self.trailing, *gpu]
-        return shlex.join([f"{_VENV}/bin/rocstack", *words])
+        return shlex.join([f"{VENV}/bin/rocstack", *words])
 
 
 def plan_jobs(stack: Stack, names: Sequence[str], matrix: Sequence[str] = ()) -> list[PipelineJob]:

@@ -1,0 +1,116 @@
+"""What a build that gives the same packages may yet have left out: tests and generated files."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from rocstack.build.executor import Attempt
+from rocstack.debian.audit.build import WHOLE_BUILD
+from rocstack.debian.audit.source_watch import (
+    named_devices,
+    no_longer_made,
+    written_files,
+)
+from rocstack.derive.reference import Reference
+from rocstack.diagnosis.harness_output import passed_tests, skip_notices
+from rocstack.util.files import log_lines
+
+# What dh_auto_test runs to find out that there is nothing to test.
+_IDLE = re.compile(r".*/(dh_auto_test|make|(ba|da)?sh|perl|echo|rm|mkdir|dpkg(-\w+)?|g?cc)")
+# Python reads the first of every installed package, whether or not it is imported. A compiler
+# looks into the folders among the rest, which a replayed compile does not.
+_INCIDENTAL = re.compile(r"\.(dist|egg)-info(/|$)|\.pth$|/include(-fixed)?(/[^.]*)?$")
+_GPU_RUNTIME = re.compile(r"libhsa-runtime|libamdhip|libcuda|ocl-icd-libopencl")
+_OWN = ("/build/", "/tmp/")
+_SHOWN = 4
+
+
+class Omissions:
+    """The check that a trial has run the reference's tests, and generated its files.
+
+    `nocheck` is the reference's root built without tests, where there is such a build.
+    """
+
+    def __init__(self, reference: Reference, nocheck: Reference | None = None) -> None:
+        self._reference = reference
+        self._passed = passed_tests(log_lines(reference.log))
+        self._written = written_files(reference.log)
+        self._own = own_programs(reference.programs.get(WHOLE_BUILD, ()))
+        self._tests = own_programs(reference.programs.get("nocheck", ()))
+        self._files: dict[str, list[str]] = {}
+        self._tools = set(reference.programs.get("nocheck", ()))
+        self._skips: list[str] = []
+        if nocheck:
+            others = nocheck.programs.get(WHOLE_BUILD, ())
+            self._tests |= set(unmatched(self._own, own_programs(others)))
+            self._tools = {*reference.programs.get(WHOLE_BUILD, ())} - {*others} - self._own
+            self._skips = [*(_skips(reference) - _skips(nocheck))]
+            for package, files in reference.usage.files.items():
+                extra = set(files).difference(nocheck.usage.files.get(package, ()))
+                self._files[package] = telling(sorted(extra))
+
+    def __call__(self, attempt: Attempt, log: Path, removed: Collection[str]) -> list[str]:
+        if files := self.no_longer_made(log):
+            return [f"it no longer generates {', '.join(files[:_SHOWN])}"]
+        reasons = []
+        if (passed := passed_tests(log_lines(log))) < self._passed:
+            reasons.append(f"{passed} pass, not {self._passed}")
+        if attempt.activity:
+            ran = own_programs(attempt.activity.programs.get(WHOLE_BUILD, ()))
+            if programs := [path for path in unmatched(self._own, ran) if path in self._tests]:
+                reasons.append(f"not run: {', '.join(map(posixpath.basename, programs[:_SHOWN]))}")
+        if files := [path for package in removed for path in self._files.get(package, ())]:
+            reasons.append(f"they no longer use {', '.join(files[:_SHOWN])}")
+        return [f"tests are skipped in silence: {reason}" for reason in reasons]
+
+    def no_longer_made(self, log: Path) -> list[str]:
+        """Where fewer tests pass, it is they that no longer copy their data."""
+        has_all_tests = passed_tests(log_lines(log)) >= self._passed
+        return no_longer_made(self._written, log) if has_all_tests else []
+
+    def tests_that_may_be_skipped(self) -> str | None:
+        """The sign that not all tests ran in the reference itself."""
+        if devices := named_devices(self._reference.log):
+            return f"some may need {' or '.join(devices)}, which no build here has"
+        if any(map(_GPU_RUNTIME.match, self._reference.spec.plan.debs)):
+            return "some may need a GPU, which no build here has"
+        return f"some were skipped ({self._skips[0][:120]})" if self._skips else None
+
+    def saw_tests(self) -> bool:
+        """Only a harness's count or a program shows that; files are read for many reasons."""
+        return bool(self._passed or self._tests or does_work(self._tools))
+
+
+def does_work(programs: Iterable[str]) -> bool:
+    return not all(map(_IDLE.fullmatch, programs))
+
+
+def telling(files: Iterable[str]) -> list[str]:
+    """Those used files which show that their package does something for the build."""
+    return [path for path in files if not _INCIDENTAL.search(path)]
+
+
+def own_programs(programs: Iterable[str]) -> set[str]:
+    return {path for path in programs if path.startswith(_OWN)}
+
+
+def unmatched(programs: set[str], others: set[str]) -> list[str]:
+    """Those of `programs` that have no counterpart in another build's.
+
+    A temporary folder or file has a new name in each build. So a path that only one build has
+    is paired with one of the same file name, or else with one in the same folder.
+    """
+    left, spare = sorted(programs - others), sorted(others - programs)
+    for part in (posixpath.basename, lambda path: re.sub(r"\d+", "", posixpath.dirname(path))):
+        for path in list(left):
+            if twin := next((other for other in spare if part(other) == part(path)), None):
+                left.remove(path)
+                spare.remove(twin)
+    return left
+
+
+def _skips(build: Reference) -> Counter[str]:
+    lines = (line for line in log_lines(build.log) if not line.startswith("rocstack: "))
+    return Counter(skip_notices(lines))

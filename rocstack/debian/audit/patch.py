@@ -1,0 +1,69 @@
+"""Edits to the Build-Depends fields, as new texts and as a diff."""
+
+import difflib
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from rocstack.debian.control_file import ControlFile
+from rocstack.debian.packaging_files import CONTROL, RULES, TESTS_CONTROL
+from rocstack.distro.dsc import DEPENDS_FIELDS
+from rocstack.model.relations import Relation
+
+
+@dataclass(frozen=True)
+class Line:
+    """An entry in one of the Build-Depends fields."""
+
+    field: str
+    relation: Relation
+
+
+# A line before and after. One that is new has none before, and one that goes has none after.
+Edit = tuple[Line | None, Line | None]
+
+
+def templates_in(files: Mapping[str, str]) -> list[str]:
+    """The files from which the Build-Depends of debian/control are generated."""
+    return [
+        path
+        for path, text in files.items()
+        if path not in (CONTROL, RULES, TESTS_CONTROL)
+        and any(map(ControlFile(text).value, DEPENDS_FIELDS))
+    ]
+
+
+def edited(files: Mapping[str, str], edits: Sequence[Edit]) -> dict[str, str]:
+    """debian/control and its templates. An entry that a template lacks is not moved there."""
+    texts = {}
+    for path in (CONTROL, *templates_in(files)):
+        control = ControlFile(files[path])
+        own = [(old, new) for old, new in edits if not old or control.has(old.field, old.relation)]
+        # What is new comes first, while there are neighbours to show the layout.
+        for old, new in own:
+            if old and new and old.field == new.field:
+                control = control.with_profiles(old.field, old.relation, new.relation)
+            elif new:
+                control = control.with_entry(new.field, new.relation)
+        for old, new in own:
+            if old and not (new and old.field == new.field):
+                control = control.without(old.field, old.relation)
+        texts[path] = control.text
+    return texts
+
+
+def diff(before: Mapping[str, str], after: Mapping[str, str], context: int = 3) -> str:
+    """For `patch -p1`."""
+    lines = (
+        line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
+        for path, text in after.items()
+        for line in difflib.unified_diff(
+            [*_lines(before[path])], [*_lines(text)], f"a/{path}", f"b/{path}", n=context
+        )
+    )
+    return "".join(lines)
+
+
+def _lines(text: str) -> Iterable[str]:
+    """Unlike Python, patch knows one kind of line break."""
+    return re.findall(r"[^\n]*\n|[^\n]+", text)

@@ -1,0 +1,216 @@
+"""The field and the profiles of each entry, found and confirmed with each kind of build."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+
+from rocstack.debian.audit.build import OPTION_PROFILES, WHOLE_BUILD
+from rocstack.debian.audit.omissions import Omissions, telling
+from rocstack.debian.audit.patch import Line
+from rocstack.debian.audit.policy import Ruling
+from rocstack.debian.audit.subject import COMMON, INDEP, Advice, DebianSubject
+from rocstack.derive.deriver import Deriver
+from rocstack.derive.experiment import Verdict
+from rocstack.derive.reduce import reduce
+from rocstack.derive.reference import Reference
+from rocstack.derive.search import MinimalList, Search, files_used, packages_of
+from rocstack.derive.trials import Mode
+from rocstack.model.audit import BuildCheck, BuildKind
+from rocstack.model.derivation import Witness, headline
+from rocstack.model.wording import EFFECTS
+
+_DOCUMENTATION = re.compile(r"/usr/share/(doc|doc-base|gtk-doc|help|info|man)\b|/DEBIAN/")
+
+
+class Placement:
+    """The advice on a source package, as one kind of build after another adds to it.
+
+    A build corrects a list that lacks what it needs. It eases one by a mark or a move to
+    Build-Depends-Indep, which is taken back unless every kind of build confirms the result.
+    """
+
+    def __init__(
+        self,
+        deriver: Deriver,
+        subject: DebianSubject,
+        references: Mapping[BuildKind, Reference],
+        omissions: Omissions,
+        minimal: MinimalList,
+        rulings: Mapping[str, Ruling],
+    ) -> None:
+        self._deriver, self._subject, self._references = deriver, subject, references
+        self._omissions, self._minimal = omissions, minimal
+        self.rulings = dict(rulings)
+        # By candidate: the kinds of build that need it but lack it, and those that can spare it.
+        self.lacking: dict[str, dict[BuildKind, Witness]] = {}
+        self._sparing: dict[str, list[BuildKind]] = {}
+
+    @property
+    def advice(self) -> Advice:
+        listed = frozenset(key for key, ruling in self.rulings.items() if ruling.stays)
+        lines = {line: self._placed(k, line) for k in listed for line in self._subject.lines_of(k)}
+        return Advice(listed, {old: new for old, new in lines.items() if old != new})
+
+    def why_changed(self, key: str) -> str | None:
+        reasons = [
+            f"without it in the {kind}, {EFFECTS[witness.kind]}: {headline(witness)}"
+            for kind, witness in self.lacking.get(key, {}).items()
+        ]
+        reasons += [
+            f"the {kind} gives the same packages without it" for kind in self._sparing.get(key, ())
+        ]
+        return "; ".join(reasons) or None
+
+    def settle(self) -> list[BuildCheck]:
+        for kind in self._references:
+            if kind != self._subject.full_build:
+                self._learn_from(kind)
+        while True:
+            verdicts = {kind: self._confirmation(kind) for kind in self._references}
+            failing = [
+                kind for kind, verdict in verdicts.items() if not self._passes(kind, verdict)
+            ]
+            if not failing or not self._take_back(failing[0], verdicts[failing[0]]):
+                return [self._check(kind, verdict) for kind, verdict in verdicts.items()]
+
+    def _placed(self, key: str, line: Line) -> Line:
+        field, relation = line.field, line.relation
+        for kind in self.lacking.get(key, ()):
+            if kind.type != "binary":
+                field = COMMON
+            else:
+                relation = relation.despite_profile(kind.profiles[-1])
+        for kind in self._sparing.get(key, ()):
+            if kind.type == "any":
+                field = INDEP
+            else:
+                relation = relation.unless_profile(kind.profiles[-1])
+        return Line(field, relation)
+
+    def _learn_from(self, kind: BuildKind) -> None:
+        subject, advice = self._subject, self.advice
+        present = subject.present(advice, kind)
+        written = frozenset(filter(subject.is_written, subject.candidates))
+        dropped = subject.present(Advice(written - advice.listed), kind)
+        suspects = {key for key in present if self._may_spare(kind, key)}
+        others, optional = present - suspects, suspects | dropped
+        with self._search(kind) as search:
+
+            def needed(
+                entries: Collection[str], staying: set[str], *, proof: bool = False
+            ) -> dict[str, Verdict]:
+                """With `proof`, an entry is needed only if this build clearly cannot lack it."""
+
+                def judge(kept: frozenset[str]) -> Verdict | None:
+                    absent = sorted(set(entries) - kept)
+                    label = f"{kind} without {', '.join(absent[:3])}"
+                    verdict = search.verdict(kept | staying, "purged", label)
+                    is_let_off = proof and (not verdict.witness or self._passes(kind, verdict))
+                    return None if verdict.suffices or is_let_off else verdict
+
+                return reduce(entries, judge, likely_unused=sorted(entries))
+
+            lacking = needed(
+                subject.candidates.keys() - present - dropped, others | optional, proof=True
+            )
+            kept = needed(optional, others | lacking.keys())
+        for key, verdict in lacking.items():
+            assert verdict.witness
+            self.lacking.setdefault(key, {})[kind] = verdict.witness
+        for key in (dropped & kept.keys()) | (lacking.keys() - advice.listed):
+            verdict = (kept | lacking)[key]
+            reason = f"the {kind} may need it: {_reason(verdict)}"
+            self.rulings[key] = Ruling("for-other-builds", reason)
+        left = self._installed(kind, others | lacking.keys() | kept.keys())
+        for key in sorted(suspects - kept.keys()):
+            # A mark or a move is of no use while another entry brings the package back.
+            if key.startswith("dh-sequence-") or left.isdisjoint(self._packages(key)):
+                self._sparing.setdefault(key, []).append(kind)
+
+    def _may_spare(self, kind: BuildKind, key: str) -> bool:
+        """Whether the trace suggests that only the full build has a use for the entry."""
+        subject, witness = self._subject, self._minimal.witnesses.get(key)
+        full, reference = self._references[subject.full_build], self._references[kind]
+        if kind.type == "any":
+            is_offered = "all" in subject.buildable.source.dsc.architectures
+        else:
+            is_offered = kind.type == "binary" and kind.profiles[-1] in OPTION_PROFILES
+        is_used = self.rulings[key].verdict in ("needed", "missing", "used", "generator")
+        if not (is_offered and is_used and reference.traced and len(subject.lines_of(key)) == 1):
+            return False
+        if witness and witness.skips_tests and "nocheck" in kind.profiles:
+            return True
+        before, after = (
+            set(telling(files_used(each.usage, subject.candidates[key])))
+            for each in (full, reference)
+        )
+        if not after:
+            return bool(before or witness)
+        # It may still be looked for, and no longer be run.
+        ran, runs = (set(each.programs.get(WHOLE_BUILD, ())) for each in (full, reference))
+        return bool(before & ran) and not after & runs
+
+    def _confirmation(self, kind: BuildKind) -> Verdict:
+        """The advised debian/control, in a fresh root with just what it gives such a build."""
+        advice = self.advice
+        with self._search(kind, advice) as search:
+            mode: Mode = "rebuild" if self._deriver.rebuild else "fresh"
+            present = self._subject.present(advice, kind)
+            return search.verdict(present, mode, f"confirming the {kind}")
+
+    def _passes(self, kind: BuildKind, verdict: Verdict) -> bool:
+        """Most profiles may change the packages, and some do so by leaving an entry out."""
+        witness, is_profile = verdict.witness, kind.profiles != self._subject.choices.profiles
+        if not witness or witness.kind == "fails" or not is_profile:
+            return verdict.suffices
+        if kind.profiles[-1] == "nodoc":
+            paths = (line for line in witness.evidence.splitlines() if "/" in line)
+            return all(map(_DOCUMENTATION.search, paths))
+        return kind.profiles[-1] != "nocheck"
+
+    def _take_back(self, kind: BuildKind, verdict: Verdict) -> bool:
+        """Give up the marks and moves that only ease the list, and failing that the removals."""
+        if self._sparing:
+            self._sparing = {}
+            return True
+        removed = [
+            k for k, r in self.rulings.items() if not r.stays and self._subject.is_written(k)
+        ]
+        for key in removed:
+            reason = f"the {kind} was not confirmed with the shorter list: {_reason(verdict)}"
+            self.rulings[key] = Ruling("undecided", reason)
+        return bool(removed)
+
+    def _check(self, kind: BuildKind, verdict: Verdict) -> BuildCheck:
+        if not verdict.suffices:
+            has_failed = verdict.witness and verdict.witness.kind == "fails"
+            detail = f"not the same as with every entry: {_reason(verdict)}"
+            return BuildCheck(kind, "fails" if has_failed else "built", detail)
+        if verdict.reused is None:
+            return BuildCheck(kind, "built", "with these very lists")
+        how = (
+            f"but for what varies in {', '.join(verdict.varying[:3])}"
+            if verdict.varying
+            else "bit for bit"
+        )
+        return BuildCheck(kind, "confirmed", f"the same packages in a fresh root, {how}")
+
+    @contextmanager
+    def _search(self, kind: BuildKind, advice: Advice | None = None) -> Iterator[Search]:
+        subject, reference = self._subject, self._references[kind]
+        # Under a profile a build is meant to leave things out.
+        check = Omissions(reference) if kind.type != "binary" else None
+        check = self._omissions if kind == subject.full_build else check
+        with self._deriver.search(subject.under(kind, advice), reference, check) as search:
+            yield search
+
+    def _installed(self, kind: BuildKind, kept: Collection[str]) -> set[str]:
+        return set(self._deriver.planner.plan(self._subject.under(kind).requirements(kept)).debs)
+
+    def _packages(self, key: str) -> list[str]:
+        usage = self._references[self._subject.full_build].usage
+        return packages_of(usage, self._subject.candidates[key])
+
+
+def _reason(verdict: Verdict) -> str:
+    return headline(verdict.witness) if verdict.witness else verdict.undecided or ""

@@ -1,0 +1,130 @@
+"""Why an entry stays although the same packages can be built without it, or why it goes."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+
+from rocstack.build.workspace import Workspace
+from rocstack.debian.audit.build import OPTION_PROFILES
+from rocstack.debian.audit.omissions import Omissions, telling
+from rocstack.debian.audit.subject import DebianSubject
+from rocstack.debian.packaging_files import RULES
+from rocstack.derive.reference import Reference
+from rocstack.derive.search import files_used, packages_of
+from rocstack.distro.base import Base
+from rocstack.model.audit import BuildKind, EntryVerdict
+from rocstack.sandbox.protocol import Job
+
+# With the Essential packages, these are what Policy 4.2 lets a list leave out.
+_BUILD_ESSENTIAL = {"build-essential", "dpkg-dev", "g++", "gcc", "libc-dev", "libc6-dev", "make"}
+_ARCHITECTURE_GUARD = re.compile(
+    r"architecture-(is-.*|properties)|unsupported-architecture"
+    r"|(sse[\d.]+|neon|vfp\w*|altivec|armv\w+|x86-64-v\d)-support"
+)
+# What a language's policy asks for by name, and the packages whose use shows that it applies.
+_LANGUAGE_ENTRIES = {
+    r"(default|openjdk-\d+)-jdk(-headless)?": r"openjdk-\d+-j(re|dk).*",
+    r"python3(-all)?": r"python3\.\d+-minimal",
+    r"(lib)?python3(-all)?-dev": r"libpython3\.\d+-dev",
+    r"golang-(any|go)": r"golang-[\d.]+-go",
+    r"perl-xs-dev": r"libperl[\d.]+",
+}
+
+
+@dataclass(frozen=True)
+class Ruling:
+    """The verdict on a candidate, with its reason, and whether it is to be listed."""
+
+    verdict: EntryVerdict
+    reason: str
+    stays: bool = True
+
+
+@dataclass
+class Policy:
+    """The rules for entries without a witness. `root` has the packages of the minimal root."""
+
+    workspace: Workspace
+    base: Base
+    subject: DebianSubject
+    reference: Reference
+    omissions: Omissions
+    root: Collection[str]
+
+    def ruling(self, key: str) -> Ruling:
+        subject, usage = self.subject, self.reference.usage
+        candidate = subject.candidates[key]
+        packages, used = packages_of(usage, candidate) or [key], files_used(usage, candidate)
+        in_base = any(package in self.base.packages for package in packages)
+        is_there = in_base or any(package in self.root for package in packages)
+        if not subject.is_written(key):
+            return Ruling("unused", "the build does without it", stays=False)
+        if _ARCHITECTURE_GUARD.fullmatch(key):
+            return Ruling("guard", "it keeps the package from being built on other architectures")
+        choices = [choice for entry in candidate.relations for choice in entry.alternatives]
+        if is_there and any(choice.constraint for choice in choices):
+            return Ruling("guard", "it is installed anyway, but this entry guards its version")
+        if in_base:
+            is_plain = len(choices) == 1 and not choices[0].qualifier
+            return self._in_base(key, is_plain)
+        if is_there and used:
+            return Ruling("used", f"another entry pulls it in, but the build uses {_best(used)}")
+        if package := self._language_package(key):
+            return Ruling("used", f"the build uses {package}, which it stands for")
+        return self._doubt(key, is_there) or self._unused(key)
+
+    def _in_base(self, key: str, is_plain: bool) -> Ruling:
+        if is_plain and (key in _BUILD_ESSENTIAL or key in self._essential):
+            reason = "every build has it, so Policy 4.2 does not ask for it to be listed"
+            return Ruling("in-base", reason, stays=False)
+        return Ruling("in-base", "the base has it today, but Policy does not promise that")
+
+    def _language_package(self, key: str) -> str | None:
+        signs = [sign for name, sign in _LANGUAGE_ENTRIES.items() if re.fullmatch(name, key)]
+        used = sorted(self.reference.usage.files)
+        return next((name for sign in signs for name in used if re.fullmatch(sign, name)), None)
+
+    def _doubt(self, key: str, is_there: bool) -> Ruling | None:
+        subject = self.subject
+        skipped = self.omissions.tests_that_may_be_skipped()
+        nocheck = BuildKind("binary", (*subject.choices.profiles, "nocheck"))
+        is_for_tests = not any(subject.applying(line, nocheck) for line in subject.lines_of(key))
+        if is_for_tests and (skipped or not self.omissions.saw_tests()):
+            doubt = skipped or "none were seen to run"
+            return Ruling("for-tests", f"it is declared for tests, and {doubt}")
+        in_rules = rf"^[^#\n]*(?<![\w.+-]){re.escape(key)}(?![\w.+-])"
+        if skipped and re.search(in_rules, subject.files[RULES], re.MULTILINE):
+            return Ruling("for-tests", f"debian/rules names it, perhaps for tests, and {skipped}")
+        if is_there and not self.reference.traced:
+            return Ruling(
+                "undecided", "another entry pulls it in, and the build refuses the tracer"
+            )
+        options = subject.choices.env.get("DEB_BUILD_OPTIONS", "").split()
+        if narrowed := [*subject.choices.profiles, *(o for o in options if o in OPTION_PROFILES)]:
+            reason = f"a build under {' and '.join(narrowed)} does without it; no other was tried"
+            return Ruling("undecided", reason)
+        return None
+
+    def _unused(self, key: str) -> Ruling:
+        usage = self.reference.usage
+        packages = packages_of(usage, self.subject.candidates[key])
+        own = telling(path for package in packages for path in usage.files.get(package, ()))
+        if own or not self.reference.traced:
+            seen = f"the build looks at {_best(own)}, but" if own else "the build"
+            return Ruling("unused", f"{seen} gives the same packages without it", stays=False)
+        reason = "the build uses none of its files, and gives the same packages without it"
+        return Ruling("unused", reason, stays=False)
+
+    @cached_property
+    def _essential(self) -> set[str]:
+        query = ["dpkg-query", "--show", "--showformat", "${Package} ${Essential}\n"]
+        with self.workspace.sandbox.open(self.base.root) as session:
+            lines = session.run(Job(query)).stdout.splitlines()
+        return {line.split()[0] for line in lines if line.endswith(" yes")}
+
+
+def _best(files: list[str]) -> str:
+    """The file that says most to a reader: a program, or else no folder."""
+    files = telling(files) or files
+    return min(files, key=lambda path: ("/bin/" not in path, "." not in path.rpartition("/")[2]))

@@ -1,0 +1,32 @@
+"""Finding stored audits by what a user calls the source package."""
+
+import os
+from pathlib import Path
+
+from rocstack.sources.folders import tree_digest
+from rocstack.store.audits import AuditRecord, Audits
+from rocstack.store.cache import Cache
+from rocstack.store.legacy import OLDER_METHOD
+from rocstack.util.keys import METHOD
+
+# Debian's way of saying that a name is a source package's, here and not a component's.
+PREFIX = "src:"
+
+
+def find_audits(cache: Cache, text: str, container: str | None = None) -> list[AuditRecord]:
+    """Those of a name, or of the path that was audited; the newest first."""
+    audits = Audits(cache)
+    if named := audits.of(text.lower().removeprefix(PREFIX), container):
+        return named
+    path = os.path.realpath(os.path.expanduser(text))
+    of_paths = (each for each in audits.of(None, container) if os.path.isabs(each.audit.target))
+    return [each for each in of_paths if os.path.realpath(each.audit.target) == path]
+
+
+def why_outdated(cache: Cache, record: AuditRecord) -> str | None:
+    if record.method != METHOD:
+        return f"it comes from {OLDER_METHOD}"
+    tree = Path(record.audit.target)
+    if record.tree and tree.is_dir() and tree_digest(tree, without=cache.folder) != record.tree:
+        return f"{tree} has changed since"
+    return None

@@ -1,0 +1,180 @@
+"""A source package as the subject of a derivation."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from rocstack.debian.audit import gpu
+from rocstack.debian.audit.build import SourcePackageBuild
+from rocstack.debian.audit.patch import Edit, Line, diff, edited
+from rocstack.debian.control_file import ControlFile
+from rocstack.debian.packaging_files import CONTROL, RULES
+from rocstack.debian.targets import SourcePackage
+from rocstack.derive.subject import Subject, merged
+from rocstack.distro.dsc import DEPENDS_FIELDS
+from rocstack.model.audit import AuditChoices, BuildKind, BuildType
+from rocstack.model.derivation import Candidate
+from rocstack.model.relations import Relation, architecture_matcher, parse_relations
+from rocstack.model.requirements import Requirements
+from rocstack.util.errors import InputError, did_you_mean
+
+COMMON, ARCH, INDEP = DEPENDS_FIELDS
+_FIELDS_OF: Mapping[BuildType, tuple[str, ...]] = {
+    "binary": DEPENDS_FIELDS,
+    "any": (COMMON, ARCH),
+    "all": (COMMON, INDEP),
+}
+# debhelper and pybuild read these in debian/control, and dpkg-shlibdeps a -dev package's version.
+_ACTS_BY_NAME = re.compile(
+    r"debhelper-compat|dh-sequence-|pybuild-plugin-|python3(-all)?(-dev|-dbg)?($|[ :])|\S+-dev \("
+)
+
+
+@dataclass(frozen=True)
+class Advice:
+    """The candidates to list, and the lines that get another field or other profiles."""
+
+    listed: frozenset[str]
+    changed: Mapping[Line, Line] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class DebianSubject(Subject):
+    """A source package under audit. Its candidates are entries that the full build has.
+
+    A candidate that is kept is installed in any kind of build, whatever its field and profiles
+    are. Other entries are installed where they apply.
+    """
+
+    buildable: SourcePackageBuild
+    architecture: str
+    files: Mapping[str, str]
+    lines: tuple[Line, ...]
+    choices: AuditChoices
+    # If given, what debian/control has in an exact build.
+    advice: Advice | None = None
+
+    @property
+    def full_build(self) -> BuildKind:
+        return BuildKind("binary", self.choices.profiles)
+
+    def under(self, kind: BuildKind, advice: Advice | None = None) -> "DebianSubject":
+        return replace(self, buildable=replace(self.buildable, kind=kind), advice=advice)
+
+    def applying(self, line: Line, kind: BuildKind) -> Relation | None:
+        is_read = line.field in _FIELDS_OF[kind.type]
+        return self._reduced(line.relation, kind) if is_read else None
+
+    def key_of(self, line: Line) -> str | None:
+        """The name that the full build knows a line by; none if it is for other builds."""
+        reduced = self._reduced(line.relation, self.full_build)
+        return reduced.name if reduced else None
+
+    def lines_of(self, key: str) -> list[Line]:
+        """Those of debian/control, or else the new ones that the candidate would get."""
+        new = (Line(COMMON, relation) for relation in self.candidates[key].relations)
+        return self._lines_by_key.get(key) or [*new]
+
+    def is_written(self, key: str) -> bool:
+        return key in self._lines_by_key
+
+    def present(self, advice: Advice, kind: BuildKind) -> set[str]:
+        """The candidates that such a build gets."""
+        return {
+            key
+            for key in advice.listed
+            for line in self.lines_of(key)
+            if self.applying(advice.changed.get(line, line), kind)
+        }
+
+    def edits(self, advice: Advice) -> list[Edit]:
+        edits: list[Edit] = []
+        for key in sorted(self.candidates):
+            for line in self.lines_of(key):
+                old = line if self.is_written(key) else None
+                new = advice.changed.get(line, line) if key in advice.listed else None
+                edits += [(old, new)] if old != new else []
+        return edits
+
+    def keeping(self, kept: Collection[str], *, exact: bool = False) -> SourcePackageBuild:
+        """Unless `exact`, debian/control changes only in the entries that act by their name.
+
+        Trials with equal roots are then one trial.
+        """
+        if exact:
+            advice = self.advice or Advice(frozenset(kept))
+        else:
+            named = {key for key, entry in self.candidates.items() if _acts_by_name(entry)}
+            written = set(filter(self.is_written, self.candidates))
+            advice = Advice(frozenset(named.intersection(kept) | (written - named)))
+        texts = edited(self.files, self.edits(advice))
+        texts[RULES] = gpu.rules_for(self.files[RULES], self.choices.gpu)
+        patch = diff(self.files, texts, context=0)
+        return replace(self.buildable, requirements=self.requirements(kept), patch=patch)
+
+    def requirements(self, kept: Iterable[str]) -> Requirements:
+        kind = self.buildable.kind
+        wanted = [
+            self._reduced(entry, kind) or self._reduced(entry, self.full_build)
+            for key in sorted(kept)
+            for entry in self.candidates[key].relations
+        ]
+        others = (line for line in self.lines if self.key_of(line) not in self.candidates)
+        wanted += [self.applying(line, kind) for line in others]
+        # dpkg-buildpackage may need fakeroot, which build daemons supply unasked.
+        wanted += [] if "fakeroot" in self.candidates else [Relation.on("fakeroot")]
+        conflicts = (self._reduced(entry, kind) for entry in self.buildable.source.dsc.conflicts)
+        return Requirements(tuple(filter(None, wanted)), conflicts=tuple(filter(None, conflicts)))
+
+    @cached_property
+    def _lines_by_key(self) -> dict[str | None, list[Line]]:
+        found: dict[str | None, list[Line]] = {}
+        for line in self.lines:
+            found.setdefault(self.key_of(line), []).append(line)
+        return found
+
+    def _reduced(self, relation: Relation, kind: BuildKind) -> Relation | None:
+        return relation.reduced(architecture_matcher(self.architecture), kind.profiles)
+
+
+def debian_subject(
+    source: SourcePackage, files: Mapping[str, str], architecture: str, choices: AuditChoices
+) -> DebianSubject:
+    """`files` are those of `read_packaging`."""
+    dsc, native = source.dsc, architecture_matcher(architecture)
+    if not any(name == "all" or native(name) for name in dsc.architectures):
+        raise InputError(
+            f"{dsc.name} does not build on {architecture}",
+            hint=f"audit it on one of its architectures: {' '.join(dsc.architectures)}",
+        )
+
+    def candidates_among(entries: Iterable[Relation]) -> dict[str, Candidate]:
+        pairs = ((entry, entry.reduced(native, choices.profiles)) for entry in entries)
+        return merged(Candidate(reduced.name, (entry,)) for entry, reduced in pairs if reduced)
+
+    control = ControlFile(files[CONTROL], f"{dsc.name}/{CONTROL}")
+    lines = [Line(name, entry) for name in DEPENDS_FIELDS for entry in control.relations(name)]
+    candidates = candidates_among(parse_relations(",".join(choices.candidates)))
+    candidates |= candidates_among(line.relation for line in lines)
+    if choices.only:
+        candidates = {name: candidates[name] for name in choices.only if name in candidates}
+    kind = BuildKind("binary", choices.profiles)
+    build = SourcePackageBuild(
+        source, kind=kind, env=gpu.variables_for(choices.gpu) | {**choices.env}
+    )
+    unique = tuple(dict.fromkeys(lines))
+    subject = DebianSubject(
+        build, candidates, frozenset(candidates), architecture, files, unique, choices
+    )
+    for name in (name for name in choices.only if name not in candidates):
+        raise InputError(
+            f"{name!r} is no entry of {dsc.name} that this build has",
+            kind="unknown-name",
+            hint=did_you_mean(name, filter(None, map(subject.key_of, lines))),
+        )
+    return subject
+
+
+def _acts_by_name(candidate: Candidate) -> bool:
+    return any(_ACTS_BY_NAME.match(str(relation)) for relation in candidate.relations)
