@@ -256,17 +256,19 @@ class Runner:
         if outcome.ok and progress.least_room >= _FULL_BYTES:
             return None
         lines = output_of_step(log, start)
-        error = self._diagnosis(step, outcome, lines, progress.least_room)
+        error = self._diagnosis(step, outcome, lines, progress.least_room, jobs)
         return StepFailure(error, number, outcome.status, lines, output_before(log, start))
 
     def _diagnosis(
-        self, step: Step, outcome: Outcome, lines: Sequence[str], room: float
+        self, step: Step, outcome: Outcome, lines: Sequence[str], room: float, jobs: int
     ) -> BuildError:
         """A full disk cuts the log short, so the file system is asked first."""
         if room < _FULL_BYTES:
             return disk_full([f"it ran out of space during {step.name}"])
         absent = empty_submodules(self._source_tree())
-        error = diagnose(step.name, outcome.status, outcome.stopped, lines, absent)
+        error = diagnose(
+            step.name, outcome.status, outcome.stopped, lines, absent, outcome.large_processes, jobs
+        )
         is_plain = outcome.stopped or outcome.status == _COMMAND_NOT_FOUND
         if room < _NEARLY_FULL_BYTES and not is_plain:
             return disk_full([f"{step.name} failed with {int(room) >> 20} MiB free", *lines[-3:]])

@@ -84,6 +84,8 @@ class Outcome:
     stopped: Literal["timeout", "out-of-memory"] | None = None
     stdout: str = ""
     stderr: str = ""
+    # Stopped for memory: how many copies of one program shared it. Zero where that is not known.
+    large_processes: int = field(default=0, kw_only=True)
 
     @property
     def ok(self) -> bool:

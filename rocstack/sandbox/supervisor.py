@@ -54,6 +54,7 @@ class Supervisor:
             )
             try:
                 stopped, peak = self._watch(process.pid, job, started)
+                large = _large_processes(process.pid, job) if stopped == "out-of-memory" else 0
             finally:
                 _kill_tree(process.pid)
                 _, status, usage = os.wait4(process.pid, 0)
@@ -65,6 +66,7 @@ class Supervisor:
                 peak,
                 stopped,
                 *map(_text_of, captured),
+                large_processes=large,
             )
 
     def _watch(
@@ -118,6 +120,18 @@ def _own_memory(pid: int) -> int:
     except (OSError, ValueError):
         return 0
     return (int(resident) - int(shared)) * _PAGE
+
+
+def _large_processes(top: int, job: Job) -> int:
+    """The largest process and others like it, unless it passes the limit by itself."""
+    sizes: list[tuple[int, bytes]] = []
+    for pid in _process_tree(top):
+        with suppress(OSError):
+            sizes.append((_own_memory(pid), Path(f"/proc/{pid}/comm").read_bytes()))
+    largest, program = max(sizes, default=(0, b""))
+    if largest > (job.limits.memory or 0):
+        return 1
+    return sum(name == program and size > largest // 8 for size, name in sizes)
 
 
 def _kill_tree(top: int) -> None:

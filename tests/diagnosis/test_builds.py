@@ -118,6 +118,17 @@ def test_a_kill_for_memory_is_retried_with_fewer_jobs_and_remembered(project):
     assert "trying again" not in again
 
 
+def test_jobs_beyond_the_limit_are_named_as_the_cause_of_a_kill_for_memory(project):
+    hogs = "for n in 1 2 3; do ./hog & done; wait"
+    project.component(
+        "demo", {"hog.c": HOG.replace("(2)", "(30)")}, steps=["cc -o hog hog.c", hogs]
+    )
+    failure = failure_of(project, "--jobs", "1", "--memory", "100M")
+    assert failure["kind"] == "out-of-memory"
+    assert "jobs ran at once, though the limit was 1" in failure["message"]
+    assert "more memory" not in failure["hint"]
+
+
 def test_tests_may_need_a_later_component(project):
     check = 'grep done "$PREFIX/share/done"'
     own = 'mkdir -p "$DESTDIR$PREFIX/share" && touch "$DESTDIR$PREFIX/share/early"'
