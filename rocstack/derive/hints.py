@@ -9,7 +9,7 @@ from rocstack.derive.reference import Reference
 from rocstack.diagnosis.clues import MAY_REPORT
 from rocstack.diagnosis.messages import readable
 from rocstack.store.records import read_record, write_record
-from rocstack.util.files import log_lines
+from rocstack.util.files import matching_lines
 
 # A build looks for its options first, so the start of a huge log will do.
 _MOST_LINES, _LONGEST_LINE = 10_000, 1000
@@ -28,8 +28,7 @@ def hints_of(reference: Reference, suggester: Suggester) -> list[str]:
 
 
 def _installable(reference: Reference, suggester: Suggester) -> Iterator[str]:
-    log = log_lines(reference.log, _LONGEST_LINE)
-    reports = (line for line in log if MAY_REPORT.search(line) or "==> " in line)
+    reports = matching_lines(reference.log, f"{MAY_REPORT.pattern}|==> ", _LONGEST_LINE)
     lines = readable(list(islice(reports, _MOST_LINES)))
     usage, inputs = reference.usage, reference.spec.inputs
     for clue in optional_clues(lines, usage.missed, chain.from_iterable(usage.files.values())):

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shutil
 import stat
 import threading
@@ -63,6 +64,18 @@ def log_lines(log: Path, longest: int = 8192) -> Iterator[str]:
             yield rest
             while rest and not rest.endswith("\n"):
                 rest = stream.readline(longest)
+
+
+def matching_lines(log: Path, pattern: str, longest: int = 8192) -> Iterator[str]:
+    """The starts of the lines that hold `pattern`. Any number of other lines costs no time each."""
+    search = re.compile(pattern, re.MULTILINE).search
+    with log.open(encoding="utf-8", errors="replace") as stream:
+        while block := stream.read(1 << 20) + stream.readline(longest):
+            end = 0
+            while end < len(block) and (match := search(block, end)):
+                start = block.rfind("\n", 0, match.start()) + 1
+                end = block.find("\n", match.start()) + 1 or len(block)
+                yield block[start : min(end, start + longest)]
 
 
 def read_tail(path: Path, start: int, most: int) -> bytes:

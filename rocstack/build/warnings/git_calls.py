@@ -7,7 +7,7 @@ from pathlib import Path
 from rocstack.build.git_log import NO_REPOSITORY, NOTE
 from rocstack.build.warnings.wording import some
 from rocstack.model.build_warning import BuildWarning
-from rocstack.util.files import log_lines
+from rocstack.util.files import matching_lines
 
 _NO_GIT = re.compile(r": git: (?:command not found|not found|No such file or directory)$")
 # These only ask whether there is a repository, so the build is prepared for a no.
@@ -17,7 +17,7 @@ _PROBE = re.compile(r"rev-parse (--is-inside-work-tree|--git-dir|--show-toplevel
 def git_warnings(log: Path) -> Iterator[BuildWarning]:
     calls: dict[str, None] = {}
     complained = absent = False
-    for line in (line.rstrip() for line in log_lines(log) if "git" in line):
+    for line in map(str.rstrip, matching_lines(log, "git(?: repository|: )")):
         if line.startswith(NOTE):
             calls[line.removeprefix(NOTE)] = None
         elif not line.startswith("$ "):

@@ -10,7 +10,7 @@ from pathlib import Path
 from rocstack.build.warnings.wording import some
 from rocstack.model.build_warning import BuildWarning
 from rocstack.store.builds import StoredBuild
-from rocstack.util.files import log_lines
+from rocstack.util.files import matching_lines
 
 _POINTER = re.compile(
     rb"version https://\S+/spec/v1\r?\n(?:.*\n)*?oid sha256:[0-9a-f]{64}\s+size \d"
@@ -67,7 +67,7 @@ def _used(
     """Those that the log names, that an installed file is named after, or that a rule names."""
     names = {posixpath.basename(path) for path in pointers}
     logged: set[str] = set()
-    for line in log_lines(build.log):
+    for line in matching_lines(build.log, "|".join(map(re.escape, names))):
         logged |= names.intersection(_words(line))
     # As in tuning.kdb, made of tuning.kdb.bz2.
     outputs = {posixpath.basename(p) for p, what in build.listing().items() if what[0] == "f"}
