@@ -104,7 +104,10 @@ def _neighbours(title: str, records: Sequence[ComponentReport]) -> Child:
 
 
 def _provided(node: Provided, users: Sequence[ComponentReport]) -> Iterator[Child]:
-    yield [el("h3", "The distribution's packages"), el("pre", format_relations(node.packages))]
+    if node.folder:
+        yield [el("h3", "An installed folder"), el("pre", str(node.folder.path))]
+    if node.packages:
+        yield [el("h3", "The distribution's packages"), el("pre", format_relations(node.packages))]
     rows = [
         [
             el("dt", user.node.name),
