@@ -172,8 +172,12 @@ class LocalExecutor:
             return
         program = tracer_program(machine.cache, machine.roots(spec.container))
         store = self._stores.open(spec, fetch=policy != NO_REUSE)
-        with machine.cache.scratch() as scratch:
-            tracer = Tracer(program, scratch, store, policy, spec.recipe.phases)
+        is_reference = request.kind == "trace" and policy.record and not spec.plan.folders
+        with self._tracer_folder(spec.key if is_reference else None) as folder:
+            if any(folder.glob("*")):
+                store.absorb(Tracer(program, folder, store, policy, {}))
+                remove_tree(folder)
+            tracer = Tracer(program, folder, store, policy, spec.recipe.phases)
             try:
                 yield tracer
             finally:
@@ -184,6 +188,20 @@ class LocalExecutor:
                         store.absorb(tracer)
             if request.kind != "trial" and tracer.trace().recorded:
                 self._stores.share(spec)
+
+    @contextmanager
+    def _tracer_folder(self, key: str | None) -> Iterator[Path]:
+        """One with a `key` outlives a kill, so that the next run can replay what was done."""
+        cache = self._machine.cache
+        if key is None:
+            with cache.scratch() as scratch:
+                yield scratch
+            return
+        with cache.lock(f"work-{key}-records"):
+            try:
+                yield cache.path("work", f"{key}-records")
+            finally:
+                remove_tree(cache.path("work", f"{key}-records"))
 
 
 def _minds_the_tracer(attempt: Attempt, trace: Trace) -> bool:
