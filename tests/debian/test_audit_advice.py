@@ -167,3 +167,8 @@ def test_a_batch_of_audits_goes_on_after_a_failure(audited):
 def test_derive_audits_a_folder_that_has_debian(audited):
     result = audited.run("derive", "./tree", "--json").json["components"]["demo"]
     assert result["entries"] == audited.result["entries"]
+
+
+def test_a_shell_opens_in_an_audited_source(audited):
+    done = audited.run("shell", "src:demo", "--", "sh", "-c", "xxd -p data; pwd")
+    assert done.stdout.split() == ["610a", "/build/package/demo-1.0"]

@@ -15,8 +15,9 @@ from rocstack.cli.failed_build import edited_files, entering, show_left_out
 from rocstack.cli.options import complete_component, stack_options
 from rocstack.cli.progress import reporting
 from rocstack.cli.session import settings_options
+from rocstack.cli.stored_audits import NamedSource, named_source
 from rocstack.model.relations import Relation, parse_relations
-from rocstack.model.stack import Component, Stack
+from rocstack.model.stack import Component, Container, Stack
 from rocstack.store.cache import Cache
 from rocstack.util.errors import InputError
 
@@ -50,6 +51,8 @@ def command(
     `retry` runs the failed step again, and files under /build stay for the next shell. They reach
     no build unless `rocstack patch` makes a patch of them.
 
+    For a Debian source package, write src:NAME or its path.
+
     \b
     Examples:
       rocstack shell rocr-runtime
@@ -70,6 +73,8 @@ def _in_new_root(
     extra: tuple[Relation, ...],
     gpu: bool,
 ) -> int:
+    if source := named_source(stack, name):
+        return _in_source_package(source.container(stack), settings, source, argv, extra, gpu)
     component = stack.nodes[stack.canonical(name)]
     if not isinstance(component, Component):
         raise InputError(
@@ -85,6 +90,27 @@ def _in_new_root(
         if not argv:
             output.note("\n  ".join(["The build runs:", *shell.commands]))
         return _run(shell, component.name, argv)
+
+
+def _in_source_package(
+    container: Container,
+    settings: Settings,
+    source: NamedSource,
+    argv: tuple[str, ...],
+    extra: tuple[Relation, ...],
+    gpu: bool,
+) -> int:
+    from rocstack.debian.audit.shell import open_source_shell
+
+    with (
+        reporting() as reporter,
+        workspace(settings, reporter) as opened,
+        open_source_shell(opened, container, source.target, source.audit, extra, gpu=gpu) as shell,
+    ):
+        reporter.close()
+        if not argv:
+            output.note(f"To build it: {shell.commands[0]}")
+        return _run(shell, os.path.basename(shell.cwd), argv)
 
 
 def _in_failed_build(
