@@ -1,0 +1,1 @@
+"""Building source packages in order, each against the fresh binaries of the others."""

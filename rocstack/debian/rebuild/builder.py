@@ -1,0 +1,126 @@
+"""Building one source package of a chain, or finding that it has been built."""
+
+import tempfile
+import time
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import nullcontext, suppress
+from pathlib import Path
+from typing import TypeVar
+
+from rocstack.build.builder import Builder
+from rocstack.build.executor import RunRequest
+from rocstack.build.extra_packages import extra_package, offering
+from rocstack.build.schedule import run_graph
+from rocstack.build.workspace import Workspace
+from rocstack.debian.rebuild.build import UploadBuild, upload_of
+from rocstack.debian.rebuild.chain import Upload
+from rocstack.debian.targets import SourcePackage, Target, open_source
+from rocstack.diagnosis.failures import MACHINE_FAULTS
+from rocstack.distro.plan import Plan, Unsatisfiable
+from rocstack.distro.source_packages import BuildMode
+from rocstack.model.extra_package import ExtraPackage
+from rocstack.model.stack import Container, Stack
+from rocstack.util.errors import BuildError, InputError, RocstackError
+from rocstack.util.units import format_duration
+
+T = TypeVar("T")
+
+
+class SourceBuilder:
+    """The builder of source packages on one container.
+
+    A name that was not opened before is fetched from the distribution when it is first needed.
+    """
+
+    def __init__(
+        self, workspace: Workspace, container: Container, scratch: Path, options: Sequence[str] = ()
+    ) -> None:
+        self.workspace = workspace
+        self.container = container
+        self._scratch = scratch
+        self._options = tuple(options)
+        self._sources: dict[str, SourcePackage] = {}
+        self._targets: dict[str, Target] = {}
+
+    def open(self, target: Target) -> SourcePackage:
+        folder = Path(tempfile.mkdtemp(dir=self._scratch))
+        source = open_source(self.workspace, self.container, target, folder)
+        name = source.dsc.name
+        first = self._targets.setdefault(name, target)
+        if _identity(first) != _identity(target):
+            message = f"{first} and {target} are both the source package {name}"
+            raise InputError(message, kind="usage", hint="give one of them")
+        return self._sources.setdefault(name, source)
+
+    def from_archive(self, name: str, mode: BuildMode, offered: Sequence[ExtraPackage]) -> set[str]:
+        plan = self._plan(self._builder(offered), self._buildable(name, mode))[1]
+        return plan.debs.keys() - plan.local.keys()
+
+    def build(self, name: str, mode: BuildMode, offered: Sequence[ExtraPackage]) -> Upload:
+        workspace, builder, started = self.workspace, self._builder(offered), time.monotonic()
+        buildable, plan = self._plan(builder, self._buildable(name, mode))
+        if buildable.requirements != buildable.declared(alternatives=False):
+            workspace.reporter.warning(
+                f"{name} takes a later alternative of its Build-Depends, as no build daemon would"
+            )
+        spec, products = builder.planner.spec(buildable, plan), builder.products
+        with products.locked(spec):
+            product = products.find(buildable, spec)
+            if ran := product is None:
+                with workspace.cache.scratch() as output:
+                    log = products.log_path(spec)
+                    attempt = workspace.executor.run(RunRequest("build", spec), output, log)
+                    builder.journal.note_attempt(name, attempt)
+                    if attempt.failure:
+                        raise _with_remedy(name, attempt.failure.error)
+                    product = products.add(buildable, spec, attempt, output, log)
+        assert product
+        products.keep(name, product)
+        took = format_duration(time.monotonic() - started)
+        workspace.reporter.finished(name, f"built in {took}" if ran else None)
+        debs = [package.deb for package in product.packages]
+        return Upload(
+            buildable.version,
+            [extra_package(deb.path, deb.sha256, deb.control) for deb in debs],
+            upload_of(product.build),
+            product.build.log,
+            sorted(plan.local),
+            ran,
+        )
+
+    def side_by_side(
+        self, names: Collection[str], work: Callable[[str], T]
+    ) -> Mapping[str, T | RocstackError | None]:
+        return run_graph(self.workspace, dict.fromkeys(names, ()), work, keep_going=True)
+
+    def _buildable(self, name: str, mode: BuildMode) -> UploadBuild:
+        return UploadBuild(self._sources.get(name) or self.open(name), mode, self._options)
+
+    def _builder(self, offered: Iterable[ExtraPackage]) -> Builder:
+        return Builder(self.workspace, Stack("rebuild", offering(self.container, offered), {}))
+
+    def _plan(self, builder: Builder, buildable: UploadBuild) -> tuple[UploadBuild, Plan]:
+        strict, lenient = (buildable.declared(alternatives=each) for each in (False, True))
+        try:
+            with suppress(Unsatisfiable) if strict != lenient else nullcontext():
+                return buildable.requiring(strict), builder.planner.plan(strict)
+            return buildable.requiring(lenient), builder.planner.plan(lenient)
+        except Unsatisfiable as error:
+            error.hint = (
+                "check its Build-Depends; add the source of what is lacking to the command, "
+                "or give its .deb with --extra-package"
+            )
+            raise
+
+
+def _with_remedy(name: str, error: BuildError) -> BuildError:
+    """The usual remedies are edits to a manifest, which a source package does not have."""
+    if error.kind not in MACHINE_FAULTS:
+        error.hint = f"'rocstack shell {name} --failed' enters the build"
+        if error.kind == "missing-dependency":
+            error.hint = f"an audit finds what its Build-Depends lack; {error.hint}"
+    return error
+
+
+def _identity(target: Target) -> Target:
+    return target.resolve() if isinstance(target, Path) else target

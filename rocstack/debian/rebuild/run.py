@@ -1,0 +1,167 @@
+"""A rebuild from end to end: the targets, then what build-depends on them, then the repository."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+from rocstack.build.extra_packages import offering, with_extra_packages
+from rocstack.build.workspace import Workspace
+from rocstack.debian.packaging_files import CONTROL, read_packaging
+from rocstack.debian.rebuild.builder import SourceBuilder
+from rocstack.debian.rebuild.chain import Chain, CycleBreak, Outcome
+from rocstack.debian.rebuild.declared import declared_stanzas, laid_over, stanza_of
+from rocstack.debian.rebuild.repository import publish
+from rocstack.debian.rebuild.reverse import ReverseResult, rebuild_dependents
+from rocstack.debian.source_cycles import in_build_order
+from rocstack.debian.targets import Target
+from rocstack.distro.packages_index import BinaryStanza, newest_binaries
+from rocstack.distro.source_graph import SourceGraph
+from rocstack.distro.source_packages import BuildMode, SourceStanza
+from rocstack.distro.sources_index import load_source_graph, source_graph
+from rocstack.model.extra_package import ExtraPackage
+from rocstack.model.stack import Container
+from rocstack.util.errors import InputError
+
+
+@dataclass(frozen=True, kw_only=True)
+class RebuildRequest:
+    """What to rebuild, and how. `among` and `maintainers` narrow what `reverse` looks at."""
+
+    targets: Sequence[Target]
+    output: Path
+    extra_packages: Sequence[Path] = ()
+    profiles: frozenset[str] = frozenset()
+    build_options: Sequence[str] = ()
+    arch_only: bool = False
+    cycles: CycleBreak = "auto"
+    reverse: bool = False
+    among: Sequence[Target] = ()
+    maintainers: Sequence[str] = ()
+    dry_run: bool = False
+
+
+@dataclass(frozen=True)
+class RebuildResult:
+    """Each source's outcome, in build order. `index` is empty where nothing was published."""
+
+    outcomes: dict[str, Outcome]
+    reverse: ReverseResult | None = None
+    index: Sequence[Path] = field(default_factory=tuple)
+
+
+def rebuild(workspace: Workspace, container: Container, request: RebuildRequest) -> RebuildResult:
+    if workspace.settings.scheduler:
+        raise InputError("rebuild does not work with --scheduler", kind="usage")
+    extras = with_extra_packages(workspace, container, request.extra_packages).extra_packages
+    with workspace.cache.scratch() as scratch:
+        builder = SourceBuilder(workspace, container, scratch, request.build_options)
+        result = _Rebuild(builder, request, extras).run()
+    uploads = [outcome.upload for outcome in result.outcomes.values() if outcome.upload]
+    used = {name for upload in uploads for name in upload.against}
+    if extras and len(uploads) == len(result.outcomes) and used.isdisjoint(p.name for p in extras):
+        workspace.reporter.warning("no build has installed any package of --extra-package")
+    if files := [file for upload in uploads for file in upload.files]:
+        return replace(result, index=publish(workspace, container, files, request.output))
+    return result
+
+
+class _Rebuild:
+    """The sources of one request, opened and checked before anything is built."""
+
+    def __init__(
+        self, builder: SourceBuilder, request: RebuildRequest, extras: Sequence[ExtraPackage]
+    ) -> None:
+        self._builder, self._request, self._extras = builder, request, extras
+        self._roots = builder.workspace.roots(builder.container)
+        self._mode = BuildMode(self._roots.base.architecture, request.profiles, request.arch_only)
+        self._declared: dict[str, BinaryStanza] = {}
+        self._targets = self._open(request.targets)
+        self._own = self._open(target for target in request.among if isinstance(target, Path))
+
+    def run(self) -> RebuildResult:
+        request, builder = self._request, self._builder
+        # A single source has no order, and the archive's index takes a second to read.
+        archive = self._archive if len(self._targets) > 1 else {}
+        binaries = laid_over(archive, [*map(stanza_of, self._extras), *self._declared.values()])
+        graph = source_graph(self._targets.values(), self._mode, binaries)
+        # Before any build, since a name in `among` may be wrong.
+        candidates = self._candidates() if request.reverse else []
+        if request.dry_run:
+            outcomes = self._listed(graph, "it would be built")
+        else:
+            outcomes = Chain(graph, builder, request.cycles, self._extras).run()
+        if not request.reverse:
+            return RebuildResult(outcomes)
+        uploads = [outcome.upload for outcome in outcomes.values() if outcome.upload]
+        fresh = [package for upload in uploads for package in upload.packages]
+        dependents = self._dependents(candidates, fresh)
+        if request.dry_run:
+            outcomes |= self._listed(dependents, "it would be built against the new packages")
+        elif len(uploads) < len(outcomes):
+            outcomes |= self._listed(dependents, "the new packages did not all build")
+        else:
+            # Beside targets, the extra packages are part of the surroundings, before and after.
+            if self._targets:
+                builder.container = offering(builder.container, self._extras)
+            in_archive = dependents.sources.keys() - self._own.keys()
+            new = fresh if self._targets else self._extras
+            found = rebuild_dependents(dependents, builder, new, in_archive, request.cycles)
+            return RebuildResult(outcomes | dict(found.outcomes), found)
+        return RebuildResult(outcomes)
+
+    @cached_property
+    def _archive(self) -> dict[str, BinaryStanza]:
+        indexes = self._roots.index_file("Packages")
+        return newest_binaries(indexes, self._mode.architecture, may_be_empty=indexes)
+
+    def _open(self, targets: Iterable[Target]) -> dict[str, SourceStanza]:
+        builder, opened = self._builder, {}
+        for target in targets:
+            source = builder.open(target)
+            if source.tree and self._request.output.is_relative_to(source.tree.resolve()):
+                builder.workspace.reporter.warning(
+                    f"--output lies in {source.tree}, so the next run will find that tree changed"
+                )
+            control = read_packaging(builder.workspace, builder.container, source)[CONTROL]
+            opened[source.dsc.name], binaries = declared_stanzas(source.dsc, control, self._mode)
+            for binary in binaries:
+                if (
+                    first := self._declared.setdefault(binary.name, binary)
+                ).source != binary.source:
+                    message = f"{first.source} and {binary.source} both build {binary.name}"
+                    raise InputError(message, hint="rebuild them one at a time")
+        return opened
+
+    def _candidates(self) -> list[SourceStanza]:
+        """The sources among which to look for reverse build dependencies."""
+        request = self._request
+        names = [target for target in request.among if isinstance(target, str)]
+        chosen = {}
+        if names or request.maintainers or not request.among:
+            indexes = self._roots.index_file("Sources")
+            suite = load_source_graph(indexes, self._mode, may_be_empty=indexes)
+            wanted = [*map(suite.canonical, names), *suite.maintained_by(request.maintainers)]
+            chosen = {name: suite.sources[name] for name in wanted or suite.sources}
+        return [s for name, s in (chosen | self._own).items() if name not in self._targets]
+
+    def _dependents(
+        self, candidates: Sequence[SourceStanza], fresh: Sequence[ExtraPackage]
+    ) -> SourceGraph:
+        newer = [*map(stanza_of, self._extras), *self._declared.values(), *map(stanza_of, fresh)]
+        binaries = laid_over(self._archive, newer)
+        new = {binary for source in self._targets.values() for binary in source.binaries}
+        new |= {package.name for package in (fresh if self._targets else self._extras)}
+        users = source_graph(candidates, self._mode, binaries).users(new, base=False)
+        reporter, found = self._builder.workspace.reporter, set(users)
+        if self._request.among:
+            named = {*self._own, *filter(lambda each: isinstance(each, str), self._request.among)}
+            for source in candidates:
+                if source.name in named - found:
+                    reporter.warning(f"{source.name} does not build-depend on the new packages")
+        return source_graph([s for s in candidates if s.name in found], self._mode, binaries)
+
+    def _listed(self, graph: SourceGraph, reason: str) -> dict[str, Outcome]:
+        return dict.fromkeys(
+            in_build_order(graph, graph.sources), Outcome("skipped", reason=reason)
+        )

@@ -1,0 +1,175 @@
+"""`rocstack rebuild`, on real roots with tiny source trees."""
+
+import io
+import signal
+import subprocess
+import sys
+import tarfile
+
+import pytest
+from support.cli import rocstack, write_files
+from support.source_packages import CHANGELOG
+
+from rocstack.build.machine import Settings
+from rocstack.build.workspace import Workspace
+from rocstack.sandbox.protocol import Job, Mount
+from rocstack.util.reporter import Reporter
+
+RULES = """\
+#!/usr/bin/make -f
+clean:
+binary:
+\tmkdir -p debian/tmp/DEBIAN debian/tmp/usr/share/marks
+\tsh -e build.sh > debian/tmp/usr/share/marks/{name}
+\tdpkg-gencontrol
+\tdpkg-deb --root-owner-group --build debian/tmp ..
+"""
+
+
+@pytest.fixture
+def tree(tmp_path):
+    """A source whose one binary holds the output of `script`, as /usr/share/marks/NAME."""
+
+    def write(name, script, depends="", version="1.0"):
+        files = {
+            "build.sh": f"cd /usr/share/marks 2>/dev/null || true\n{script}\n",
+            "debian/changelog": CHANGELOG.replace("demo (1.0)", f"{name} ({version})"),
+            "debian/control": f"Source: {name}\nMaintainer: rocstack <rocstack@localhost>\n"
+            f"Rules-Requires-Root: no\nBuild-Depends: {depends}\n\n"
+            f"Package: {name}\nArchitecture: all\nDescription: A test\n",
+            "debian/rules": RULES.format(name=name),
+        }
+        return write_files(tmp_path / name, files)
+
+    return write
+
+
+@pytest.fixture
+def rebuild(tmp_path, new_cache, monkeypatch):
+    monkeypatch.setenv("ROCSTACK_CACHE_DIR", str(cache := new_cache()))
+    for variable in ("DEB_BUILD_OPTIONS", "DEB_BUILD_PROFILES"):
+        monkeypatch.delenv(variable, raising=False)
+
+    def run(*arguments, status=0):
+        arguments += ("--output", tmp_path / "repo", "--json")
+        return rocstack("rebuild", *arguments, status=status).json
+
+    run.workspace = Workspace(Settings(cache_dir=cache), Reporter())
+    return run
+
+
+def statuses(found):
+    return {name: each["status"] for name, each in found["components"].items()}
+
+
+def write_deb(path, name, version, mark="", architecture="all"):
+    def tar(files):
+        with tarfile.open(fileobj=(stream := io.BytesIO()), mode="w") as archive:
+            for member, text in files.items():
+                info = tarfile.TarInfo(member)
+                info.size = len(text or "")
+                if text is None:
+                    info.type, info.mode = tarfile.DIRTYPE, 0o755
+                archive.addfile(info, io.BytesIO((text or "").encode()))
+        return stream.getvalue()
+
+    control = f"Package: {name}\nVersion: {version}\nArchitecture: {architecture}\n"
+    control += "Maintainer: rocstack <rocstack@localhost>\nDescription: A test\n"
+    members = {
+        "debian-binary": b"2.0\n",
+        "control.tar": tar({"./control": control}),
+        "data.tar": tar({"./usr/share/marks": None, f"./usr/share/marks/{name}": mark}),
+    }
+    header = "{:<16}0           0     0     644     {:<10}`\n".format
+    path.parent.mkdir(exist_ok=True)
+    parts = (header(member, len(data)).encode() + data for member, data in members.items())
+    path.write_bytes(b"!<arch>\n" + b"".join(parts))
+    return path
+
+
+def test_a_chain_is_built_against_fresh_packages_and_installs_with_apt(
+    rebuild, tree, tmp_path, trixie
+):
+    roots = rebuild.workspace.roots(trixie)
+    targets = [
+        tree("app", "cat bc hostname", "bc"),
+        tree("after", "true", "broken"),
+        tree("broken", "echo it broke >&2; false"),
+        # The archive has a higher version of the one, and the base the same of the other.
+        tree("bc", "echo fresh", version="0.1"),
+    ]
+    extra = write_deb(tmp_path / "debs/a.deb", "hostname", roots.base.packages["hostname"], "own")
+    write_deb(tmp_path / "debs/older.deb", "hostname", "0.1")
+    write_deb(tmp_path / "debs/foreign.deb", "hostname", "99", architecture="m68k")
+    found = rebuild(*targets, "--extra-package", extra.parent, status=1)
+    assert statuses(found) == {
+        "bc": "built",
+        "broken": "failed",
+        "after": "skipped",
+        "app": "built",
+    }
+    with open(found["components"]["broken"]["log"]) as log:
+        assert "it broke" in log.read()
+    assert "it broke" in rocstack("shell", "broken", "--failed", "--", "cat", "build.sh").stdout
+    repo, app = tmp_path / "repo", found["components"]["app"]
+    assert found["packages"] == [f"{repo}/bc_0.1_all.deb", f"{repo}/app_1.0_all.deb"]
+    assert app["against"] == ["bc", "hostname"]
+    script = """
+        cd /repo
+        sed -n '/^Checksums-Sha256/,/^F/s/^ \\(.*\\) .* /\\1  /p' app_*.changes | sha256sum -c
+        echo 'deb [trusted=yes] file:/repo ./' > /tmp/own.list
+        apt="apt-get -qq -oDir::Etc::sourcelist=/tmp/own.list -oDir::Etc::sourceparts=-"
+        $apt -oAPT::Sandbox::User=root update; $apt -oAPT::Sandbox::User=root install app
+        cat /usr/share/marks/app"""
+    with rebuild.workspace.sandbox.open(roots.base.root, [Mount(repo, "/repo")]) as session:
+        outcome = session.run(Job(["sh", "-ec", script], admin=True))
+    assert outcome.stdout.endswith("fresh\nown"), outcome.stderr
+    assert ".buildinfo: OK" in outcome.stdout
+
+    again = rebuild(targets[0], targets[3], "--extra-package", extra)
+    assert statuses(again) == {"bc": "cached", "app": "cached"}
+    # The version stays the same.
+    tree("bc", "echo changed", version="0.1")
+    changed = rebuild(targets[0], targets[3], "--extra-package", extra)
+    assert statuses(changed) == {"bc": "built", "app": "built"}
+
+
+def test_a_cycle_is_entered_by_a_profile_and_an_interrupted_run_goes_on(rebuild, tree, tmp_path):
+    first = 'test "$DEB_BUILD_PROFILES" = stage1 && echo egg || cat hen'
+    targets = [tree("egg", first, "hen <!stage1>"), tree("hen", "echo hen; cat egg", "egg")]
+    command = [sys.executable, "-m", "rocstack", "rebuild", *targets, "-o", tmp_path / "repo"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as child:
+        next(line for line in child.stderr if "egg" in line and "built in" in line)
+        child.send_signal(signal.SIGINT)
+        assert "Traceback" not in child.stderr.read()
+    assert (child.returncode, (tmp_path / "repo").exists()) == (130, False)
+    found = rebuild(*targets)
+    assert statuses(found) == {"hen": "built", "egg": "built"}
+    egg = found["components"]["egg"]
+    assert (egg["first_stage"]["profiles"], egg["against"]) == (["stage1"], ["hen"])
+    with open(egg["buildinfo"]) as buildinfo:
+        assert " hen (= 1.0)" in (text := buildinfo.read())
+    assert "stage1" not in text
+
+
+def test_reverse_reports_only_what_the_new_package_breaks(rebuild, tree, tmp_path):
+    new = write_deb(tmp_path / "new.deb", "bc", "0.1")
+    among = [tree("uses", "command -v bc", "bc"), tree("rotten", "false", "bc, no-such-package")]
+    among = [word for each in (*among, tree("other", "false")) for word in ("--among", each)]
+    found = rebuild("--reverse", "--extra-package", new, *among, status=1)
+    assert statuses(found) == {"uses": "failed", "rotten": "skipped"}
+    assert (found["regressions"], found["broken_before"]) == (["uses"], ["rotten"])
+
+
+def test_bad_input_is_refused_before_anything_is_built(rebuild, tree, tmp_path):
+    def refusal(*arguments):
+        return rebuild(*arguments, status=2)["error"]["message"]
+
+    good, deb = tree("good", "true"), write_deb(tmp_path / "a.deb", "aa", "1", architecture="m68k")
+    assert "is for m68k" in refusal(good, "--extra-package", deb)
+    deb.write_bytes(deb.read_bytes()[:-9])
+    assert "cut short" in refusal(good, "--extra-package", deb)
+    assert "only 'Architecture: all' packages" in refusal(good, "--arch-only")
+    copy = good.rename(tmp_path / "copy")
+    assert "both the source package good" in refusal(copy, tree("good", "true"))
+    assert not (tmp_path / "repo").exists()
