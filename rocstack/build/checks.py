@@ -33,7 +33,7 @@ def check_before_building(
     if component.incompatible:
         check_compatible(workspace, stack, component)
     if component.patches and (fetch or _has_sources(workspace, stack, component)):
-        _check_patches(workspace, planner, ComponentBuild.of(component, stack))
+        check_patches(workspace, planner, ComponentBuild.of(component, stack), keep=fetch)
 
 
 def _has_sources(workspace: Workspace, stack: Stack, component: Component) -> bool:
@@ -45,23 +45,30 @@ def _has_sources(workspace: Workspace, stack: Stack, component: Component) -> bo
     )
 
 
-def _check_patches(workspace: Workspace, planner: Planner, buildable: ComponentBuild) -> None:
+def check_patches(
+    workspace: Workspace, planner: Planner, buildable: ComponentBuild, *, keep: bool = True
+) -> None:
+    """With `keep`, a patch that fails can be mended in a shell."""
     spec = planner.spec(buildable, Plan({}, {}))
     placed = {folder: spec.inputs["extra source"][n] for n, folder in spec.recipe.placed.items()}
     key = key_of([spec.inputs["source"], spec.inputs["patches"], *([placed] if placed else [])])
     passed = workspace.cache.path("patches", f"{key}.json")
     if read_record(passed) is not None:
         return
+    from rocstack.build.failed import keep_failed
     from rocstack.build.runner import Runner
 
     spec = replace(spec, recipe=replace(spec.recipe, steps=spec.recipe.steps[: len(spec.patches)]))
     log = workspace.cache.path("logs", f"{spec.name}-patches.log")
     log.parent.mkdir(exist_ok=True)
     log.unlink(missing_ok=True)
-    with workspace.cache.scratch() as work:
-        run = Runner(workspace, spec, work).build(planner.roots.base.root, log)
-    workspace.reporter.finished(spec.name)
-    if run.failure:
-        run.failure.error.log = str(log)
-        raise run.failure.error
+    with workspace.cache.scratch() as scratch:
+        runner = Runner(workspace, spec, scratch / "work")
+        failure = runner.build(planner.roots.base.root, log).failure
+        workspace.reporter.finished(spec.name)
+        if failure:
+            failure.error.log = str(log)
+            if keep:
+                keep_failed(workspace, spec, runner, failure)
+            raise failure.error
     write_record(passed, {})

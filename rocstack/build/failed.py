@@ -1,19 +1,17 @@
 """What the last failed build of each component left, kept for `rocstack shell --failed`."""
 
 import hashlib
-import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from rocstack.build.executor import StepFailure
 from rocstack.build.machine import Machine
 from rocstack.build.runner import Runner
 from rocstack.build.spec import BuildSpec
-from rocstack.distro.plan import Deb, LocalPackage, Plan
+from rocstack.distro.plan import Plan
 from rocstack.model.recipe import Step, with_jobs
 from rocstack.model.stack import Stack
 from rocstack.sandbox.protocol import Mount
@@ -22,6 +20,7 @@ from rocstack.store.records import read_record, write_record
 from rocstack.store.survey import mark_used
 from rocstack.util.errors import InputError, MachineError
 from rocstack.util.keys import key_of
+from rocstack.util.typed_json import as_json, from_json
 
 AREA = "failed"
 UNSAVED = "unsaved.patch"
@@ -105,7 +104,7 @@ def keep_failed(
         )
         with _alone(cache, failed.key, spec.name), cache.scratch() as folder:
             _discard(machine, failed.key, spec.name)
-            write_record(folder / "record.json", _as_json(asdict(failed)))
+            write_record(folder / "record.json", as_json(failed))
             if not resumes:
                 work.rename(folder / "work")
             # Not synced: that could take minutes, for files that prove nothing.
@@ -210,29 +209,8 @@ def _held(cache: Cache, lock: str, busy: InUse) -> Iterator[None]:
         yield
 
 
-def _as_json(value: Any) -> Any:
-    if isinstance(value, Mapping):
-        return {name: _as_json(inner) for name, inner in value.items()}
-    if isinstance(value, list | tuple):
-        return list(map(_as_json, value))
-    return os.fspath(value) if isinstance(value, Path) else value
-
-
 def _read(entry: Path) -> FailedBuild | None:
-    def with_paths(fields: dict[str, Any], *names: str) -> dict[str, Any]:
-        return fields | {name: Path(fields[name]) for name in names if fields[name]}
-
     try:
-        stored = read_record(entry / "record.json") or {}
-        debs, local = stored["plan"]["debs"], stored["plan"]["local"]
-        return replace(
-            FailedBuild(**stored),
-            steps=[Step(**step | {"argv": tuple(step["argv"])}) for step in stored["steps"]],
-            plan=Plan(
-                {name: Deb(**deb) for name, deb in debs.items()},
-                {name: LocalPackage(**with_paths(each, "path")) for name, each in local.items()},
-            ),
-            mounts=[Mount(**with_paths(each, "source", "changes")) for each in stored["mounts"]],
-        )
+        return from_json(FailedBuild, read_record(entry / "record.json") or {})
     except (KeyError, TypeError):
         return None
