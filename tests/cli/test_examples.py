@@ -27,6 +27,7 @@ FILES = {
 }
 # Examples about what an earlier command, or the user's machine, would have left.
 LACKING = {
+    r"rocstack (patch |shell .*--failed)": "no failed build of rocr-runtime is kept",
     r"rocstack prefix (env|rollback|run|uninstall|which rocminfo)\b": "there is no prefix",
     r"rocstack why rocr-runtime libelf-dev": "first run 'rocstack derive rocr-runtime'",
     r"rocstack inspect ": "/opt/rocm/lib|librocblas0",
