@@ -99,7 +99,11 @@ class _Suppliers(Available):
 
     def _component(self, name: str) -> Supplier:
         node, asker = self._stack.nodes[name], self._stack.nodes.get(self._spec.name)
-        if isinstance(node, Provided):
+        if isinstance(node, Provided) and node.folder:
+            version = (
+                f"in {node.folder.path}" if node.folder.package in self._spec.plan.debs else ""
+            )
+        elif isinstance(node, Provided):
             versions = [self.described(relation.name).version for relation in node.packages]
             version = versions[0] if versions and all(versions) else ""
         else:

@@ -171,11 +171,14 @@ def _fallback(library: Library, selected: Generation | None) -> str:
 
 
 def _too_old(report: str) -> Iterator[str]:
-    wanted: dict[tuple[str, str], list[str]] = {}
+    """One line for each library, however many others want more of it."""
+    wanted: dict[str, list[tuple[str, str]]] = {}
     for library, version, user in TOO_OLD.findall(report):
-        wanted.setdefault((Path(library).name, Path(user).name), []).append(version)
-    for (library, user), versions in wanted.items():
-        text = f"{library} is too old: {user} needs {', '.join(versions)}"
+        wanted.setdefault(Path(library).name, []).append((version, Path(user).name))
+    for library, pairs in wanted.items():
+        versions, users = (list(dict.fromkeys(column)) for column in zip(*pairs, strict=True))
+        who = f"{users[0]} and {len(users) - 1} more need" if users[1:] else f"{users[0]} needs"
+        text = f"{library} is too old: {who} {', '.join(versions)}"
         if versions[0].startswith("GLIBC_"):
             text = f"this machine's {text}, and glibc is {host_libc()}; {_REMEDY}"
         elif versions[0].startswith(("GLIBCXX_", "CXXABI_", "GCC_")):

@@ -90,7 +90,9 @@ def test_a_lock_pins_a_folder_and_the_libraries_that_it_needs(project, rocm):
     project.run("lock")
     lock = json.loads((project.folder / "graphs/test.lock").read_text())
     assert "libyaml-0-2" in lock["packages"]
-    shown = project.run("shell", "app", "--", "sh", "-c", 'ls "$ROCM_PATH/include"')
+    project.component("app", needs=["base"], steps=["false"])
+    project.run("build", "app", status=1)
+    shown = project.run("shell", "app", "--failed", "--", "sh", "-c", 'ls "$ROCM_PATH/include"')
     assert shown.stdout == "base.h\n"
     compile_library(rocm, 2)
     error = project.run("build", "app", "--json", status=2).json["error"]
