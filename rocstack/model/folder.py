@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import Any, Self
 
 from rocstack.model.relations import Relation
 
@@ -69,14 +68,6 @@ class FolderContents:
     libraries: Mapping[str, str]
     # What a root shows in place of some paths: a link with this target, or for None nothing.
     altered: Mapping[str, str | None]
-
-    @classmethod
-    def from_json(cls, stored: Mapping[str, Any]) -> Self:
-        """From its `asdict`, with all that it takes to show the folder in a root."""
-        fields = stored["folder"]
-        paths, inner = (Path(fields["path"]), Path(fields["real"])), fields["library_folders"]
-        folder = Folder(*paths, fields["number"], fields["prefix"], tuple(inner))
-        return cls(folder, stored["digest"], stored["libraries"], stored["altered"])
 
     @property
     def library_paths(self) -> list[str]:
