@@ -88,6 +88,9 @@ class _Suppliers(Available):
     def described(self, package: str) -> Supplier:
         if package in self._built:
             return self._component(self._built[package].name)
+        for contents in self._spec.plan.folders:
+            if contents.folder.package == package:
+                return Supplier(str(contents.folder.path), is_folder=True)
         asker, deb = self._stack.nodes.get(self._spec.name), self._spec.plan.debs.get(package)
         for_tests = asker.test_depends if isinstance(asker, Component) else ()
         return Supplier(
@@ -95,6 +98,7 @@ class _Suppliers(Available):
             version=deb.version if deb else self._base.get(package, ""),
             in_base=package in self._base,
             is_for_tests=any(relation.name == package for relation in for_tests),
+            is_ruled_out=any(relation.name == package for relation in self._spec.plan.conflicts),
         )
 
     def _component(self, name: str) -> Supplier:
@@ -133,7 +137,9 @@ def _facts(
     # A cluster's worker may have the only copy of the root.
     if roots.has_root(spec.plan):
         root = roots.root(spec.plan)
-        installed = InstalledFiles(workspace.sandbox, root, cache(suppliers.described))
+        shown = [contents.folder for contents in spec.plan.folders]
+        folders = {place: folder.package for folder in shown for place in folder.places}
+        installed = InstalledFiles(workspace.sandbox, root, folders, cache(suppliers.described))
     return Facts(
         spec.name,
         stack.prefix,

@@ -1,7 +1,7 @@
 """The files in the root of a failed build, as its diagnosis asks about them."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 
 from rocstack.diagnosis.facts import Installed, Supplier
@@ -10,6 +10,7 @@ from rocstack.sandbox.protocol import Job, Limits, Root, Sandbox
 
 _PATHS_A_COMMAND = 4000
 _LIMITS = Limits(seconds=60)
+_LISTING = r"""find "$1" -printf '%p\t%l\n'"""
 # nm is slow on large libraries, so grep first picks those that hold the name at all.
 _DEFINING = r"""
 word=$1 symbol=$2; shift 2
@@ -22,16 +23,33 @@ done 2> /dev/null
 
 
 class InstalledFiles(Installed):
-    """A root, listed once something is asked. `supplier` describes an installed package."""
+    """A root, listed once something is asked.
 
-    def __init__(self, sandbox: Sandbox, root: Root, supplier: Callable[[str], Supplier]) -> None:
+    `folders` has the places of installed folders, each with the empty package that stands for it.
+    `supplier` describes an installed package.
+    """
+
+    def __init__(
+        self,
+        sandbox: Sandbox,
+        root: Root,
+        folders: Mapping[str, str],
+        supplier: Callable[[str], Supplier],
+    ) -> None:
         self._sandbox = sandbox
         self._root = root
+        self._folders = folders
         self._supplier = supplier
 
     @cached_property
     def _inventory(self) -> Inventory:
-        return Inventory.of(self._sandbox, self._root)
+        inventory = Inventory.of(self._sandbox, self._root)
+        for place, package in self._folders.items():
+            for line in self._lines(["sh", "-c", _LISTING, "sh"], [place]):
+                path, _, target = line.partition("\t")
+                inventory.owners.setdefault(path, package)
+                inventory.links |= {path: target} if target else {}
+        return inventory
 
     @property
     def paths(self) -> Collection[str]:

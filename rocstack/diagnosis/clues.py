@@ -70,6 +70,7 @@ _STATED = _patterns(
     ("soname", rf"{_N}: cannot open shared object file"),
     ("program", rf"Executable \"{_N}\" doesn't exist|cannot execute {_Q}(?P<other>[\w.+-]+){_Q}"),
     ("program", rf"Can't exec \"{_N}\"|ERROR: Program '(?P<other>[\w.+/-]+)[^']*' not found"),
+    ("program", rf"(?:unable to|[Cc]annot|not) find {_Q}?{_N}{_Q}? in \$?(?i:path)\.?$"),
     ("program", r"invalid linker name in argument '-fuse-ld=(?P<name>\w+)'"),
     ("program", r"build program corresponding to \"(?P<name>Ninja)"),
     ("program", rf"CMAKE_\w+_COMPILER: {_N} is not a full path"),
@@ -119,6 +120,7 @@ _PROBED = _patterns(
 # Errors that do not name what they lack.
 _IMPLIED = (
     (re.compile(r"Failed to find ROCm root directory"), Clue("program", "hipcc")),
+    (re.compile(r"cannot find HIP runtime"), Clue("header", "hip/hip_runtime.h")),
     (
         re.compile(r'Unknown CMake command "rocm_\w+"|(?:requested|load) file: ROCM[A-Z]\w+'),
         Clue("cmake", "ROCM"),
@@ -130,7 +132,8 @@ _ABSENCE = re.compile(
     re.IGNORECASE,
 )
 _OWN_MISTAKE = re.compile(
-    r"Cannot find source file|missing (?:separator|ending|argument|operand)|requires? .*argument"
+    r"Cannot find source file|missing (?:separator|ending|argument|operand)"
+    r"|(?:requires?|needs) .*argument"
     r"|No rule to make|no known rule|required file|auxiliary files|INSTALL cannot find|/build/"
     r"|could not find requested file|Parse error|No targets specified"
 )

@@ -26,7 +26,7 @@ class Setting:
 
 @dataclass(frozen=True)
 class Supplier:
-    """A package or a component that has some file, and how it stands to the failed build."""
+    """A package, component or folder that has some file, and how it stands to the failed build."""
 
     name: str
     is_component: bool = False
@@ -37,9 +37,14 @@ class Supplier:
     is_dependent: bool = False
     # The manifest lists it, but only for the tests.
     is_for_tests: bool = False
+    # The manifest has it under build-conflicts.
+    is_ruled_out: bool = False
+    # An installed folder, of which `name` is the path.
+    is_folder: bool = False
 
     def __str__(self) -> str:
-        return f"the {'component' if self.is_component else 'package'} {self.name}"
+        kind = "component" if self.is_component else "folder" if self.is_folder else "package"
+        return f"the {kind} {self.name}"
 
     @property
     def with_version(self) -> str:

@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from rocstack.diagnosis.clues import Clue, stated_clues
 from rocstack.diagnosis.facts import Facts
-from rocstack.diagnosis.messages import Excerpt, errors_in, spoken
+from rocstack.diagnosis.messages import COMPLAINT, Excerpt, errors_in, spoken
 from rocstack.diagnosis.remedies import Remedy
+from rocstack.diagnosis.source_search import SourceLine
 
 _CONTEXT_LINES = 40
+_CMAKE_SPOKE = re.compile(r"-- |CMake |Call Stack|This warning is for")
 _CURLY_QUOTES = str.maketrans("\u2018\u2019`", "'''")
 
 
@@ -66,7 +68,28 @@ class FailedStep:
     def place(self) -> tuple[str, int] | None:
         """The file and the line at which a compiler or CMake reports the error."""
         found = self.says(r"^CMake Error at (\S+):(\d+)") or self.says(r"\A(\S+?):(\d+):")
+        if not found and self.cause.tool == "cmake":
+            # Some commands give the reason first, and the place in an error of its own.
+            texts = "\n".join(error.text for error in self.errors[1:2])
+            found = re.search(r"(?m)^CMake Error at (\S+):(\d+)", texts)
         return (found[1], int(found[2])) if found else None
+
+    @cached_property
+    def source_line(self) -> SourceLine | None:
+        """What stands at `place`, if that is in the source."""
+        file = self.facts.source.named_by(self.place[0]) if self.place else None
+        return self.facts.source.line(file, self.place[1]) if file and self.place else None
+
+    @cached_property
+    def inner(self) -> "FailedStep | None":
+        """The failure of a program that CMake ran just before it gave up in its own words."""
+        if not self.says(r"^CMake Error at .* \((?:message|execute_process)\)"):
+            return None
+        lines = self.lines[: self.cause.at]
+        start = max((n + 1 for n, line in enumerate(lines) if _CMAKE_SPOKE.match(line)), default=0)
+        inner = replace(self, lines=[line for line in lines[start:] if line])
+        first = "".join(inner.cause.lines[:1])
+        return inner if COMPLAINT.search(first) and not first.startswith((" ", "fatal: ")) else None
 
 
 def group_of(match: re.Match[str]) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
 from rocstack.diagnosis.evidence import evidence_of, shortened
 from rocstack.diagnosis.facts import Facts
@@ -16,7 +17,9 @@ from rocstack.diagnosis.rules import (
     interfaces,
     linking,
     places,
+    probes,
     scripts,
+    settings,
     sources,
     versions,
 )
@@ -30,6 +33,7 @@ Rule = Callable[[FailedStep], Diagnosis | None]
 _BY_THE_ERROR: Sequence[Rule] = (
     sources.empty_folder,
     versions.cmake_version,
+    gpu.target_list,
     gpu.unsupported_target,
     gpu.detects_a_gpu,
     gpu.wrong_hip_compiler,
@@ -52,23 +56,28 @@ _BY_THE_FACTS: Sequence[Rule] = (
     scripts.cannot_run,
     scripts.writes_outside,
     scripts.python_environment,
-    gpu.wrong_platform,
     versions.unsuitable_version,
     versions.bitcode_version,
     versions.wrong_gcc,
     versions.python_version,
     versions.other_soname,
     earlier.needs_repository,
-    earlier.empty_result,
+    probes.empty_result,
     earlier.tool_passed_over,
-    earlier.part_switched_off,
+    probes.part_switched_off,
+    probes.silent_tool,
+    earlier.made_too_late,
     sources.wrong_top_folder,
     places.faulty_cmake_package,
     places.absent_path,
     interfaces.unknown_cmake_command,
     interfaces.header_mismatch,
     linking.undefined_symbol,
+    settings.wrong_folder,
+    settings.unset_option,
+    settings.refused_value,
     sources.absent_file,
+    probes.failed_check,
 )
 
 _KILLED = 137
@@ -123,8 +132,7 @@ def explain(step: FailedStep) -> BuildError:
 
 
 def _by_rules(step: FailedStep, rules: Sequence[Rule]) -> BuildError:
-    found = (rule(step) for rule in (*rules, dependencies.missing_dependency))
-    diagnosis = next(filter(None, found), None) or _unknown(step)
+    diagnosis = _diagnosis(step, rules)
     # What the message names must not be cut out of a long line.
     names = [clue.name for clue in step.clues if clue.kind != "words"]
     names += re.findall(r"\S*[_/.:]\S*\w", diagnosis.message)
@@ -136,12 +144,30 @@ def _by_rules(step: FailedStep, rules: Sequence[Rule]) -> BuildError:
     )
 
 
+def _diagnosis(step: FailedStep, rules: Sequence[Rule]) -> Diagnosis:
+    if found := next(filter(None, (rule(step) for rule in rules)), None):
+        return found
+    is_named = any(clue.kind != "words" for clue in step.clues)
+    if step.facts.settings and step.inner and not is_named:
+        inner = _diagnosis(step.inner, rules)
+        evidence = [*(inner.evidence or step.inner.cause.lines)[:5], *step.cause.lines]
+        if inner.remedies or not step.clues:
+            return replace(inner, evidence=evidence)
+    return dependencies.missing_dependency(step) or _unknown(step)
+
+
 def _unknown(step: FailedStep) -> Diagnosis:
     """No guess at a remedy, but whatever may help the reader to find one."""
     message = f"{step.name} failed with status {step.status}"
     evidence = [*step.cause.lines[:5], *(error.lines[0] for error in step.errors[1:3])]
     if step.place and (owner := step.facts.installed.owner(step.place[0])) and not owner.in_base:
         message += f", in a file of {owner.with_version}"
+    if (
+        step.cause.tool == "cmake"
+        and (line := step.source_line)
+        and line.guards[:1] not in ((), ("else",))
+    ):
+        evidence.append(f"{line} is reached by way of: if({line.guards[0]})")
     for complaint in earlier.complaints_in(step.before)[:1]:
         if complaint.line not in evidence:
             evidence.append(f"earlier, and perhaps harmless: {complaint.line}")

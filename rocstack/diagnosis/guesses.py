@@ -64,7 +64,8 @@ def family(package: str) -> str:
 def words_of(clue: Clue) -> list[str]:
     """The lower-case names by which the missing thing may go."""
     if clue.kind == "words":
-        text = re.sub(r"^\S+:\d+\S* ", "", clue.name.lower())
+        # Neither the place of the complaint nor the folders of a path say what is missing.
+        text = re.sub(r"^\S+:\d+\S* |(?<![\w.])/\S*/", "", clue.name.lower())
         found = re.findall(r"[a-z][\w+-]*[\w+]", text)
         words = [w.removesuffix("-dev") for w in found if not COMMON_WORDS.fullmatch(w)][:4]
     elif clue.kind in ("header", "perl"):

@@ -120,6 +120,8 @@ def errors_in(lines: Sequence[str], status: int) -> list[Excerpt]:
     )
     wrappers = [error for error in found if _WRAPPER.match(error.lines[0])]
     found = [error for error in found if error not in wrappers]
+    # hipcc asks this script for the machine's GPUs, and goes on where it fails.
+    found = [error for error in found if not _is_gpu_probe(error)] or found
     final = [error for error in found if error.tool in FINAL]
     precise = [error for error in found if error.tool != "other"]
     if final or precise:
@@ -130,6 +132,10 @@ def errors_in(lines: Sequence[str], status: int) -> list[Excerpt]:
             return wrappers[:1]
         return [Excerpt("other", inner.at, (*inner.lines, wrappers[0].lines[0]))]
     return [_last_words(lines, start, end, found)]
+
+
+def _is_gpu_probe(error: Excerpt) -> bool:
+    return error.tool == "python" and "/rocm_agent_enumerator" in error.lines[-1]
 
 
 def _messages(lines: Sequence[str], start: int) -> Iterator[Excerpt]:
@@ -143,7 +149,9 @@ def _messages(lines: Sequence[str], start: int) -> Iterator[Excerpt]:
         elif tool == "python" and line.startswith("Traceback"):
             frames = _indented(lines, at + 1)
             raised = lines[at + 1 + len(frames) :][:1]
-            where = [frame.strip() for frame in frames if frame.startswith("  File ")][-1:]
+            files = [frame.strip() for frame in frames if frame.startswith("  File ")]
+            # The build's own script tells more than the library that it called.
+            where = ([file for file in files if not file.startswith('File "/usr/')] or files)[-1:]
             yield Excerpt(tool, at, (*raised, *where) or (line,))
         elif tool == "compiler":
             yield Excerpt(tool, at, (line, *_compiler_notes(lines[at + 1 : at + 8])))

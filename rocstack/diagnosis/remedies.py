@@ -66,6 +66,8 @@ def add_flag(facts: Facts, step: str, flag: str, variable: str = "CXXFLAGS") -> 
 
 
 def declare(supplier: Supplier) -> str:
+    if supplier.is_ruled_out:
+        return f"move {supplier.name} from 'build-conflicts' to 'build-depends'"
     return f"add {supplier.name} to '{'needs' if supplier.is_component else 'build-depends'}'"
 
 
@@ -78,6 +80,8 @@ def declare_package(facts: Facts, name: str) -> list[str]:
 def other_version(supplier: Supplier | None) -> str:
     if supplier and supplier.is_component:
         return f"give {supplier.name}, in the graph, a version that fits this source"
+    if supplier and supplier.is_folder:
+        return f"use an installation that fits this source in place of {supplier.name}"
     what = supplier.name if supplier else "it"
     return f"use a container with a version of {what} that fits, or build one as a component"
 

@@ -69,6 +69,9 @@ class SourceSearch:
         with (self._tree / file).open("rb") as stream:
             return stream.read(_LARGEST_FILE).decode(errors="replace")
 
+    def line(self, file: str, number: int) -> SourceLine | None:
+        return next((line for line in _lines(file, self.text(file)) if line.number == number), None)
+
     def in_build_files(self, pattern: str) -> Iterator[SourceLine]:
         """The lines of CMake files, makefiles and scripts that match, other than comments."""
         found = self._search(_BUILD_FILE, pattern)

@@ -29,6 +29,7 @@ def failure(text, step="build", status=2):
         ("./gen: error while loading shared libraries: libz.so.1: cannot open shared object "
          "file: No such file or directory", "the shared library libz.so.1"),
         ('meson.build:3:6: ERROR: Dependency "libdrm" not found, tried pkgconfig', "libdrm"),
+        ("/a/clang-offload-bundler: error: unable to find 'llvm-objcopy' in path", "llvm-objcopy"),
         ("meson.build:4:0: ERROR: Program 'flex' not found or not executable", "program flex"),
         ("configure.ac:5: error: possibly undefined macro: AC_PROG_LIBTOOL", "AC_PROG_LIBTOOL"),
         ("ninja: error: '/usr/lib/libx.so', needed by 'a', missing and no known rule", "libx.so"),
@@ -79,6 +80,8 @@ def test_each_kind_of_failure_is_told_from_its_log(line, kind):
         "curl: (6) Could not resolve host: example.invalid",
         "x.c:1:10: fatal error: x.h: No such file or directory\nmake: [x] Error 1 (ignored)",
         "expecting: write: No space left on device\nok 1",
+        'Traceback (most recent call last):\n  File "/usr/bin/rocm_agent_enumerator", line 9\n'
+        "FileNotFoundError: [Errno 2] No such file or directory: '/sys/class/kfd'",
         "Killed\nok 2",
         "malloc: Cannot allocate memory\nok 3",
     ],
@@ -207,3 +210,19 @@ def test_any_output_gets_a_diagnosis(lines):
     error = diagnose("build", 1, None, lines)
     assert error.hint
     assert error.kind not in MACHINE_FAULTS
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        f"/build/{'deep/' * 400}a.cc:1:10: fatal error: 'needle.h' file not found",
+        f"a.cc:1:2: error: no match in Tuple<{'Sequence<1>, ' * 400}> for 'needle.h'",
+        f"{'x/' * 900}a.cc:1:2: error: 'needle.h' file not found, in {'T<int>, ' * 400}",
+    ],
+    ids=["long path", "long type", "both"],
+)
+def test_a_long_line_keeps_the_error_and_the_name(line):
+    (shown, *_) = failure(f"{line}\n{MAKE}").evidence
+    assert len(shown) <= 400
+    assert "error: " in shown
+    assert "'needle.h'" in shown

@@ -6,12 +6,14 @@ from collections.abc import Sequence
 from rocstack.diagnosis.clues import Clue, stated_clues
 from rocstack.diagnosis.facts import Facts, Supplier
 from rocstack.diagnosis.failed_step import Diagnosis, FailedStep
+from rocstack.diagnosis.guesses import words_of
 from rocstack.diagnosis.remedies import Remedies, Remedy, declare, other_version, set_option
 from rocstack.diagnosis.rules.places import in_the_source, installed_elsewhere
 from rocstack.diagnosis.rules.sources import fill_folder
 
 _DERIVE = "'rocstack derive{}' finds what is missing, and --write stores it in the manifest"
 _BY_HAND = "declare what supplies it, or turn off the feature that asks for it"
+_ABOUT_VERSIONS = r"(?i)version|or (?:newer|later|higher|above)|at least|too old|>="
 _MOST_CLUES = 4
 
 
@@ -26,7 +28,7 @@ def missing_dependency(step: FailedStep) -> Diagnosis | None:
     # Many a header and module shares its name with an unrelated one.
     is_plain = clues[0].kind in ("header", "python") and supplier and not supplier.version
     if named and not is_plain:
-        misplaced = in_the_source(step, named[0]) or installed_elsewhere(step, named[0])
+        misplaced = in_the_source(step, named[0]) or installed_elsewhere(step, named[0], supplier)
         if misplaced:
             return Diagnosis(misplaced.kind, misplaced.message, misplaced.remedies, evidence)
     what = ", ".join(map(str, clues if named else clues[:1]))
@@ -36,7 +38,12 @@ def missing_dependency(step: FailedStep) -> Diagnosis | None:
 def supplier_of(facts: Facts, clue: Clue) -> Supplier | None:
     """One that has the file at a place where the build looked, if there is a trace to tell."""
     is_traced = facts.asked and clue.kind == "header"
-    return facts.available.supplier(clue, facts.asked if is_traced else None)
+    supplier = facts.available.supplier(clue, facts.asked if is_traced else None)
+    if supplier and clue.kind == "words" and not supplier.is_component:
+        # Any word of a project's own complaint is the name of a file in some package.
+        is_named = any(word in supplier.name for word in words_of(clue))
+        return supplier if is_named and not supplier.in_base else None
+    return supplier
 
 
 def lacking(
@@ -64,6 +71,10 @@ def lacking(
     elif (had := found[clues[0]]) and clues[0].kind not in ("words", "name"):
         message += f"; {had.with_version} is installed, but does not have it"
         return Diagnosis("wrong-version", message, [other_version(had)], evidence)
+    elif had and clues[0].kind == "words" and step.says(_ABOUT_VERSIONS):
+        message = f"the source asks for another version than {had.with_version}"
+        return Diagnosis("wrong-version", message, [other_version(had)], evidence)
+    remedies += _switches(step)
     if step.empty_submodules:
         folder = step.empty_submodules[0]
         remedies.append(f"it may belong in the empty {folder}; {fill_folder(facts, folder)[0]}")
@@ -72,6 +83,18 @@ def lacking(
     elif not absent:
         remedies.append(_BY_HAND)
     return Diagnosis("missing-dependency", message, remedies, evidence)
+
+
+def _switches(step: FailedStep) -> Remedies:
+    """The option, if there is one, without which the source would not ask."""
+    line = step.source_line if step.cause.tool == "cmake" else None
+    for guard in line.guards if line and step.facts.uses_cmake else ():
+        option = rf"(?i:option) *\( *{re.escape(guard)}\s"
+        if re.fullmatch(r"\w+", guard) and next(step.facts.source.in_build_files(option), None):
+            return [
+                Remedy(f"do without, by setting the CMake option {guard} to OFF", f"{guard}=OFF")
+            ]
+    return []
 
 
 def _addition(step: FailedStep, supplier: Supplier) -> str:

@@ -101,6 +101,8 @@ def old_standard(step: FailedStep) -> Diagnosis | None:
         r"'(?:{0})' (?:is not a member of|in namespace) 'std'|named '(?:{0})' in namespace 'std'"
     )
     implied = (year for year, names in _NEW_IN_STD.items() if step.says(absent.format(names)))
+    if not stated and step.says("is defined in header"):
+        return None
     if not (wanted := group_of(stated) if stated else next(implied, None)):
         return None
 
@@ -163,7 +165,10 @@ def old_code(step: FailedStep) -> Diagnosis | None:
 
 
 def compiler_crash(step: FailedStep) -> Diagnosis | None:
-    is_plain_error = step.cause.tool != "other" and not step.says("unable to execute command")
+    # A test may well crash a compiler on purpose.
+    is_plain_error = (step.cause.tool != "other" or step.name == "test") and not step.says(
+        "unable to execute command"
+    )
     if not (step.says(_CRASH) or (not is_plain_error and any(map(_crashes, step.lines)))):
         return None
     told = re.compile(rf"{_CRASH}|^In function: |^\d\.\s+(?!Program arguments)")

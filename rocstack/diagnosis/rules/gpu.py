@@ -10,7 +10,6 @@ from rocstack.diagnosis.remedies import (
     declare_package,
     origin_of,
     set_option,
-    set_variable,
 )
 
 _UNSUPPORTED = (
@@ -30,6 +29,7 @@ _DETECTS = (
     r".*(?:gpu|hip|cuda)|no (?:AMD )?GPU (?:was )?(?:detected|found)|Unable to open /dev/kfd"
     r"|GPU targets? not found|/sys/class/kfd|ROCk module is NOT loaded|hipErrorNoDevice"
     r"|no ROCm-capable device|Failed to find a default HIP architecture|\bgfx000\b"
+    r"|HIP_ARCHITECTURES is empty"
 )
 _TARGET = r"\bgfx\d[0-9a-z]{2,3}\b|\b(?:sm|compute)_\d+"
 _TARGETS_VARIABLE = r"\b(?:AMDGPU_TARGETS|GPU_TARGETS|CMAKE_HIP_ARCHITECTURES|GPU_ARCHS?)\b"
@@ -50,13 +50,31 @@ _GCC_CHOSEN = "-- The CXX compiler identification is GNU"
 _AMD_HIP_FOUND = "-- hip::amdhip64 is "
 
 
+def target_list(step: FailedStep) -> Diagnosis | None:
+    """CMake's lists have semicolons, at which a shell starts a new command."""
+    if re.search(r"(?m): gfx\d\S*: (?:command )?not found$", "\n".join(step.lines[-200:])):
+        trouble = "a shell splits the list of GPU targets at its semicolons"
+    elif step.says(r"(?:target ID|target CPU|architecture:?) '?gfx\S*[;, ] ?gfx"):
+        trouble = "the compiler is given a whole list of GPU targets as one target"
+    else:
+        return None
+    remedy = (
+        "an option can name the list as ${GPU_TARGETS}, or with commas as ${GPU_TARGETS_COMMAS}"
+    )
+    told = [line for line in step.lines[-200:] if re.search(r"gfx\d\S*: .*not found$", line)]
+    remedies = [f"give the source the form that it takes: {remedy}"]
+    return Diagnosis("gpu-target", trouble, remedies, [*told[:1], *step.cause.lines])
+
+
 def unsupported_target(step: FailedStep) -> Diagnosis | None:
     if not step.says(_UNSUPPORTED) or step.says(r"\bgfx000\b"):
         return None
     named = step.says(_TARGET)
     target = named[0] if named else None
     message = f"the compiler or the source does not support {_called(target)}"
-    return Diagnosis("gpu-target", message, _without(step, target))
+    newer = "compiler" if step.cause.tool == "compiler" else "source"
+    remedies = [*_without(step, target), f"use a version of the {newer} that supports it"]
+    return Diagnosis("gpu-target", message, remedies)
 
 
 def code_for_other_targets(step: FailedStep) -> Diagnosis | None:
@@ -154,15 +172,6 @@ def wrong_hip_compiler(step: FailedStep) -> Diagnosis | None:
     has_hipcc = any(path.endswith("/bin/hipcc") for path in facts.installed.paths)
     absent = [] if has_hipcc else declare_package(facts, "hipcc")
     return Diagnosis("hip-compiler", message, [", and ".join([remedy, *absent])])
-
-
-def wrong_platform(step: FailedStep) -> Diagnosis | None:
-    """hipcc and HIP's CMake package guess NVIDIA's platform where they do not find Clang."""
-    if not step.says(r"Unexpected HIP_PLATFORM|HIP_PLATFORM.*(?:not set|[Uu]nknown|invalid)"):
-        return None
-    message = "the build cannot tell which GPU vendor HIP is for"
-    remedies = [set_variable("HIP_PLATFORM", "amd")]
-    return Diagnosis("hip-compiler", message, remedies)
 
 
 def _gave_hip_to_gcc(step: FailedStep) -> bool:

@@ -20,7 +20,6 @@ _MISFIT = (
     r"|invalid conversion|cannot initialize|is private|deleted function|is ambiguous"
 )
 _NOTE_IN_ROOT = r"^(/(?!build/)\S+?):\d+(?::\d+)?: note: (?!in expansion|expanded from|in inst)"
-_SAME_RELEASE = "build a version of this component that goes with it, or patch the source"
 # Shorter or plainer names turn up in any header.
 _DISTINCTIVE = re.compile(r"(?=\w{6})[A-Za-z]+(?:_\w|[a-z][A-Z])\w*")
 
@@ -35,6 +34,8 @@ def header_mismatch(step: FailedStep) -> Diagnosis | None:
     if step.says(_MISFIT) and (note := step.goes_on(_NOTE_IN_ROOT)):
         for header in step.facts.installed.added([step.facts.installed.real(note[1])]):
             evidence = [*step.cause.lines[:3], line_of(note)]
+            if twice := step.says(r"redefinition of '([^']+)'"):
+                return _mismatch(step, header, f"defines {twice[1]} too", evidence)
             return _mismatch(
                 step, header, "declares this otherwise than the source expects", evidence
             )
@@ -108,7 +109,7 @@ def _shadowed(step: FailedStep, name: str) -> Diagnosis | None:
             owner = facts.installed.owner(copy)
             message = f"{copy} of {owner} is included in place of the source's own {line.file}"
             remedies = ["patch the source to search its own folder first"]
-            if owner and not owner.is_component:
+            if owner and not owner.is_component and not owner.is_folder:
                 remedies.append(f"put {owner.name} under 'build-conflicts'")
             return Diagnosis("wrong-path", message, remedies)
     return None
@@ -133,7 +134,9 @@ def _mismatch(step: FailedStep, file: str, what: str, evidence: Sequence[str] = 
     owner = step.facts.installed.owner(file)
     assert owner
     message = f"{owner.with_version} {what}, so the source seems to be for another version of it"
-    return Diagnosis("wrong-version", message, [other_version(owner), _SAME_RELEASE], evidence)
+    return Diagnosis(
+        "wrong-version", message, [other_version(owner), "patch the source to fit"], evidence
+    )
 
 
 def unknown_cmake_command(step: FailedStep) -> Diagnosis | None:
@@ -159,7 +162,10 @@ def unknown_cmake_command(step: FailedStep) -> Diagnosis | None:
             message = (
                 f"the CMake command {name} is defined in {path}, which the source does not load"
             )
-            return Diagnosis("compile", message, [f"patch the source to include({path})"])
+            finder = re.search(r"/Find(\w+)\.cmake$", path)
+            call = f"find_package({finder[1]} MODULE)" if finder else f"include({path})"
+            also = f", with {posixpath.dirname(path)} in CMAKE_MODULE_PATH" if finder else ""
+            return Diagnosis("compile", message, [f"have the source call {call}{also}"])
     else:
         return None
     start = re.match(r"[A-Z]+(?=[A-Z][a-z])|[A-Za-z]+(?=_)", name)

@@ -110,6 +110,8 @@ def _of_the_toolchain(step: FailedStep, symbol: str) -> Diagnosis | None:
     if re.fullmatch(r"__(?:trunc|extend)\w*[hb]f\w*2|__gnu_[fh]2[fh]_ieee", symbol):
         message = f"{symbol}, a helper for half-precision numbers, is not in this libgcc"
         return cured_by(message, "--rtlib=compiler-rt --unwindlib=libgcc", "LDFLAGS")
+    if re.match(r"omp_|GOMP_|__kmpc_", symbol):
+        return cured_by(f"{symbol} is OpenMP's, which is not linked", "-fopenmp", "LDFLAGS")
     if re.match(r"typeinfo for (?:llvm|clang)::", symbol):
         message = "LLVM was built without run-time type information, and this source with it"
         return cured_by(message, "-fno-rtti", "CXXFLAGS", "build LLVM with LLVM_ENABLE_RTTI")

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from rocstack.diagnosis.clues import Clue
-from rocstack.diagnosis.facts import Facts, Setting
+from rocstack.diagnosis.facts import Facts, Setting, Supplier
 from rocstack.diagnosis.failed_step import Diagnosis, FailedStep
 from rocstack.diagnosis.remedies import (
     Remedies,
@@ -23,7 +23,7 @@ _PATH = re.compile(
 )
 _ABSENCE = (
     r"(?i)no such file|not (?:be )?found|not exist|cannot (?:find|open)"
-    r"|non-existent|full path|No rule to|missing|n't (?:exist|open|exec)"
+    r"|non-existent|be read|full path|No rule to|missing|n't (?:exist|open|exec)"
 )
 _ROCM_HOME = r"/opt/rocm(?:-[\d.]*\d)?"
 # How a build file gives a variable a default, and how a manifest overrides that.
@@ -69,6 +69,8 @@ def absent_path(step: FailedStep) -> Diagnosis | None:
             return None
         outside = f", outside the prefix {facts.prefix}" if is_foreign else ""
         message = f"the build looks for {wanted}{outside}"
+        if is_foreign and re.fullmatch(_ROCM_HOME, wanted):
+            return Diagnosis("wrong-path", message, _redirect(facts, wanted, facts.prefix))
         if there := _counterpart(facts, wanted):
             owner = installed.owner(there)
             message += f", but {owner} has it at {there}" if owner else f", but it is at {there}"
@@ -141,11 +143,17 @@ def _dead_paths(facts: Facts) -> Iterator[tuple[Setting, str]]:
                 yield setting, path
 
 
-def installed_elsewhere(step: FailedStep, clue: Clue) -> Diagnosis | None:
+def installed_elsewhere(
+    step: FailedStep, clue: Clue, supplier: Supplier | None
+) -> Diagnosis | None:
     facts, installed = step.facts, step.facts.installed
     pattern = _installed_as(clue)
     matching = re.compile(pattern or "$^")
-    found = installed.added(path for path in installed.paths if matching.search(path))
+    alike = [path for path in installed.paths if matching.search(path)]
+    # The base has headers of any name, so one of those counts only if the index points to it too.
+    found = installed.added(alike) or [
+        p for p in alike if supplier and installed.owner(p) == supplier
+    ]
     found = [path for path in found if not path.startswith("/usr/share/cmake-")]
     if clue.kind == "program":
         found.sort(key=lambda path: not path.endswith(f"/{clue.name}"))
@@ -197,7 +205,9 @@ def _installed_as(clue: Clue) -> str | None:
     name = re.escape(clue.name)
     folder, _, base = clue.name.rpartition("/")
     # ROCm has moved its headers into folders of their own, as rocblas.h to rocblas/rocblas.h.
-    moved = rf"|/include/(?:{re.escape(folder.partition('/')[0])}/.*)?{re.escape(base)}$"
+    moved = (
+        rf"|/include/(?:\w*{re.escape(folder.partition('/')[0])}\w*/(?:.*/)?)?{re.escape(base)}$"
+    )
     package = rf"(?i)/(?:{name}Config|{name}-config|Find{name})\.cmake$"
     return {
         "header": rf"/include/(?:[^/]+/)?{name}$" + (moved if folder else ""),
@@ -217,6 +227,8 @@ def _look_in(step: FailedStep, clue: Clue, there: str) -> Remedies:
     if found := step.says(r"Could not find (\w+) using the following"):
         is_folder = clue.kind == "header" and there.endswith(f"/{clue.name}")
         return [set_option(found[1], there.removesuffix(f"/{clue.name}") if is_folder else there)]
+    if step.says("cannot find HIP runtime"):
+        return [add_flag(facts, step.name, f"--rocm-path={there.partition('/include/')[0]}")]
     if clue.kind == "header":
         remedies: Remedies = []
         if (inner := there.rpartition("/include/")[2]) != clue.name and "/include/" in there:

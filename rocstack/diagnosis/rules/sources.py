@@ -39,7 +39,7 @@ ABSENT_FILE = (
     r"|(?:No rule to make target|ninja: error:) '([^']*[./][^']*)'|cannot (?:stat|open) '([^']+)'"
     r"|could not find (?:requested|load) file: (\S+\.cmake)|resource file: \"([^\"]+)\""
     r"|(?i:no such file or directory)\)?: '?([^\s']+)|can't open file '([^']+)'"
-    r"|^\S+: (?:fatal )?(?:error: )?(\S+\.\w+): No such file"
+    r"|^\S+: (?:fatal )?(?:error: )?(\S+\.\w+): No such file|file \"(\S+)\" cannot be read"
 )
 
 
