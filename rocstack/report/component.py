@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 from rocstack.model.derivation import Derivation, confirmation_words
 from rocstack.model.relations import format_relations
 from rocstack.model.stack import Component, Provided
-from rocstack.report.entries import EntryTable
+from rocstack.report.entries import entry_table
 from rocstack.report.gather import ComponentReport, Status
 from rocstack.report.log_digest import LogDigest
 from rocstack.report.parts import (
@@ -125,7 +125,7 @@ def _lists(record: ComponentReport, complete: Completer) -> Iterator[Child]:
     title = "Build dependencies" if derivation else "Declared build dependencies"
     yield el("h3", title, id=anchor(name, "", "list"))
     if derivation:
-        yield EntryTable(name, record.entries, derivation).element()
+        yield entry_table(name, record.entries, derivation)
         if record.status == "mismatch":
             yield el("p.quiet", command(f"derive {name} --write", complete), " mends the manifest.")
         yield el("dl.facts", _lines(derivation))

@@ -13,70 +13,32 @@ from rocstack.report.parts import anchor
 from rocstack.util.markup import Child, el
 
 
-class EntryTable:
-    """The entries of the component `owner`."""
+class Folds:
+    """The rows of one table that open to show a witness. `owner` names the view."""
 
-    def __init__(self, owner: str, entries: Sequence[Entry], derivation: Derivation) -> None:
+    def __init__(self, owner: str, derivation: Derivation) -> None:
         self._owner = owner
-        self._entries = sorted(entries, key=lambda entry: not entry.is_wrong)
         self._derivation = derivation
         self._named: set[str] = set()
 
-    def element(self) -> Element:
-        if not self._entries:
-            return el("p.quiet", "Nothing is declared, and the base system is enough.")
-        # Rows get their ids first: a provided component's package may have a row of its own.
-        ids = [self._id_once(entry.name) for entry in self._entries]
-        rows = [self._row(entry, name) for entry, name in zip(self._entries, ids, strict=True)]
-        head = [el("span", word) for word in ("Entry", "Declared", "Derived", "Why")]
-        return el("div.entries", el("div.head", head, aria_hidden="true"), rows)
-
-    def _id_once(self, name: str) -> str | None:
+    def id_once(self, name: str) -> str | None:
         """A package and a component may share a name, and two components a package."""
         if name in self._named:
             return None
         self._named.add(name)
         return anchor(self._owner, name)
 
-    def _row(self, entry: Entry, row_id: str | None) -> Element:
-        reason, body = self._explained(entry)
-        standing = "needed" if entry.standing == "missing" else entry.standing
-        declared = el("span.quiet", "listed") if entry.listed else el("span.tag.bad", "missing")
-        kind = el("small", " component") if entry.key == "needs" else None
-        cells = [
-            el("span.name", entry.name, kind),
-            el("span", declared),
-            el("span", el(f"span.tag.{entry.standing}", standing)),
-            el("span.effect", reason),
-        ]
-        content = el("div.body", self._copy_button(entry.name), body)
+    def table(self, headings: Sequence[str], rows: Child) -> Element:
+        head = el("div.head", (el("span", word) for word in headings), aria_hidden="true")
+        return el("div.entries", head, rows)
+
+    def row(self, name: str, row_id: str | None, cells: Child, body: Child) -> Element:
+        content = el("div.body", self._copy_button(name), body)
         return el("details.entry", el("summary", cells), content, id=row_id, open="")
 
-    def _explained(self, entry: Entry) -> tuple[str, Child]:
-        """The reason in a line, and all that there is to say."""
-        name, derivation = entry.name, self._derivation
-        packages = derivation.stand_ins.get(name) if entry.key == "needs" else None
-        if packages and packages != [name]:
-            reason = f"provided by {', '.join(packages)}"
-            return reason, [el("p", "Of its packages, these stay:"), map(self._package, packages)]
-        if witness := derivation.witnesses.get(name):
-            return f"without it {EFFECTS[witness.kind]}: {headline(witness)}", self._witness(name)
-        if entry.standing == "undecided":
-            return undecided_words(name, derivation), self._witness(name)
-        if entry.standing == "implied":
-            used = {p: files for p, files in derivation.implied_files.items() if p == name}
-            advice = el("p", "The build uses it directly, so Debian Policy asks you to list it.")
-            return "another entry pulls it in", [advice, _files(used, name)]
-        if entry.standing == "unused":
-            return unused_words(name, derivation), el("p", "It can be taken off the list.")
-        if entry.standing == "test-only":
-            advice = el("p", "It belongs in ", el("code", entry.key_for_tests), ".")
-            return "only the tests use it", advice
-        return "", el("p", "It was not tried when the list was derived.")
-
-    def _package(self, name: str) -> Element:
-        parts = [self._copy_button(name), el("h4", name), self._witness(name)]
-        return el("div.package", parts, id=self._id_once(name))
+    def package(self, name: str) -> Element:
+        parts = [self._copy_button(name), el("h4", name), self.witness(name)]
+        return el("div.package", parts, id=self.id_once(name))
 
     def _copy_button(self, name: str) -> Element:
         return el(
@@ -87,18 +49,64 @@ class EntryTable:
             aria_live="polite",
         )
 
-    def _witness(self, name: str) -> Child:
+    def witness(self, name: str) -> Child:
         if (witness := self._derivation.witnesses.get(name)) is None:
             return el("p", f"It is undecided, and stays: {undecided_words(name, self._derivation)}")
         return [
             el("p", f"Without it {EFFECTS[witness.kind]}:"),
             el("pre", witness.evidence),
             el("p.quiet", cause_words(witness)),
-            _files(witness.files, name),
+            files_used(witness.files, name),
         ]
 
 
-def _files(by_package: Mapping[str, Sequence[str]], entry: str) -> Child:
+def entry_table(owner: str, entries: Sequence[Entry], derivation: Derivation) -> Element:
+    if not entries:
+        return el("p.quiet", "Nothing is declared, and the base system is enough.")
+    folds = Folds(owner, derivation)
+    entries = sorted(entries, key=lambda entry: not entry.is_wrong)
+    # Rows get their ids first: a provided component's package may have a row of its own.
+    ids = [folds.id_once(entry.name) for entry in entries]
+    rows = []
+    for entry, row_id in zip(entries, ids, strict=True):
+        reason, body = _explained(entry, derivation, folds)
+        standing = "needed" if entry.standing == "missing" else entry.standing
+        declared = el("span.quiet", "listed") if entry.listed else el("span.tag.bad", "missing")
+        kind = el("small", " component") if entry.key == "needs" else None
+        cells = [
+            el("span.name", entry.name, kind),
+            el("span", declared),
+            el("span", el(f"span.tag.{entry.standing}", standing)),
+            el("span.effect", reason),
+        ]
+        rows.append(folds.row(entry.name, row_id, cells, body))
+    return folds.table(("Entry", "Declared", "Derived", "Why"), rows)
+
+
+def _explained(entry: Entry, derivation: Derivation, folds: Folds) -> tuple[str, Child]:
+    """The reason in a line, and all that there is to say."""
+    name = entry.name
+    packages = derivation.stand_ins.get(name) if entry.key == "needs" else None
+    if packages and packages != [name]:
+        reason = f"provided by {', '.join(packages)}"
+        return reason, [el("p", "Of its packages, these stay:"), map(folds.package, packages)]
+    if witness := derivation.witnesses.get(name):
+        return f"without it {EFFECTS[witness.kind]}: {headline(witness)}", folds.witness(name)
+    if entry.standing == "undecided":
+        return undecided_words(name, derivation), folds.witness(name)
+    if entry.standing == "implied":
+        used = {p: files for p, files in derivation.implied_files.items() if p == name}
+        advice = el("p", "The build uses it directly, so Debian Policy asks you to list it.")
+        return "another entry pulls it in", [advice, files_used(used, name)]
+    if entry.standing == "unused":
+        return unused_words(name, derivation), el("p", "It can be taken off the list.")
+    if entry.standing == "test-only":
+        advice = el("p", "It belongs in ", el("code", entry.key_for_tests), ".")
+        return "only the tests use it", advice
+    return "", el("p", "It was not tried when the list was derived.")
+
+
+def files_used(by_package: Mapping[str, Sequence[str]], entry: str) -> Child:
     """The entry's own files stay open, and those of what it pulls in are a click away."""
     lists = [
         el("details", el("summary", package), el("pre", "\n".join(files)), open="")

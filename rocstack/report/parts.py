@@ -32,8 +32,8 @@ def icon(status: Status) -> Element:
     return el("svg.icon", mark(status), viewBox="0 0 16 16", aria_hidden="true")
 
 
-def badge(status: Status) -> Element:
-    return el(f"span.badge.{status}", icon(status), STATUSES[status][0])
+def badge(status: Status, words: str | None = None) -> Element:
+    return el(f"span.badge.{status}", icon(status), words or STATUSES[status][0])
 
 
 def anchor(name: str, *below: str) -> str:

@@ -79,7 +79,7 @@ def shown(browser):
 def test_clicking_through_and_back(browser, small):
     browser.open(small)
     assert shown(browser) == "Overview"
-    browser.click('.node[data-name="mid"] rect')
+    browser.click('.node[data-name="mid"] text')
     assert shown(browser) == "mid"
     assert sorted(browser.texts(".node.related text:not(.caption)")) == ["low", "mid", "top"]
     browser.click('[id="/mid"] .chips a[href="#/low"]')

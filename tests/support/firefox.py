@@ -2,6 +2,7 @@
 
 import base64
 import json
+import os
 import socket
 import subprocess
 import time
@@ -16,6 +17,8 @@ _PREFERENCES = {
     "network.dns.disabled": True,
     "network.proxy.type": 0,
     "network.connectivity-service.enabled": False,
+    "services.settings.server": "data:,#remote-settings-dummy/v1",
+    "app.normandy.enabled": False,
     "general.smoothScroll": False,
 }
 _COMMANDS = {
@@ -70,9 +73,12 @@ class Firefox(Browser):
 
     def console(self):
         return self._in_chrome("""
-            const said = Services.console.getMessageArray().map((entry) => entry.message);
+            const said = Services.console.getMessageArray();
             Services.console.reset();
-            return said.filter((message) => /Error.*file:\\/\\//s.test(message));
+            return said
+              .filter((entry) => entry instanceof Ci.nsIScriptError && !entry.flags)
+              .filter((entry) => entry.sourceName.startsWith("file:"))
+              .map((entry) => entry.message);
         """)
 
     def pdf(self):
@@ -89,7 +95,9 @@ def firefox(profile):
     (profile / "user.js").write_text("".join(lines))
     flags = ["--headless", "--marionette", "--remote-allow-system-access", "--profile", profile]
     port = profile / "MarionetteActivePort"
-    with subprocess.Popen(["firefox-esr", *flags], stderr=subprocess.DEVNULL) as process:
+    # Without this, a release ignores the preference that stops its remote settings.
+    env = os.environ | {"MOZ_REMOTE_SETTINGS_DEVTOOLS": "1"}
+    with subprocess.Popen(["firefox-esr", *flags], env=env, stderr=subprocess.DEVNULL) as process:
         try:
             while not (port.exists() and port.read_text()):
                 assert process.poll() is None, "Firefox did not start"

@@ -5,6 +5,7 @@ import click
 
 from rocstack.catalog.status import with_locked_commits
 from rocstack.cli import output
+from rocstack.cli.audit_report import report_stored_audits
 from rocstack.cli.destination import deliver
 from rocstack.cli.options import (
     catalog_files,
@@ -14,6 +15,7 @@ from rocstack.cli.options import (
     stack_options,
 )
 from rocstack.cli.progress import reporting
+from rocstack.debian.audit.recall import PREFIX
 from rocstack.derive.recall import Recall
 from rocstack.model.stack import Stack
 from rocstack.report.document import render
@@ -32,16 +34,21 @@ from rocstack.report.gather import ComponentReport, gather
     type=click.Path(dir_okay=False, allow_dash=True, path_type=Path),
     help="Where to write it; - is standard output.",
 )
+@click.option("--audits", is_flag=True, help="Report on audited source packages: these, or all.")
 @stack_options
 @json_option
-def command(stack: Stack, names: tuple[str, ...], destination: Path) -> None:
+def command(stack: Stack, names: tuple[str, ...], destination: Path, audits: bool) -> None:
     """Write one HTML page on the last builds and derivations. Builds nothing.
 
     \b
     Examples:
       rocstack report
       rocstack report hipblaslt --graph rocm-7.2 -o hipblaslt.html
+      rocstack report --audits half amdsmi -o audits.html
     """
+    if audits or (names and all(name.startswith(PREFIX) for name in names)):
+        report_stored_audits(stack, names, destination)
+        return
     stack = with_locked_commits(catalog_files(), stack)
     recall = Recall.of_default_cache(stack)
     with reporting() as reporter:
