@@ -63,7 +63,7 @@ class Choice(TypedDict):
 
 @dataclass(frozen=True)
 class Derivation:
-    """A minimal list with its evidence. docs/reference/json.md explains each field."""
+    """A minimal list with its evidence. docs/reference/method.md gives the rules."""
 
     build_depends: list[str]
     needs: list[str]
