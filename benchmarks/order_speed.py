@@ -2,7 +2,7 @@
 
     python benchmarks/order_speed.py [SOURCES [PACKAGES]]
 
-SOURCES is sid's Sources.xz, and PACKAGES its Packages.xz. It exits 1 if ten times the manifests
+SOURCES and PACKAGES are sid's indexes, plain or compressed. It exits 1 if ten times the manifests
 take more than twelve times the CPU, if the cycle between rocm-llvm and rocr-runtime is not found,
 or if the whole index takes 6 s of CPU or 400 MB. It also times networkx on the same graph.
 """
@@ -96,11 +96,6 @@ def finds_the_cycle(scratch: Path, sources: Path, packages: Path | None = None) 
         command += ["--packages", packages]
     whole = best_of(3, "whole index", command, scratch / "whole")
     best_of(3, "two sources", command + ROCM_CYCLE, scratch / "result")
-    indexes = [sources, *filter(None, [packages])]
-    unpack = best_of(
-        3, "xz --test of the same files", ["xz", "--test", *indexes], scratch / "result"
-    )
-    print(f"  the whole index takes {whole.cpu / unpack.cpu:.1f} times the CPU of unpacking it")
     found = json.loads((scratch / "whole").read_text())
     loops = found["explained"] + [loop for tangle in found["tangles"] for loop in tangle["loops"]]
     seen = any(loop["members"] == ROCM_CYCLE for loop in loops)
