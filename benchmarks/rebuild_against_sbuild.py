@@ -112,7 +112,11 @@ def with_sbuild(work: Path, dscs: list[Path], user: str | None) -> list[Path]:
             *("sbuild", "--chroot-mode=unshare", f"--chroot={tarball}", f"--dist={SUITE}"),
             *("--arch-all", "--build-path=/build/reproducible-path", "--purge-deps=never"),
             *("--no-apt-update", "--no-apt-distupgrade", "--no-run-lintian", "--nolog"),
-            *(f"--extra-package={deb}" for deb in debs if folder.name == OWN),
+            *(
+                f"--extra-package={deb}"
+                for deb in debs
+                if folder.name == OWN and deb.suffix == ".deb"
+            ),
             dsc.name,
         ]
         env = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "HOME": str(folder)}
@@ -124,7 +128,7 @@ def with_sbuild(work: Path, dscs: list[Path], user: str | None) -> list[Path]:
             if status:
                 sys.exit(f"sbuild failed: see {folder}/sbuild.log")
             print(f"sbuild {folder.name}: {cost.cpu:.0f} s CPU", flush=True)
-        debs += folder.glob("*.deb")
+        debs += folder.glob("*deb")
     return debs
 
 
