@@ -30,9 +30,7 @@ def show_audit(audit: Audit) -> None:
     output.say(f"{audit.source} {audit.version} on {audit.container}", bold=True)
     rows = [(each.name, verdict_words(each), each.reason) for each in audit.entries]
     if rows:
-        room = max(width - 6 - sum(max(len(row[n]) for row in rows) for n in range(2)), 40)
-        cut = [(*row[:2], row[2][: room - 3] + "..." if row[2][room:] else row[2]) for row in rows]
-        output.table(("entry", "verdict", "reason"), cut, indent="  ")
+        output.wrapped_table(("entry", "verdict", "reason"), rows, indent="  ")
         output.say()
     for entry in audit.changes:
         item(change_words(entry), "yellow")

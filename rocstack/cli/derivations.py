@@ -1,6 +1,5 @@
 """Derivations, as people read them."""
 
-import shutil
 import textwrap
 
 from rocstack.cli import output
@@ -9,7 +8,6 @@ from rocstack.model.derivation import Derivation, confirmation_words, headline
 from rocstack.model.wording import choice_words
 from rocstack.util.errors import RocstackError
 
-_MOST_LINES = 5
 _EFFECT = {"fails": "fails", "changes-output": "changes"}
 
 
@@ -43,14 +41,7 @@ def show_derivation(name: str, derivation: Derivation) -> None:
         for entry in derivation.unused
     ]
     if rows:
-        taken = sum(max(len(row[column]) for row in rows) for column in range(2)) + 20
-        room = max(shutil.get_terminal_size((120, 0)).columns - taken, 40)
-        shown = [
-            (*(("", "", "") if number else row[:3]), line)
-            for row in rows
-            for number, line in enumerate(_wrapped(row[3], room))
-        ]
-        output.table(("entry", "verdict", "without it", "evidence"), shown, indent="  ")
+        output.wrapped_table(("entry", "verdict", "without it", "evidence"), rows, indent="  ")
     output.say()
     for field, line in (derivation.control_fields or {"Build-Depends": derivation.control}).items():
         _field(field, line)
@@ -78,12 +69,6 @@ def _verdict(entry: str, derivation: Derivation) -> str:
     )
     kind = "added" if entry in derivation.added else "needed"
     return kind + (" component" if entry in derivation.needs else "") + profiles
-
-
-def _wrapped(text: str, width: int) -> list[str]:
-    """No word is cut. Of a long text the middle goes, since the name that matters is often last."""
-    lines = textwrap.wrap(text, width, break_long_words=False, break_on_hyphens=False) or [""]
-    return lines if len(lines) <= _MOST_LINES else [*lines[:2], "...", *lines[-2:]]
 
 
 def _field(name: str, value: str) -> None:

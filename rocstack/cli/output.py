@@ -2,8 +2,10 @@
 
 import json
 import os
+import shutil
 import sys
-from collections.abc import Iterable, Sequence
+import textwrap
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TextIO
 
@@ -12,6 +14,10 @@ import click
 from rocstack.cli.suggested import Suggestions
 from rocstack.util.errors import RocstackError
 from rocstack.util.text import plain
+
+# Raised only if a field goes or changes its meaning.
+JSON_VERSION = 1
+_MOST_LINES = 5
 
 
 @dataclass
@@ -41,7 +47,7 @@ class Printer:
 
     def fail(self, error: RocstackError) -> int:
         show_error(error, suggestions=self.suggestions)
-        self.document({"error": error.to_json()})
+        self.document({"schema": JSON_VERSION, "error": error.to_json()})
         return error.exit_status
 
 
@@ -78,8 +84,13 @@ def note(text: str, *, colour: str | None = None) -> None:
     click.secho(plain(text), err=True, fg=colour, color=is_fancy(sys.stderr))
 
 
-def document(value: object) -> None:
+def document(fields: Mapping[str, object]) -> None:
     """A command's JSON result. It is left out without --json, and printed at most once."""
+    foreign_document({"schema": JSON_VERSION, **fields})
+
+
+def foreign_document(value: object) -> None:
+    """A JSON result in another program's format, which has no place for our version."""
     click.get_current_context().ensure_object(Printer).document(value)
 
 
@@ -89,6 +100,25 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str]], indent: str = 
     for number, line in enumerate(lines):
         cells = (cell.ljust(width) for cell, width in zip(line, widths, strict=True))
         say(indent + "  ".join(cells).rstrip(), bold=number == 0)
+
+
+def wrapped_table(headings: Sequence[str], rows: Sequence[Sequence[str]], indent: str = "") -> None:
+    """A table whose last column goes on in further lines, to fit the terminal."""
+    taken = sum(max(map(len, cells)) + 2 for cells in list(zip(headings, *rows, strict=True))[:-1])
+    room = max(shutil.get_terminal_size((120, 0)).columns - len(indent) - taken, 40)
+    blank = [""] * (len(headings) - 1)
+    lines = (
+        [*(blank if number else row[:-1]), line]
+        for row in rows
+        for number, line in enumerate(_wrapped(row[-1], room))
+    )
+    table(headings, lines, indent)
+
+
+def _wrapped(text: str, width: int) -> list[str]:
+    """No word is cut. Of a long text the middle goes, since the name that matters is often last."""
+    lines = textwrap.wrap(text, width, break_long_words=False, break_on_hyphens=False) or [""]
+    return lines if len(lines) <= _MOST_LINES else [*lines[:2], "...", *lines[-2:]]
 
 
 def show_error(

@@ -145,7 +145,7 @@ def command(
     else:
         document = gitlab.gitlab_pipeline(pipeline, parse_size(artifact_limit))
     deliver(header + yaml.dump(document, Dumper=_Dumper, sort_keys=False, width=1000), destination)
-    output.document(document)
+    output.foreign_document(document)
 
 
 def _checkout_of(project: Path) -> Path:

@@ -95,7 +95,7 @@ def _explain_component(stack: Stack, name: str, needed: str, limit: int, tests: 
         if name in closure(edges, [needed]):
             output.say(f"It is the other way round: see 'rocstack why {needed} {name}'.")
         elif needed in closure(stack.edges(tests=True), [name]):
-            output.say("Only tests do: add --tests.")
+            output.say("Only tests do: add --test.")
     output.document(document | explain_edge(stack, name, needed))
 
 
