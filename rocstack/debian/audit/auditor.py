@@ -5,6 +5,7 @@ import time
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from rocstack.build.workspace import Workspace
@@ -160,13 +161,12 @@ class _Auditor:
         subject, reference, untouched = self._subject, self._reference, self._untouched()
         kinds = [] if subject.choices.full_build_only else [*other_kinds(subject, reference)]
         builds = len(subject.candidates) - len(untouched) + 2 * bool(untouched) + 2 * len(kinds)
-        first = f"not touched by the build, so far unproved: {', '.join(untouched)}; "
         most = format_duration(builds * reference.seconds)
-        estimate = f"about {builds} more builds, {most} if none stops early or replays work"
-        if builds:
-            self._deriver.workspace.reporter.finished(
-                subject.name, first * bool(untouched) + estimate
-            )
+        say = partial(self._deriver.workspace.reporter.finished, subject.name)
+        if untouched:
+            say(f"unproved so far: the build does not use {', '.join(untouched)}")
+        if builds > 1:
+            say(f"about {builds} more builds, {most} if each takes as long as the first")
 
     def _retained(
         self,

@@ -10,6 +10,7 @@ from typing import Self
 from rocstack.build.packager import BinaryPackage, Packager
 from rocstack.build.spec import BuildSpec
 from rocstack.debian.audit import source_watch
+from rocstack.debian.packaging_files import CONTROL
 from rocstack.debian.targets import DSC_NAME, SourcePackage
 from rocstack.distro.plan import LocalPackage
 from rocstack.model.audit import BuildKind
@@ -84,6 +85,8 @@ class SourcePackageBuild:
         prepare = [f"mkdir {_PARENT}", f"{unpack} {self.tree}"]
         if self.patch:
             patch = f"patch --binary --no-backup-if-mismatch -p1 -d {self.tree}"
+            # patch refuses a link, which sed turns into a file.
+            prepare.append(f"test ! -L {self.tree}/{CONTROL} || sed -i '' {self.tree}/{CONTROL}")
             prepare.append(f"printf %s {shlex.quote(self.patch)} | {patch}")
         prepare += [f"cd {self.tree}", source_watch.BEFORE]
         build = f"cd {self.tree}\n{_BUILD} --build={self.kind.type}"

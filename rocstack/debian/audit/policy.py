@@ -72,7 +72,7 @@ class Policy:
             return Ruling("used", f"another entry pulls it in, but the build uses {_best(used)}")
         if package := self._language_package(key):
             return Ruling("used", f"the build uses {package}, which it stands for")
-        return self._doubt(key, is_there) or self._unused(key)
+        return self._doubt(key, is_there) or self._unused(key, is_there)
 
     def _in_base(self, key: str, is_plain: bool) -> Ruling:
         if is_plain and (key in _BUILD_ESSENTIAL or key in self._essential):
@@ -106,7 +106,10 @@ class Policy:
             return Ruling("undecided", reason)
         return None
 
-    def _unused(self, key: str) -> Ruling:
+    def _unused(self, key: str, is_there: bool) -> Ruling:
+        if is_there:
+            reason = "another entry pulls it in, and the build uses none of its files"
+            return Ruling("unused", reason, stays=False)
         usage = self.reference.usage
         packages = packages_of(usage, self.subject.candidates[key])
         own = telling(path for package in packages for path in usage.files.get(package, ()))
