@@ -38,6 +38,8 @@ class Sample:
     # How its tests fall short of the reference's.
     test_losses: Sequence[str] = ()
     reused: int = 0
+    # The reference's tests used files of a package that this build lacks.
+    lacks_test_files: bool = False
 
 
 @dataclass(frozen=True)
@@ -117,6 +119,8 @@ class Experiment:
         libraries = {posixpath.basename(f) for files in self.removed.values() for f in files}
         for trial, comparison in compared:
             if comparison.result == "different" and comparison.lost_libraries & libraries:
+                return self._changes(trial, comparison, "named")
+            if _agrees(comparison) and trial.lacks_test_files:
                 return self._changes(trial, comparison, "named")
         for trial in self._trials:
             if trial.cause and trial.cause.tie == "stated":

@@ -27,8 +27,9 @@ _log = logging.getLogger(__name__)
 # How a trial gets its root: by purging packages from the reference's; as a root in which nothing
 # was ever purged; or as such a root, with no work replayed.
 Mode = Literal["purged", "fresh", "rebuild"]
-# From a run that passed, its log and the absent packages to how its tests fall short.
-TestCheck = Callable[[Attempt, Path, Collection[str]], Sequence[str]]
+# From a run that passed, its log and the absent packages to how its tests fall short, and whether
+# they used files of those packages.
+TestCheck = Callable[[Attempt, Path, Collection[str]], tuple[Sequence[str], bool]]
 # The repeat of a trial that took longer replays that trial's own work.
 _WORTH_REDOING_CPU_SECONDS = 10
 
@@ -185,8 +186,10 @@ class _Bench:
         if attempt.listing == reference.listing:
             remove_tree(folder)
             tree = reference.tree
-        losses = trials.check_tests(attempt, log, removed) if trials.check_tests else ()
-        return attempt, replace(sample, output=Output(tree, attempt.listing), test_losses=losses)
+        if trials.check_tests:
+            losses, lacks_files = trials.check_tests(attempt, log, removed)
+            sample = replace(sample, test_losses=losses, lacks_test_files=lacks_files)
+        return attempt, replace(sample, output=Output(tree, attempt.listing))
 
 
 def verdict_key(spec: BuildSpec, *, checks_tests: bool) -> str:

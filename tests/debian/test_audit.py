@@ -92,6 +92,7 @@ def test_what_tests_skip_without_is_marked_nocheck(audit):
     assert result["profiles"] == {"nocheck": ["bc", "libnuma-dev"]}
     assert result["unused"] == ["ed", "zlib1g-dev"]
     assert "no longer use /usr/bin/bc" in result["witnesses"]["bc"]["evidence"]
+    assert result["witnesses"]["bc"]["cause"] == "named"
     assert "not run: numa-test" in result["witnesses"]["libnuma-dev"]["evidence"]
 
 

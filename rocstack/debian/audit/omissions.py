@@ -51,9 +51,11 @@ class Omissions:
                 extra = set(files).difference(nocheck.usage.files.get(package, ()))
                 self._files[package] = telling(sorted(extra))
 
-    def __call__(self, attempt: Attempt, log: Path, removed: Collection[str]) -> list[str]:
+    def __call__(
+        self, attempt: Attempt, log: Path, removed: Collection[str]
+    ) -> tuple[list[str], bool]:
         if files := self.no_longer_made(log):
-            return [f"it no longer generates {', '.join(files[:_SHOWN])}"]
+            return [f"it no longer generates {', '.join(files[:_SHOWN])}"], False
         reasons = []
         if (passed := passed_tests(log_lines(log))) < self._passed:
             reasons.append(f"{passed} pass, not {self._passed}")
@@ -63,7 +65,7 @@ class Omissions:
                 reasons.append(f"not run: {', '.join(map(posixpath.basename, programs[:_SHOWN]))}")
         if files := [path for package in removed for path in self._files.get(package, ())]:
             reasons.append(f"they no longer use {', '.join(files[:_SHOWN])}")
-        return [f"tests are skipped in silence: {reason}" for reason in reasons]
+        return [f"tests are skipped in silence: {reason}" for reason in reasons], bool(files)
 
     def no_longer_made(self, log: Path) -> list[str]:
         """Where fewer tests pass, it is they that no longer copy their data."""
