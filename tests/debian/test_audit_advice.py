@@ -158,7 +158,10 @@ def test_an_audit_of_one_entry_leaves_the_rest_undecided(audited):
 def test_a_batch_of_audits_goes_on_after_a_failure(audited):
     shutil.copytree(audited.tree, audited.file("broken"))
     audited.file("broken/debian/changelog").write_text("")
-    done = audited.run("audit", "broken", "tree", "--patch", "patches", status=2)
+    done = audited.run(
+        "audit", "broken", "tree", "--patch", "patches", "--report", "page", status=2
+    )
+    assert "no version is given" in audited.file("page").read_text()
     assert done.stdout.splitlines()[-1].split()[:3] == ["demo", "1.0", "8"]
     assert "changelog:1: no version" in done.stderr
     assert [path.name for path in audited.file("patches").iterdir()] == ["demo.patch"]

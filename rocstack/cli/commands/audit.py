@@ -9,6 +9,7 @@ import click
 
 from rocstack.build.machine import Settings
 from rocstack.cli import output
+from rocstack.cli.audit_report import report_audits
 from rocstack.cli.audits import audited_json, show_audit, show_summary
 from rocstack.cli.derive_options import derive_options
 from rocstack.cli.destination import check_writable, deliver
@@ -38,6 +39,7 @@ _PATH = click.Path(path_type=Path, allow_dash=True)
     "--bug-report", "mail", metavar="FILE", type=_PATH, help="Write a mail with the evidence."
 )
 @click.option("--junit", metavar="FILE", type=_PATH, help="Write the results as JUnit XML.")
+@click.option("--report", metavar="FILE", type=_PATH, help="Write an HTML page on these audits.")
 @click.option("--quick", is_flag=True, help="Build once, and answer from the trace, unproved.")
 @click.option("--only", metavar="ENTRY", multiple=True, help="Try this entry, and no other.")
 @click.option(
@@ -60,6 +62,7 @@ def command(
     patch: Path | None,
     mail: Path | None,
     junit: Path | None,
+    report: Path | None,
     quick: bool,
     only: tuple[str, ...],
     full_build_only: bool,
@@ -96,13 +99,13 @@ def command(
         _require_trees(targets)
     for destination in filter(None, (patch, mail)):
         _check_destination(destination, is_folder=len(targets) > 1)
-    if junit:
-        _check_destination(junit, is_folder=False, may_be_folder=False)
+    for destination in filter(None, (junit, report)):
+        _check_destination(destination, is_folder=False, may_be_folder=False)
     with open_workspace(settings) as workspace:
         results = audit_all(workspace, stack.container, targets, choices, options)
     audits = {name: each for name, each in results.items() if isinstance(each, Audit)}
     # Standard output is the file's, if one goes there.
-    if "-" not in map(str, (patch, mail, junit)):
+    if "-" not in map(str, (patch, mail, junit, report)):
         for audit in audits.values():
             show_audit(audit)
         if len(results) > 1:
@@ -113,6 +116,8 @@ def command(
         _save(results, mail, ".txt", bug_report)
     if junit:
         deliver(junit_xml(results), junit)
+    if report:
+        report_audits(results, report)
     failures = [(name, each) for name, each in results.items() if isinstance(each, RocstackError)]
     failures += _write(audits) if write else []
     output.document(audited_json(results) | {"warnings": workspace.warnings_json()})
