@@ -37,6 +37,7 @@ def build_to_ship(builder: Builder, components: Sequence[Component]) -> list[Bui
     needed = sorted(ordering.closure(edges, names).keys() - set(names))
     shipped = [builder.done[name] for name in (*names, *needed)]
     for built in shipped:
+        _require_targets(builder, built.component.name)
         if not built.build.is_intact():
             with builder.workspace.cache.lock(f"builds-{built.build.key}"):
                 builder.workspace.cache.discard("builds", built.build.key)
@@ -46,6 +47,18 @@ def build_to_ship(builder: Builder, components: Sequence[Component]) -> list[Bui
                 hint="run the command again to build it anew",
             )
     return shipped
+
+
+def _require_targets(builder: Builder, name: str) -> None:
+    """What `build` only warns of must not be shipped as if it were for the user's --gpu."""
+    for warning in builder.workspace.warnings.get(name, ()) if builder.stack.gpu_given else ():
+        if warning.kind == "gpu-target":
+            raise BuildError(
+                f"{name} is not for {', '.join(builder.stack.gpu)}, so it is not shipped",
+                kind=warning.kind,
+                evidence=[warning.message],
+                hint="give its manifest the key 'gpu', or leave out --gpu to ship it as it is",
+            )
 
 
 def runtime_needs(builder: Builder, built: BuiltComponent) -> list[str]:

@@ -60,9 +60,15 @@ def test_a_gpu_option_that_reaches_nothing_is_never_passed_over(project, tmp_pat
     assert found.keys() == {"gpu-unused", "gpu-target"}
     assert "no code for gfx1100 (it holds gfx1030)" in found["gpu-target"]
     env = {"XDG_DATA_HOME": tmp_path}
-    for command in (["build", "-n"], ["derive"], ["package", "-o", tmp_path / "out"], ["install"]):
+    for command in (["build", "-n"], ["derive"]):
         done = project.run(*command, "--gpu", "gfx1100", "--json", env=env)
         assert all(text in done.stderr and text in done.stdout for text in found.values()), command
+    for command in (["package", "-o", tmp_path / "out"], ["install"]):
+        done = project.run(*command, "--gpu", "gfx1100", "--json", env=env, status=1)
+        assert done.json["error"]["evidence"] == [found["gpu-target"]]
+    assert not list((tmp_path / "out").iterdir())
+    packaged = project.run("package", "-o", tmp_path / "out", "--gpu", "gfx1030", "--json").json
+    assert [each["kind"] for each in packaged["warnings"]] == ["gpu-unused"]
 
 
 def test_gpu_code_beyond_the_targets_and_kernels_with_no_index_are_named(project):
