@@ -1,8 +1,9 @@
 """A trial's installed tree against the reference's."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -49,6 +50,14 @@ class _InterfaceChange:
     verb: Literal["loses", "gains"]
     aspect: str
     names: list[str]
+
+
+@dataclass(frozen=True)
+class _File:
+    """A file that equals every other with the same entry in a listing, which has its digest."""
+
+    entry: str
+    path: Path = field(compare=False)
 
 
 def compare(reference: Output, trial: Output, controls: Sequence[Output] = ()) -> Comparison:
@@ -104,13 +113,19 @@ def _interface_changes(
     outputs = [trial, reference, *controls]
     if not all(each.listing.get(name, "").startswith("file ") for each in outputs):
         return
-    new, *samples = (summarise(each.tree / name) or {} for each in outputs)
+    new, *samples = (_interface(_File(each.listing[name], each.tree / name)) for each in outputs)
     for aspect in dict.fromkeys([*samples[0], *new]):
         seen, own = [set(each.get(aspect, ())) for each in samples], set(new.get(aspect, ()))
         if lost := set.intersection(*seen) - own:
             yield _InterfaceChange(path, "loses", aspect, sorted(lost))
         if all(each == seen[0] for each in seen) and (gained := own - seen[0]):
             yield _InterfaceChange(path, "gains", aspect, sorted(gained))
+
+
+@lru_cache(maxsize=32)
+def _interface(file: _File) -> Mapping[str, Collection[str]]:
+    """Symbols are slow to read, and most repeats and controls hold the same file again."""
+    return summarise(file.path) or {}
 
 
 def _is_whole(finding: Discrepancy) -> bool:
