@@ -216,7 +216,8 @@ class Record:
                 )
         missing = [name for name in self.required if name not in fields]
         if missing and not misspelt:
-            raise InputError(f"{what} lacks '{missing[0]}'", hint=f"add the key '{missing[0]}'")
+            lacking = "line 'schema: 1'" if missing[0] == "schema" else f"key '{missing[0]}'"
+            raise InputError(f"{what} lacks '{missing[0]}'", hint=f"add the {lacking}")
         return fields
 
     def json_schema(self) -> dict[str, Any]:

@@ -74,6 +74,11 @@ def test_a_bad_setting_is_reported_with_its_line(line, said, run, tmp_path):
     assert said in error["message"] + error["hint"]
 
 
+def test_a_file_without_a_schema_is_told_the_line_to_add(run, tmp_path):
+    (tmp_path / "rocstack.yaml").write_text("graph: sid\n")
+    assert run("order", status=2)["error"]["hint"] == "add the line 'schema: 1'"
+
+
 def test_a_suggested_command_repeats_the_project_the_graph_and_the_container(run, tmp_path):
     (tmp_path / "my stack").mkdir()
     given = ["--graph", "sid", "--container", "debian-trixie"]

@@ -44,9 +44,11 @@ def command(stack: Stack, settings: Settings, update: bool) -> None:
     output.document({"lock": path, "written": written, **counts, "changes": listed})
     if moved:
         output.table(("pin", "was", "is"), [(n, was or "-", now or "-") for n, was, now in moved])
+    local = [name for name, pin in lock.sources.items() if "local" in pin]
+    pinned = len(lock.sources) - len(local)
     output.say(
-        f"{'wrote' if written else 'no change to'} {path}: {len(lock.sources)} sources, "
+        f"{'wrote' if written else 'no change to'} {path}: {pinned} source{'s' * (pinned != 1)}, "
         f"{len(lock.base)} packages in the base and {len(lock.packages)} beyond it"
     )
-    if local := [name for name, pin in lock.sources.items() if "local" in pin]:
+    if local:
         output.note(f"local sources are not pinned: {', '.join(local)}")
