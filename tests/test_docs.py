@@ -43,7 +43,9 @@ def commands_in(text):
         elif language == "sh":
             lines += joined.splitlines()
     call = r"(?:^ *|[;&|(] *|=\S+ )(?:rocstack|scripts/run) ((?:\"[^\"]*\"|'[^']*'|[^#;&|<>)])*)"
-    return [shlex.split(words) for line in lines for words in re.findall(call, line)]
+    calls = (words for line in lines for words in re.findall(call, line))
+    # A synopsis is no command line.
+    return [shlex.split(words) for words in calls if "[OPTIONS]" not in words]
 
 
 def parse(arguments, command=main.cli):
