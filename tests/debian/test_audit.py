@@ -118,6 +118,15 @@ def test_documentation_is_marked_nodoc_and_a_wrong_mark_goes(audit):
     assert "under stage1, the build fails" in result["entries"][1]["why_changed"]
 
 
+def test_an_entry_that_keeps_a_build_offline_stays_under_every_profile(audit):
+    fetch = "bc -v || echo 'I/O error : Attempt to load network entity a.dtd'"
+    files = {"build.sh": fetch, "check.sh": ""}
+    result = audit({"Build-Depends": "bc"}, files, rules=TESTING_RULES)
+    assert (result["control"], result["patch"]) == ("bc", "")
+    assert "without it the build tries the network" in result["entries"][0]["reason"]
+    assert not result["witnesses"]["bc"]["skips_tests"]
+
+
 def test_debhelper_entries_act_by_being_named(audit):
     # One package, debhelper, provides the first three.
     entries = "debhelper-compat (= 11), dh-sequence-installinitramfs, debhelper, bc"

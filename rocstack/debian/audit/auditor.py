@@ -23,7 +23,7 @@ from rocstack.derive.reference import Reference
 from rocstack.derive.search import MinimalList, files_used, packages_of
 from rocstack.derive.stack import StackDeriver
 from rocstack.model.audit import Audit, AuditChoices, BuildCheck, BuildKind, EntryVerdict
-from rocstack.model.derivation import CheckFinding, headline
+from rocstack.model.derivation import CheckFinding, Witness, headline
 from rocstack.model.stack import Container, Stack
 from rocstack.model.wording import EFFECTS
 from rocstack.store.audits import AuditRecord, Audits
@@ -107,6 +107,7 @@ class _Auditor:
         plain = deriver.derivation(subject, reference, self.minimal)
         checks: list[CheckFinding] = [{**each, "kind": each["check"]} for each in plain.checks]
         checks += warnings_on(subject, entries, builds, self._omissions.tests_that_may_be_skipped())
+        plain = replace(plain, witnesses={k: self._told(w) for k, w in plain.witnesses.items()})
         derivation = replace(derivation_for(plain, subject, entries, retained), checks=checks)
         patch = diff(subject.files, edited(subject.files, subject.edits(advice)))
         about = (subject.name, subject.buildable.version, subject.architecture, target)
@@ -135,6 +136,11 @@ class _Auditor:
                 verdict: EntryVerdict = "needed" if self._subject.is_written(key) else "missing"
                 rulings[key] = Ruling(verdict, f"without it {effect}{headline(witness)}")
         return rulings
+
+    def _told(self, witness: Witness) -> Witness:
+        """To the search, all that `Omissions` finds is a skipped test."""
+        is_online = witness.log and self._omissions.new_network_attempt(Path(witness.log))
+        return replace(witness, skips_tests=False) if is_online else witness
 
     def _untouched(self) -> list[str]:
         usage, candidates = self._reference.usage, self._subject.candidates

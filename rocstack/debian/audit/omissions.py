@@ -1,4 +1,4 @@
-"""What a build that gives the same packages may yet have left out: tests and generated files."""
+"""What a build that gives the same packages may yet have done without: tests and local files."""
 
 import posixpath
 import re
@@ -23,12 +23,16 @@ _IDLE = re.compile(r".*/(dh_auto_test|make|(ba|da)?sh|perl|echo|rm|mkdir|dpkg(-\
 # looks into the folders among the rest, which a replayed compile does not.
 _INCIDENTAL = re.compile(r"\.(dist|egg)-info(/|$)|\.pth$|/include(-fixed)?(/[^.]*)?$")
 _GPU_RUNTIME = re.compile(r"libhsa-runtime|libamdhip|libcuda|ocl-icd-libopencl")
+_NETWORK = re.compile(
+    r"load network entity|failed to load (external entity )?\"https?:|Could not resolve host"
+    r"|Temporary failure in name resolution|Network is unreachable|UnknownHostException"
+)
 _OWN = ("/build/", "/tmp/")
 _SHOWN = 4
 
 
 class Omissions:
-    """The check that a trial has run the reference's tests, and generated its files.
+    """The check that a trial has run the reference's tests, generated its files and kept offline.
 
     `nocheck` is the reference's root built without tests, where there is such a build.
     """
@@ -36,6 +40,7 @@ class Omissions:
     def __init__(self, reference: Reference, nocheck: Reference | None = None) -> None:
         self._reference = reference
         self._passed = passed_tests(log_lines(reference.log))
+        self._is_offline = not _network_attempt(reference.log)
         self._written = written_files(reference.log)
         self._own = own_programs(reference.programs.get(WHOLE_BUILD, ()))
         self._tests = own_programs(reference.programs.get("nocheck", ()))
@@ -56,6 +61,8 @@ class Omissions:
     ) -> tuple[list[str], bool]:
         if files := self.no_longer_made(log):
             return [f"it no longer generates {', '.join(files[:_SHOWN])}"], False
+        if attempt_line := self.new_network_attempt(log):
+            return [f"the build tries the network: {attempt_line}"], False
         reasons = []
         if (passed := passed_tests(log_lines(log))) < self._passed:
             reasons.append(f"{passed} pass, not {self._passed}")
@@ -71,6 +78,10 @@ class Omissions:
         """Where fewer tests pass, it is they that no longer copy their data."""
         has_all_tests = passed_tests(log_lines(log)) >= self._passed
         return no_longer_made(self._written, log) if has_all_tests else []
+
+    def new_network_attempt(self, log: Path) -> str | None:
+        """Tools fetch what they lack, such as a DTD, and go on without it; see Policy 4.9."""
+        return _network_attempt(log) if self._is_offline else None
 
     def tests_that_may_be_skipped(self) -> str | None:
         """The sign that not all tests ran in the reference itself."""
@@ -111,6 +122,10 @@ def unmatched(programs: set[str], others: set[str]) -> list[str]:
                 left.remove(path)
                 spare.remove(twin)
     return left
+
+
+def _network_attempt(log: Path) -> str | None:
+    return next((line.strip()[:200] for line in log_lines(log) if _NETWORK.search(line)), None)
 
 
 def _skips(build: Reference) -> Counter[str]:

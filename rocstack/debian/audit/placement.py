@@ -163,7 +163,7 @@ class Placement:
         witness, is_profile = verdict.witness, kind.profiles != self._subject.choices.profiles
         if not witness or witness.kind == "fails" or not is_profile:
             return verdict.suffices
-        if kind.profiles[-1] == "nodoc":
+        if kind.profiles[-1] == "nodoc" and not witness.skips_tests:
             paths = (line for line in witness.evidence.splitlines() if "/" in line)
             return all(map(_DOCUMENTATION.search, paths))
         return kind.profiles[-1] != "nocheck"
@@ -198,9 +198,7 @@ class Placement:
     @contextmanager
     def _search(self, kind: BuildKind, advice: Advice | None = None) -> Iterator[Search]:
         subject, reference = self._subject, self._references[kind]
-        # Under a profile a build is meant to leave things out.
-        check = Omissions(reference) if kind.type != "binary" else None
-        check = self._omissions if kind == subject.full_build else check
+        check = self._omissions if kind == subject.full_build else Omissions(reference)
         with self._deriver.search(subject.under(kind, advice), reference, check) as search:
             yield search
 
