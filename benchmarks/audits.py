@@ -27,6 +27,7 @@ from rocstack.distro.dsc import read_dsc
 from rocstack.model.audit import Audit
 from rocstack.model.stack import Container
 from rocstack.store.audits import Audits
+from rocstack.util.keys import key_of
 
 # The cheapest first.
 SOURCES = """
@@ -61,6 +62,7 @@ def judged(opened: Workspace, container: Container, audit: Audit, sbuild: Sbuild
             def source(folder: Path) -> Path:
                 return repacked(dsc, apply if patched else lambda tree: None, folder)
 
+            label += f"-{key_of(audit.patch)[:8]}" if patched else ""
             return sbuild.build(f"{audit.source}-{label}", source, indep=indep).files
 
         reference = build("reference", patched=False, indep=True in kinds)
