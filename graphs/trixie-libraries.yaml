@@ -9,10 +9,12 @@ components:
   rocprim: {from: distro, packages: [librocprim-dev]}
   # These take long to build; see docs/status.md.
   rccl: {from: distro, version: "5.4.3", packages: [librccl-dev]}
-  rocalution: {from: distro, version: "5.7.1", packages: [librocalution-dev]}
-  rocblas: {from: distro, version: "5.5.1", packages: [librocblas-dev]}
   rocsolver: {from: distro, version: "5.5.1", packages: [librocsolver-dev]}
   rocsparse: {from: distro, version: "5.7.1", packages: [librocsparse-dev]}
   amdsmi: "6.1.2"
   half: "2.2.0"
+  rocalution: "5.7.1"
+  rocblas:  # unoptimised to build quickly; for real use, keep only the version
+    version: "5.5.1"
+    options: {CMAKE_CXX_FLAGS_RELEASE: -O0 -DNDEBUG}
   rocrand: "5.7.1"

@@ -47,7 +47,7 @@ def show_derivation(name: str, derivation: Derivation) -> None:
         _field(field, line)
     if derivation.needs:
         _field("Components", ", ".join(derivation.needs))
-    _field("Depends", ", ".join(derivation.depends))
+    _field("Depends", ", ".join(derivation.depends) or "nothing")
     for choice in derivation.chosen:
         output.say(f"  {choice_words(choice)}")
     output.say(f"  {confirmation_words(derivation)}")

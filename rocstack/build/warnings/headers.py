@@ -11,6 +11,8 @@ _HEADER = re.compile(r".*\.(h|hh|hpp|hxx|inl|inc|ipp|tcc|def)|(.*/)?\w+")
 _INCLUDE = re.compile(rb'(?m)^[ \t]*#[ \t]*include[ \t]*[<"]([\w./+-]+)[>"]')
 # A library for both platforms has headers that only users of the other one include.
 _OF_CUDA = re.compile(r"(cu|nv)[a-zA-Z_0-9]*(\.h|\.hpp|/.*)|(driver|library|vector)_types\.h")
+# A header named by its place in the source tree is still the component's own.
+_SOURCE_FOLDER = re.compile(r"^((inc|include|src)/)+")
 _PRIVATE = re.compile(r"(^|/)(details?|impl|internal|private|backend)/|\.(inl|inc|ipp|tcc|def)$")
 
 
@@ -37,7 +39,9 @@ class Headers:
         self.foreign = {
             name
             for name in names - own
-            if not name.startswith((".", "/")) and not _OF_CUDA.fullmatch(name)
+            if not name.startswith((".", "/"))
+            and not _OF_CUDA.fullmatch(name)
+            and _SOURCE_FOLDER.sub("", name) not in own
         }
 
     def leading_to(self, names: set[str]) -> list[str]:

@@ -66,7 +66,7 @@ def lacking(
         message += f"; {dependent} has it, but needs {facts.component} itself"
         return Diagnosis("missing-dependency", message, _around_cycle(step, dependent), evidence)
     if absent:
-        message += f"; look to {' and '.join(map(str, absent))}"
+        message += f"; it probably comes with {' and '.join(map(str, absent))}"
         remedies.append(", and ".join(_addition(step, each) for each in absent))
     elif (had := found[clues[0]]) and clues[0].kind not in ("words", "name"):
         message += f"; {had.with_version} is installed, but does not have it"
