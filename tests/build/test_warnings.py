@@ -109,7 +109,8 @@ def test_what_headers_and_a_cmake_config_need_has_to_be_among_the_depends(projec
     base = {"out/include/base/base.h": "", "out/lib/cmake/base/base-config.cmake": ""}
     project.component("base", base, steps=[COPY])
     files = {
-        "out/include/demo/demo.h": '#include <stdio.h>\n#include "inner.h"\n#include "inc/inner.h"\n',
+        "out/include/demo/demo.h": '#include <stdio.h>\n#include "inner.h"\n'
+        '#include "inc/inner.h"\n',
         "out/include/demo/inner.h": "#include <base/base.h>\n#if MPI\n#include <mpi.h>\n#endif",
         CONFIG: "include(CMakeFindDependencyMacro)\nfind_package(spare)\nfind_dependency(base)\n",
     }
