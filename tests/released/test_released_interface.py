@@ -43,9 +43,9 @@ def test_every_released_command_flag_and_api_name_is_still_there(release):
     assert "api.BuildResult.built.build.digest" in then
     assert "command rocstack derive --confirm (value)" in now - then
     assert sorted(fact for fact in then - now if not fact.startswith("required: ")) == []
-    callables = {fact.partition("(")[0] for fact in then if fact.endswith(")")}
+    callables = {fact.rpartition("(")[0] for fact in then if fact.endswith(")")}
     required = (fact.removeprefix("required: ") for fact in now - then if "required: " in fact)
-    assert sorted(fact for fact in required if fact.partition("(")[0] in callables) == []
+    assert sorted(fact for fact in required if fact.rpartition("(")[0] in callables) == []
 
 
 def test_every_released_json_field_is_still_there(left, remade):
