@@ -44,7 +44,9 @@ def test_the_comparison_with_debian_has_each_derived_librarys_own_packages(suite
 def test_a_library_stands_on_our_build_of_another_wherever_there_is_one(suite):
     ours = {each.name for other in SUITES for each in built_in(other)}
     needed = {name for each in built_in(suite) for name in each.needs}
-    assert needed & ours <= {each.name for each in built_in(suite)}
+    # sid's hipsolver 6.4 cannot stand on our rocblas, which is trixie's 5.5.
+    of_another_release = {"rocblas"} if suite == "sid" else set()
+    assert (needed & ours) - {each.name for each in built_in(suite)} == of_another_release
 
 
 def test_each_library_that_debian_provides_can_be_switched_to_the_manuals_version():

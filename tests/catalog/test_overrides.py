@@ -27,7 +27,7 @@ def test_a_definition_reaches_the_named_component_and_switches_its_feature(capsy
     ("arguments", "said"),
     [
         ("build rocrand -D X", "write -D NAME=VALUE"),
-        ("build rocblas -D X=1", "add --build rocblas"),
+        ("build rocsolver -D X=1", "add --build rocsolver"),
         ("build rocrand -D rocrnd/X=1", "did you mean 'rocrand'"),
         ("package rocrand -D AMDGPU_TARGETS=gfx900 --format tar --output .", "use --gpu"),
         ("derive rocrand --write -D X=1", "hold only with -D"),
@@ -66,5 +66,6 @@ def test_an_extension_adds_to_a_shipped_manifest_and_the_shipped_graphs_still_lo
 )
 def test_a_manifest_that_should_extend_another_is_told_how(tmp_path, name, text, message, hint):
     write_files(tmp_path, {f"components/{name}.yaml": f"schema: 1\n{text}\n"})
-    problem = find_problems(CatalogFiles(tmp_path), ["trixie"])[0]
+    problems = find_problems(CatalogFiles(tmp_path), ["trixie"])
+    problem = next(each for each in problems if str(each).startswith(str(tmp_path)))
     assert isinstance(problem, InputError) and message in str(problem) and hint in problem.hint

@@ -116,9 +116,10 @@ def test_a_huge_log_is_never_held_in_memory(project, tmp_path, command):
     steps = ["true" if "--test" in command else flood, INSTALL.format("demo")]
     project.component("demo", steps=steps, test=[f"{flood}; exit 1"])
     project.run("order")
+    # getrusage would count the memory of pytest too, from which the process was forked.
     script = (
-        "import atexit, resource, sys; from rocstack.__main__ import main;"
-        "atexit.register(lambda: print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)); main()"
+        "import atexit; from rocstack.__main__ import main;"
+        "atexit.register(lambda: print(open('/proc/self/status').read())); main()"
     )
     done = subprocess.run(
         [sys.executable, "-c", script, "-C", project.folder, "--graph", "test", *command],
@@ -127,4 +128,4 @@ def test_a_huge_log_is_never_held_in_memory(project, tmp_path, command):
         text=True,
     )
     assert done.returncode == ("--test" in command), done.stderr
-    assert int(done.stdout.split()[-1]) < 120_000
+    assert int(done.stdout.partition("VmHWM:")[2].split()[0]) < 120_000

@@ -120,6 +120,8 @@ class Pipeline:
         return [
             f'{self._command("report", job)} --output "$WORK/out/report.html" || true',
             '[ ! -d "$WORK/cache/logs" ] || cp -r "$WORK/cache/logs" "$WORK/out"',
+            # A runner may bring the needs' artifacts once more, and mv would move into them.
+            f"rm -rf {RESULTS_FOLDER} {CARRIED_FOLDER}",
             f'mv "$WORK/out" {RESULTS_FOLDER}',
             # The distribution's packages are in the kept cache, and too large to hand on.
             'rm -f "$WORK"/shared/*.deb "$WORK"/shared/*.deb.done',
