@@ -21,10 +21,10 @@ def explain_package(
     known = _known(stack, name)
     derivation = _derivation(known)
     if derivation is None:
-        advice = f"For a package, first run 'rocstack derive {name}'"
+        advice = f"for a package, first run 'rocstack derive {name}'"
         if known.outdated:
             advice += f"; the last result is outdated: {known.outdated}"
-        unknown.hint = f"{unknown.hint}  {advice}" if unknown.hint else advice
+        unknown.hint = f"{unknown.hint} ({advice})" if unknown.hint else advice
         raise unknown
     is_found = standing_of(package, derivation) != "untried" or package in derivation.versions
     if not is_found:

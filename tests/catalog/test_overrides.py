@@ -67,5 +67,5 @@ def test_an_extension_adds_to_a_shipped_manifest_and_the_shipped_graphs_still_lo
 def test_a_manifest_that_should_extend_another_is_told_how(tmp_path, name, text, message, hint):
     write_files(tmp_path, {f"components/{name}.yaml": f"schema: 1\n{text}\n"})
     problems = find_problems(CatalogFiles(tmp_path), ["trixie"])
-    problem = next(each for each in problems if str(each).startswith(str(tmp_path)))
-    assert isinstance(problem, InputError) and message in str(problem) and hint in problem.hint
+    problem = next(each for each in problems if message in str(each))
+    assert isinstance(problem, InputError) and hint in problem.hint

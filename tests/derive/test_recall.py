@@ -153,5 +153,6 @@ def test_why_says_what_is_undecided_and_what_was_never_compared(derived):
 
 def test_why_makes_no_cache_folder(derived, tmp_path):
     derived.cache = tmp_path / "none"
-    assert "first run 'rocstack derive app'" in derived.why("xxd", status=2).stderr
+    hint = derived.why("xxd", status=2).stderr.partition("first run 'rocstack -C ")[2]
+    assert " derive app --graph demo'" in hint
     assert not derived.cache.exists()

@@ -84,7 +84,7 @@ def test_why_shows_the_shortest_chains_and_the_kind_of_edge(ask):
 
 def test_why_helps_when_there_is_no_chain(ask):
     assert "rocstack why app low" in ask("why", "low", "app").stdout
-    assert "--tests" in ask("why", "left", "right").stdout
+    assert "add --test." in ask("why", "left", "right").stdout
     assert "both names" in ask("why", "r", "right", status=2).stderr
 
 
