@@ -11,6 +11,9 @@ from support.caches import empty_cache
 from support.cli import rocstack, write_files
 from support.source_packages import CHANGELOG
 
+# One process, so that the audit is made once.
+pytestmark = pytest.mark.xdist_group("audit")
+
 CONTROL = """\
 Source: demo
 Maintainer: rocstack <rocstack@localhost>

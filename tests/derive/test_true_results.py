@@ -2,7 +2,6 @@
 
 import re
 import subprocess
-import tarfile
 from pathlib import Path
 
 import pytest
@@ -25,8 +24,8 @@ def test_derive_stores_and_ships_what_a_plain_build_gives(project, tmp_path):
     one = 'echo $n > payload; cc -MD -c show.c; cc show.o -o "$DESTDIR/show-$n"'
     derive(project, [], [f"for n in one two; do {one}; done"], {"show.c": PRINT_BLOB})
     packaged = project.run("package", "--format", "tar", "-o", tmp_path / "out", "--json")
-    with tarfile.open(packaged.json["packages"][0]) as archive:
-        archive.extractall(tmp_path / "files", filter="data")
+    (tmp_path / "files").mkdir()
+    subprocess.run(["tar", "-xf", packaged.json["packages"][0]], cwd=tmp_path / "files", check=True)
     said = {p.name: subprocess.check_output([p]) for p in (tmp_path / "files").rglob("show-*")}
     assert said == {"show-one": b"one\n", "show-two": b"two\n"}
 

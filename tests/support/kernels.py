@@ -20,6 +20,8 @@ def llvm(tool, *arguments):
     """Run one of clang 19's tools, and return what it prints."""
     program = shutil.which(f"{tool}-19")
     require(program, "clang-19, clang-tools-19 and lld-19")
+    # The bundler looks for llvm-objcopy beside the name by which it was called.
+    program = os.path.realpath(program) if tool == "clang-offload-bundler" else program
     done = subprocess.run([program, *map(str, arguments)], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return done.stdout

@@ -78,7 +78,7 @@ def _in_new_root(
     component = stack.nodes[stack.canonical(name)]
     if not isinstance(component, Component):
         raise InputError(
-            f"'{component.name}' is provided by the distribution, so it has no root",
+            f"'{component.name}' comes from {component.origin}, so it has no root",
             hint=f"add --build {component.name}",
         )
     with (
