@@ -112,6 +112,7 @@ class LocalExecutor:
             attempt = Attempt(run.measures, memory_per_job=run.memory_per_job)
             if trace:
                 _log.debug("%s: ran anew for lack of evidence: %s", subject, dict(trace.obstacles))
+                _log.debug("%s: ran anew for a change in: %s", subject, dict(trace.changed_inputs))
                 seen = Activity(trace.programs, trace.replayed, trace.ran, trace.saved_cpu_seconds)
                 attempt = replace(attempt, activity=seen)
             if not failure and not (trace and trace.refused):

@@ -4,7 +4,7 @@ import gzip
 
 import pytest
 from support.cli import rocstack
-from support.source_packages import DH_RULES, PLAIN_RULES, TESTING_RULES, source_package
+from support.source_packages import DH_RULES, PLAIN_RULES, TESTING_RULES, source_package, write_deb
 
 from rocstack.diagnosis.harness_output import passed_tests, skip_notices
 from rocstack.distro.dsc import find_in_index, read_dsc
@@ -125,6 +125,21 @@ def test_an_entry_that_keeps_a_build_offline_stays_under_every_profile(audit):
     assert (result["control"], result["patch"]) == ("bc", "")
     assert "without it the build tries the network" in result["entries"][0]["reason"]
     assert not result["witnesses"]["bc"]["skips_tests"]
+
+
+def test_profiles_variables_and_extra_packages_reach_every_build(tmp_path, new_cache):
+    script = f'test "$DEB_BUILD_PROFILES $WORD" = "stage1 it\'s"\ncp /usr/share/marks/own {OUT}'
+    fields = {"Build-Depends": "own, ed, no-such-package <!stage1>"}
+    done = rocstack(
+        *("audit", source_package(tmp_path, fields, {"build.sh": script}), "--json"),
+        *("--profile", "stage1", "--env", "WORD=it's"),
+        *("--extra-package", write_deb(tmp_path / "own.deb", "own", "1")),
+        env={"ROCSTACK_CACHE_DIR": new_cache()},
+    )
+    result = done.json["components"]["demo"]
+    assert "/usr/share/marks/own" in result["witnesses"]["own"]["evidence"]
+    # A plain build may need it.
+    assert (result["undecided"], result["unused"], result["patch"]) == (["ed"], [], "")
 
 
 def test_debhelper_entries_act_by_being_named(audit):

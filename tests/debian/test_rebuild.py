@@ -1,14 +1,12 @@
 """`rocstack rebuild`, on real roots with tiny source trees."""
 
-import io
 import signal
 import subprocess
 import sys
-import tarfile
 
 import pytest
 from support.cli import rocstack, write_files
-from support.source_packages import CHANGELOG
+from support.source_packages import CHANGELOG, write_deb
 
 from rocstack.build.machine import Settings
 from rocstack.build.workspace import Workspace
@@ -60,31 +58,6 @@ def rebuild(tmp_path, new_cache, monkeypatch):
 
 def statuses(found):
     return {name: each["status"] for name, each in found["components"].items()}
-
-
-def write_deb(path, name, version, mark="", architecture="all"):
-    def tar(files):
-        with tarfile.open(fileobj=(stream := io.BytesIO()), mode="w") as archive:
-            for member, text in files.items():
-                info = tarfile.TarInfo(member)
-                info.size = len(text or "")
-                if text is None:
-                    info.type, info.mode = tarfile.DIRTYPE, 0o755
-                archive.addfile(info, io.BytesIO((text or "").encode()))
-        return stream.getvalue()
-
-    control = f"Package: {name}\nVersion: {version}\nArchitecture: {architecture}\n"
-    control += "Maintainer: rocstack <rocstack@localhost>\nDescription: A test\n"
-    members = {
-        "debian-binary": b"2.0\n",
-        "control.tar": tar({"./control": control}),
-        "data.tar": tar({"./usr/share/marks": None, f"./usr/share/marks/{name}": mark}),
-    }
-    header = "{:<16}0           0     0     644     {:<10}`\n".format
-    path.parent.mkdir(exist_ok=True)
-    parts = (header(member, len(data)).encode() + data for member, data in members.items())
-    path.write_bytes(b"!<arch>\n" + b"".join(parts))
-    return path
 
 
 def test_a_chain_is_built_against_fresh_packages_and_installs_with_apt(

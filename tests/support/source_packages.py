@@ -1,6 +1,7 @@
-"""Tiny Debian source packages, written without dpkg-source."""
+"""Tiny Debian source and binary packages, written without dpkg's tools."""
 
 import hashlib
+import io
 import tarfile
 
 from support.cli import write_files
@@ -53,3 +54,28 @@ def source_package(folder, fields, files=None, *, rules=PLAIN_RULES, depends="da
         f"Files:\n {hashlib.md5(content).hexdigest()} {line}\n"
     )
     return dsc
+
+
+def write_deb(path, name, version, mark="", architecture="all"):
+    def tar(files):
+        with tarfile.open(fileobj=(stream := io.BytesIO()), mode="w") as archive:
+            for member, text in files.items():
+                info = tarfile.TarInfo(member)
+                info.size = len(text or "")
+                if text is None:
+                    info.type, info.mode = tarfile.DIRTYPE, 0o755
+                archive.addfile(info, io.BytesIO((text or "").encode()))
+        return stream.getvalue()
+
+    control = f"Package: {name}\nVersion: {version}\nArchitecture: {architecture}\n"
+    control += "Maintainer: rocstack <rocstack@localhost>\nDescription: A test\n"
+    members = {
+        "debian-binary": b"2.0\n",
+        "control.tar": tar({"./control": control}),
+        "data.tar": tar({"./usr/share/marks": None, f"./usr/share/marks/{name}": mark}),
+    }
+    header = "{:<16}0           0     0     644     {:<10}`\n".format
+    path.parent.mkdir(exist_ok=True)
+    parts = (header(member, len(data)).encode() + data for member, data in members.items())
+    path.write_bytes(b"!<arch>\n" + b"".join(parts))
+    return path

@@ -154,6 +154,56 @@ def test_the_job_count_of_make_does_not_matter(builds):
     assert builds.checked("make -s -j1; make -q", env={"JOBS": "1"}).counts == (7, 0)
 
 
+FULL = {"DEB_BUILD_OPTIONS": "parallel=2"}
+SELECTED = {
+    "DEB_BUILD_OPTIONS": "parallel=2 nocheck",
+    "DEB_BUILD_PROFILES": "nocheck",
+    "DH_INTERNAL_OPTIONS": "-a",
+}
+
+
+def test_another_kind_of_debian_build_replays_the_compiles_of_the_full_one(builds):
+    builds.files = HELLO
+    builds.run(BUILD, env=FULL)
+    assert builds.checked(BUILD, env=SELECTED).counts == (2, 0)
+    assert builds.checked(BUILD, env={"DEB_BUILD_OPTIONS": "noopt"}).counts == (0, 2)
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "gcc -specs=profile.specs -c a.c",
+        "chmod +x as; PATH=$PWD:$PATH gcc -c a.c",
+        "gcc -wrapper sh,wrapper -c a.c",
+    ],
+)
+def test_a_compile_that_can_read_the_profiles_runs_again_under_others(builds, script):
+    builds.files = {
+        "a.c": "int a;",
+        "profile.specs": "*cc1:\n+ %:getenv(DEB_BUILD_PROFILES function-sections)\n",
+        "as": '#!/bin/sh\necho "$DEB_BUILD_PROFILES"; exec /usr/bin/as "$@"\n',
+        "wrapper": 'echo "$DEB_BUILD_PROFILES"; exec "$@"\n',
+    }
+    assert builds.twice(script, env={"DEB_BUILD_PROFILES": "-f"}).counts == (1, 0)
+    assert builds.checked(script, env={"DEB_BUILD_PROFILES": "-fno-"}).counts == (0, 1)
+
+
+@pytest.mark.parametrize(
+    ("text", "replayed"),
+    [
+        ('__has_include("/usr/share/doc/bc/none.h")', 1),
+        ('__has_include("/usr/share/doc/bc/copyright")', 0),
+        ('__has_include("/usr/share/doc/bc/../dash/copyright")', 0),
+    ],
+)
+def test_a_folder_may_go_if_nothing_was_found_by_way_of_it(builds, text, replayed):
+    builds.files = {"a.c": f"#if {text}\nint found;\n#endif\n"}
+    builds.packages = ["bc"]
+    builds.run("gcc -fno-canonical-system-headers -c a.c")
+    builds.packages = []
+    assert builds.checked("gcc -fno-canonical-system-headers -c a.c").counts[0] == replayed
+
+
 def test_a_later_step_replays_what_an_earlier_one_recorded(builds):
     builds.files = HELLO
     assert builds.checked(BUILD, "rm main main.o main.d", BUILD).counts == (2, 2)

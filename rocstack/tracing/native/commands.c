@@ -88,41 +88,14 @@ static const char *add_descriptors(struct unit *unit, struct text *key)
     return obstacle;
 }
 
-/* No compiler or linker writes the job count into its output. Another program might. */
-static void add_variable(struct text *key, const char *variable, enum role role, bool for_family)
-{
-    char name[32] = "";
-    sscanf(variable, "%31[^=]", name);
-    if (role == TOOLCHAIN && is_among(name, "JOBS CMAKE_BUILD_PARALLEL_LEVEL CTEST_PARALLEL_LEVEL"))
-        return;
-    if (for_family && is_among(name, "CFLAGS CXXFLAGS CPPFLAGS HIPFLAGS MAKEFLAGS MAKEOVERRIDES"))
-        return;
-    if (!is_among(name, "MAKEFLAGS MFLAGS DEB_BUILD_OPTIONS") || !variable[strlen(name)]) {
-        append(key, variable, strlen(variable) + 1);
-        return;
-    }
-    char *words = copy_of(variable + strlen(name) + 1);
-    append(key, name, strlen(name));
-    for (char *rest = words, *word; (word = strsep(&rest, " "));) {
-        bool counts_jobs = starts_with(word, "-j") || starts_with(word, "parallel=");
-        if (*word && !starts_with(word, "--jobserver-") && !(counts_jobs && role == TOOLCHAIN)) {
-            append(key, " ", 1);
-            append(key, word, strlen(word));
-        }
-    }
-    append(key, "", 1);
-    free(words);
-}
-
-static struct digest key_with(const struct command *command, struct text circumstances,
+static struct digest key_with(struct command *command, struct text circumstances,
                               struct text arguments, bool for_family)
 {
     struct text key = {0};
     append_word(&key, "%d %zu %zu", for_family, circumstances.size, arguments.size);
     append(&key, circumstances.data, circumstances.size);
     append(&key, arguments.data, arguments.size);
-    EACH_WORD(variable, command->environment)
-        add_variable(&key, variable, command->role, for_family);
+    add_variables(&key, command, for_family);
     anonymise(&command->probe, key.data, key.size);
     struct digest digest = digest_of(key.data, key.size);
     release(&key);
@@ -186,6 +159,7 @@ static void note_start(struct task *task, const struct command *command, const s
         asks |= ends_with(argument, "=native") || *argument == '@';
     if (asks)
         note_fact(task, "", "processor");
+    note_selection(task, command, binary);
 }
 
 /* Given no target, hipcc looks for a GPU with a Python script, which lists /usr/bin. Any package

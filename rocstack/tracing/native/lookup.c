@@ -110,9 +110,14 @@ static bool input_holds(const struct command *command, const struct record *reco
         return false;
     if (input->kind == UNCHECKED)
         return true;
+    if (starts_with(input->path, FACTS "/" SELECTION))
+        return command->role != TOOLCHAIN || ends_with(input->path, command->selection.hex);
     struct node *node = node_at(input->path);
     const struct state *state = look(node);
     struct digest digest;
+    /* A package's folder that was only passed may go: what was looked for in it is an input too. */
+    if (input->kind == FOLDER && input->uses == CHECKED && state->kind == ABSENT && node->fixed)
+        return true;
     if (state->kind != input->kind || state->mode != input->mode)
         return false;
     if (input->size >= 0 && state->size != input->size)

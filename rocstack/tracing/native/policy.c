@@ -6,14 +6,10 @@ static struct text orders, phases;
 static struct text only, never; /* Of pointers into `orders`, sorted. */
 static bool replays_all;
 
-static int compare(const void *one, const void *other)
-{
-    return strcmp(*(char *const *)one, *(char *const *)other);
-}
-
 static bool holds(struct text set, const char *word)
 {
-    return set.size && bsearch(&word, set.data, set.size / sizeof word, sizeof word, compare);
+    return set.size && bsearch(&word, set.data, set.size / sizeof word, sizeof word,
+                               compare_words);
 }
 
 void read_policy(void)

@@ -52,6 +52,7 @@ bool starts_with(const char *string, const char *start);
 bool ends_with(const char *string, const char *end);
 bool is_within(const char *path, const char *folder);
 bool is_among(const char *word, const char *spaced_words);
+int compare_words(const void *one, const void *other);
 const char *base_name(const char *path);
 const char *proc_path(pid_t pid, const char *name, int fd);
 int64_t now(void);
@@ -161,7 +162,7 @@ struct command {
     uint64_t inherited_files; /* The descriptors of files that it could read, as bits. */
     enum role role;
     struct probe probe;
-    struct digest key, family;
+    struct digest key, family, selection;
 };
 /* An inherited descriptor that the command can write to. */
 struct sink {
@@ -178,6 +179,13 @@ bool is_wrapper(const struct command *command);
 bool is_compile(const struct command *command);
 const char *make_key(struct unit *unit);
 void on_exec(struct task *task);
+
+/* variables.c: which of a command's variables are inputs. */
+
+/* The start of a fact's name. The rest is a digest of the variables that select a Debian build. */
+#define SELECTION "selection/"
+void add_variables(struct text *key, struct command *command, bool for_family);
+void note_selection(struct task *task, const struct command *command, const struct node *binary);
 
 /* units.c: what a command and its descendants have read and written. */
 

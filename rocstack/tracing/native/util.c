@@ -141,6 +141,12 @@ bool is_among(const char *word, const char *spaced_words)
     return false;
 }
 
+/* For qsort and bsearch, on an array of pointers. */
+int compare_words(const void *one, const void *other)
+{
+    return strcmp(*(char *const *)one, *(char *const *)other);
+}
+
 const char *base_name(const char *path)
 {
     const char *slash = strrchr(path, '/');
