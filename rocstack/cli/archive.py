@@ -81,7 +81,10 @@ class Archive:
         mode = BuildMode(architecture, frozenset(split_words(self.profiles or "")), self.arch_only)
         binaries = newest_binaries([*packages, *self.binary_indexes], architecture, packages)
         paths = [*self.source_indexes, *sources]
-        return load_source_graph(paths, mode, BinaryIndex(binaries), may_be_empty=sources)
+        graph = load_source_graph(paths, mode, BinaryIndex(binaries), may_be_empty=sources)
+        # Nor need Python free them one by one when it exits.
+        gc.freeze()
+        return graph
 
     def maintained(self, graph: "SourceGraph") -> list[str]:
         return graph.maintained_by(self.maintainers) if self.maintainers else []

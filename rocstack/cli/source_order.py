@@ -1,14 +1,14 @@
 """The `order` command's report on source packages."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from rocstack.debian.source_cycles import Cycle, Link, SourceOrder, Tangle, Way
+from rocstack.debian.source_cycles import Cycle, Link, SourceOrder, Tangle
 from rocstack.distro.source_graph import BuildDependency
 
 _WAY_TEXT = {
-    "profile": "with the build profile {}",
+    "profile": "with the build profile{} {}",
     "arch-only": "with only its architecture-dependent packages (dpkg-buildpackage -B)",
-    "alternative": "with the alternative {}",
+    "alternative": "with the alternative{} {}",
 }
 
 
@@ -76,21 +76,26 @@ def _cycle_lines(cycle: Cycle, title: str) -> Iterator[str]:
         for entry, _ in link.entries:
             yield f"  {link.source} -> {link.need}  {entry}"
     yield "  cheapest break:" if cycle.proven else "  cheapest break found, not proven best:"
-    for link in cycle.cut:
-        yield f"    build {link.source} {_remedy(link)}"
+    for source in dict.fromkeys(link.source for link in cycle.cut):
+        yield f"    build {source} {_remedy([link for link in cycle.cut if link.source == source])}"
     if len(cycle.members) > 1:
         yield "  then the order is: " + ", ".join(cycle.order)
     for link in cycle.ties:
-        yield f"  as cheap: build {link.source} {_remedy(link)}"
+        yield f"  as cheap: build {link.source} {_remedy([link])}"
 
 
-def _remedy(link: Link) -> str:
-    dropped = dict.fromkeys(entry.binary for entry, way in link.entries if way.kind == "edit")
-    ways = dict.fromkeys(_way_text(w) for entry, w in link.entries if entry.binary not in dropped)
+def _remedy(links: Sequence[Link]) -> str:
+    """One build of a source that does without all of these edges."""
+    entries = [pair for link in links for pair in link.entries]
+    dropped = dict.fromkeys(entry.binary for entry, way in entries if way.kind == "edit")
+    names: dict[str, set[str]] = {}
+    for entry, way in entries:
+        if entry.binary not in dropped:
+            names.setdefault(way.kind, set()).update(way.names)
+    ways = [
+        _WAY_TEXT[kind].format("s" * (len(each) > 1), ", ".join(sorted(each)))
+        for kind, each in names.items()
+    ]
     if dropped:
-        ways[f"without {', '.join(dropped)} (takes an edit, or binaries built earlier)"] = None
+        ways.append(f"without {', '.join(dropped)} (takes an edit, or binaries built earlier)")
     return " and ".join(ways)
-
-
-def _way_text(way: Way) -> str:
-    return _WAY_TEXT[way.kind].format(", ".join(way.names))

@@ -55,7 +55,10 @@ class StanzaReader:
         rest = ""
         for piece in _with_end(read_pieces(path)):
             # In Latin-1 a piece can end anywhere. Files that were joined have a mark each.
-            text = (rest + piece.decode("latin-1").replace("\r", "")).replace(_BYTE_ORDER_MARK, "")
+            text = rest + piece.decode("latin-1")
+            for junk in ("\r", _BYTE_ORDER_MARK):
+                # The search for one character is much the faster.
+                text = text.replace(junk, "") if junk[0] in text else text
             *paragraphs, rest = _BLANK_LINE.split(text)
             for paragraph in paragraphs:
                 if stanza := paragraph.lstrip():

@@ -1,7 +1,6 @@
 """Reading an index piece by piece, however it is compressed. Its first bytes tell how."""
 
 import bz2
-import gzip
 import io
 import lzma
 import shutil
@@ -14,6 +13,7 @@ from pathlib import Path
 from rocstack.util.errors import InputError, Location, MachineError
 
 _PIECE = 4 << 20
+_WITH_GZIP_HEADER = zlib.MAX_WBITS | 16
 
 
 def read_pieces(path: Path) -> Iterator[bytes]:
@@ -37,21 +37,33 @@ def read_pieces(path: Path) -> Iterator[bytes]:
 def _unpack(raw: io.BufferedReader) -> Iterator[bytes]:
     start = raw.peek(6)
     stream: io.BufferedIOBase = raw
+    if start.startswith(b"\x1f\x8b"):
+        return _unpack_gzip(raw)
     if start.startswith(b"\x28\xb5\x2f\xfd"):
         return _unpack_zstd(raw)
     if start.startswith(b"\xfd7zXZ\0"):
         return _unpack_xz(raw)
     if start.startswith(b"\x04\x22\x4d\x18"):
         stream = io.BytesIO(_unpack_lz4(raw.read()))
-    elif start.startswith(b"\x1f\x8b"):
-        stream = gzip.GzipFile(fileobj=raw)
     elif start.startswith(b"BZh"):
         stream = bz2.BZ2File(raw)
     return iter(lambda: stream.read(_PIECE), b"")
 
 
+# GzipFile and LZMAFile read 8 KiB at a time, and would wait for the interpreter's lock after each.
+def _unpack_gzip(raw: io.BufferedReader) -> Iterator[bytes]:
+    data = b""
+    while data := (data or raw.read(_PIECE)).lstrip(b"\0"):
+        unpacker = zlib.decompressobj(_WITH_GZIP_HEADER)
+        while not unpacker.eof:
+            if not (data := data or raw.read(_PIECE)):
+                raise EOFError("it ends too early")
+            yield unpacker.decompress(data, _PIECE)
+            data = unpacker.unconsumed_tail
+        data = unpacker.unused_data
+
+
 def _unpack_xz(raw: io.BufferedReader) -> Iterator[bytes]:
-    # LZMAFile reads 8 KiB at a time, and would wait for the interpreter's lock after each.
     unpacker = lzma.LZMADecompressor()
     while True:
         if unpacker.eof:

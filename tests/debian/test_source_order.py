@@ -67,6 +67,16 @@ def breaks(result):
     }
 
 
+def test_a_source_gets_one_line_however_many_of_its_edges_are_cut(index):
+    text = stanza("aa", "bb-dev <!nodoc>, cc-dev <!nocheck>, dd-dev <!nocheck>")
+    text += "".join(stanza(name, "aa-dev") for name in ("bb", "cc", "dd"))
+    advice = rocstack("order", "--sources", index(text), "--cycles").stdout.partition("break:\n")[2]
+    assert advice.splitlines() == [
+        "    build aa with the build profiles nocheck, nodoc",
+        "  then the order is: aa, bb, cc, dd",
+    ]
+
+
 def test_a_cycle_is_a_finding_and_comes_with_its_entries(index):
     found = rocstack("order", "--sources", index(ROCM), "--json").json
     assert (found["waves"], found["cycles"]) == (WAVES, [["rocm-llvm", "rocr-runtime"]])
@@ -119,13 +129,15 @@ def test_a_damaged_file_is_never_taken_for_a_short_one(ordered, pack, harm):
         ordered(harm(pack(ROCM.encode())))
 
 
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
 @pytest.mark.parametrize("piece", [1, 7, 1 << 20])
-def test_layout_and_piece_size_change_nothing(index, monkeypatch, piece):
+def test_layout_and_piece_size_change_nothing(index, monkeypatch, piece, pack):
     monkeypatch.setattr(compression, "_PIECE", piece)
     text = (
         "\n\nPackage: aa\r\nbinary: a1\r\nMaintainer: É\r\n \t\n\n\nPACKAGE: bb\nBinary: b1,\n b2"
     )
-    assert [(s.name, s.binaries, s.line) for s in read_sources(index(text))] == [
+    path = index(pack(text.encode()[:9]) + pack(text.encode()[9:]))
+    assert [(s.name, s.binaries, s.line) for s in read_sources(path)] == [
         ("aa", ["a1"], 3),
         ("bb", ["b1", "b2"], 9),
     ]
