@@ -11,6 +11,12 @@ def perl(builds, code, before="true", after="true"):
     return f"{before}; ./g.pl; {after}"
 
 
+@pytest.mark.parametrize(("mebibytes", "replayed"), [(1, 1), (33, 0)])
+def test_a_flood_of_text_is_not_kept_for_a_record(builds, mebibytes, replayed):
+    run = builds.twice(perl(builds, f"print 'x' x ({mebibytes} << 20)"))
+    assert (len(run.log), run.counts[0]) == (mebibytes << 20, replayed)
+
+
 def test_every_sort_of_output_is_restored(builds):
     builds.files = {"old": "old", "gone": "gone", "renewed": "old"}
     code = """

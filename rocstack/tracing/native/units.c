@@ -4,7 +4,8 @@
 #include <signal.h>
 #include <sys/wait.h>
 
-#define MOST_OUTPUT_BYTES (256 << 20)
+/* What a command prints is held in memory until it ends. */
+#define MOST_OUTPUT_BYTES (32 << 20)
 
 static const char not_wanted[] = "";
 static const char contested[] = "uses a file that another process changes meanwhile";
