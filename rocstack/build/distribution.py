@@ -79,7 +79,7 @@ class Distribution:
         if not (indexes := self._roots.index_file("Contents", suite)):
             raise MachineError(f"the mirror has no Contents index for {suite}", kind="network")
         reporter, subject = self._workspace.reporter, f"Contents of {suite}"
-        reporter.working(subject, "indexing")
+        reporter.working(subject, "indexing, to find which package has a missing file")
         with self._workspace.cache.publishing("contents", key) as folder:
             write_contents(indexes, folder / "files.sqlite")
             write_record(folder / "record.json", {"suite": suite, "time": time.time()})

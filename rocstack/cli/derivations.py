@@ -37,7 +37,7 @@ def show_derivation(name: str, derivation: Derivation) -> None:
     rows += [(entry, "left alone", "", why) for entry, why in derivation.left_alone.items()]
     rows += [(entry, "undecided", "", why) for entry, why in derivation.undecided_because.items()]
     rows += [
-        (entry, "for tests only" if entry in derivation.test_only else "unused", "", "")
+        (entry, "for tests only" if entry in derivation.test_only else "unused", "the same", "")
         for entry in derivation.unused
     ]
     if rows:

@@ -56,8 +56,10 @@ def cycle_lines(result: SourceOrder) -> Iterator[str]:
         yield from _tangle_lines(tangle)
     for cycle in result.cycles:
         yield from _cycle_lines(cycle, "cycle")
+    if result.outer_loops:
+        yield "cycles through sources that were not named; the archive's binaries break them:"
     for loop in result.outer_loops:
-        yield "cycle beyond the named sources: " + " -> ".join([*loop, loop[0]])
+        yield "  " + " -> ".join([*loop, loop[0]])
 
 
 def _tangle_lines(tangle: Tangle) -> Iterator[str]:

@@ -23,13 +23,14 @@ class TrialProgress:
         self._guard = threading.Lock()
         self._reference_seconds = reference_seconds
         self._seconds: list[float] = []
-        self._round = 1
+        # The first call only tries the untouched entries together, and is no round to the user.
+        self._round = -1
         self._entries: frozenset[str] = frozenset()
         self._numbers: dict[frozenset[str], int] = {}
 
     def start_round(self, entries: Collection[str]) -> None:
         # What has been dropped outdates the trials so far, and the count starts again.
-        self._round += bool(self._numbers)
+        self._round += 1
         self._entries, self._numbers = frozenset(entries), {}
 
     @contextmanager

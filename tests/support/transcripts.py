@@ -37,7 +37,7 @@ def steps_in(text):
             if command == "echo $?":
                 steps[-1].status = int(shown[0])
             else:
-                steps.append(Step(command, [line for line in shown if line not in ("", "...")]))
+                steps.append(Step(command, [line for line in shown if line]))
     return steps
 
 
@@ -47,15 +47,11 @@ def _steady(line):
     return line.strip()
 
 
-def unseen(shown, output):
-    """The lines shown that the output lacks, or has in another order."""
-    left, missing = [_steady(line) for line in output.splitlines()], []
-    for line in shown:
-        if _steady(line) in left:
-            del left[: left.index(_steady(line)) + 1]
-        else:
-            missing.append(line)
-    return missing
+def matches(shown, output):
+    """Whether the output is these lines, with others only where `...` stands."""
+    lines = "".join(f"{line}\n" for line in map(_steady, output.splitlines()) if line)
+    parts = (r"(.*\n)*" if line == "..." else re.escape(f"{_steady(line)}\n") for line in shown)
+    return bool(re.fullmatch("".join(parts), lines))
 
 
 class Terminal:

@@ -187,7 +187,7 @@ class Placement:
             detail = f"not the same as with every entry: {_reason(verdict)}"
             return BuildCheck(kind, "fails" if has_failed else "built", detail)
         if verdict.reused is None:
-            return BuildCheck(kind, "built", "with these very lists")
+            return BuildCheck(kind, "built", "once, as its list stays as it is")
         how = (
             f"but for what varies in {', '.join(verdict.varying[:3])}"
             if verdict.varying
