@@ -1,5 +1,6 @@
 """What `derive` finds out about one component."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, NotRequired, TypedDict
@@ -104,9 +105,12 @@ class Derivation:
         return cls(**{**document, "witnesses": witnesses})
 
 
+_PERL_ASIDE = re.compile(r" \((you may need to install|@INC (contains|entries checked):) [^)]*\)")
+
+
 def headline(witness: Witness) -> str:
-    """The evidence on one line, without CMake's note on where the error arose."""
-    lines = [line.strip() for line in witness.evidence.splitlines()]
+    """The evidence on one line, without CMake's note on where the error arose or Perl's paths."""
+    lines = [_PERL_ASIDE.sub("", line).strip() for line in witness.evidence.splitlines()]
     if len(lines) > 1 and lines[0].startswith("CMake Error") and lines[0].endswith(":"):
         return " ".join(lines[1:])
     return lines[0] if lines else ""

@@ -19,9 +19,12 @@ from rocstack.util.files import log_lines
 
 # What dh_auto_test runs to find out that there is nothing to test.
 _IDLE = re.compile(r".*/(dh_auto_test|make|(ba|da)?sh|perl|echo|rm|mkdir|dpkg(-\w+)?|g?cc)")
-# Python reads the first of every installed package, whether or not it is imported. A compiler
-# looks into the folders among the rest, which a replayed compile does not.
-_INCIDENTAL = re.compile(r"\.(dist|egg)-info(/|$)|\.pth$|/include(-fixed)?(/[^.]*)?$")
+_INCIDENTAL = re.compile(
+    # Python reads these of an installed package, whether or not it is imported.
+    r"\.(dist|egg)-info(/|$)|\.pth$|/_distutils_hack\b"
+    # A compiler looks into these folders, which a replayed compile does not.
+    r"|/include(-fixed)?(/[^.]*)?$"
+)
 _GPU_RUNTIME = re.compile(r"libhsa-runtime|libamdhip|libcuda|ocl-icd-libopencl")
 _NETWORK = re.compile(
     r"load network entity|failed to load (external entity )?\"https?:|Could not resolve host"
