@@ -87,6 +87,7 @@ def main() -> int:
     parser.add_argument("--container", default="debian-trixie")
     parser.add_argument("--options", type=shlex.split, default=[], help="for `rocstack audit`")
     parser.add_argument("--sbuild-user", help="for root: an account with subordinate ids")
+    parser.add_argument("--sbuild-nocheck", action="store_true", help="where tests cost too much")
     options = parser.parse_args()
     work = options.work.resolve()
     work.mkdir(parents=True, exist_ok=True)
@@ -94,7 +95,9 @@ def main() -> int:
     left = [name for name in options.sources if not (work / f"{name}.cpu").exists()]
     if left and "audit" in options.parts:
         audit_all(left, container.name, work, options.options)
-    sbuild = Sbuild(None, container.suite, work / "sbuild", options.sbuild_user)
+    sbuild = Sbuild(
+        None, container.suite, work / "sbuild", options.sbuild_user, nocheck=options.sbuild_nocheck
+    )
     print("| source | entries | advice | CPU minutes | sbuild |\n" + "| --- " * 5 + "|")
     passed = True
     with workspace(Settings()) as opened:

@@ -90,8 +90,10 @@ class Sbuild:
     result is kept in `folder`.
     """
 
-    def __init__(self, dsc: Path | None, suite: str, folder: Path, user: str | None) -> None:
-        self._dsc, self._suite, self._folder = dsc, suite, folder
+    def __init__(
+        self, dsc: Path | None, suite: str, folder: Path, user: str | None, *, nocheck: bool = False
+    ) -> None:
+        self._dsc, self._suite, self._folder, self._nocheck = dsc, suite, folder, nocheck
         self._account = pwd.getpwnam(user) if user else None
         self._tarball = folder / f"{suite}.tar"
 
@@ -103,7 +105,7 @@ class Sbuild:
 
     def build(self, label: str, source: Callable[[Path], Path], *, indep: bool = True) -> Result:
         """`source` makes the folder that it is given, with a .dsc in it."""
-        folder = self._folder / label
+        folder = self._folder / (label + "-nocheck" * self._nocheck)
         stored = folder / "result.json"
         if not stored.exists():
             shutil.rmtree(folder, ignore_errors=True)
@@ -121,12 +123,14 @@ class Sbuild:
             "--arch-all" if indep else "--no-arch-all",
             *("--no-apt-update", "--no-apt-distupgrade", "--no-run-lintian", "--nolog"),
             "--purge-deps=never",
+            *["--profiles=nocheck"] * self._nocheck,
             dsc.name,
         ]
         env = {
             "PATH": "/usr/sbin:/usr/bin:/sbin:/bin",
             "HOME": str(folder),
-            "DEB_BUILD_OPTIONS": f"parallel={os.cpu_count()} noautodbgsym",
+            "DEB_BUILD_OPTIONS": f"parallel={os.cpu_count()} noautodbgsym"
+            + " nocheck" * self._nocheck,
         }
         identity: dict[str, Any] = {}
         if account := self._account:
