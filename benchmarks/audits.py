@@ -19,11 +19,11 @@ from pathlib import Path
 from leave_one_out import Sbuild, fetch_dsc, repacked
 from measuring import cpu_by_line
 
-from rocstack.build.machine import Settings
-from rocstack.build.workspace import Workspace, workspace
 from rocstack.catalog.files import CatalogFiles
-from rocstack.catalog.stack import load_container
-from rocstack.distro.dsc import read_dsc
+from rocstack.catalog.resolve import load_container
+from rocstack.distro.archive.dsc import read_dsc
+from rocstack.execution.machine import Settings
+from rocstack.execution.workspace import Workspace, workspace
 from rocstack.model.audit import Audit
 from rocstack.model.stack import Container
 from rocstack.store.audits import Audits

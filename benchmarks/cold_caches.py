@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 from measuring import Cost, measure
 
-from rocstack.build.builder import Builder
-from rocstack.build.stack import build_or_raise
+from rocstack.building.build_run import build_or_raise
+from rocstack.building.builder import Builder
 from rocstack.model.stack import Component
 from rocstack.tracing.program import tracer_program
 from rocstack.util.files import remove_tree

@@ -24,11 +24,11 @@ from cold_caches import ROOTS, cold_cache, given_for, rocstack, show
 from leave_one_out import Sbuild, fetch_dsc, relations_of, verdict
 from measuring import Cost, total
 
-from rocstack.build.builder import Builder
-from rocstack.build.machine import Settings
-from rocstack.build.workspace import Workspace, workspace
+from rocstack.building.builder import Builder
 from rocstack.catalog.files import CatalogFiles
-from rocstack.catalog.stack import Choices, load_stack
+from rocstack.catalog.resolve import Choices, load_stack
+from rocstack.execution.machine import Settings
+from rocstack.execution.workspace import Workspace, workspace
 from rocstack.model.relations import Relation, parse_relations
 from rocstack.model.stack import Component, Stack
 from rocstack.store.records import read_record

@@ -18,8 +18,8 @@ from typing import Any, NamedTuple
 from debian.deb822 import Deb822
 from measuring import Cost, measure
 
-from rocstack.build.workspace import Workspace
 from rocstack.debian.targets import DSC_NAME, open_source
+from rocstack.execution.workspace import Workspace
 from rocstack.model.relations import Relation, format_relations, parse_relations
 from rocstack.model.stack import Container
 from rocstack.sandbox.host import acquire_settings

@@ -18,9 +18,9 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from rocstack.distro.packages_index import BinaryIndex, newest_binaries
-from rocstack.distro.source_packages import BuildMode
-from rocstack.distro.sources_index import load_source_graph
+from rocstack.distro.archive.packages_index import BinaryIndex, newest_binaries
+from rocstack.distro.archive.source_packages import BuildMode
+from rocstack.distro.archive.sources_index import load_source_graph
 from rocstack.graph import ordering
 
 ROCSTACK = [sys.executable, "-m", "rocstack"]

@@ -19,11 +19,11 @@ from typing import Any
 
 from measuring import measure
 
-from rocstack.build.machine import Settings
-from rocstack.build.workspace import workspace
 from rocstack.catalog.files import CatalogFiles
-from rocstack.catalog.stack import load_container
+from rocstack.catalog.resolve import load_container
 from rocstack.debian.targets import DSC_NAME, open_source
+from rocstack.execution.machine import Settings
+from rocstack.execution.workspace import workspace
 from rocstack.sandbox.host import acquire_settings
 from rocstack.sandbox.protocol import Job, Mount
 from rocstack.util.files import sha256_of

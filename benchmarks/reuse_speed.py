@@ -25,8 +25,8 @@ import yaml
 from cold_caches import cold_cache, given_for, rocstack, show
 
 from rocstack import api
-from rocstack.build.builder import Builder
-from rocstack.build.workspace import workspace
+from rocstack.building.builder import Builder
+from rocstack.execution.workspace import workspace
 from rocstack.model.recipe import OBJECT_DIR, recipe_for
 from rocstack.util.files import remove_tree
 

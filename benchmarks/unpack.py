@@ -10,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from rocstack.sources.folders import tree_digest
+from rocstack.sources.folder_digest import tree_digest
 from rocstack.util.unpack import unpack
 
 

@@ -1,3 +1,3 @@
 """Build the ROCm stack in isolated roots and derive minimal Build-Depends."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

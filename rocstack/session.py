@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from rocstack.build.budget import Budget
-from rocstack.build.machine import Settings
-from rocstack.build.workspace import Workspace, workspace
+from rocstack.execution.machine import Settings
+from rocstack.execution.workspace import Workspace, workspace
+from rocstack.pool.budget import Budget
 from rocstack.util.errors import MachineError
 from rocstack.util.reporter import Reporter
 

@@ -13,11 +13,11 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from rocstack.build.workspace import Workspace
 from rocstack.catalog.files import SHIPPED, CatalogFiles
-from rocstack.catalog.stack import load_container
-from rocstack.cli import output
-from rocstack.cli.session import open_workspace
+from rocstack.catalog.resolve import load_container
+from rocstack.cli.options.settings import open_workspace
+from rocstack.cli.terminal import output
+from rocstack.execution.workspace import Workspace
 from rocstack.model.relations import parse_relations
 from rocstack.util.errors import InputError, MachineError, RocstackError
 

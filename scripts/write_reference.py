@@ -9,11 +9,11 @@ from pathlib import Path
 import click
 
 from rocstack import __version__
-from rocstack.cli import json_fields, old_names
+from rocstack.cli import json_fields
 from rocstack.cli.help import Rows, option_sections, subcommands
 from rocstack.cli.main import cli
-from rocstack.cli.output import JSON_VERSION
-from rocstack.cli.shared_option import SECTIONS
+from rocstack.cli.options.shared_option import SECTIONS
+from rocstack.cli.terminal.output import JSON_VERSION
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 NOTICE = "Written by scripts/write_reference.py; change the program, and run that again."
@@ -95,15 +95,9 @@ class Manual:
         rows = (row for listed in self.subjects.values() for each in listed for row in each.shared)
         return sorted(dict(rows).items(), key=lambda row: long_flag(row[0]))
 
-    @property
-    def old_names(self) -> Rows:
-        commands = {f"rocstack {old}": f"rocstack {new}" for old, new in old_names.COMMANDS.items()}
-        return list((commands | old_names.FLAGS).items())
-
     def tables(self) -> dict[str, Rows]:
         return {
             "Shared options": self.shared,
-            "Old names": [(old, f"Still works; now called {new}.") for old, new in self.old_names],
             "Exit status": EXIT_STATUSES,
             "Environment": VARIABLES,
             "Files": FILES,

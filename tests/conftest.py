@@ -16,10 +16,10 @@ from support.needs import require
 from support.ordinary_user import OrdinaryUser, install_wheel
 from support.project import Project
 
-from rocstack.build.machine import Settings
-from rocstack.build.workspace import Workspace
 from rocstack.catalog.files import CatalogFiles
-from rocstack.catalog.stack import load_container
+from rocstack.catalog.resolve import load_container
+from rocstack.execution.machine import Settings
+from rocstack.execution.workspace import Workspace
 from rocstack.sandbox.namespace import NamespaceSandbox
 from rocstack.store.cache import Cache
 from rocstack.util.errors import MachineError

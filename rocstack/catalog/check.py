@@ -6,8 +6,8 @@ from functools import partial
 from rocstack.catalog import schema
 from rocstack.catalog.files import CatalogFiles
 from rocstack.catalog.manifest import component_of, pick_version
+from rocstack.catalog.resolve import load_container, load_stack
 from rocstack.catalog.shapes import Fields, LocatedText
-from rocstack.catalog.stack import load_container, load_stack
 from rocstack.graph import ordering
 from rocstack.model.stack import Component, LocalSource
 from rocstack.util.errors import InputError, Location, did_you_mean

@@ -9,11 +9,11 @@ from typing import Any
 
 from rocstack.catalog.files import CatalogFiles
 from rocstack.catalog.lock import lock_path, read_lock, with_commits
-from rocstack.catalog.stack import load_stack
+from rocstack.catalog.resolve import load_stack
 from rocstack.graph.ordering import closure
 from rocstack.model.recipe import recipe_for
 from rocstack.model.stack import Archive, Component, GitSource, Provided, Source, Stack
-from rocstack.sources.folders import tree_digest
+from rocstack.sources.folder_digest import tree_digest
 from rocstack.store.cache import default_cache_dir
 from rocstack.store.records import read_record, write_record
 from rocstack.util.errors import InputError

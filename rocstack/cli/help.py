@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 import click
 
-from rocstack.cli import old_names
-from rocstack.cli.shared_option import RARE, SECTIONS, SharedOption
-from rocstack.cli.subjects import SUBJECTS
+from rocstack.cli import subjects
+from rocstack.cli.options.shared_option import RARE, SECTIONS, SharedOption
 
 Rows = list[tuple[str, str]]
 
@@ -45,22 +44,18 @@ def help_text(ctx: click.Context) -> str:
     for title, rows in (command_sections(ctx) | option_sections(ctx)).items():
         with formatter.section(title):
             formatter.write_dl(rows)
-    if ctx.parent and (new := old_names.COMMANDS.get(_path(ctx))):
-        formatter.write_paragraph()
-        formatter.write_text(f"This command is also called 'rocstack {new}'.")
     ctx.command.format_epilog(ctx, formatter)
     return formatter.getvalue().rstrip("\n")
 
 
 def subcommands(ctx: click.Context) -> dict[str, dict[str, click.Command]]:
-    """The commands of a group under their headings, without the old names."""
+    """The commands of a group under their headings."""
     group = ctx.command
     if not isinstance(group, click.Group):
         return {}
-    headings = {"Commands": tuple(group.commands)} if ctx.parent else SUBJECTS
-    known = group.list_commands(ctx)
+    headings = {"Commands": tuple(group.commands)} if ctx.parent else subjects.headings()
     return {
-        title: {n: found for n in names if n in known and (found := group.get_command(ctx, n))}
+        title: {n: found for n in names if (found := group.get_command(ctx, n))}
         for title, names in headings.items()
     }
 
@@ -76,10 +71,7 @@ def option_sections(ctx: click.Context) -> dict[str, Rows]:
     sections: dict[str, Rows] = {title: [] for title in ("Options", *SECTIONS)}
     for option in shown_options(ctx):
         if record := option.get_help_record(ctx):
-            flags, text = record
-            for old in old_names.FLAGS.keys() & option.opts:
-                flags = flags.replace(f", {old}", "")
-            sections[section_of(option)].append((flags, text))
+            sections[section_of(option)].append(record)
     return {title: rows for title, rows in sections.items() if rows}
 
 
@@ -90,14 +82,6 @@ def section_of(option: click.Option) -> str:
 
 
 def shown_options(ctx: click.Context) -> Iterator[click.Option]:
-    unused = set(old_names.UNUSED.get(_path(ctx), ()))
-    for option in ctx.command.params:
-        if isinstance(option, click.Option) and not option.hidden:
-            is_unused = isinstance(option, SharedOption) and unused & set(option.opts)
-            if not is_unused and set(option.opts) - set(old_names.FLAGS):
-                yield option
-
-
-def _path(ctx: click.Context) -> str:
-    """The command's name, without the program's."""
-    return ctx.command_path.partition(" ")[2]
+    return (
+        each for each in ctx.command.params if isinstance(each, click.Option) and not each.hidden
+    )

@@ -1,15 +1,19 @@
-"""The JSON documents' fields, from json_fields.yaml, and the JSON Schema that they make."""
+"""The fields of the JSON documents, and the JSON Schema that they make.
+
+Each subject in commands/ has a json.yaml. A line there is `field: type = meaning`, and a field that
+may be absent ends in `?`. A type is text, number, boolean, object, any, the name of a part,
+`list of T`, `map of T` or `T or U`.
+"""
 
 import functools
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import yaml
 
-from rocstack.cli import old_names
-from rocstack.cli.output import JSON_VERSION
+from rocstack.cli.subjects import FOLDER, SUBJECTS
+from rocstack.cli.terminal.output import JSON_VERSION
 from rocstack.util.errors import InputError, did_you_mean
 
 Schema = dict[str, Any]
@@ -25,7 +29,7 @@ _PLAIN: dict[str, Schema] = {
 
 @dataclass(frozen=True)
 class Field:
-    """One key of an object. json_fields.yaml explains how `type` is written."""
+    """One key of an object."""
 
     name: str
     type: str
@@ -38,8 +42,9 @@ Objects = Mapping[str, list[Field]]
 
 @functools.cache
 def _section(name: str) -> Objects:
-    text = Path(__file__).with_suffix(".yaml").read_text()
-    listed = yaml.load(text, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader))[name]
+    listed: dict[str, dict[str, str]] = {}
+    for subject in SUBJECTS:
+        listed |= yaml.safe_load((FOLDER / subject / "json.yaml").read_text()).get(name, {})
     return {title: [_field(*line) for line in lines.items()] for title, lines in listed.items()}
 
 
@@ -64,7 +69,6 @@ def commands() -> dict[str, list[Field]]:
 
 def schema_of(command: str) -> Schema:
     """What `command --json` prints: its result, or an error in place of one."""
-    command = old_names.COMMANDS.get(command, command)
     if command not in commands():
         hint = did_you_mean(command, commands())
         raise InputError(f"'{command}' has no JSON of its own", kind="unknown-name", hint=hint)

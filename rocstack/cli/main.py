@@ -2,7 +2,6 @@
 
 import errno
 import gc
-import importlib
 import os
 import signal
 import sys
@@ -14,11 +13,12 @@ import click
 
 from rocstack import __version__
 from rocstack.catalog.settings import export_to_environment, load_settings
-from rocstack.cli import interrupts, output, streams
+from rocstack.cli import subjects
 from rocstack.cli.help import help_option, help_text, with_help
-from rocstack.cli.options import Invocation, json_option
-from rocstack.cli.shared_option import SETTINGS_KEY
-from rocstack.cli.verbose import verbose_option
+from rocstack.cli.options.common import Invocation, json_option
+from rocstack.cli.options.shared_option import SETTINGS_KEY
+from rocstack.cli.options.verbose import verbose_option
+from rocstack.cli.terminal import interrupts, output, streams
 from rocstack.util.errors import InputError, MachineError, RocstackError, did_you_mean, disk_full
 
 _INTERRUPTED = 130
@@ -28,12 +28,11 @@ class _LazyCommands(click.Group):
     """The group of all commands, each imported only when it is used."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        modules = (Path(__file__).parent / "commands").glob("[a-z]*.py")
-        return sorted(module.stem for module in modules)
+        return sorted(subjects.command_names())
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name in self.list_commands(ctx):
-            return with_help(importlib.import_module(f"rocstack.cli.commands.{cmd_name}").command)
+            return with_help(subjects.load_command(cmd_name))
         if ctx.resilient_parsing:
             return None
         raise InputError(

@@ -17,12 +17,12 @@ from distributed import Client, KilledWorker
 from distributed.comm.core import CommClosedError
 
 from rocstack import __version__
-from rocstack.build.budget import DEFAULT_MEMORY_PER_JOB
-from rocstack.build.executor import Attempt, PackageFacts, PackageRequest, RunRequest
-from rocstack.build.machine import Machine
 from rocstack.cluster.placement import Capacity, Demand, claim_for
 from rocstack.cluster.transfer import Task, Uploader
 from rocstack.cluster.worker import CORES, MEMORY, BuildHost, Reply, run_task
+from rocstack.execution.executor import Attempt, PackageFacts, PackageRequest, RunRequest
+from rocstack.execution.machine import Machine
+from rocstack.pool.budget import DEFAULT_MEMORY_PER_JOB
 from rocstack.util.errors import InputError, MachineError
 from rocstack.util.files import write_atomically
 

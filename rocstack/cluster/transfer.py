@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from rocstack.build.executor import PackageRequest, RunRequest
-from rocstack.build.machine import Machine
-from rocstack.build.spec import BuildSpec
 from rocstack.distro.folder_deb import folder_package
 from rocstack.distro.plan import LocalPackage, Plan
+from rocstack.execution.executor import PackageRequest, RunRequest
+from rocstack.execution.machine import Machine
+from rocstack.execution.spec import BuildSpec
 from rocstack.model.stack import Archive, Container, GitSource, LocalSource, Source
 from rocstack.sources.git import is_local
 from rocstack.store.integrity import package_damage

@@ -7,11 +7,11 @@ from typing import Any
 from distributed import Worker, WorkerPlugin, get_worker
 
 from rocstack import __version__
-from rocstack.build.budget import Budget, machine_memory
-from rocstack.build.executor import Attempt, PackageFacts, PackageRequest
-from rocstack.build.machine import SHARED_CACHE_VARIABLE, Settings
-from rocstack.build.workspace import Workspace, workspace
 from rocstack.cluster.transfer import Request, Task, receive
+from rocstack.execution.executor import Attempt, PackageFacts, PackageRequest
+from rocstack.execution.machine import SHARED_CACHE_VARIABLE, Settings
+from rocstack.execution.workspace import Workspace, workspace
+from rocstack.pool.budget import Budget, machine_memory
 from rocstack.util.errors import MachineError, RocstackError
 from rocstack.util.files import read_tail
 from rocstack.util.keys import key_of

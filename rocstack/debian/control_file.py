@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from rocstack.distro.dsc import DEPENDS_FIELDS
+from rocstack.distro.archive.dsc import DEPENDS_FIELDS
 from rocstack.model.relations import Relation, parse_relations
 from rocstack.util.errors import InputError, Location
 

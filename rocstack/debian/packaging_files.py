@@ -5,8 +5,8 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from rocstack.build.workspace import Workspace
 from rocstack.debian.targets import DSC_NAME, SourcePackage
+from rocstack.execution.workspace import Workspace
 from rocstack.model.stack import Container
 from rocstack.sandbox.protocol import Job, Mount
 from rocstack.util.errors import InputError

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cache
 from itertools import combinations, islice
 
-from rocstack.distro.source_graph import BuildDependency, SourceGraph
-from rocstack.distro.source_packages import INDEP_FIELD, BuildMode
+from rocstack.distro.archive.source_graph import BuildDependency, SourceGraph
+from rocstack.distro.archive.source_packages import INDEP_FIELD, BuildMode
 from rocstack.graph import ordering
 from rocstack.graph.cuts import cheapest_cut, equally_cheap, without
 from rocstack.graph.paths import shortest_loop

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from rocstack.debian.source_cycles import in_build_order, needs_among
-from rocstack.distro.source_graph import BINARY, BuildDependency, SourceGraph
+from rocstack.distro.archive.source_graph import BINARY, BuildDependency, SourceGraph
 from rocstack.graph import ordering
 from rocstack.graph.paths import shortest_path
 

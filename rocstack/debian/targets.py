@@ -8,9 +8,8 @@ import tarfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from rocstack.build.workspace import Workspace
 from rocstack.debian.control_file import ControlFile
-from rocstack.distro.dsc import (
+from rocstack.distro.archive.dsc import (
     CONFLICTS_FIELDS,
     DEPENDS_FIELDS,
     VERSION,
@@ -18,6 +17,7 @@ from rocstack.distro.dsc import (
     find_in_index,
     read_dsc,
 )
+from rocstack.execution.workspace import Workspace
 from rocstack.model.relations import PACKAGE_NAME
 from rocstack.model.stack import Container
 from rocstack.sources.download import WrongChecksum

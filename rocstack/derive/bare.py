@@ -10,21 +10,26 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from rocstack.build.executor import StepFailure
-from rocstack.build.packager import BinaryPackage, DebTemplate, Packager
-from rocstack.build.schedule import run_graph
-from rocstack.build.spec import BuildSpec
-from rocstack.build.warnings.review import Reviewer
-from rocstack.build.workspace import Workspace
-from rocstack.derive.advice import Adviser, Remedy
-from rocstack.derive.build_systems import BUILD_FILES, MAKEFILES, BuildSystem, build_system
-from rocstack.derive.cmake_outline import CMakeProject
+from rocstack.building.packager import BinaryPackage, DebTemplate, Packager
+from rocstack.building.schedule import run_graph
+from rocstack.building.warnings.review import Reviewer
+from rocstack.derive.autodetect.advice import Adviser, Remedy
+from rocstack.derive.autodetect.build_systems import (
+    BUILD_FILES,
+    MAKEFILES,
+    BuildSystem,
+    build_system,
+)
+from rocstack.derive.autodetect.cmake_outline import CMakeProject
+from rocstack.derive.autodetect.hip_choices import is_target_choice
+from rocstack.derive.autodetect.hip_toolchain import hip_toolchain
+from rocstack.derive.derive_run import StackDeriver
 from rocstack.derive.deriver import DeriveOptions
-from rocstack.derive.hip_choices import is_target_choice
-from rocstack.derive.hip_toolchain import hip_toolchain
-from rocstack.derive.stack import StackDeriver
 from rocstack.derive.subject import Subject, candidates_of
 from rocstack.distro.control import MAINTAINER, debian_version
+from rocstack.execution.executor import StepFailure
+from rocstack.execution.spec import BuildSpec
+from rocstack.execution.workspace import Workspace
 from rocstack.model.build_warning import BuildWarning
 from rocstack.model.derivation import Choice, Derivation
 from rocstack.model.gpu import check_targets

@@ -5,13 +5,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from rocstack.build.builder import Builder
-from rocstack.build.result_checks import ResultChecker
-from rocstack.build.schedule import worker_threads
-from rocstack.build.suggestions import Suggester
-from rocstack.derive.discover import Discovery, Suppliers
-from rocstack.derive.folders import with_whole_folders
-from rocstack.derive.hints import hints_of
+from rocstack.building.builder import Builder
+from rocstack.building.explain.suggestions import Suggester
+from rocstack.building.schedule import worker_threads
+from rocstack.building.warnings.result_checks import ResultChecker
+from rocstack.derive.discovery.discover import Discovery, Suppliers
+from rocstack.derive.discovery.hints import hints_of
+from rocstack.derive.installed_folders import with_whole_folders
 from rocstack.derive.reference import Reference, References
 from rocstack.derive.result import derivation_of
 from rocstack.derive.search import MinimalList, Search

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, Protocol
 
-from rocstack.derive.comparison import Comparison, Output, compare
+from rocstack.compare import Comparison, Output, compare
 from rocstack.diagnosis.cause import Cause
 from rocstack.model.derivation import Witness
 from rocstack.util.keys import key_of

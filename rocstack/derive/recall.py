@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from rocstack.build.journal import Journal
-from rocstack.build.machine import Machine, Settings
-from rocstack.build.snapshots import Snapshots
+from rocstack.building.journal import Journal
+from rocstack.building.snapshots import Snapshots
+from rocstack.execution.machine import Machine, Settings
 from rocstack.graph import ordering
 from rocstack.model.declared import entries_of
 from rocstack.model.derivation import Derivation

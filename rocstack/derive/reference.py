@@ -8,14 +8,14 @@ from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from rocstack.build.buildable import Buildable
-from rocstack.build.executor import Attempt, RunRequest, StepFailure
-from rocstack.build.journal import Journal
-from rocstack.build.products import Product, Products
-from rocstack.build.spec import BuildSpec
-from rocstack.build.workspace import Workspace
+from rocstack.building.buildable import Buildable
+from rocstack.building.journal import Journal
+from rocstack.building.products import Product, Products
 from rocstack.diagnosis.messages import errors_in, readable
 from rocstack.distro.inventory import Usage
+from rocstack.execution.executor import Attempt, RunRequest, StepFailure
+from rocstack.execution.spec import BuildSpec
+from rocstack.execution.workspace import Workspace
 from rocstack.store.outputs import Listing
 from rocstack.store.records import read_record, write_record
 

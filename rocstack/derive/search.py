@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import compress
 
-from rocstack.build.buildable import Buildable
-from rocstack.build.spec import BuildSpec
+from rocstack.building.buildable import Buildable
 from rocstack.derive.experiment import Verdict
 from rocstack.derive.progress import TrialProgress
 from rocstack.derive.reduce import reduce
@@ -16,6 +15,7 @@ from rocstack.derive.subject import Subject
 from rocstack.derive.trials import Mode, Trials
 from rocstack.distro.inventory import Usage
 from rocstack.distro.plan import Unsatisfiable
+from rocstack.execution.spec import BuildSpec
 from rocstack.model.derivation import Candidate, Confirmation, Witness
 from rocstack.tracing.trace import COMPILE_LABEL
 from rocstack.util.reporter import Reporter

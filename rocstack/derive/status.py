@@ -1,7 +1,7 @@
 """What the runs in the cache prove about the components as their manifests stand now."""
 
-from rocstack.build.builder import Builder
-from rocstack.build.stack import preview
+from rocstack.building.build_run import preview
+from rocstack.building.builder import Builder
 from rocstack.catalog.status import BUILT, DERIVED, NOT_BUILT, PROVIDED, STAND_IN, Status
 from rocstack.derive.recall import Known, Recall, moved_packages
 from rocstack.distro.plan import Unsatisfiable

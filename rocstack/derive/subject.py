@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
-from rocstack.build.buildable import Buildable
+from rocstack.building.buildable import Buildable
 from rocstack.model.derivation import Candidate
 from rocstack.model.relations import Relation, architecture_matcher
 from rocstack.model.requirements import relations_on

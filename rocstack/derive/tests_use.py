@@ -4,15 +4,15 @@ from collections.abc import Collection
 from dataclasses import replace
 from functools import cache
 
-from rocstack.build.executor import Attempt, RunRequest
-from rocstack.build.planner import Planner
-from rocstack.build.workspace import Workspace
+from rocstack.building.planner import Planner
 from rocstack.derive.reduce import reduce
 from rocstack.derive.reference import Reference
 from rocstack.derive.search import packages_of
 from rocstack.derive.subject import Subject
 from rocstack.diagnosis.failures import MACHINE_FAULTS
 from rocstack.diagnosis.harness_output import passed_tests
+from rocstack.execution.executor import Attempt, RunRequest
+from rocstack.execution.workspace import Workspace
 from rocstack.model.requirements import Requirements
 from rocstack.store.records import read_record, write_record
 from rocstack.util.files import log_lines

@@ -1,6 +1,6 @@
 """Packages that a build gets by accident, through a provided component's unused package."""
 
-from rocstack.build.planner import Planner
+from rocstack.building.planner import Planner
 from rocstack.derive.reference import Reference
 from rocstack.derive.search import packages_of
 from rocstack.derive.subject import Subject, package_candidate

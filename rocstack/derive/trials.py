@@ -8,14 +8,14 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from rocstack.build.executor import Attempt, Executor, RunRequest
-from rocstack.build.spec import BuildSpec
-from rocstack.derive.comparison import Output
+from rocstack.compare import Output
 from rocstack.derive.experiment import Experiment, Sample, Verdict
 from rocstack.derive.reference import Reference
 from rocstack.diagnosis.cause import cause_of
 from rocstack.diagnosis.failures import MACHINE_FAULTS
 from rocstack.distro.plan import Plan
+from rocstack.execution.executor import Attempt, Executor, RunRequest
+from rocstack.execution.spec import BuildSpec
 from rocstack.model.derivation import Witness
 from rocstack.store.cache import Cache
 from rocstack.store.records import read_record, write_record

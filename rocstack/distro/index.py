@@ -7,7 +7,7 @@ from pathlib import Path
 
 from rocstack.distro import apt_access
 from rocstack.distro.apt_errors import require_answer
-from rocstack.distro.base import Base
+from rocstack.distro.bases.base import Base
 from rocstack.distro.mirrors import MIRROR_HINT, AptSource, source_line
 from rocstack.model.stack import Container
 from rocstack.sandbox import host

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from rocstack.distro.base import Base
+from rocstack.distro.bases.base import Base
 from rocstack.distro.index import write_fixed_index
 from rocstack.distro.plan import Deb
 from rocstack.model.stack import Lock

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from rocstack.build.builder import Builder
-from rocstack.build.shipping import parts_of, writing_to
-from rocstack.build.workspace import Workspace
-from rocstack.derive.stack import StackDeriver
+from rocstack.building.builder import Builder
+from rocstack.building.shipping import parts_of, writing_to
+from rocstack.derive.derive_run import StackDeriver
+from rocstack.execution.workspace import Workspace
 from rocstack.export.debian_folder import Export, binary_names, source_name
 from rocstack.export.source_package import Upstream, make_source_package
 from rocstack.model.derivation import Derivation

@@ -6,9 +6,9 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from rocstack.build.workspace import Workspace
 from rocstack.distro import apt_access
-from rocstack.distro.adoption import ADOPT_IMAGE
+from rocstack.distro.bases.adoption import ADOPT_IMAGE
+from rocstack.execution.workspace import Workspace
 from rocstack.export.dockerfile import BASE_FOLDER, dockerfile, source_places, stages
 from rocstack.model.recipe import SOURCE_DIR, recipe_for
 from rocstack.model.stack import Component, Container, Stack

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from rocstack.build.builder import Builder
-from rocstack.build.products import BuiltComponent
-from rocstack.build.result_checks import ResultChecker
-from rocstack.build.shipping import build_to_ship, parts_of, require_writable, runtime_needs
+from rocstack.building.builder import Builder
+from rocstack.building.products import BuiltComponent
+from rocstack.building.shipping import build_to_ship, parts_of, require_writable, runtime_needs
+from rocstack.building.warnings.result_checks import ResultChecker
 from rocstack.distro.control import debian_version
 from rocstack.distro.flat_repository import SIGNATURES, write_apt_index
 from rocstack.model.relations import Relation
 from rocstack.model.stack import Component
 from rocstack.packaging.deb import make_debs
-from rocstack.packaging.folders import folder_warnings
+from rocstack.packaging.folder_notice import folder_warnings
 from rocstack.packaging.record import write_records
 from rocstack.packaging.release import Release
 from rocstack.packaging.rpm import make_rpms

@@ -7,8 +7,8 @@ import subprocess
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from rocstack.build.machine import Machine
 from rocstack.distro.component_deb import checked
+from rocstack.execution.machine import Machine
 from rocstack.model.stack import Container
 from rocstack.prefixes.generations import ALL_BROUGHT, LACKING_BROUGHT
 from rocstack.prefixes.manage import is_library_package

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from rocstack.binaries.elf import elf_kind
-from rocstack.build.machine import Machine
-from rocstack.build.products import BuiltComponent
+from rocstack.building.products import BuiltComponent
 from rocstack.distro.folder_deb import depends_of
+from rocstack.execution.machine import Machine
 from rocstack.model.folder import Folder
 from rocstack.model.parts import LIBRARY_FOLDER
 from rocstack.model.stack import GitSource, Stack

@@ -7,9 +7,9 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from rocstack.distro import base as bases
-from rocstack.distro.base import Base
-from rocstack.distro.bootstrap import default_sources
+from rocstack.distro.bases import base as bases
+from rocstack.distro.bases.base import Base
+from rocstack.distro.bases.bootstrap import default_sources
 from rocstack.distro.mirrors import AptSource, chosen_mirror
 from rocstack.distro.pinned import hidden_packages
 from rocstack.distro.plan import Deb

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from rocstack.distro import mirrors, snapshot
 from rocstack.distro.apt_access import LOGIN_HINT, with_login
-from rocstack.distro.bootstrap import default_sources
+from rocstack.distro.bases.bootstrap import default_sources
 from rocstack.distro.mirrors import AptSource
 from rocstack.distro.plan import Deb
 from rocstack.model.stack import Container

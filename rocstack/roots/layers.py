@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from rocstack.distro.base import Base
+from rocstack.distro.bases.base import Base
 from rocstack.sandbox.protocol import Mount, Root, Sandbox
 from rocstack.store.cache import Cache
 from rocstack.store.records import read_record, write_record

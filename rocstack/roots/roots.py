@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rocstack.distro import index, mirrors, pinned
-from rocstack.distro.base import Base
+from rocstack.distro.bases.base import Base
 from rocstack.distro.mirrors import AptSource, chosen_mirror
 from rocstack.distro.overrides import Overrides
 from rocstack.distro.plan import (

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from rocstack.model.recipe import Recipe
 from rocstack.model.stack import GitSource
-from rocstack.sources.folders import tree_digest
+from rocstack.sources.folder_digest import tree_digest
 from rocstack.sources.trees import Sources
 from rocstack.store.cache import Cache
 from rocstack.store.records import write_record

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from rocstack.model.folder import Folder
-from rocstack.sources.folders import Memo
+from rocstack.sources.folder_digest import Memo
 from rocstack.store.cache import Cache
 from rocstack.util.errors import InputError
 from rocstack.util.keys import key_of

@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from rocstack.sources.folders import tree_digest
+from rocstack.sources.folder_digest import tree_digest
 from rocstack.store.cache import Cache
 from rocstack.store.records import read_record
 from rocstack.util.errors import InputError

@@ -18,7 +18,7 @@ from rocstack.sources.download import (
     WrongChecksum,
     checked_sha256,
 )
-from rocstack.sources.folders import ChangedMeanwhile, Memo, snapshot, tree_digest
+from rocstack.sources.folder_digest import ChangedMeanwhile, Memo, snapshot, tree_digest
 from rocstack.sources.installed import Scans
 from rocstack.store.cache import Cache
 from rocstack.store.records import read_record, write_record

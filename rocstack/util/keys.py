@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 
 # The version of the method, which is in the key of every base, build, reference and verdict.
 # Raise it when the same inputs would now give, or prove, something else.
-METHOD = 2
+METHOD = 3
 
 
 def canonical_json(value: object) -> str:

@@ -7,13 +7,13 @@ from itertools import groupby
 from pathlib import Path
 from typing import Literal
 
-from rocstack.build.stack import BuildResult
+from rocstack.building.build_run import BuildResult
 from rocstack.model.declared import Entry, faults_of
 from rocstack.model.derivation import Derivation, confirmation_words, headline
 from rocstack.model.stack import Stack
 from rocstack.model.wording import EFFECTS, undecided_words, unused_words
 from rocstack.util.errors import RocstackError
-from rocstack.verify.stack import Verification
+from rocstack.verify.verify_run import Verification
 
 Check = Literal["build", "dependencies", "result", "reproducible"]
 

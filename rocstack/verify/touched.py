@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from rocstack.catalog.files import SHIPPED, CatalogFiles
+from rocstack.catalog.resolve import Choices, load_stack
 from rocstack.catalog.revision import EarlierFiles, Revision
-from rocstack.catalog.stack import Choices, load_stack
 from rocstack.graph.changes import difference, input_paths, to_rebuild
 from rocstack.model.stack import Component, Stack
 from rocstack.util.errors import InputError

@@ -9,7 +9,7 @@ from support.cli import write_files
 from rocstack.catalog.edit import write_derived
 from rocstack.catalog.files import SHIPPED, CatalogFiles
 from rocstack.catalog.manifest import recipe_of
-from rocstack.catalog.stack import load_stack
+from rocstack.catalog.resolve import load_stack
 from rocstack.util.errors import InputError
 
 VERSIONS = 'versions:\n  "1": {source: {path: .}}\n'

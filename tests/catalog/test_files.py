@@ -14,7 +14,7 @@ from support.cli import rocstack, write_files
 
 from rocstack.catalog.check import find_problems
 from rocstack.catalog.files import SHIPPED, CatalogFiles
-from rocstack.catalog.stack import Choices, load_stack
+from rocstack.catalog.resolve import Choices, load_stack
 from rocstack.model.recipe import recipe_for
 from rocstack.model.stack import Provided
 

@@ -6,11 +6,11 @@ import pytest
 from support.cli import rocstack, write_files
 
 from rocstack.catalog.files import CatalogFiles
-from rocstack.catalog.stack import Choices, load_stack
+from rocstack.catalog.resolve import Choices, load_stack
 from rocstack.distro.folder_deb import package_of
 from rocstack.model.folder import Folder
 from rocstack.model.recipe import recipe_for
-from rocstack.sources import folders
+from rocstack.sources import folder_digest
 from rocstack.sources.installed import scan
 from rocstack.store.cache import Cache
 from rocstack.util.errors import InputError
@@ -67,12 +67,12 @@ def test_check_names_the_line_of_a_bad_folder_entry(tmp_path):
 
 
 def test_a_folders_digest_goes_by_content_and_reads_each_file_once(tmp_path, monkeypatch):
-    monkeypatch.setattr(folders, "SETTLE_SECONDS", -1)
+    monkeypatch.setattr(folder_digest, "SETTLE_SECONDS", -1)
     top = write_files(tmp_path / "rocm", {"lib/a": "one", "lib/b": "two"})
     cache, folder = Cache(tmp_path / "cache"), Folder(top, top)
     first = scan(cache, folder)
     with monkeypatch.context() as patched:
-        patched.setattr(folders, "sha256_of", pytest.fail)
+        patched.setattr(folder_digest, "sha256_of", pytest.fail)
         assert scan(cache, folder) == first
     os.utime(top / "lib/a", (1, 1))
     touched = scan(cache, folder)

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from rocstack.catalog.files import SHIPPED, CatalogFiles
-from rocstack.catalog.stack import Choices, load_stack
+from rocstack.catalog.resolve import Choices, load_stack
 from rocstack.catalog.status import recorded_statuses
 from rocstack.model.stack import Component
 

@@ -10,8 +10,8 @@ from support.cli import rocstack
 from rocstack.catalog.check import find_problems
 from rocstack.catalog.files import SHIPPED, CatalogFiles
 from rocstack.catalog.manifest import component_of
+from rocstack.catalog.resolve import load_stack
 from rocstack.catalog.shapes import Fields
-from rocstack.catalog.stack import load_stack
 from rocstack.catalog.status import recorded_statuses
 from rocstack.model.gpu import check_targets
 from rocstack.model.recipe import recipe_for

@@ -7,7 +7,7 @@ from support.cli import rocstack, write_files
 from support.graphs import write_graph
 
 from rocstack.catalog.files import CatalogFiles
-from rocstack.catalog.stack import load_stack
+from rocstack.catalog.resolve import load_stack
 from rocstack.catalog.status import (
     BUILT,
     DERIVED,

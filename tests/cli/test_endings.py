@@ -13,7 +13,7 @@ from support.processes import running, start, wait_until
 
 pytestmark = pytest.mark.tools
 ROCSTACK = (sys.executable, "-m", "rocstack")
-COMMAND = "rocstack.cli.commands.order"
+COMMAND = "rocstack.cli.commands.ordering.order"
 INSTALL = "install -Dm644 README $DESTDIR$PREFIX/share/{}"
 
 

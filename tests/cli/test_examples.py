@@ -7,8 +7,8 @@ import click
 import pytest
 from support.cli import write_files
 
-from rocstack.build.machine import Machine
-from rocstack.cli import main, old_names
+from rocstack.cli import main
+from rocstack.execution.machine import Machine
 
 FILES = {
     "my-stack/README": "",
@@ -54,8 +54,7 @@ def examples_of(command):
 
 def test_every_command_has_an_example_of_its_own_use():
     for command in list(commands())[1:]:
-        name = old_names.COMMANDS.get(command.name, command.name).split()[-1]
-        assert any(name in example.split() for example in examples_of(command))
+        assert any(command.name in example.split() for example in examples_of(command))
 
 
 @pytest.mark.parametrize("example", sorted({e for c in commands() for e in examples_of(c)}))

@@ -7,7 +7,7 @@ from click import Context
 from support.cli import write_files
 
 from rocstack.cli import main
-from rocstack.cli.suggested import Suggestions
+from rocstack.cli.terminal.suggested import Suggestions
 
 
 @pytest.fixture

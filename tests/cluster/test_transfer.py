@@ -10,13 +10,13 @@ import pytest
 from support.archives import contents
 from support.cli import write_files
 
-from rocstack.build.builder import Builder
-from rocstack.build.executor import RunRequest
-from rocstack.build.machine import Settings
-from rocstack.build.workspace import Workspace
+from rocstack.building.builder import Builder
 from rocstack.catalog.files import CatalogFiles
-from rocstack.catalog.stack import load_container
+from rocstack.catalog.resolve import load_container
 from rocstack.cluster.transfer import Uploader, receive
+from rocstack.execution.executor import RunRequest
+from rocstack.execution.machine import Settings
+from rocstack.execution.workspace import Workspace
 from rocstack.model.stack import Archive, Component, LocalSource, Stack
 from rocstack.util.errors import MachineError
 from rocstack.util.files import sha256_of

@@ -7,7 +7,7 @@ from support.cli import rocstack
 from support.source_packages import DH_RULES, PLAIN_RULES, TESTING_RULES, source_package, write_deb
 
 from rocstack.diagnosis.harness_output import passed_tests, skip_notices
-from rocstack.distro.dsc import find_in_index, read_dsc
+from rocstack.distro.archive.dsc import find_in_index, read_dsc
 from rocstack.util.errors import InputError
 
 OUT = "debian/tmp/usr/share/demo"

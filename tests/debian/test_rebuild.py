@@ -8,8 +8,8 @@ import pytest
 from support.cli import rocstack, write_files
 from support.source_packages import CHANGELOG, write_deb
 
-from rocstack.build.machine import Settings
-from rocstack.build.workspace import Workspace
+from rocstack.execution.machine import Settings
+from rocstack.execution.workspace import Workspace
 from rocstack.sandbox.protocol import Job, Mount
 from rocstack.util.reporter import Reporter
 

@@ -7,10 +7,10 @@ import pytest
 from rocstack.debian.rebuild.chain import Chain, Upload
 from rocstack.debian.rebuild.declared import declared_stanzas, laid_over
 from rocstack.debian.rebuild.reverse import rebuild_dependents
-from rocstack.distro.dsc import Dsc
+from rocstack.distro.archive.dsc import Dsc
+from rocstack.distro.archive.source_packages import BuildMode
+from rocstack.distro.archive.sources_index import source_graph
 from rocstack.distro.plan import Unsatisfiable
-from rocstack.distro.source_packages import BuildMode
-from rocstack.distro.sources_index import source_graph
 from rocstack.model.extra_package import ExtraPackage
 from rocstack.model.relations import parse_relations
 from rocstack.util.errors import BuildError, InputError, MachineError, RocstackError

@@ -11,8 +11,8 @@ from support.cli import rocstack
 from support.needs import require_program
 
 from rocstack.debian.source_cycles import LARGEST_EXPLAINED, Way, order_sources
-from rocstack.distro.source_packages import BuildMode
-from rocstack.distro.sources_index import load_source_graph, read_sources
+from rocstack.distro.archive.source_packages import BuildMode
+from rocstack.distro.archive.sources_index import load_source_graph, read_sources
 from rocstack.util import compression
 from rocstack.util.errors import InputError
 

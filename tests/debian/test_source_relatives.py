@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from rocstack.cli import main
 from rocstack.debian.source_cycles import order_sources
-from rocstack.distro.packages_index import BinaryIndex, BinaryStanza
-from rocstack.distro.source_packages import BuildMode, SourceStanza
-from rocstack.distro.sources_index import source_graph
+from rocstack.distro.archive.packages_index import BinaryIndex, BinaryStanza
+from rocstack.distro.archive.source_packages import BuildMode, SourceStanza
+from rocstack.distro.archive.sources_index import source_graph
 from rocstack.graph import ordering
 
 

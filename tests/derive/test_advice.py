@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.cli import write_files
 
-from rocstack.build.executor import StepFailure
-from rocstack.derive.advice import Adviser
-from rocstack.derive.cmake_outline import CMakeProject
-from rocstack.derive.cmake_syntax import calls_in, truth_of
+from rocstack.derive.autodetect.advice import Adviser
+from rocstack.derive.autodetect.cmake_outline import CMakeProject
+from rocstack.derive.autodetect.cmake_syntax import calls_in, truth_of
 from rocstack.diagnosis.failures import diagnose
+from rocstack.execution.executor import StepFailure
 
 HIP = "find_package(hip REQUIRED)\ntarget_link_libraries(a hip::device)\n"
 HIPCC = {"CMAKE_CXX_COMPILER": "hipcc"}

@@ -88,7 +88,7 @@ def test_new_writes_a_manifest_that_builds_and_never_replaces_one(tmp_path, run)
         (["derive", "thunk", "--candidates", "xxd"], "are for a PATH"),
         (["derive", "./thunk", "rocr"], "derived alone"),
         (["derive", "two"], "several projects: a, b"),
-        (["derive", "two", "--source-dir", "../.."], "cannot tell how to build"),
+        (["derive", "two", "--subdir", "../.."], "cannot tell how to build"),
         (["derive", "two/a", "-D", "A=1"], "-D is for CMake"),
         (["new", "../x", "two/a"], "cannot be a name"),
         (["new", "rocr", "two/a"], "'rocr-runtime' already"),

@@ -6,7 +6,7 @@ import random
 import pytest
 from support.cli import write_files
 
-from rocstack.derive.comparison import Output
+from rocstack.compare import Output
 from rocstack.derive.experiment import Experiment, Sample
 from rocstack.diagnosis.cause import cause_of
 from rocstack.store.outputs import list_tree

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 import pytest
 from support.cli import write_files
 
-from rocstack.build.executor import Activity, Attempt, StepFailure
-from rocstack.build.spec import BuildSpec
 from rocstack.derive.reference import Reference
 from rocstack.derive.search import Search
 from rocstack.derive.subject import Subject, package_candidate
 from rocstack.derive.trials import Trials
 from rocstack.distro.inventory import Usage
 from rocstack.distro.plan import Deb, Plan
+from rocstack.execution.executor import Activity, Attempt, StepFailure
+from rocstack.execution.spec import BuildSpec
 from rocstack.model.recipe import Recipe, shell_step
 from rocstack.model.relations import Relation
 from rocstack.model.requirements import Requirements

@@ -1,6 +1,6 @@
 """Which parts of a long log are read."""
 
-from rocstack.build.step_output import output_before, output_of_step
+from rocstack.execution.step_output import output_before, output_of_step
 
 ERROR = "a.cc:3:5: error: no member named 'x'"
 NOISE = "a.h:9:1: note: in instantiation of this template\n" * 60_000

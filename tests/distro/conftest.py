@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import pytest
 
-from rocstack.build.machine import Settings
-from rocstack.build.workspace import Workspace
 from rocstack.catalog.files import CatalogFiles
-from rocstack.catalog.stack import load_container
-from rocstack.distro.base import base_key
+from rocstack.catalog.resolve import load_container
+from rocstack.distro.bases.base import base_key
+from rocstack.execution.machine import Settings
+from rocstack.execution.workspace import Workspace
 from rocstack.store.records import read_record, write_record
 from rocstack.util.reporter import Reporter
 

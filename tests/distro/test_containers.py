@@ -11,8 +11,8 @@ import pytest
 from support.apt_archive import apt_archive
 from support.cli import rocstack, write_files
 
-from rocstack.distro import bootstrap
-from rocstack.distro.base import base_key, install_base
+from rocstack.distro.bases import bootstrap
+from rocstack.distro.bases.base import base_key, install_base
 from rocstack.distro.plan import Unsatisfiable
 from rocstack.model.relations import Relation
 from rocstack.model.stack import Repository

@@ -11,7 +11,7 @@ import pytest
 from support.cli import rocstack
 from support.needs import require_program
 
-from rocstack.cli import json_fields, main, old_names
+from rocstack.cli import json_fields, main
 
 CHECKOUT = Path(__file__).parents[2]
 
@@ -29,7 +29,7 @@ def test_every_command_with_json_has_a_valid_schema():
         for inner in command.list_commands(None) if isinstance(command, click.Group) else ():
             yield from with_json(command.get_command(None, inner), f"{name} {inner}".strip())
 
-    names = set(with_json(main.cli, "")) - {"", "ci", "schema", *old_names.COMMANDS}
+    names = set(with_json(main.cli, "")) - {"", "ci", "schema"}
     assert names == set(json_fields.commands())
     for name in ("derive", "prefix list"):
         jsonschema.Draft7Validator.check_schema(json_fields.schema_of(name))

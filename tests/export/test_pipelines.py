@@ -15,7 +15,7 @@ from support.cli import rocstack, write_files
 from support.git import commit, git
 from support.graphs import write_graph
 
-from rocstack.cli.commands.audit import command as audit_command
+from rocstack.cli.commands.debian.audit import command as audit_command
 from rocstack.export.pipelines import requirement
 from rocstack.export.pipelines.github import github_workflow
 from rocstack.export.pipelines.gitlab import MOST_NEEDS, gitlab_pipeline

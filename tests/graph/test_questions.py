@@ -69,7 +69,7 @@ def test_a_cycle_in_a_graph_is_bad_input_and_keeps_the_json(tmp_path):
 
 def test_deps_and_rdeps_walk_the_edges_in_both_directions(ask):
     assert ask("deps", "app").stdout.split() == ["kit", "low", "left", "right"]
-    assert ask("deps", "left", "--direct", "--tests").stdout.split() == ["low", "app"]
+    assert ask("deps", "left", "--direct", "--test").stdout.split() == ["low", "app"]
     found = ask("rdeps", "kit", "--json").json
     assert (found["rdeps"], found["direct"]) == (["low", "left", "right", "app"], ["low"])
 
@@ -141,7 +141,7 @@ def test_graph_drops_redundant_edges_unless_told(ask):
         return {(e["from"], e["to"]) for e in ask("graph", "--json", *flags).json["edges"]}
 
     assert edges("--all-edges") - edges() == {("app", "low")}
-    assert edges("--tests") >= edges() | {("left", "app")}
+    assert edges("--test") >= edges() | {("left", "app")}
 
 
 def test_svg_keeps_a_summary_as_text_and_marks_what_is_provided(ask, tmp_path):

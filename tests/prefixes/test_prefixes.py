@@ -11,15 +11,13 @@ from support.needs import require_program
 from support.project import Project
 from support.shipping import PROGRAM, add_library, add_program, output_of
 
-from rocstack.cli import main, old_names
-from rocstack.cli.commands import prefix
 from rocstack.util.files import remove_tree
 
 pytestmark = pytest.mark.tools
 
 
 def answer(project, name):
-    return project.run("run", name, "--", "tool").stdout.strip()
+    return project.run("prefix", "run", name, "--", "tool").stdout.strip()
 
 
 def compiled(folder, source, *arguments):
@@ -73,32 +71,36 @@ def test_an_ordinary_user_selects_each_build_and_rolls_back(user, new_cache):
 def test_each_install_makes_a_numbered_generation_of_its_prefix(project):
     add_library(project, 1, run_env={"DEMO_HOME": "${PREFIX}/share it's"})
     add_program(project)
-    first = project.run("install", "tool", "--name", "a", "--json").json
+    first = project.run("prefix", "install", "tool", "--name", "a", "--json").json
     tree = Path(first["path"])
     assert tree.is_relative_to(project.cache / "prefixes")
     assert next(tree.glob("lib/*/pkgconfig/demo.pc")).read_text().startswith("prefix=${pcfiledir}/")
-    assert not project.run("install", "tool", "--name", "a", "--json").json["changed"]
-    assert "nothing comes before a@1" in project.run("rollback", "a", status=2).stderr
+    assert not project.run("prefix", "install", "tool", "--name", "a", "--json").json["changed"]
+    assert "nothing comes before a@1" in project.run("prefix", "rollback", "a", status=2).stderr
 
     add_library(project, 2)
-    project.run("install", "demo", "--name", "a")
-    project.run("rollback", "a")
+    project.run("prefix", "install", "demo", "--name", "a")
+    project.run("prefix", "rollback", "a")
     (tree / "include/demo.h").write_text("damaged")
-    third = Path(project.run("install", "demo", "--name", "a", "--json").json["path"])
+    third = Path(project.run("prefix", "install", "demo", "--name", "a", "--json").json["path"])
     assert (third / "include/demo.h").read_text() == "int answer(void);\n"
     assert (third / "bin/tool").samefile(tree / "bin/tool")
     assert [answer(project, name) for name in ("a", "a@1")] == ["2", "1"]
-    assert project.run("rollback", "a", "--json").json["generation"] == 1
+    assert project.run("prefix", "rollback", "a", "--json").json["generation"] == 1
 
-    shown = project.run("run", "a", "--", "sh", "-c", 'echo "$DEMO_HOME"; exit 7', status=7)
+    shown = project.run(
+        "prefix", "run", "a", "--", "sh", "-c", 'echo "$DEMO_HOME"; exit 7', status=7
+    )
     assert shown.stdout == f"{tree}/share it's\n"
-    assert "cannot run" in project.run("run", "a", "--", "no-such-program", status=2).stderr
+    assert (
+        "cannot run" in project.run("prefix", "run", "a", "--", "no-such-program", status=2).stderr
+    )
 
-    assert "current generation" in project.run("uninstall", "a@1", status=2).stderr
-    project.run("uninstall", "a@2")
-    listed = project.run("prefixes", "--json").json["prefixes"]
+    assert "current generation" in project.run("prefix", "uninstall", "a@1", status=2).stderr
+    project.run("prefix", "uninstall", "a@2")
+    listed = project.run("prefix", "list", "--json").json["prefixes"]
     assert [(entry["generation"], entry["current"]) for entry in listed] == [(1, True), (3, False)]
-    project.run("uninstall", "a")
+    project.run("prefix", "uninstall", "a")
     assert not tree.exists()
 
 
@@ -106,14 +108,14 @@ def test_a_clash_leaves_the_prefix_as_it_was(project):
     for name in ("one", "two"):
         steps = [f'mkdir -p "$DESTDIR/usr/share" && echo {name} > "$DESTDIR/usr/share/same"']
         project.component(name, steps=steps)
-    project.run("install", "one")
-    assert "both install share/same" in project.run("install", "two", status=2).stderr
-    assert len(project.run("prefixes", "--json").json["prefixes"]) == 1
+    project.run("prefix", "install", "one")
+    assert "both install share/same" in project.run("prefix", "install", "two", status=2).stderr
+    assert len(project.run("prefix", "list", "--json").json["prefixes"]) == 1
 
 
 def test_which_tells_when_the_prefix_loses(project, tmp_path):
     add_library(project)
-    project.run("install")
+    project.run("prefix", "install")
     other = tmp_path / "other"
     library = ("-shared", "-fPIC", "-Wl,-soname,libhsademo.so.1", "-o", "libhsademo.so.1")
     compiled(other, "int answer(void) { return 9; }", *library)
@@ -122,11 +124,14 @@ def test_which_tells_when_the_prefix_loses(project, tmp_path):
     compiled(other, PROGRAM, "-I.", "libhsademo.so.1", rpath, "-o", "pinned")
     compiled(other, PROGRAM, "-I.", "libhsademo.so.1", "-o", "plain")
 
-    pinned = project.run("which", other / "pinned", "--name", "default", "--json").json
+    pinned = project.run("prefix", "which", other / "pinned", "--name", "default", "--json").json
     assert pinned["libraries"][0]["path"] == str(other / "libhsademo.so.1")
     assert "though default@1 has it" in pinned["warnings"][0]
-    assert project.run("run", "default", "--", other / "pinned").stdout == "9\n"
-    assert "libhsademo.so.1 is not found" in project.run("which", other / "plain", status=1).stderr
+    assert project.run("prefix", "run", "default", "--", other / "pinned").stdout == "9\n"
+    assert (
+        "libhsademo.so.1 is not found"
+        in project.run("prefix", "which", other / "plain", status=1).stderr
+    )
 
 
 def test_which_tells_when_libc_is_too_old(tmp_path):
@@ -135,7 +140,9 @@ def test_which_tells_when_libc_is_too_old(tmp_path):
     compiled(tmp_path, "void future(void) {}", *libc, "-o", "future.so")
     uses = "void future(void); void f(void) { future(); }"
     compiled(tmp_path, uses, "-shared", "-fPIC", "-nostdlib", "future.so", "-o", "libnew.so")
-    (problem,) = rocstack("which", tmp_path / "libnew.so", "--json", status=1).json["problems"]
+    (problem,) = rocstack("prefix", "which", tmp_path / "libnew.so", "--json", status=1).json[
+        "problems"
+    ]
     assert "libc.so.6 is too old: libnew.so needs GLIBC_99.0" in problem
 
 
@@ -166,16 +173,10 @@ def test_a_program_for_a_newer_libc_starts_with_its_depends_or_in_a_root(project
     assert f"commit {revision[:12]}" in project.run("prefix", "list").stdout
 
 
-def test_the_old_names_run_the_commands_of_the_prefix_group():
-    for old, new in old_names.COMMANDS.items():
-        inner = prefix.command.commands[new.removeprefix("prefix ")]
-        assert main.cli.get_command(None, old).callback is inner.callback
-
-
 def test_env_of_a_graph_needs_no_install(project):
     add_library(project, run_env={"HIP_PLATFORM": "nvidia", "CUDA_PATH": "${PREFIX}/lib/cuda"})
     expected = {"export HIP_PLATFORM=nvidia", "export CUDA_PATH=/usr/lib/cuda"}
-    assert expected <= set(project.run("env").stdout.splitlines())
+    assert expected <= set(project.run("prefix", "env").stdout.splitlines())
 
 
 @pytest.mark.parametrize(

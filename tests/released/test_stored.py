@@ -44,9 +44,9 @@ def test_its_status_file_and_its_prefix_open_and_are_marked(left):
     project = left.copy()
     (row,) = project.components("list")
     assert (row["status"], row["method"]) == ("derived (older method)", 1)
-    assert "older method" in project.run("prefixes").stdout
-    assert project.run("prefixes", "--json").json["prefixes"][0]["older_method"] == ["demo"]
-    assert project.run("run", "default", "--", "first").stdout == "first"
+    assert "older method" in project.run("prefix", "list").stdout
+    assert project.run("prefix", "list", "--json").json["prefixes"][0]["older_method"] == ["demo"]
+    assert project.run("prefix", "run", "default", "--", "first").stdout == "first"
 
 
 def test_its_cache_verifies_whole_and_its_dead_entries_can_be_pruned(left):

@@ -1,7 +1,7 @@
 """The graph `nvidia`, and what it relies on, tried with small packages in place of CUDA's."""
 
 from rocstack.catalog.files import SHIPPED, CatalogFiles
-from rocstack.catalog.stack import load_stack
+from rocstack.catalog.resolve import load_stack
 from rocstack.distro.control import component_fields
 from rocstack.graph import ordering
 

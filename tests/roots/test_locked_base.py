@@ -10,11 +10,11 @@ from support.cli import write_files
 from support.http import serving
 from support.released import released_rocstack
 
-from rocstack.build.machine import Settings
-from rocstack.build.workspace import Workspace
 from rocstack.catalog.lock import read_lock
-from rocstack.distro.base import base_key, first_base_key
+from rocstack.distro.bases.base import base_key, first_base_key
 from rocstack.distro.plan import Deb
+from rocstack.execution.machine import Settings
+from rocstack.execution.workspace import Workspace
 from rocstack.model.stack import Lock
 from rocstack.roots.pins import base_pins
 from rocstack.sandbox.docker_engine import image_of

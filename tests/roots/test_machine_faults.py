@@ -5,11 +5,11 @@ import stat
 
 import pytest
 
-from rocstack.build.machine import Settings
-from rocstack.build.workspace import Workspace
 from rocstack.distro.apt_errors import require_answer
 from rocstack.distro.component_deb import write_control
 from rocstack.distro.plan import Unsatisfiable, resolver_failure
+from rocstack.execution.machine import Settings
+from rocstack.execution.workspace import Workspace
 from rocstack.model.relations import Relation, parse_relations
 from rocstack.sandbox.protocol import Job, Mount, Outcome
 from rocstack.util.errors import MachineError

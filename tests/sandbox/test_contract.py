@@ -29,7 +29,7 @@ CLIENT = """
 import sys
 from pathlib import Path
 from rocstack.sandbox.protocol import Job, Mount, Root
-from rocstack.build.workspace import Settings, workspace
+from rocstack.execution.workspace import Settings, workspace
 cache, backend, layer, folder, script = sys.argv[1:]
 mounts = [Mount(Path(folder), "/work", writable=True)]
 with workspace(Settings(cache_dir=Path(cache), backend=backend)) as opened:

@@ -16,8 +16,8 @@ import pytest
 from support.cli import rocstack, write_files
 from support.http import Reply, serving
 
-from rocstack.distro import bootstrap
-from rocstack.distro.base import install_base
+from rocstack.distro.bases import bootstrap
+from rocstack.distro.bases.base import install_base
 from rocstack.sandbox.docker import DockerSandbox
 from rocstack.sandbox.docker_engine import CACHE_LABEL, Engine, image_of
 from rocstack.sandbox.protocol import Job, Mount, Root

@@ -7,8 +7,8 @@ from support.cli import write_files
 from support.git import commit, git
 
 from rocstack import api
-from rocstack.build.machine import Machine, Settings
 from rocstack.catalog.lock import pin_of
+from rocstack.execution.machine import Machine, Settings
 from rocstack.model.recipe import recipe_for
 from rocstack.sources import revisions
 from rocstack.sources.assembly import assembled_tree

@@ -7,7 +7,7 @@ import pytest
 from support.archives import MTIME, contents, entry, sha256, tar
 
 from rocstack.model.stack import Archive, LocalSource
-from rocstack.sources import folders
+from rocstack.sources import folder_digest
 from rocstack.sources.download import Downloader
 from rocstack.sources.trees import Sources
 from rocstack.store.cache import Cache
@@ -62,7 +62,7 @@ def test_a_damaged_entry_is_made_again(sources, server):
 
 
 def test_same_tree_new_wrapper(sources, offline_sources, cache, server, reporter, folder):
-    source = Archive((server.add("/a", RENAMED),), sha256(OLD), folders.tree_digest(folder))
+    source = Archive((server.add("/a", RENAMED),), sha256(OLD), folder_digest.tree_digest(folder))
     tree = sources.tree(source)
     assert "same tree, new wrapper" in reporter.warnings[0]
     assert tree.epoch == (tree.path / "a").stat().st_mtime == FIXED_TIME
@@ -73,18 +73,20 @@ def test_same_tree_new_wrapper(sources, offline_sources, cache, server, reporter
 def test_a_tarball_with_changed_content_is_refused(sources, server, folder):
     with pytest.raises(BuildError, match="the content changed:") as caught:
         sources.tree(
-            Archive((server.add("/a", CHANGED),), sha256(OLD), folders.tree_digest(folder))
+            Archive((server.add("/a", CHANGED),), sha256(OLD), folder_digest.tree_digest(folder))
         )
     assert caught.value.kind == "checksum"
 
 
 def test_without_a_tree_digest_it_is_printed(sources, server, folder):
-    with pytest.raises(BuildError, match=f"cannot be told.*{folders.tree_digest(folder)}"):
+    with pytest.raises(BuildError, match=f"cannot be told.*{folder_digest.tree_digest(folder)}"):
         sources.tree(Archive((server.add("/a", RENAMED),), sha256(OLD)))
 
 
 def test_a_false_tree_digest_cannot_claim_another_trees_entry(sources, server, folder):
-    source = Archive((server.add("/a", CHANGED),), sha256(CHANGED), folders.tree_digest(folder))
+    source = Archive(
+        (server.add("/a", CHANGED),), sha256(CHANGED), folder_digest.tree_digest(folder)
+    )
     with pytest.raises(BuildError, match="wrong tree digest"):
         sources.tree(source)
     assert contents(sources.tree(LocalSource(folder)).path) == {"a": b"one"}
@@ -94,7 +96,7 @@ def test_the_digest_is_pinned(folder):
     (folder / "d").mkdir()
     (folder / "d/l").symlink_to("../a")
     listing = f"rocstack tree 1\0file\0a\0{sha256(b'one')}\0folder\0d\0\0link\0d/l\0../a\0"
-    assert folders.tree_digest(folder) == sha256(listing.encode())
+    assert folder_digest.tree_digest(folder) == sha256(listing.encode())
 
 
 def test_a_folder_is_snapshotted(sources, folder, tmp_path):
@@ -135,10 +137,12 @@ def test_identity_sees_an_immediate_edit(sources, folder, edit):
 
 
 def test_only_settled_files_are_remembered(sources, folder, monkeypatch):
-    read, hash_file = [], folders.sha256_of
-    monkeypatch.setattr(folders, "sha256_of", lambda path: read.append(path) or hash_file(path))
+    read, hash_file = [], folder_digest.sha256_of
+    monkeypatch.setattr(
+        folder_digest, "sha256_of", lambda path: read.append(path) or hash_file(path)
+    )
     for settle, reads in ((600, 2), (-600, 1)):
-        monkeypatch.setattr(folders, "SETTLE_SECONDS", settle)
+        monkeypatch.setattr(folder_digest, "SETTLE_SECONDS", settle)
         read.clear()
         assert sources.identity(LocalSource(folder)) == sources.identity(LocalSource(folder))
         assert len(read) == reads

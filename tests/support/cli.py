@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import jsonschema
 
-from rocstack.cli import json_fields, old_names
+from rocstack.cli import json_fields
 
 
 @dataclass
@@ -40,7 +40,7 @@ def _command_with_json(words):
         return None
     while words[0].startswith("-"):
         words = words[2 if words[0] in ("-C", "--graph") else 1 :]
-    known = json_fields.commands().keys() | old_names.COMMANDS
+    known = json_fields.commands()
     return next((name for name in (" ".join(words[:2]), words[0]) if name in known), None)
 
 

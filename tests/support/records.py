@@ -3,12 +3,12 @@
 from dataclasses import asdict, replace
 from types import SimpleNamespace
 
-from rocstack.build.journal import Journal
-from rocstack.build.machine import Machine, Settings
-from rocstack.build.snapshots import Snapshots
+from rocstack.building.journal import Journal
+from rocstack.building.snapshots import Snapshots
 from rocstack.catalog.files import CatalogFiles
 from rocstack.catalog.lock import with_lock
-from rocstack.catalog.stack import load_stack
+from rocstack.catalog.resolve import load_stack
+from rocstack.execution.machine import Machine, Settings
 from rocstack.model.derivation import Derivation, Witness
 from rocstack.store.results import Measures, latest_key
 from rocstack.util.errors import BuildError

@@ -4,8 +4,8 @@ import subprocess
 
 from support.needs import require_program
 
-from rocstack.build.machine import Settings
-from rocstack.build.workspace import workspace
+from rocstack.execution.machine import Settings
+from rocstack.execution.workspace import workspace
 from rocstack.model.stack import Container
 from rocstack.sandbox import host
 from rocstack.sandbox.protocol import Job, Mount

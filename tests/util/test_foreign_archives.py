@@ -8,7 +8,7 @@ import zipfile
 import pytest
 from support.archives import MTIME, contents, entry, tar
 
-from rocstack.sources.folders import tree_digest
+from rocstack.sources.folder_digest import tree_digest
 from rocstack.util.errors import InputError
 from rocstack.util.tree_writer import FIXED_TIME
 from rocstack.util.unpack import unpack

@@ -10,7 +10,7 @@ from support.graphs import write_graph
 from support.needs import require_program
 
 from rocstack.catalog.files import CatalogFiles
-from rocstack.catalog.stack import Choices, load_stack
+from rocstack.catalog.resolve import Choices, load_stack
 from rocstack.verify.touched import touched_since
 
 pytestmark = pytest.mark.tools

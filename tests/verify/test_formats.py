@@ -12,7 +12,7 @@ from support.records import Records
 from rocstack.model.declared import entries_of
 from rocstack.verify import formats
 from rocstack.verify.findings import Finding, Wording
-from rocstack.verify.stack import Verification
+from rocstack.verify.verify_run import Verification
 
 NASTY = ["```", "\n", "\r", "|", "<b>", "]]>", "&", "\x00", "\x1b", "\ud800", "\uffff", "\\", "é"]
 texts = st.lists(st.sampled_from(NASTY) | st.text(max_size=3), max_size=8).map("".join)

@@ -8,7 +8,6 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from rocstack.build.workspace import Workspace
 from rocstack.debian.audit.build_kinds import OtherBuilds, build_others, other_kinds
 from rocstack.debian.audit.omissions import Omissions, telling
 from rocstack.debian.audit.patch import diff, edited
@@ -18,10 +17,11 @@ from rocstack.debian.audit.result import derivation_for, entries_of, warnings_on
 from rocstack.debian.audit.subject import Advice, DebianSubject, debian_subject
 from rocstack.debian.packaging_files import read_packaging
 from rocstack.debian.targets import Target, open_source
+from rocstack.derive.derive_run import StackDeriver
 from rocstack.derive.deriver import DeriveOptions, Deriver
 from rocstack.derive.reference import Reference
 from rocstack.derive.search import MinimalList, files_used, packages_of
-from rocstack.derive.stack import StackDeriver
+from rocstack.execution.workspace import Workspace
 from rocstack.model.audit import Audit, AuditChoices, BuildCheck, BuildKind, EntryVerdict
 from rocstack.model.derivation import CheckFinding, Witness, headline
 from rocstack.model.stack import Container, Stack

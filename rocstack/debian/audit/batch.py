@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from rocstack.build.extra_packages import with_extra_packages
-from rocstack.build.workspace import Workspace
+from rocstack.building.extra_packages import with_extra_packages
 from rocstack.debian.audit.auditor import audit_subject, deriver_for, open_subject
 from rocstack.debian.targets import Target
 from rocstack.derive.deriver import DeriveOptions
+from rocstack.execution.workspace import Workspace
 from rocstack.model.audit import Audit, AuditChoices
 from rocstack.model.stack import Container
 from rocstack.util.errors import BuildError, RocstackError

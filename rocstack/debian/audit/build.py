@@ -7,12 +7,12 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
-from rocstack.build.packager import BinaryPackage, Packager
-from rocstack.build.spec import BuildSpec
+from rocstack.building.packager import BinaryPackage, Packager
 from rocstack.debian.audit import source_watch
 from rocstack.debian.packaging_files import CONTROL
 from rocstack.debian.targets import DSC_NAME, SourcePackage
 from rocstack.distro.plan import LocalPackage
+from rocstack.execution.spec import BuildSpec
 from rocstack.model.audit import BuildKind
 from rocstack.model.recipe import BUILD_DIR, Recipe, shell_step
 from rocstack.model.relations import parse_relations

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from rocstack.build.executor import Attempt
 from rocstack.debian.audit.build import WHOLE_BUILD
 from rocstack.debian.audit.source_watch import (
     named_devices,
@@ -15,6 +14,7 @@ from rocstack.debian.audit.source_watch import (
 )
 from rocstack.derive.reference import Reference
 from rocstack.diagnosis.harness_output import passed_tests, skip_notices
+from rocstack.execution.executor import Attempt
 from rocstack.util.files import log_lines
 
 # What dh_auto_test runs to find out that there is nothing to test.

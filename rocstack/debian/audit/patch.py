@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from rocstack.debian.control_file import ControlFile
 from rocstack.debian.packaging_files import CONTROL, RULES, TESTS_CONTROL
-from rocstack.distro.dsc import DEPENDS_FIELDS
+from rocstack.distro.archive.dsc import DEPENDS_FIELDS
 from rocstack.model.relations import Relation
 
 

@@ -5,14 +5,14 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
-from rocstack.build.workspace import Workspace
 from rocstack.debian.audit.build import OPTION_PROFILES
 from rocstack.debian.audit.omissions import Omissions, telling
 from rocstack.debian.audit.subject import DebianSubject
 from rocstack.debian.packaging_files import RULES
 from rocstack.derive.reference import Reference
 from rocstack.derive.search import files_used, packages_of
-from rocstack.distro.base import Base
+from rocstack.distro.bases.base import Base
+from rocstack.execution.workspace import Workspace
 from rocstack.model.audit import BuildKind, EntryVerdict
 from rocstack.sandbox.protocol import Job
 

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from rocstack.sources.folders import tree_digest
+from rocstack.sources.folder_digest import tree_digest
 from rocstack.store.audits import AuditRecord, Audits
 from rocstack.store.cache import Cache
 from rocstack.store.legacy import OLDER_METHOD

@@ -10,7 +10,7 @@ from rocstack.debian.audit.policy import Ruling
 from rocstack.debian.audit.subject import Advice, DebianSubject
 from rocstack.debian.control_file import ControlFile
 from rocstack.debian.packaging_files import RULES, TESTS_CONTROL
-from rocstack.distro.dsc import DEPENDS_FIELDS
+from rocstack.distro.archive.dsc import DEPENDS_FIELDS
 from rocstack.model.audit import AuditedEntry, BuildCheck, BuildKind, Listing
 from rocstack.model.derivation import CheckFinding, Derivation
 from rocstack.model.relations import parse_relations

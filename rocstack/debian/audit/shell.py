@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from rocstack.build.extra_packages import with_extra_packages
-from rocstack.build.runner import Runner
-from rocstack.build.shell import Shell, root_with
-from rocstack.build.workspace import Workspace
+from rocstack.building.extra_packages import with_extra_packages
 from rocstack.debian.audit.auditor import deriver_for, open_subject
 from rocstack.debian.targets import Target
 from rocstack.derive.subject import package_candidate
+from rocstack.execution.runner import Runner
+from rocstack.execution.workspace import Workspace
+from rocstack.mend.shell import Shell, root_with
 from rocstack.model.audit import Audit, AuditChoices
 from rocstack.model.relations import Relation
 from rocstack.model.stack import Container

@@ -12,7 +12,7 @@ from rocstack.debian.control_file import ControlFile
 from rocstack.debian.packaging_files import CONTROL, RULES
 from rocstack.debian.targets import SourcePackage
 from rocstack.derive.subject import Subject, merged
-from rocstack.distro.dsc import DEPENDS_FIELDS
+from rocstack.distro.archive.dsc import DEPENDS_FIELDS
 from rocstack.model.audit import AuditChoices, BuildKind, BuildType
 from rocstack.model.derivation import Candidate
 from rocstack.model.relations import Relation, architecture_matcher, parse_relations

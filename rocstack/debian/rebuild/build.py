@@ -6,11 +6,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from rocstack.build.packager import BinaryPackage, DamagedBuild, Packager
-from rocstack.build.spec import BuildSpec
+from rocstack.building.packager import BinaryPackage, DamagedBuild, Packager
 from rocstack.debian.targets import DSC_NAME, SourcePackage
+from rocstack.distro.archive.source_packages import BuildMode
 from rocstack.distro.plan import LocalPackage
-from rocstack.distro.source_packages import BuildMode
+from rocstack.execution.spec import BuildSpec
 from rocstack.model.recipe import BUILD_DIR, Recipe, shell_step
 from rocstack.model.relations import Relation
 from rocstack.model.requirements import Requirements

@@ -7,17 +7,17 @@ from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import TypeVar
 
-from rocstack.build.builder import Builder
-from rocstack.build.executor import RunRequest
-from rocstack.build.extra_packages import extra_package, offering
-from rocstack.build.schedule import run_graph
-from rocstack.build.workspace import Workspace
+from rocstack.building.builder import Builder
+from rocstack.building.extra_packages import extra_package, offering
+from rocstack.building.schedule import run_graph
 from rocstack.debian.rebuild.build import UploadBuild, upload_of
 from rocstack.debian.rebuild.chain import Upload
 from rocstack.debian.targets import SourcePackage, Target, open_source
 from rocstack.diagnosis.failures import MACHINE_FAULTS
+from rocstack.distro.archive.source_packages import BuildMode
 from rocstack.distro.plan import Plan, Unsatisfiable
-from rocstack.distro.source_packages import BuildMode
+from rocstack.execution.executor import RunRequest
+from rocstack.execution.workspace import Workspace
 from rocstack.model.extra_package import ExtraPackage
 from rocstack.model.stack import Container, Stack
 from rocstack.util.errors import BuildError, InputError, RocstackError

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Literal, Protocol, TypeVar
 
 from rocstack.debian.source_cycles import Link, links_of, needs_among
+from rocstack.distro.archive.source_graph import SourceGraph
+from rocstack.distro.archive.source_packages import BuildMode
 from rocstack.distro.plan import Unsatisfiable
-from rocstack.distro.source_graph import SourceGraph
-from rocstack.distro.source_packages import BuildMode
 from rocstack.graph import ordering
 from rocstack.model.extra_package import ExtraPackage
 from rocstack.util.errors import BuildError, RocstackError

@@ -6,10 +6,10 @@ from contextlib import suppress
 
 from debian.deb822 import Deb822
 
-from rocstack.distro.dsc import Dsc
-from rocstack.distro.packages_index import BinaryIndex, BinaryStanza
-from rocstack.distro.source_graph import not_built
-from rocstack.distro.source_packages import BuildMode, SourceStanza
+from rocstack.distro.archive.dsc import Dsc
+from rocstack.distro.archive.packages_index import BinaryIndex, BinaryStanza
+from rocstack.distro.archive.source_graph import not_built
+from rocstack.distro.archive.source_packages import BuildMode, SourceStanza
 from rocstack.model.extra_package import ExtraPackage
 from rocstack.model.relations import Relation, format_relations, parse_relations
 from rocstack.util.errors import InputError

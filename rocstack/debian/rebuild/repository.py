@@ -4,8 +4,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from rocstack.build.workspace import Workspace
 from rocstack.distro.flat_repository import SIGNATURES, write_apt_index
+from rocstack.execution.workspace import Workspace
 from rocstack.model.stack import Container
 from rocstack.util.delivery import deliver_files
 from rocstack.util.keys import key_of

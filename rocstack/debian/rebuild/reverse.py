@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from rocstack.debian.rebuild.chain import Builds, Chain, CycleBreak, Outcome
 from rocstack.debian.source_cycles import needs_among
 from rocstack.diagnosis.failures import MACHINE_FAULTS
-from rocstack.distro.source_graph import SourceGraph
-from rocstack.distro.sources_index import source_graph
+from rocstack.distro.archive.source_graph import SourceGraph
+from rocstack.distro.archive.sources_index import source_graph
 from rocstack.graph import ordering
 from rocstack.model.extra_package import ExtraPackage
 from rocstack.util.errors import BuildError

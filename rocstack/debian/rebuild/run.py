@@ -5,8 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-from rocstack.build.extra_packages import offering, with_extra_packages
-from rocstack.build.workspace import Workspace
+from rocstack.building.extra_packages import offering, with_extra_packages
 from rocstack.debian.packaging_files import CONTROL, read_packaging
 from rocstack.debian.rebuild.builder import SourceBuilder
 from rocstack.debian.rebuild.chain import Chain, CycleBreak, Outcome
@@ -15,10 +14,11 @@ from rocstack.debian.rebuild.repository import publish
 from rocstack.debian.rebuild.reverse import ReverseResult, rebuild_dependents
 from rocstack.debian.source_cycles import in_build_order
 from rocstack.debian.targets import Target
-from rocstack.distro.packages_index import BinaryStanza, newest_binaries
-from rocstack.distro.source_graph import SourceGraph
-from rocstack.distro.source_packages import BuildMode, SourceStanza
-from rocstack.distro.sources_index import load_source_graph, source_graph
+from rocstack.distro.archive.packages_index import BinaryStanza, newest_binaries
+from rocstack.distro.archive.source_graph import SourceGraph
+from rocstack.distro.archive.source_packages import BuildMode, SourceStanza
+from rocstack.distro.archive.sources_index import load_source_graph, source_graph
+from rocstack.execution.workspace import Workspace
 from rocstack.model.extra_package import ExtraPackage
 from rocstack.model.stack import Container
 from rocstack.util.errors import InputError

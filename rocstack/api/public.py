@@ -1,0 +1,51 @@
+"""The names of `rocstack.api` that programs can rely on."""
+
+from rocstack.api.building import build
+from rocstack.api.deriving import derive, verify
+from rocstack.api.ordering import waves
+from rocstack.api.recipes import load
+from rocstack.api.shipping import package
+from rocstack.building.build_run import BuildResult
+from rocstack.building.products import BuiltComponent
+from rocstack.distro.plan import LocalPackage
+from rocstack.execution.machine import Settings
+from rocstack.model.derivation import CheckFinding, Derivation, Witness
+from rocstack.model.folder import Folder
+from rocstack.model.relations import Relation
+from rocstack.model.stack import Component, Container, Provided, Stack
+from rocstack.packaging.package import PackageFiles
+from rocstack.store.builds import StoredBuild
+from rocstack.util.errors import BuildError, InputError, Location, MachineError, RocstackError
+from rocstack.util.reporter import Reporter
+from rocstack.verify.verify_run import Verification
+
+__all__ = [
+    "BuildError",
+    "BuildResult",
+    "BuiltComponent",
+    "CheckFinding",
+    "Component",
+    "Container",
+    "Derivation",
+    "Folder",
+    "InputError",
+    "LocalPackage",
+    "Location",
+    "MachineError",
+    "PackageFiles",
+    "Provided",
+    "Relation",
+    "Reporter",
+    "RocstackError",
+    "Settings",
+    "Stack",
+    "StoredBuild",
+    "Verification",
+    "Witness",
+    "build",
+    "derive",
+    "load",
+    "package",
+    "verify",
+    "waves",
+]

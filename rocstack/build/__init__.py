@@ -1,1 +1,0 @@
-"""Building components: keys, steps, the schedule, locks and the executor."""

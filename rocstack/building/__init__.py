@@ -1,0 +1,1 @@
+"""Building components: planning, keys, the schedule, and finished builds with their packages."""

@@ -1,0 +1,216 @@
+"""Building components and what they need."""
+
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Literal, TypeVar
+
+from rocstack.building.builder import Builder
+from rocstack.building.preflight.checks import check_before_building
+from rocstack.building.products import BuiltComponent
+from rocstack.building.schedule import run_graph
+from rocstack.building.warnings.review import Reviewer
+from rocstack.graph import ordering
+from rocstack.model.build_warning import BuildWarning
+from rocstack.model.stack import Component, Provided, Stack
+from rocstack.util.errors import BuildError, RocstackError
+from rocstack.util.units import format_duration
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class BuildResult:
+    """How one component fared. `reasons` says, in a dry run, why it would be built."""
+
+    status: Literal["built", "cached", "provided", "failed", "skipped"]
+    built: BuiltComponent | None = None
+    failure: RocstackError | None = None
+    reasons: Sequence[str] = field(default_factory=tuple)
+    warnings: Sequence[BuildWarning] = ()
+
+    def to_json(self) -> dict[str, object]:
+        built, failure = self.built, self.failure
+        document: dict[str, object] = {
+            "status": self.status,
+            "log": str(built.build.log) if built else failure and failure.log,
+            "artifacts": [str(built.package.path)] if built else [],
+            "failure": failure and failure.to_json(),
+            "warnings": [warning.to_json() for warning in self.warnings],
+        }
+        if built:
+            document |= {"key": built.build.key, "digest": built.build.digest}
+            document["depends"] = list(map(str, built.depends))
+            document["reused"] = built.build.record.get("reused", 0)
+        return document | ({"reasons": list(self.reasons)} if self.reasons else {})
+
+
+def build_stack(
+    builder: Builder, names: Sequence[str], *, keep_going: bool = False, test: bool = False
+) -> dict[str, BuildResult]:
+    """With `test`, the tests of `names` run too: after all builds, where they need more."""
+    stack = builder.stack
+    tested = [node for name in names if test and isinstance(node := stack.nodes[name], Component)]
+    apart = [node for node in tested if node.test_needs or node.test_depends]
+    edges = ordering.closure(stack.edges(), [*names, *(n for c in apart for n in c.test_needs)])
+
+    def build(name: str) -> BuildResult:
+        node = stack.nodes[name]
+        return build_one(builder, name, test=node in tested and node not in apart)
+
+    results = as_build_results(run_checked(builder, edges, build, keep_going=keep_going))
+
+    def run_tests(name: str) -> BuildResult:
+        node = stack.nodes[name]
+        assert isinstance(node, Component)
+        try:
+            ran = builder.test(node)
+        except RocstackError as error:
+            note_failure(builder, name, error)
+            raise
+        builder.workspace.reporter.finished(name, "tests passed" if ran else None)
+        return results[name]
+
+    testable = {
+        node.name: ()
+        for node in apart
+        if all(
+            results[name].status not in ("failed", "skipped")
+            for name in (node.name, *node.test_needs)
+        )
+    }
+    results |= as_build_results(run_graph(builder.workspace, testable, run_tests, keep_going=True))
+    return _with_warnings(builder, results)
+
+
+def reviewer_of(builder: Builder) -> Reviewer:
+    return Reviewer(builder.workspace, builder.planner, builder.stack)
+
+
+def _with_warnings(builder: Builder, results: Mapping[str, BuildResult]) -> dict[str, BuildResult]:
+    found = builder.workspace.warnings
+    return {
+        name: replace(each, warnings=tuple(found.get(name, ()))) for name, each in results.items()
+    }
+
+
+def build_one(builder: Builder, name: str, *, test: bool = False) -> BuildResult:
+    node = builder.stack.nodes[name]
+    if isinstance(node, Provided):
+        return BuildResult("provided")
+    started = time.monotonic()
+    built, ran = builder.build(node, test=test)
+    outcome = f"built in {format_duration(time.monotonic() - started)}" if ran else None
+    reviewer_of(builder).review_component(built)
+    builder.workspace.reporter.finished(name, outcome)
+    return BuildResult("built" if ran else "cached", built)
+
+
+def build_or_raise(builder: Builder, names: Sequence[str]) -> None:
+    """For workflows that need components as a means: the first failure is theirs."""
+    for name, result in build_stack(builder, names).items() if names else ():
+        if result.failure:
+            result.failure.message = f"{name}: {result.failure.message}"
+            raise result.failure
+
+
+def run_checked(
+    builder: Builder, edges: ordering.Edges, work: Callable[[str], T], *, keep_going: bool
+) -> dict[str, T | RocstackError | None]:
+    """`run_graph`, after the checks that would otherwise fail hours into the run."""
+    ordering.require_acyclic(edges)
+    reviewer_of(builder).review_targets(edges)
+    refused: dict[str, RocstackError] = {}
+    for component in _components(builder.stack, edges):
+        try:
+            check_before_building(builder.workspace, builder.planner, builder.stack, component)
+        except BuildError as error:
+            refused[component.name] = error
+            builder.journal.note_failure(component, error)
+    if refused and not keep_going:
+        return {name: refused.get(name) for name in sorted(edges)}
+
+    def unless_refused(name: str) -> T:
+        if name in refused:
+            raise refused[name]
+        try:
+            return work(name)
+        except RocstackError as error:
+            note_failure(builder, name, error)
+            raise
+
+    return run_graph(builder.workspace, edges, unless_refused, keep_going=keep_going)
+
+
+def note_failure(builder: Builder, name: str, error: RocstackError) -> None:
+    # On a full disk the error matters more than its record.
+    with suppress(OSError):
+        if isinstance(node := builder.stack.nodes[name], Component):
+            builder.journal.note_failure(node, error)
+
+
+def checked_preview(
+    builder: Builder, names: Sequence[str], *, test: bool = False
+) -> dict[str, BuildResult]:
+    """`preview`, with the refusals of `build_stack` that need no download."""
+    stack = builder.stack
+    for_tests = [n for c in _components(stack, names) if test for n in c.test_needs]
+    edges = ordering.closure(stack.edges(), [*names, *for_tests])
+    ordering.require_acyclic(edges)
+    reviewer_of(builder).review_targets(edges)
+    refused: dict[str, RocstackError] = {}
+    for component in _components(stack, edges):
+        try:
+            check_before_building(builder.workspace, builder.planner, stack, component, fetch=False)
+        except BuildError as error:
+            refused[component.name] = error
+    results = preview(builder, list(edges))
+    for name, result in results.items():
+        if name in refused:
+            results[name] = BuildResult("failed", failure=refused[name])
+        elif refused.keys() & ordering.closure(edges, [name]).keys():
+            results[name] = BuildResult("skipped")
+        elif result.built:
+            reviewer_of(builder).review_component(result.built, try_out=False)
+    return _with_warnings(builder, results)
+
+
+def preview(builder: Builder, names: Sequence[str]) -> dict[str, BuildResult]:
+    """What `build_stack` would do, and why. Nothing is built, and nothing is downloaded."""
+    edges = ordering.closure(builder.stack.edges(), names)
+    stale: set[str] = set()
+
+    def look(name: str) -> BuildResult:
+        node = builder.stack.nodes[name]
+        if isinstance(node, Provided):
+            return BuildResult("provided")
+        reasons = [
+            f"{need} is built first, and may change" for need in edges[name] if need in stale
+        ]
+        if not reasons and not builder.roots.is_ready():
+            reasons = [builder.why_unbuilt(name)]
+        if not reasons:
+            spec = builder.spec(node)
+            if product := builder.find(node, spec):
+                return BuildResult("cached", builder.products.settle(node, product))
+            reasons = builder.reasons(spec)
+        stale.add(name)
+        return BuildResult("skipped", reasons=reasons)
+
+    return as_build_results(run_graph(builder.workspace, edges, look, keep_going=True))
+
+
+def as_build_results(
+    outcomes: Mapping[str, BuildResult | RocstackError | None],
+) -> dict[str, BuildResult]:
+    return {
+        name: BuildResult("failed", failure=outcome)
+        if isinstance(outcome, RocstackError)
+        else outcome or BuildResult("skipped")
+        for name, outcome in outcomes.items()
+    }
+
+
+def _components(stack: Stack, names: Iterable[str]) -> list[Component]:
+    return [node for name in sorted(names) if isinstance(node := stack.nodes[name], Component)]

@@ -1,0 +1,130 @@
+"""Building one component of a stack."""
+
+from pathlib import Path
+
+from rocstack.building.buildable import ComponentBuild
+from rocstack.building.journal import Journal
+from rocstack.building.planner import Planner
+from rocstack.building.products import BuiltComponent, Product, Products
+from rocstack.building.snapshots import Snapshots
+from rocstack.execution.executor import Attempt, RunRequest
+from rocstack.execution.spec import BuildSpec
+from rocstack.execution.workspace import Workspace
+from rocstack.model.stack import Component, Stack
+from rocstack.store.legacy import OLDER_METHOD, has_older_results
+from rocstack.store.records import read_record, write_record
+from rocstack.util.files import read_tail
+from rocstack.util.keys import differences, key_of
+
+_TEST_LOG_BYTES = 1 << 16
+
+
+class Builder:
+    """The builder of one stack, which builds and tests a component after those that it needs.
+
+    With `dry_run` it only looks, and copies no source.
+    """
+
+    def __init__(self, workspace: Workspace, stack: Stack, *, dry_run: bool = False) -> None:
+        self.workspace = workspace
+        self.stack = stack
+        self.roots = workspace.roots(stack.container)
+        self.products = Products(workspace)
+        snapshots = Snapshots(workspace.sources(stack.container), copy=not dry_run)
+        self.journal = Journal(workspace.cache, stack, snapshots)
+        self.planner = Planner(stack, self.roots, snapshots, self.journal, self.products.components)
+        self._explained = False
+
+    @property
+    def done(self) -> dict[str, BuiltComponent]:
+        return self.products.components
+
+    def spec(self, component: Component, *, tests: bool = False) -> BuildSpec:
+        return self.planner.spec(ComponentBuild.of(component, self.stack, tests=tests))
+
+    def find(self, component: Component, spec: BuildSpec) -> Product | None:
+        """The finished build. It does not wait for a run that is only making it now."""
+        if not self.workspace.shared and not self.workspace.builds.find(spec.key):
+            return None
+        with self.products.locked(spec):
+            return self.products.find(ComponentBuild.of(component, self.stack), spec)
+
+    def reasons(self, spec: BuildSpec) -> list[str]:
+        """Why the last build of this component cannot serve."""
+        if inputs := self.journal.latest(spec.name).inputs:
+            return list(differences(inputs, spec.inputs)) or ["its build has left the cache"]
+        return [self.why_unbuilt(spec.name)]
+
+    def why_unbuilt(self, name: str) -> str:
+        is_outdated = self._is_outdated(name)
+        return f"it was built by {OLDER_METHOD}" if is_outdated else "it has not been built yet"
+
+    def build(self, component: Component, *, test: bool = False) -> tuple[BuiltComponent, bool]:
+        """The built component, and whether anything had to be run for it."""
+        buildable = ComponentBuild.of(component, self.stack)
+        spec = self.planner.spec(buildable)
+        with self.products.locked(spec):
+            product = self.products.find(buildable, spec)
+            test = test and not self._has_passed(spec)
+            if ran := test or product is None:
+                with self.workspace.cache.scratch() as output:
+                    attempt = self._run(spec, output, test=test)
+                    log = self.products.log_path(spec)
+                    product = product or self.products.add(buildable, spec, attempt, output, log)
+            assert product
+            return self.adopt(component, spec, product), ran
+
+    def test(self, component: Component) -> bool:
+        """Build and test in a root that has the test dependencies too, unless that has passed."""
+        spec = self.spec(component, tests=True)
+        with self.products.locked(spec):
+            if self._has_passed(spec):
+                return False
+            with self.workspace.cache.scratch() as output:
+                self._run(spec, output, test=True)
+            return True
+
+    def adopt(self, component: Component, spec: BuildSpec, product: Product) -> BuiltComponent:
+        """Make `product` the copy that later components get, and the one that reports show."""
+        built = self.products.settle(component, product)
+        self.journal.note_build(component, spec)
+        self.products.keep(component.name, product)
+        return built
+
+    def explain_redoing(self, name: str) -> None:
+        """Say, once a run, why a result that is in the cache does not serve."""
+        if not self._explained and self._is_outdated(name):
+            self._explained = True
+            self.workspace.reporter.warning(
+                f"stored builds and verdicts are made again: they come from {OLDER_METHOD}"
+            )
+
+    def _is_outdated(self, name: str) -> bool:
+        latest = self.journal.latest(name)
+        is_new = not latest.build and not latest.measures
+        return is_new and has_older_results(self.workspace.cache, self.stack, name)
+
+    def _run(self, spec: BuildSpec, output: Path, *, test: bool) -> Attempt:
+        workspace, log = self.workspace, self.products.log_path(spec)
+        self.explain_redoing(spec.name)
+        attempt = workspace.executor.run(RunRequest("test" if test else "build", spec), output, log)
+        self.journal.note_attempt(spec.name, attempt)
+        if attempt.failure:
+            from rocstack.building.explain.explanation import explain_failure
+            from rocstack.building.explain.suggestions import Suggester
+
+            suggester = Suggester(workspace, self.stack, self.journal, spec.name, fetch=False)
+            error = explain_failure(workspace, self.stack, suggester, spec, attempt.failure)
+            error.hint = f"{error.hint}; 'rocstack shell {spec.name} --failed' enters the build"
+            raise error
+        if test:
+            text = read_tail(log, 0, _TEST_LOG_BYTES).decode(errors="replace")
+            write_record(self._test_record(spec), {"log": text})
+        return attempt
+
+    def _test_record(self, spec: BuildSpec) -> Path:
+        commands = [[step.argv, step.cwd] for step in spec.recipe.tests]
+        return self.workspace.cache.path("tests", f"{key_of([spec.key, commands])}.json")
+
+    def _has_passed(self, spec: BuildSpec) -> bool:
+        return read_record(self._test_record(spec)) is not None

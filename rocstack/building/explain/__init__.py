@@ -1,0 +1,1 @@
+"""A failed build's error, with its remedies checked against the facts."""

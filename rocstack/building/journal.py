@@ -1,0 +1,140 @@
+"""What the cache remembers of a stack's components, found by what each is made of now."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+
+from rocstack.building.snapshots import Snapshots
+from rocstack.execution.executor import Attempt
+from rocstack.execution.spec import BuildSpec
+from rocstack.graph import ordering
+from rocstack.model.derivation import Derivation
+from rocstack.model.folder import Folder
+from rocstack.model.recipe import recipe_for
+from rocstack.model.relations import format_relations
+from rocstack.model.stack import Component, Provided, Stack
+from rocstack.store.cache import Cache
+from rocstack.store.results import (
+    DerivationRecord,
+    Failure,
+    LatestBuild,
+    Results,
+    RunRecord,
+    latest_key,
+)
+from rocstack.util.errors import InputError, RocstackError
+from rocstack.util.keys import key_of
+
+
+class Journal:
+    """The stored results of one stack, to read and to write.
+
+    It needs no root, no apt and no network.
+    """
+
+    def __init__(self, cache: Cache, stack: Stack, snapshots: Snapshots) -> None:
+        self.results = Results(cache)
+        self._stack = stack
+        self._edges = stack.edges()
+        self._snapshots = snapshots
+        self._recipe_keys: dict[str, str] = {}
+
+    def recipe_key(self, name: str) -> str:
+        """Of a component's version, sources, steps and container, but not of its lists."""
+        if name not in self._recipe_keys:
+            self._recipe_keys[name] = key_of([name, self._container(), self._recipe(name)])
+        return self._recipe_keys[name]
+
+    def recipe_keys_below(self, needs: list[str]) -> dict[str, str]:
+        return {name: self.recipe_key(name) for name in ordering.closure(self._edges, needs)}
+
+    def run(self, component: Component) -> RunRecord | None:
+        """How the last run ended, if it had this recipe, these lists and these needs."""
+        return self.results.run(*self._keys(component))
+
+    def derivations(self, component: Component) -> list[DerivationRecord]:
+        """Those of this recipe, whatever the lists were; the newest first."""
+        return self.results.derivations(self.recipe_key(component.name))
+
+    def latest(self, name: str) -> LatestBuild:
+        return self.results.latest(latest_key(self._stack, name))
+
+    def note_attempt(self, name: str, attempt: Attempt) -> None:
+        """Keep what a run took, as the estimate for the next."""
+        saved = attempt.activity.saved_cpu_seconds if attempt.activity else 0.0
+        is_typical = not attempt.failure and saved <= attempt.measures.cpu_seconds
+
+        def change(latest: LatestBuild) -> LatestBuild:
+            measures = attempt.measures if is_typical else latest.measures
+            per_job = attempt.memory_per_job or latest.memory_per_job
+            return replace(latest, measures=measures, memory_per_job=per_job)
+
+        self.results.update_latest(latest_key(self._stack, name), change)
+
+    def note_build(self, component: Component, spec: BuildSpec) -> None:
+        def change(run: RunRecord) -> RunRecord:
+            differs = run.differs if run.build == spec.key else None
+            return RunRecord(spec.key, None, component.stand_in, differs)
+
+        self.results.update_run(*self._keys(component), change)
+        recipe = self.recipe_key(component.name)
+        self.results.update_latest(
+            latest_key(self._stack, component.name),
+            lambda latest: replace(
+                latest, build=spec.key, version=spec.version, recipe=recipe, inputs=spec.inputs
+            ),
+        )
+
+    def note_failure(self, component: Component, error: RocstackError) -> None:
+        evidence = list(error.evidence)
+        failure = Failure(error.kind, str(error), error.hint, evidence, error.log, time.time())
+        self.results.update_run(*self._keys(component), lambda run: replace(run, failure=failure))
+
+    def note_second_build(self, component: Component, differs: Mapping[str, str]) -> None:
+        self.results.update_run(*self._keys(component), lambda run: replace(run, differs=differs))
+
+    def note_derivation(self, component: Component, derivation: Derivation, build: str) -> None:
+        below = self.recipe_keys_below([*derivation.needs, *component.needs])
+        record = DerivationRecord(
+            derivation,
+            build,
+            below,
+            time.time(),
+            relations=sorted(map(str, component.build_depends)),
+            conflicts=sorted(map(str, component.build_conflicts)),
+        )
+        self.results.add_derivation(*self._keys(component), record)
+
+    def _keys(self, component: Component) -> tuple[str, str]:
+        lists = [
+            sorted(component.needs),
+            sorted(map(str, component.build_depends)),
+            sorted(map(str, component.build_conflicts)),
+            self.recipe_keys_below(list(component.needs)),
+        ]
+        return self.recipe_key(component.name), key_of(lists)
+
+    def _container(self) -> object:
+        container = self._stack.container
+        extras = [[extra.url, extra.suite, extra.areas] for extra in container.repositories]
+        extras += [[extra.name, extra.sha256] for extra in container.extra_packages]
+        return [container.name, container.distribution, container.suite, container.areas, extras]
+
+    def _folder_digest(self, folder: Folder) -> str:
+        try:
+            return self._snapshots.folder(folder).digest
+        except InputError as error:
+            return str(error)
+
+    def _recipe(self, name: str) -> object:
+        node = self._stack.nodes[name]
+        if isinstance(node, Provided) and not node.folder:
+            return format_relations(node.packages)
+        if isinstance(node, Provided) and node.folder:
+            return [format_relations(node.packages), self._folder_digest(node.folder)]
+        assert isinstance(node, Component)
+        try:
+            return [node.version, self._snapshots.inputs(recipe_for(node, self._stack))]
+        except InputError as error:
+            # That a source cannot be read is a failure to remember too.
+            return [node.version, str(error)]

@@ -1,0 +1,1 @@
+"""What can be ruled out before any build starts."""

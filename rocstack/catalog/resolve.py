@@ -1,0 +1,236 @@
+"""From a graph's file, and the user's choices for one run, to a resolved stack."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Self
+
+from rocstack.catalog.files import CatalogFiles
+from rocstack.catalog.installed_folders import (
+    folder_of,
+    on_folder,
+    refuse_folder_keys,
+    with_joined_folders,
+)
+from rocstack.catalog.manifest import (
+    component_of,
+    debian_names,
+    existing_file,
+    pick_version,
+    recipe_of,
+    text_map,
+    texts,
+)
+from rocstack.catalog.overrides import with_features, with_options, with_source
+from rocstack.catalog.schema import PREFIX_PATTERN
+from rocstack.catalog.shapes import Fields, LocatedText
+from rocstack.model.relations import Relation
+from rocstack.model.stack import Component, Container, Provided, Repository, Stack
+from rocstack.util.errors import InputError, Location, did_you_mean
+
+DEFAULT_GRAPH = "trixie"
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the command line changes about a graph. `sources` is by NAME or NAME/EXTRA."""
+
+    container: str | None = None
+    build: tuple[str, ...] = ()
+    provide: tuple[str, ...] = ()
+    sources: Mapping[str, str] = field(default_factory=dict)
+    gpu: tuple[str, ...] = ()
+    prefix: str | None = None
+    # CMake options, by component.
+    options: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    # Whether a revision in `sources` has to be found without the network.
+    offline: bool = False
+    # As --on has them, and the components that the command is about.
+    folders: tuple[str, ...] = ()
+    named: tuple[str, ...] = ()
+
+    @classmethod
+    def given(
+        cls,
+        container: str | None,
+        build: str | Iterable[str],
+        provide: str | Iterable[str],
+        sources: Mapping[str, str | PathLike[str]],
+        gpu: str | Iterable[str],
+        prefix: str | None,
+    ) -> Self:
+        """From values as a user typed them."""
+        return cls(
+            container,
+            split_words(build),
+            split_words(provide),
+            {name.lower(): fspath(path) for name, path in sources.items()},
+            tuple(target.lower() for target in split_words(gpu)),
+            _prefix_choice(prefix),
+        )
+
+
+def load_container(files: CatalogFiles, name: str, asked: Location | None = None) -> Container:
+    fields = files.read("containers", name, asked)
+    folder = Path(fields.location.file).parent
+    return Container(
+        name=name.lower(),
+        distribution=fields["distribution"],
+        suite=str(fields["suite"]),
+        summary=fields.get("summary", ""),
+        areas=texts(fields.get("areas") or ("main",)),
+        image=str(fields["image"]) if "image" in fields else None,
+        mirror=str(fields["mirror"]) if "mirror" in fields else None,
+        keyring=existing_file(fields["keyring"], folder) if "keyring" in fields else None,
+        repositories=tuple(
+            Repository(
+                str(entry["suite"]),
+                texts(entry.get("areas", ("main",))),
+                str(entry["url"]) if "url" in entry else None,
+                existing_file(entry["key"], folder) if "key" in entry else None,
+                entry.get("priority"),
+            )
+            for entry in fields.get("repositories", ())
+        ),
+        rename=text_map(fields.get("rename", {})),
+        neighbours=texts(fields.get("neighbours", ())),
+        security_mirror=str(fields["security-mirror"]) if "security-mirror" in fields else None,
+        snapshot=str(fields["snapshot"]) if "snapshot" in fields else None,
+    )
+
+
+def load_stack(
+    files: CatalogFiles,
+    name: str = DEFAULT_GRAPH,
+    choices: Choices | None = None,
+    problems: list[InputError] | None = None,
+) -> Stack:
+    """With a list for `problems`, a bad component is noted there and left out."""
+    choices = choices or Choices()
+    graph = files.read("graphs", name)
+    resolver = _Resolver(files, name.lower(), graph["components"], choices)
+    nodes: dict[str, Component | Provided] = {}
+    for member in resolver.entries:
+        try:
+            nodes[member] = resolver.node(member)
+        except InputError as problem:
+            if problems is None:
+                raise
+            problems.append(problem)
+    asked = None if choices.container else graph.locations["container"]
+    stack = Stack(
+        name=name.lower(),
+        container=load_container(files, choices.container or graph["container"], asked),
+        nodes=nodes,
+        summary=graph.get("summary", ""),
+        prefix=choices.prefix or str(graph.get("prefix", "/usr")),
+        gpu=choices.gpu or texts(graph.get("gpu", ())),
+        gpu_given=bool(choices.gpu),
+        env=text_map(graph.get("env", {})),
+        location=graph.location,
+    )
+    for target, path in choices.sources.items():
+        member, _, extra = target.partition("/")
+        member = stack.canonical(member)
+        nodes[member] = with_source(nodes[member], extra, str(path), offline=choices.offline)
+    own = {*resolver.origins, *(name.partition("/")[0] for name in choices.sources), *choices.named}
+    own |= choices.options.keys()
+    for choice in choices.folders:
+        stack = on_folder(stack, choice, own, resolver.manifest)
+    return with_joined_folders(stack)
+
+
+class _Resolver:
+    """The step from a graph's entries to its nodes."""
+
+    def __init__(self, files: CatalogFiles, graph: str, listed: Fields, choices: Choices) -> None:
+        self.files = files
+        self.graph = graph
+        self.options = choices.options
+        self.entries: dict[str, Fields] = {}
+        for written, entry in listed.items():
+            name = files.component_name(written)
+            entry.location = listed.locations[written]
+            if name in self.entries:
+                raise InputError(
+                    f"'{name}' is listed twice", hint="keep one entry", location=entry.location
+                )
+            self.entries[name] = entry
+        self.origins = {self._member(name): "source" for name in choices.build}
+        for name in map(self._member, choices.provide):
+            if self.origins.setdefault(name, "distro") != "distro":
+                raise InputError(f"'{name}' is given to both --build and --provide")
+
+    def node(self, name: str) -> Component | Provided:
+        entry, options = self.entries[name], self.options.get(name)
+        refuse_folder_keys(entry)
+        if self.origins.get(name, entry.get("from")) in ("distro", "folder"):
+            if options:
+                raise InputError(
+                    f"'{name}' is not built from source, so -D cannot reach it",
+                    kind="usage",
+                    hint=f"add --build {name}",
+                )
+            return self._provided(name, entry)
+        manifest = self.files.read("components", name, entry.location)
+        version = pick_version(name, manifest, entry.get("version"), entry.location)
+        if options:
+            entry = with_features(entry, recipe_of(manifest, version).get("features", {}), options)
+        component = component_of(name, manifest, version, entry, self._member)
+        return with_options(component, options) if options else component
+
+    def _member(self, written: LocatedText | str) -> str:
+        name = written.lower()
+        name = name if name in self.entries else self.files.component_name(name)
+        if name not in self.entries:
+            known = name in self.files.paths("components")
+            raise InputError(
+                f"the graph '{self.graph}' has no component '{written}'",
+                kind="unknown-name",
+                hint=f"add '{name}' to the graph" if known else did_you_mean(name, self.entries),
+                location=written.location if isinstance(written, LocatedText) else None,
+            )
+        return name
+
+    def manifest(self, name: str) -> Fields:
+        """An empty one for a component that only the graph knows."""
+        if name in self.files.paths("components"):
+            return self.files.read("components", name)
+        return Fields(self.entries[name].location)
+
+    def _provided(self, name: str, entry: Fields) -> Provided:
+        manifest, in_folder = self.manifest(name), entry.get("from") == "folder"
+        folder = folder_of(entry) if in_folder and name not in self.origins else None
+        names = debian_names(manifest)
+        listed = () if in_folder else entry.get("packages")
+        packages = listed or tuple(map(Relation.on, names.dev or names.runtime))
+        if not packages and not folder:
+            raise InputError(
+                f"no distribution packages are known to provide '{name}'",
+                hint="add 'packages: [...]' to its entry in the graph",
+                location=entry.location,
+            )
+        return Provided(
+            name,
+            packages,
+            texts(manifest.get("aliases", ())),
+            manifest.get("summary", ""),
+            text_map(entry.get("env", {})),
+            folder,
+        )
+
+
+def split_words(texts: str | Iterable[str]) -> tuple[str, ...]:
+    """Names as users list them: apart, or with commas, semicolons or spaces between."""
+    joined = texts if isinstance(texts, str) else " ".join(texts)
+    return tuple(filter(None, re.split(r"[,;\s]+", joined)))
+
+
+def _prefix_choice(text: str | None) -> str | None:
+    if text is not None and not re.fullmatch(PREFIX_PATTERN, text := text.rstrip("/")):
+        raise InputError(
+            f"--prefix cannot be {text!r}", kind="usage", hint="give a path such as /opt/rocm"
+        )
+    return text

@@ -1,0 +1,1 @@
+"""Audit and rebuild Debian source packages."""

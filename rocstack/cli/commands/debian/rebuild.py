@@ -1,0 +1,145 @@
+import re
+from functools import partial
+from pathlib import Path
+
+import click
+
+from rocstack.catalog.resolve import DEFAULT_GRAPH, load_container, load_stack, split_words
+from rocstack.cli.options.common import catalog_files, chosen_graph, json_option
+from rocstack.cli.options.extra_packages import extra_package_option
+from rocstack.cli.options.settings import open_workspace, settings_options
+from rocstack.cli.options.shared_option import STACK, shared_option
+from rocstack.cli.terminal import output
+from rocstack.cli.terminal.destination import check_writable
+from rocstack.cli.views.rebuilds import show_rebuild
+from rocstack.debian.rebuild.chain import CycleBreak
+from rocstack.debian.rebuild.run import RebuildRequest, rebuild
+from rocstack.debian.targets import parse_target
+from rocstack.execution.machine import Settings
+from rocstack.util.errors import InputError
+
+
+@click.command("rebuild")
+@click.argument("targets", metavar="TARGET...", nargs=-1)
+@click.option(
+    "--output",
+    "-o",
+    "folder",
+    metavar="DIR",
+    type=click.Path(file_okay=False, writable=True, path_type=Path),
+    help="The apt repository to fill, with .changes and .buildinfo.  [required]",
+)
+@extra_package_option
+@click.option(
+    "--reverse",
+    is_flag=True,
+    help="Then build what build-depends on the targets, or with none on the extra packages. "
+    "Only what builds without the new packages, and fails with them, counts as failed.",
+)
+@click.option(
+    "--among",
+    metavar="TARGET",
+    multiple=True,
+    help="With --reverse, look at this source package in place of the whole suite.",
+)
+@click.option(
+    "--maintainer",
+    "maintainers",
+    metavar="TEXT",
+    multiple=True,
+    help="With --reverse, look at the sources that have this text in Maintainer or Uploaders.",
+)
+@click.option(
+    "--break-cycles",
+    "cycles",
+    type=click.Choice(["auto", "profile", "archive"]),
+    default="auto",
+    show_default=True,
+    help="Enter a cycle by a build profile or by the archive's older binaries. "
+    "auto prefers a profile.",
+)
+@click.option(
+    "--profiles",
+    metavar="LIST",
+    envvar="DEB_BUILD_PROFILES",
+    show_envvar=True,
+    help="Build profiles for every build, such as nocheck,nodoc.",
+)
+@click.option(
+    "--build-options",
+    metavar="WORDS",
+    envvar="DEB_BUILD_OPTIONS",
+    show_envvar=True,
+    help="Build options for every build, such as noautodbgsym. --jobs sets parallel=.",
+)
+@click.option("--arch-only", is_flag=True, help="Build no Architecture: all packages.")
+@click.option("-n", "--dry-run", is_flag=True, help="List the sources in order, and build none.")
+@shared_option(
+    STACK,
+    "--container",
+    callback=output.remember,
+    metavar="NAME",
+    help="The distribution to build in.  [default: the graph's]",
+)
+@partial(settings_options, locked=False)
+@json_option
+def command(
+    container: str | None,
+    settings: Settings,
+    targets: tuple[str, ...],
+    folder: Path | None,
+    extra_packages: tuple[Path, ...],
+    reverse: bool,
+    among: tuple[str, ...],
+    maintainers: tuple[str, ...],
+    cycles: CycleBreak,
+    profiles: str | None,
+    build_options: str | None,
+    arch_only: bool,
+    dry_run: bool,
+) -> None:
+    """Build Debian source packages in order, each against the fresh .debs of the others.
+
+    A TARGET is a .dsc, a source tree, or the name of a source package in the container's suite.
+    A fresh package is used even where the suite has the same or a higher version. After a failure,
+    all that does not need it is still built. What was built before, from the same source in the
+    same root, is taken from the cache.
+
+    \b
+    Examples:
+      rocstack rebuild rocm-cmake rocprim hipcub --container debian-sid --output repo
+      rocstack rebuild rocr-runtime_6.1.2-3.dsc --reverse --maintainer 'ROCm Team' --output repo
+    """
+    if not (targets or (reverse and extra_packages)):
+        hint = "give a .dsc, a source tree or a name; or --reverse with --extra-package"
+        raise InputError("there is nothing to rebuild", kind="usage", hint=hint)
+    if (among or maintainers) and not reverse:
+        raise InputError("--among and --maintainer need --reverse", kind="usage")
+    if folder:
+        check_writable(folder)
+    elif not dry_run:
+        raise InputError("say where the packages go", kind="usage", hint="add --output DIR")
+    for profile in (chosen := split_words(profiles or "")):
+        if not re.fullmatch(r"[a-z0-9][a-z0-9.+-]*", profile):
+            hint = "give names such as nocheck,nodoc"
+            raise InputError(f"{profile!r} is not a build profile", kind="usage", hint=hint)
+    request = RebuildRequest(
+        targets=list(map(parse_target, targets)),
+        output=(folder or Path("/")).resolve(),
+        extra_packages=extra_packages,
+        profiles=frozenset(chosen),
+        build_options=[w for w in (build_options or "").split() if not w.startswith("parallel=")],
+        arch_only=arch_only,
+        cycles=cycles,
+        reverse=reverse,
+        among=list(map(parse_target, among)),
+        maintainers=maintainers,
+        dry_run=dry_run,
+    )
+    if container:
+        distribution = load_container(catalog_files(), container)
+    else:
+        distribution = load_stack(catalog_files(), chosen_graph(None) or DEFAULT_GRAPH).container
+    with open_workspace(settings) as workspace:
+        result = rebuild(workspace, distribution, request)
+    output.finish(show_rebuild(result, request))

@@ -1,0 +1,34 @@
+import click
+
+from rocstack.building.builder import Builder
+from rocstack.catalog.status import graph_status, write_statuses
+from rocstack.cli.options.common import catalog_files, json_option, stack_options
+from rocstack.cli.options.settings import open_workspace, settings_options
+from rocstack.cli.options.without import BUILDS, without
+from rocstack.cli.terminal import output
+from rocstack.derive.status import proven_statuses
+from rocstack.execution.machine import Settings
+from rocstack.model.stack import Stack
+
+
+@click.command("status")
+@click.option("--write", is_flag=True, help="Record it beside the graph, where `list` reads it.")
+@without(*BUILDS, "--push")
+@stack_options
+@settings_options
+@json_option
+def command(stack: Stack, settings: Settings, write: bool) -> None:
+    """Say which components this machine's cache shows to be built or derived.
+
+    \b
+    Examples:
+      rocstack status
+      rocstack status --graph sid --write
+    """
+    with open_workspace(settings) as workspace:
+        statuses = proven_statuses(Builder(workspace, stack, dry_run=True))
+    if write:
+        output.note(f"wrote {write_statuses(catalog_files(), stack, statuses)}")
+    words = {name: str(status) for name, status in statuses.items()}
+    output.document({"status": str(graph_status(statuses)), "components": words})
+    output.table(("component", "status"), words.items())

@@ -1,0 +1,1 @@
+"""Read the evidence in a browser."""

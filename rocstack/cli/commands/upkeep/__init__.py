@@ -1,0 +1,1 @@
+"""Pin inputs, and look after the machine."""

@@ -1,0 +1,146 @@
+from collections.abc import Iterable
+from dataclasses import asdict
+
+import click
+
+from rocstack.cli.options.common import json_option
+from rocstack.cli.terminal import output
+from rocstack.cli.terminal.progress import reporting
+from rocstack.store.cache import Cache
+from rocstack.store.survey import AREAS, CacheEntry, is_linked, survey
+from rocstack.upkeep import cache_maintenance
+from rocstack.util.units import format_size, parse_duration, parse_size
+
+_DEFAULT_AGE = "30d"
+_wait_option = click.option("--wait", is_flag=True, help="Wait for running builds to finish.")
+
+
+@click.group("cache", invoke_without_command=True)
+@json_option
+@click.pass_context
+def command(ctx: click.Context) -> None:
+    """Show what the cache holds, verify it, or free space.
+
+    \b
+    Examples:
+      rocstack cache
+      rocstack cache verify --drop
+      rocstack cache prune --max-size 20G
+    """
+    if ctx.invoked_subcommand:
+        return
+    cache = Cache()
+    areas = _by_area(survey(cache))
+    total = sum(area["bytes"] for area in areas.values())
+    output.document(
+        {"folder": cache.folder, "bytes": total, "areas": areas, "linked": _linked(cache)}
+    )
+    _show(areas)
+    output.say(f"{format_size(total)} in {cache.folder}")
+
+
+@command.command("verify")
+@click.option("--drop", is_flag=True, help="Remove what is damaged; it is made anew when needed.")
+@_wait_option
+@json_option
+def verify(drop: bool, wait: bool) -> None:
+    """Read downloads, sources, builds, packages, references and reusable work; name the damaged.
+
+    \b
+    Examples:
+      rocstack cache verify
+      rocstack cache verify --drop
+    """
+    cache = Cache()
+    with reporting() as reporter:
+        count, found = cache_maintenance.verify(cache, reporter, drop=drop, wait=wait)
+    damaged = [asdict(damage) for damage in found]
+    output.document(
+        {"verified": count, "damaged": damaged, "dropped": drop, "linked": _linked(cache)}
+    )
+    for damage in found:
+        output.say(f"{damage.area}/{damage.key}: {damage.reason}")
+    output.say(
+        f"{count} entries, {len(found)} damaged" + (" and dropped" if drop and found else "")
+    )
+    if found and not drop:
+        output.note("hint: 'rocstack cache verify --drop' removes them")
+        output.finish(1)
+
+
+@command.command("prune")
+@click.option(
+    "--older-than",
+    metavar="TIME",
+    help=f"Remove what is unused this long.  [default: {_DEFAULT_AGE}]",
+)
+@click.option("--max-size", metavar="SIZE", help="Remove the longest unused, down to this size.")
+@click.option("--outdated", is_flag=True, help="Remove what only an older method could use.")
+@click.option("--all", "everything", is_flag=True, help="Remove everything.")
+@click.option("-n", "--dry-run", is_flag=True, help="Say what would go.")
+@_wait_option
+@json_option
+def prune(
+    older_than: str | None,
+    max_size: str | None,
+    outdated: bool,
+    everything: bool,
+    dry_run: bool,
+    wait: bool,
+) -> None:
+    """Free space. Installed prefixes are copies, and stay as they are.
+
+    \b
+    Examples:
+      rocstack cache prune --older-than 7d --dry-run
+      rocstack cache prune --max-size 20G --wait
+    """
+    age = _DEFAULT_AGE if older_than is None and max_size is None and not outdated else older_than
+    policy = cache_maintenance.Policy(
+        None if age is None else parse_duration(age),
+        None if max_size is None else parse_size(max_size),
+        everything,
+        outdated,
+    )
+    cache = Cache()
+    with reporting() as reporter:
+        chosen = cache_maintenance.prune(cache, reporter, policy, dry_run=dry_run, wait=wait)
+    freed = sum(entry.size for entry in chosen)
+    names = [entry.name for entry in chosen if entry.unused_for is None]
+    trimmed = sorted({entry.name for entry in chosen} - set(names))
+    output.document(
+        {
+            "removed": names,
+            "trimmed": trimmed,
+            "bytes": freed,
+            "dry_run": dry_run,
+            "linked": _linked(cache),
+        }
+    )
+    _show(_by_area(chosen))
+    output.say(f"{'would free' if dry_run else 'freed'} {format_size(freed)}")
+
+
+def _by_area(entries: Iterable[CacheEntry]) -> dict[str, dict[str, int]]:
+    areas: dict[str, dict[str, int]] = {}
+    for entry in entries:
+        area = areas.setdefault(entry.area, {"entries": 0, "bytes": 0})
+        area["entries"] += entry.unused_for is None
+        area["bytes"] += entry.size
+    return dict(sorted(areas.items(), key=lambda item: -item[1]["bytes"]))
+
+
+def _show(areas: dict[str, dict[str, int]]) -> None:
+    rows = [
+        (name, str(area["entries"]), format_size(area["bytes"]), AREAS.get(name, ""))
+        for name, area in areas.items()
+        if area["bytes"]
+    ]
+    if rows:
+        output.table(("area", "entries", "size", "holds"), rows)
+
+
+def _linked(cache: Cache) -> list[str]:
+    if linked := [area for area in AREAS if is_linked(cache, area)]:
+        output.note(f"left out, since they are links to other folders: {', '.join(linked)}")
+    return linked

@@ -1,0 +1,56 @@
+from functools import partial
+
+import click
+
+from rocstack.catalog.lock import lock_path, read_lock, write_lock
+from rocstack.cli.options.common import catalog_files, json_option, stack_options
+from rocstack.cli.options.settings import open_workspace, settings_options
+from rocstack.cli.options.without import BUILDS, without
+from rocstack.cli.terminal import output
+from rocstack.execution.machine import Settings
+from rocstack.locking.lock import changes, lock_stack
+from rocstack.model.stack import Stack
+from rocstack.util.errors import InputError
+
+
+@click.command("lock")
+@click.option("--update", is_flag=True, help="Fetch the index anew, and let git refs move.")
+@without(*BUILDS)
+@stack_options
+@partial(settings_options, locked=False)
+@json_option
+def command(stack: Stack, settings: Settings, update: bool) -> None:
+    """Pin every source and package version of a graph, in graphs/NAME.lock.
+
+    \b
+    Examples:
+      rocstack lock
+      rocstack lock --graph sid --update
+    """
+    path = lock_path(catalog_files(), stack)
+    try:
+        old = read_lock(path)
+    except InputError as error:
+        if error.kind != "damaged-lock":
+            raise
+        output.note(f"warning: {error}; writing it anew", colour="yellow")
+        old = None
+    with open_workspace(settings) as workspace:
+        if update:
+            workspace.roots(stack.container).update()
+        lock = lock_stack(workspace, stack, path, old.sources if old and not update else {})
+    written = write_lock(lock)
+    moved = list(changes(old, lock))
+    counts = {"sources": len(lock.sources), "base": len(lock.base), "packages": len(lock.packages)}
+    listed = [{"name": name, "old": was, "new": now} for name, was, now in moved]
+    output.document({"lock": path, "written": written, **counts, "changes": listed})
+    if moved:
+        output.table(("pin", "was", "is"), [(n, was or "-", now or "-") for n, was, now in moved])
+    local = [name for name, pin in lock.sources.items() if "local" in pin]
+    pinned = len(lock.sources) - len(local)
+    output.say(
+        f"{'wrote' if written else 'no change to'} {path}: {pinned} source{'s' * (pinned != 1)}, "
+        f"{len(lock.base)} packages in the base and {len(lock.packages)} beyond it"
+    )
+    if local:
+        output.note(f"local sources are not pinned: {', '.join(local)}")

@@ -1,0 +1,26 @@
+import click
+
+from rocstack.cli.options.common import json_option, stack_options
+from rocstack.cli.options.settings import open_workspace, settings_options
+from rocstack.cli.options.without import BUILDS, CHOICES, SHARING, without
+from rocstack.cli.terminal import output
+from rocstack.execution.machine import Settings
+from rocstack.model.stack import Stack
+
+
+@click.command("update")
+@without(*CHOICES, *BUILDS, *SHARING, "--offline", "--unlocked")
+@stack_options
+@settings_options
+@json_option
+def command(stack: Stack, settings: Settings) -> None:
+    """Fetch the distribution's package index anew. Builds keep to the old one until then.
+
+    \b
+    Examples:
+      rocstack update --graph sid
+    """
+    with open_workspace(settings) as workspace:
+        changed = workspace.roots(stack.container).update()
+    output.document({"container": stack.container.name, "changed": changed})
+    output.say(f"The index of {stack.container.name} {'is new' if changed else 'has not changed'}.")

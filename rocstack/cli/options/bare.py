@@ -1,0 +1,54 @@
+"""The options of commands that take a source with no manifest."""
+
+import functools
+from typing import Any
+
+import click
+
+from rocstack.cli.options.common import Command, chosen_graph
+from rocstack.cli.options.definitions import unscoped
+from rocstack.derive.bare import BareChoices
+from rocstack.model.relations import parse_relations
+from rocstack.model.stack import Stack
+
+_OPTIONS = (
+    click.option(
+        "--candidates",
+        metavar="A,B,C",
+        multiple=True,
+        help="Packages that a source with no manifest may need. What is missing is found.",
+    ),
+    click.option(
+        "--subdir",
+        "source_dir",
+        metavar="DIR",
+        help="The folder in that source to build.",
+    ),
+)
+
+
+def bare_options(command: Command) -> Command:
+    """Add the options that stand in for a manifest; the command gets them as `bare`."""
+
+    @functools.wraps(command)
+    def with_bare(**given: Any) -> Any:
+        choices = BareChoices(
+            parse_relations(",".join(given.pop("candidates"))),
+            given.pop("source_dir"),
+            unscoped(given["define"]),
+        )
+        return command(bare=choices, **given)
+
+    decorated: Command = with_bare
+    for option in reversed(_OPTIONS):
+        decorated = option(decorated)
+    return decorated
+
+
+def surroundings(stack: Stack) -> Stack:
+    """A bare source sees the distribution alone, unless the user has named a graph."""
+    given = click.get_current_context().params
+    if chosen_graph(given["graph"]):
+        return stack
+    targets = stack.gpu if given["gpu"] else ()
+    return Stack("bare", stack.container, {}, prefix=stack.prefix, gpu=targets)

@@ -1,0 +1,1 @@
+"""Standard output, standard error, progress and signals."""

@@ -1,0 +1,111 @@
+"""ELF files by section, offload bundles by GPU code object, and Python's bytecode files."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from rocstack.binaries.bundles import bundle_entries, bundle_regions, compressed_payload
+from rocstack.binaries.header import HEADER_SIZE, parse_header
+from rocstack.binaries.region import DamagedFile, Region, unpack
+from rocstack.binaries.sections import open_elf
+from rocstack.compare.compression import unzlib, unzstd
+from rocstack.compare.parts import Blob, Field, Group, Section, digest_of, is_blank
+
+_MAX_SECTIONS = 500_000
+_EXECUTABLE, _COMPRESSED = 0x4, 0x800
+_ET_EXEC = 2
+# Digests of the rest of the file, or of its symbols' names.
+_DIGESTS = (".note.gnu.build-id", ".gnu.hash", ".hash")
+_TABLE_TYPES = ("SHT_SYMTAB", "SHT_DYNSYM", "SHT_RELA", "SHT_REL", "SHT_DYNAMIC")
+_TABLE_NAMES = (".eh_frame", ".debug_", ".gnu.version", ".sframe", ".got")
+
+
+def split_elf(region: Region) -> Group:
+    header = parse_header(region.peek(0, HEADER_SIZE))
+    with open_elf(region) as elf:
+        if not 0 < elf.num_sections() <= _MAX_SECTIONS:
+            raise DamagedFile("it has no sections, or too many", kind="unsupported")
+        sections = [(each.name, each.header) for each in elf.iter_sections()][1:]
+        segments = [each.header for each in elf.iter_segments()]
+        start, header_size = elf["e_entry"], elf["e_ehsize"]
+    group = Group("ELF")
+    taken = [
+        (0, header_size, "the header"),
+        (header.segments_at, header.segment_count * header.segment_size, "the segments"),
+        (header.sections_at, (len(sections) + 1) * header.section_size, "the sections"),
+    ]
+    for name, section in sections:
+        label = f"section {name}"
+        if section.sh_type == "SHT_NOBITS":
+            group.add(label, Field(f"{section.sh_size} zeros"))
+            continue
+        data = region.part(section.sh_offset, section.sh_size)
+        taken.append((section.sh_offset, section.sh_size, label))
+        if name in _DIGESTS:
+            group.add(label, Field(digest_of(data), "stamp"))
+        elif section.sh_flags & _COMPRESSED:
+            (method,) = unpack(header.order + "I", data.peek(0, 4))
+            packed = data.part(24 if header.wide else 12)
+            group.add(label, Blob(packed, unzlib if method == 1 else unzstd))
+        else:
+            group.add(label, Blob(data, section=_section(name, section, header.type == _ET_EXEC)))
+    if sum(size for _, size, _ in taken) > region.size:
+        raise DamagedFile("its sections overlap")
+    for label, gap in _gaps(region, taken):
+        group.add(label, Blob(gap))
+    kinds = [(s.sh_type, s.sh_flags, s.sh_addralign, s.sh_entsize, s.sh_link) for _, s in sections]
+    rights = [(each.p_type, each.p_flags, each.p_align) for each in segments]
+    places = [(s.sh_addr, s.sh_offset, s.sh_info) for _, s in sections]
+    group.add("ELF header", Field(f"{region.peek(0, 24).hex()} flags {header.flags:#x}"))
+    group.add("attributes of sections", Field(str(kinds)))
+    group.add("attributes of segments", Field(str(rights)))
+    group.add("layout", Field(str((start, places, [dict(each) for each in segments])), "layout"))
+    return group
+
+
+def _section(name: str, header: Any, fixed: bool) -> Section:
+    strings = name.endswith("_str") or header.sh_type == "SHT_STRTAB"
+    table = not strings and (header.sh_type in _TABLE_TYPES or name.startswith(_TABLE_NAMES))
+    code = header.sh_flags & _EXECUTABLE or name == ".hip_fatbin"
+    return Section(header.sh_addr, table, not table and not code, fixed)
+
+
+def _gaps(region: Region, taken: list[tuple[int, int, str]]) -> Iterator[tuple[str, Region]]:
+    """What no table mentions, such as an appended archive or signature."""
+    end, last = 0, ""
+    for start, size, label in [*sorted(taken), (region.size, 0, "")]:
+        if start > end and not is_blank(gap := region.part(end, start - end)):
+            yield f"data after {last}", gap
+        if size and start + size > end:
+            end, last = start + size, label
+
+
+def split_bundles(region: Region) -> Group:
+    found = list(bundle_regions(region))
+    if len(found) > 1 or found[0].size < region.size:
+        parts = {f"bundle {n}": Blob(each) for n, each in enumerate(found, 1)}
+        return Group("offload bundles", dict(parts))
+    if compressed := compressed_payload(region):
+        method, packed = compressed
+        version = Field(region.peek(4, 4).hex())
+        content = Blob(packed, unzlib if method == "zlib" else unzstd)
+        return Group("compressed offload bundle", {"compression": version, "": content})
+    group = Group("offload bundle")
+    for entry_id, code in bundle_entries(region):
+        group.add(f"code for {entry_id.rpartition('--')[2]}", Blob(code))
+    return group
+
+
+def is_bytecode(start: bytes) -> bool:
+    flags_fit = start[4:8] in (b"\0\0\0\0", b"\1\0\0\0", b"\3\0\0\0")
+    return start[2:4] == b"\r\n" and flags_fit and start[16:17] in (b"c", b"\xe3")
+
+
+def split_bytecode(region: Region) -> Group:
+    return Group(
+        "bytecode",
+        {
+            "Python version": Field(region.peek(0, 8).hex()),
+            "time or hash of the source": Field(region.peek(8, 8).hex(), "stamp"),
+            "": Blob(region.part(16)),
+        },
+    )

@@ -1,0 +1,1 @@
+"""Choosing the build system and the settings of a source that has no manifest."""

@@ -1,5 +1,0 @@
-"""Comparing a trial's output with the reference's, letting off only what controls show to vary."""
-
-from rocstack.derive.comparison.outputs import Comparison, Output, compare
-
-__all__ = ["Comparison", "Output", "compare"]

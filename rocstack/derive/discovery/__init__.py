@@ -1,0 +1,1 @@
+"""Discovery: finding what a build lacks."""

@@ -1,0 +1,1 @@
+"""Debian's source packages, and the indexes that list them."""

@@ -1,0 +1,1 @@
+"""A distribution's base system, on which every root stands."""

@@ -1,0 +1,1 @@
+"""Running a recipe's steps in a root: the machine, the executor and the runner."""

@@ -1,0 +1,1 @@
+"""Pinning a stack's inputs, and fetching them ahead of a build."""

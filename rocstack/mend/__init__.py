@@ -1,0 +1,1 @@
+"""Changing a component: shells in its root, patches from edits, and its next version."""

@@ -1,0 +1,1 @@
+"""The cores and the memory that all builds and trials share."""

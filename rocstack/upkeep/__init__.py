@@ -1,0 +1,1 @@
+"""Looking after the cache and the machine."""
