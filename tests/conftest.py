@@ -166,3 +166,11 @@ def _only_the_tests_own_servers(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     for name in ("ROCSTACK_SHARED_CACHE", "ROCSTACK_CACHE_TOKEN", "ROCSTACK_SNAPSHOT"):
         monkeypatch.delenv(name, raising=False)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"no test may skip under CI: {report.longrepr}"
+    return report

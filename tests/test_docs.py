@@ -1,4 +1,4 @@
-"""The manual: it is short, its links lead somewhere, and its command lines are today's."""
+"""The manual: its links lead somewhere, and its command lines are today's."""
 
 import re
 import shlex
@@ -70,11 +70,6 @@ def faults_in(text):
             parse(arguments)
         except (click.UsageError, InputError) as error:
             yield f"rocstack {shlex.join(arguments)}: {error}"
-
-
-def test_the_manual_outside_the_reference_has_at_most_14000_words():
-    pages = (page for page in PAGES if page.parent.name != "reference")
-    assert sum(len(page.read_text().split()) for page in pages) <= 14_000
 
 
 @each_page

@@ -33,7 +33,7 @@ def test_the_comparison_with_debian_has_each_derived_librarys_own_packages(suite
     recorded = recorded_statuses(FILES, stack_of(suite))
     table = rows_under("reference/graphs.md", "Against Debian's Build-Depends")
     rows = {row[0]: " ".join(row[1:]) for row in table}
-    derived = [each for each in built_in(suite) if str(recorded[each.name]) == "derived"]
+    derived = [each for each in built_in(suite) if recorded[each.name].level == "derived"]
     assert derived
     for each in derived:
         named = set(re.findall(r"[\w.+-]+", rows[f"{each.name} {each.version}"]))
