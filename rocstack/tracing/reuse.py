@@ -31,7 +31,7 @@ _BLOB_ITEM = re.compile(rb"\0B([0-9a-f]{40})(?=\0)")
 
 @dataclass(frozen=True)
 class ReusePolicy:
-    """What a traced run may replay, and whether it records what it runs."""
+    """What a traced run may replay, and whether it records what it runs. Every replay is exact."""
 
     # If not None, the ids of the only records to replay.
     only: frozenset[str] | None = None
@@ -40,7 +40,19 @@ class ReusePolicy:
     record: bool = True
 
 
+EXACT = ReusePolicy()
 NO_REUSE = ReusePolicy(only=frozenset(), record=False)
+
+
+def second_sample(replayed: frozenset[str], ran: frozenset[str], *, failed: bool) -> ReusePolicy:
+    """The policy for a repeat or a control of a run: each command that ran in it runs again.
+
+    A replayed command can neither vary nor fail, so it would hide that it does. A run that failed
+    did not reach every command, and those that it did not reach may be replayed.
+    """
+    if failed:
+        return ReusePolicy(never=ran, record=False)
+    return ReusePolicy(only=replayed, record=False)
 
 
 class Recording(Protocol):
