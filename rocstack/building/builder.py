@@ -11,6 +11,7 @@ from rocstack.execution.executor import Attempt, RunRequest
 from rocstack.execution.spec import BuildSpec
 from rocstack.execution.workspace import Workspace
 from rocstack.model.stack import Component, Stack
+from rocstack.store.areas import Area
 from rocstack.store.legacy import OLDER_METHOD, has_older_results
 from rocstack.store.records import read_record, write_record
 from rocstack.util.files import read_tail
@@ -63,26 +64,17 @@ class Builder:
         """The built component, and whether anything had to be run for it."""
         buildable = ComponentBuild.of(component, self.stack)
         spec = self.planner.spec(buildable)
-        with self.products.locked(spec):
-            product = self.products.find(buildable, spec)
-            test = test and not self._has_passed(spec)
-            if ran := test or product is None:
-                with self.workspace.cache.scratch() as output:
-                    attempt = self._run(spec, output, test=test)
-                    log = self.products.log_path(spec)
-                    product = product or self.products.add(buildable, spec, attempt, output, log)
-            assert product
-            return self.adopt(component, spec, product), ran
+
+        def run(output: Path, log: Path) -> Attempt:
+            return self._run(spec, output, log, test=test and not self._has_passed(spec))
+
+        product, ran = self.products.obtain(buildable, spec, run)
+        tested = test and self._test(spec)
+        return self.adopt(component, spec, product), ran or tested
 
     def test(self, component: Component) -> bool:
         """Build and test in a root that has the test dependencies too, unless that has passed."""
-        spec = self.spec(component, tests=True)
-        with self.products.locked(spec):
-            if self._has_passed(spec):
-                return False
-            with self.workspace.cache.scratch() as output:
-                self._run(spec, output, test=True)
-            return True
+        return self._test(self.spec(component, tests=True))
 
     def adopt(self, component: Component, spec: BuildSpec, product: Product) -> BuiltComponent:
         """Make `product` the copy that later components get, and the one that reports show."""
@@ -104,8 +96,16 @@ class Builder:
         is_new = not latest.build and not latest.measures
         return is_new and has_older_results(self.workspace.cache, self.stack, name)
 
-    def _run(self, spec: BuildSpec, output: Path, *, test: bool) -> Attempt:
-        workspace, log = self.workspace, self.products.log_path(spec)
+    def _test(self, spec: BuildSpec) -> bool:
+        with self.products.locked(spec):
+            if self._has_passed(spec):
+                return False
+            with self.workspace.cache.scratch() as output:
+                self._run(spec, output, self.products.log_path(spec), test=True)
+            return True
+
+    def _run(self, spec: BuildSpec, output: Path, log: Path, *, test: bool) -> Attempt:
+        workspace = self.workspace
         self.explain_redoing(spec.name)
         attempt = workspace.executor.run(RunRequest("test" if test else "build", spec), output, log)
         self.journal.note_attempt(spec.name, attempt)
@@ -124,7 +124,7 @@ class Builder:
 
     def _test_record(self, spec: BuildSpec) -> Path:
         commands = [[step.argv, step.cwd] for step in spec.recipe.tests]
-        return self.workspace.cache.path("tests", f"{key_of([spec.key, commands])}.json")
+        return self.workspace.cache.path(Area.TESTS, f"{key_of([spec.key, commands])}.json")
 
     def _has_passed(self, spec: BuildSpec) -> bool:
         return read_record(self._test_record(spec)) is not None

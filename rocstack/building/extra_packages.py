@@ -13,7 +13,7 @@ from rocstack.model.extra_package import ExtraPackage
 from rocstack.model.relations import PACKAGE_NAME
 from rocstack.model.stack import Container
 from rocstack.sandbox.protocol import Job, Mount
-from rocstack.store.survey import mark_used
+from rocstack.store.cache import mark_used
 from rocstack.util.errors import InputError, Location
 from rocstack.util.files import sha256_of
 

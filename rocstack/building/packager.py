@@ -11,6 +11,7 @@ from rocstack.execution.spec import BuildSpec
 from rocstack.execution.workspace import Workspace
 from rocstack.model.folder import is_folder_package
 from rocstack.model.relations import Relation, format_relations, parse_relations
+from rocstack.store.areas import Area
 from rocstack.store.builds import StoredBuild
 from rocstack.store.records import read_record, write_record
 from rocstack.util.errors import BuildError
@@ -64,7 +65,7 @@ class Packager:
         key = key_of([build.key, build.digest, template.fields, declared, others, template.outputs])
         shared, name = self._workspace.shared, template.fields["Package"]
         found = self._find(key, name, spec.name)
-        if found is None and shared and shared.pull("packages", key, spec.name):
+        if found is None and shared and shared.pull(Area.PACKAGES, key, spec.name):
             found = self._find(key, name, spec.name)
         if found:
             return found
@@ -86,7 +87,7 @@ class Packager:
         return found
 
     def _find(self, key: str, package: str, subject: str) -> BinaryPackage | None:
-        folder = self._workspace.cache.path("packages", key)
+        folder = self._workspace.cache.path(Area.PACKAGES, key)
         record = read_record(folder / "record.json")
         if record is None or not (deb := folder / record["file"]).is_file():
             return None
@@ -105,7 +106,7 @@ class Packager:
         workspace, fields = self._workspace, request.fields
         workspace.reporter.working(request.spec.name, "packaging")
         name = f"{fields['Package']}_{fields['Version']}_{fields['Architecture']}.deb"
-        with workspace.cache.publishing("packages", key) as folder:
+        with workspace.cache.publishing(Area.PACKAGES, key) as folder:
             facts = workspace.executor.package(request, deb := folder / name)
             record = {
                 "build": request.spec.key,

@@ -1,6 +1,6 @@
 """Finished builds with their packages: finding them, storing them and sharing them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -15,8 +15,9 @@ from rocstack.execution.workspace import Workspace
 from rocstack.model.folder import Folder
 from rocstack.model.relations import Relation
 from rocstack.model.stack import Component, Stack
+from rocstack.store.areas import Area
 from rocstack.store.builds import StoredBuild
-from rocstack.store.survey import mark_used
+from rocstack.store.cache import mark_used
 
 
 @dataclass(frozen=True)
@@ -49,9 +50,9 @@ class BuiltComponent:
         return [folder for folder in stack.folders() if folder.package in names]
 
     @property
-    def entries(self) -> dict[str, str]:
+    def entries(self) -> dict[Area, str]:
         """Its key in each area of the cache."""
-        return {"builds": self.build.key, "packages": self.package.path.parent.name}
+        return {Area.BUILDS: self.build.key, Area.PACKAGES: self.package.path.parent.name}
 
 
 class Products:
@@ -65,20 +66,21 @@ class Products:
     def locked(self, spec: BuildSpec) -> AbstractContextManager[None]:
         """Hold this to find, make or store the build."""
         reporter = self._workspace.reporter
-        return self._workspace.cache.lock(
-            f"builds-{spec.key}",
+        return self._workspace.cache.entry_lock(
+            Area.BUILDS,
+            spec.key,
             waiting=lambda: reporter.working(spec.name, "waiting for another run"),
         )
 
     def log_path(self, spec: BuildSpec) -> Path:
         """Where a run writes. A failed run's log stays there; a good one's goes with the build."""
-        return self._workspace.cache.path("logs", f"{spec.name}-{spec.key[:8]}.log")
+        return self._workspace.cache.path(Area.LOGS, f"{spec.name}-{spec.key[:8]}.log")
 
     def find(self, buildable: Buildable, spec: BuildSpec) -> Product | None:
         """The stored build, packaged anew if only its packages are out of date."""
         workspace = self._workspace
         build, shared = workspace.builds.find(spec.key), workspace.shared
-        if build is None and shared and shared.pull("builds", spec.key, spec.name):
+        if build is None and shared and shared.pull(Area.BUILDS, spec.key, spec.name):
             build = workspace.builds.find(spec.key)
         if build is None:
             return None
@@ -88,7 +90,21 @@ class Products:
             workspace.reporter.warning(f"the stored {spec.name} is damaged")
             return None
 
-    def add(
+    def obtain(
+        self, buildable: Buildable, spec: BuildSpec, run: Callable[[Path, Path], Attempt]
+    ) -> tuple[Product, bool]:
+        """The stored build, or else a new one, and whether it is new.
+
+        `run` gets the folder for its output and the path of its log, and raises if it fails.
+        """
+        with self.locked(spec):
+            if product := self.find(buildable, spec):
+                return product, False
+            with self._workspace.cache.scratch() as output:
+                log = self.log_path(spec)
+                return self._add(buildable, spec, run(output, log), output, log), True
+
+    def _add(
         self, buildable: Buildable, spec: BuildSpec, attempt: Attempt, output: Path, log: Path
     ) -> Product:
         """Move a good run's output into the store, and package it."""
@@ -117,9 +133,9 @@ class Products:
     def keep(self, name: str, product: Product) -> None:
         """Mark it as used, and give it to the shared cache."""
         workspace, key = self._workspace, product.build.key
-        entries = [("builds", key)]
-        entries += [("packages", package.entry) for package in product.packages if package.entry]
-        mark_used(*(workspace.cache.path(*entry) for entry in [*entries, ("references", key)]))
+        entries = [(Area.BUILDS, key)]
+        entries += [(Area.PACKAGES, package.entry) for package in product.packages if package.entry]
+        mark_used(*(workspace.cache.path(*entry) for entry in [*entries, (Area.REFERENCES, key)]))
         for area, entry in entries if workspace.shared else ():
             assert workspace.shared
             workspace.shared.push(area, entry, name)

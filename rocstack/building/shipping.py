@@ -11,6 +11,7 @@ from rocstack.building.products import BuiltComponent
 from rocstack.graph import ordering
 from rocstack.model.parts import Parts, split
 from rocstack.model.stack import Component, Stack
+from rocstack.store.areas import Area
 from rocstack.util.errors import BuildError, InputError
 
 
@@ -39,8 +40,8 @@ def build_to_ship(builder: Builder, components: Sequence[Component]) -> list[Bui
     for built in shipped:
         _require_targets(builder, built.component.name)
         if not built.build.is_intact():
-            with builder.workspace.cache.lock(f"builds-{built.build.key}"):
-                builder.workspace.cache.discard("builds", built.build.key)
+            with builder.workspace.cache.entry_lock(Area.BUILDS, built.build.key):
+                builder.workspace.cache.discard(Area.BUILDS, built.build.key)
             raise BuildError(
                 f"the stored build of {built.component.name} was damaged, and has been removed",
                 kind="checksum",

@@ -14,6 +14,7 @@ from rocstack.execution.machine import Machine
 from rocstack.execution.spec import BuildSpec
 from rocstack.model.stack import Archive, Container, GitSource, LocalSource, Source
 from rocstack.sources.git import is_local
+from rocstack.store.areas import Area
 from rocstack.store.integrity import package_damage
 from rocstack.util.errors import MachineError
 from rocstack.util.files import sha256_of
@@ -56,9 +57,9 @@ class Uploader:
         for plan in _plans(request):
             for package in (each for each in plan.local.values() if not each.folder):
                 entry = package.path.parent.name
-                yield entry, partial(shared.offer, "packages", entry, spec.name, replacing=anew)
+                yield entry, partial(shared.offer, Area.PACKAGES, entry, spec.name, replacing=anew)
         if isinstance(request, PackageRequest):
-            yield spec.key, partial(shared.offer, "builds", spec.key, spec.name, replacing=True)
+            yield spec.key, partial(shared.offer, Area.BUILDS, spec.key, spec.name, replacing=True)
             return
         for source, identity in _local_sources(spec):
             yield identity, partial(self._upload_source, spec.container, source)
@@ -80,17 +81,18 @@ def receive(task: Task, machine: Machine) -> Request:
             return None
         blob = blobs[str(path)]
         return (
-            cache.ensure("received", blob, lambda f: shared.download_file(blob, f / "key")) / "key"
+            cache.ensure(Area.RECEIVED, blob, lambda f: shared.download_file(blob, f / "key"))
+            / "key"
         )
 
     def package(sent: LocalPackage) -> LocalPackage:
         if sent.folder:
             return folder_package(cache, sent.folder, sent.control)
-        folder = cache.path("packages", entry := sent.path.parent.name)
-        with cache.lock(f"packages-{entry}"):
+        folder = cache.path(Area.PACKAGES, entry := sent.path.parent.name)
+        with cache.entry_lock(Area.PACKAGES, entry):
             deb = folder / sent.path.name
             if package_damage(folder, entry) or sha256_of(deb) != sent.sha256:
-                shared.take_blob("packages", entry, blobs[entry])
+                shared.take_blob(Area.PACKAGES, entry, blobs[entry])
         return replace(sent, path=deb)
 
     def plan(sent: Plan) -> Plan:
@@ -102,10 +104,10 @@ def receive(task: Task, machine: Machine) -> Request:
     spec = replace(request.spec, container=container, plan=plan(request.spec.plan))
     _require_same_root(machine, spec)
     if isinstance(request, PackageRequest):
-        with cache.lock(f"received-{spec.key}"):
+        with cache.entry_lock(Area.RECEIVED, spec.key):
             build = machine.builds.find(spec.key)
             if not build or build.digest != request.digest:
-                shared.take_blob("builds", spec.key, blobs[spec.key])
+                shared.take_blob(Area.BUILDS, spec.key, blobs[spec.key])
         return replace(request, spec=spec)
     for source, identity in _local_sources(spec):
         download = partial(shared.download_file, blobs[identity])

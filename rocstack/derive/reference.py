@@ -4,8 +4,8 @@ import logging
 import os
 import shutil
 from collections.abc import Mapping
-from contextlib import ExitStack
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 
 from rocstack.building.buildable import Buildable
@@ -16,6 +16,7 @@ from rocstack.distro.inventory import Usage
 from rocstack.execution.executor import Attempt, RunRequest, StepFailure
 from rocstack.execution.spec import BuildSpec
 from rocstack.execution.workspace import Workspace
+from rocstack.store.areas import Area
 from rocstack.store.outputs import Listing
 from rocstack.store.records import read_record, write_record
 
@@ -74,31 +75,26 @@ class References:
         self._made: set[str] = set()
 
     def has(self, spec: BuildSpec) -> bool:
-        return self._workspace.cache.path("references", spec.key).is_dir()
+        return self._workspace.cache.path(Area.REFERENCES, spec.key).is_dir()
 
     def get(
         self, buildable: Buildable, spec: BuildSpec, label: str = "reference build"
     ) -> Reference:
         """The stored reference, or a new one. Its output also goes into the build store."""
         cache, reporter, products = self._workspace.cache, self._workspace.reporter, self._products
-        folder = cache.path("references", spec.key)
-        with (
-            cache.lock(
-                f"references-{spec.key}",
-                waiting=lambda: reporter.working(spec.name, "waiting for another run"),
-            ),
-            ExitStack() as build_lock,
-        ):
-            build_lock.enter_context(products.locked(spec))
-            if product := products.find(buildable, spec):
-                # Whoever wants the finished build need not wait for the trace.
-                build_lock.close()
+        folder = cache.path(Area.REFERENCES, spec.key)
+        waiting = partial(reporter.working, spec.name, "waiting for another run")
+        with cache.entry_lock(Area.REFERENCES, spec.key, waiting=waiting):
+            product, ran = products.obtain(buildable, spec, partial(self._make, spec, label))
+            is_whole = read_record(folder / "record.json") and (folder / "tree").is_dir()
+            if not ran and (not is_whole or (self._redo and spec.key not in self._made)):
+                # Whoever wants the finished build need not wait for this trace.
+                log = products.log_path(spec).with_suffix(".reference.log")
+                with cache.scratch() as output:
+                    self._make(spec, label, output, log)
+                log.unlink()
             record = read_record(folder / "record.json")
-            is_stale = self._redo and spec.key not in self._made
-            if is_stale or product is None or record is None or not (folder / "tree").is_dir():
-                product = self._make(buildable, spec, label, product)
-                record = read_record(folder / "record.json")
-                assert record
+            assert record
         return Reference(
             spec,
             product,
@@ -108,35 +104,27 @@ class References:
             *(record[name] for name in ("traced", "programs", "seconds", "flaky")),
         )
 
-    def _make(
-        self, buildable: Buildable, spec: BuildSpec, label: str, product: Product | None
-    ) -> Product:
-        cache = self._workspace.cache
-        log = self._products.log_path(spec)
-        log = log.with_suffix(".reference.log") if product else log
+    def _make(self, spec: BuildSpec, label: str, output: Path, log: Path) -> Attempt:
         self._workspace.reporter.working(spec.name, "preparing its root")
-        with cache.scratch() as output:
-            attempt, flaky = self._until_it_passes(RunRequest("trace", spec, label), output, log)
-            self._journal.note_attempt(spec.name, attempt)
-            if attempt.failure:
-                raise ReferenceFailed(attempt.failure, attempt.usage or NOTHING_SEEN)
-            record = {
-                "component": spec.name,
-                "files": attempt.listing,
-                "usage": asdict(attempt.usage or NOTHING_SEEN),
-                "traced": attempt.usage is not None,
-                "programs": attempt.activity.programs if attempt.activity else {},
-                "seconds": attempt.measures.seconds,
-                "flaky": flaky,
-            }
-            with cache.publishing("references", spec.key) as folder:
-                shutil.copytree(output / "tree", folder / "tree", True, copy_function=os.link)
-                shutil.copyfile(log, folder / "build.log")
-                write_record(folder / "record.json", record)
-            self._made.add(spec.key)
-            product = product or self._products.add(buildable, spec, attempt, output, log)
-        log.unlink(missing_ok=True)
-        return product
+        attempt, flaky = self._until_it_passes(RunRequest("trace", spec, label), output, log)
+        self._journal.note_attempt(spec.name, attempt)
+        if attempt.failure:
+            raise ReferenceFailed(attempt.failure, attempt.usage or NOTHING_SEEN)
+        record = {
+            "component": spec.name,
+            "files": attempt.listing,
+            "usage": asdict(attempt.usage or NOTHING_SEEN),
+            "traced": attempt.usage is not None,
+            "programs": attempt.activity.programs if attempt.activity else {},
+            "seconds": attempt.measures.seconds,
+            "flaky": flaky,
+        }
+        with self._workspace.cache.publishing(Area.REFERENCES, spec.key) as folder:
+            shutil.copytree(output / "tree", folder / "tree", True, copy_function=os.link)
+            shutil.copyfile(log, folder / "build.log")
+            write_record(folder / "record.json", record)
+        self._made.add(spec.key)
+        return attempt
 
     def _until_it_passes(
         self, request: RunRequest, output: Path, log: Path

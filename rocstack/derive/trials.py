@@ -17,6 +17,7 @@ from rocstack.distro.plan import Plan
 from rocstack.execution.executor import Attempt, Executor, RunRequest
 from rocstack.execution.spec import BuildSpec
 from rocstack.model.derivation import Witness
+from rocstack.store.areas import Area
 from rocstack.store.cache import Cache
 from rocstack.store.records import read_record, write_record
 from rocstack.tracing.reuse import NO_REUSE, ReusePolicy
@@ -174,7 +175,7 @@ class _Bench:
         sample = Sample(attempt.measures.cpu_seconds, str(log), reused=attempt.reused)
         if failure := attempt.failure:
             if failure.error.kind in MACHINE_FAULTS:
-                kept = trials.cache.path("logs", f"{request.spec.name}-trial.log")
+                kept = trials.cache.path(Area.LOGS, f"{request.spec.name}-trial.log")
                 kept.parent.mkdir(exist_ok=True)
                 failure.error.log = str(log.replace(kept))
                 raise failure.error

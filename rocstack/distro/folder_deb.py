@@ -9,6 +9,7 @@ from rocstack.distro.control import MAINTAINER, stanza
 from rocstack.distro.plan import LocalPackage
 from rocstack.model.folder import FolderContents
 from rocstack.model.relations import Relation, format_relations, parse_relations
+from rocstack.store.areas import Area
 from rocstack.store.cache import Cache
 
 _SONAME = re.compile(r"(.+)\.so\.([\d.]+)|(.+?)-(\d[\d.]*)\.so")
@@ -58,7 +59,7 @@ def folder_package(cache: Cache, contents: FolderContents, control: str) -> Loca
         for name, data in members.items()
     )
     digest = hashlib.sha256(deb).hexdigest()
-    entry = cache.ensure("folders", digest[:32], lambda f: (f / "folder.deb").write_bytes(deb))
+    entry = cache.ensure(Area.FOLDERS, digest[:32], lambda f: (f / "folder.deb").write_bytes(deb))
     return LocalPackage(contents.folder.package, entry / "folder.deb", digest, control, contents)
 
 

@@ -9,6 +9,7 @@ from rocstack.distro.bases.base import Base
 from rocstack.distro.index import write_fixed_index
 from rocstack.distro.plan import Deb
 from rocstack.model.stack import Lock
+from rocstack.store.areas import Area
 from rocstack.store.cache import Cache
 from rocstack.util.keys import key_of
 
@@ -29,7 +30,7 @@ def pinned_index(cache: Cache, base: Base, lock: Lock) -> tuple[Path, dict[str, 
         for name, pin in sorted(lock.packages.items())
     )
     key = key_of([base.packages, lock.packages])
-    folder = cache.ensure("indexes", key, lambda fresh: write_fixed_index(stanzas, fresh))
+    folder = cache.ensure(Area.INDEXES, key, lambda fresh: write_fixed_index(stanzas, fresh))
     return folder, {"mirror": "", "state": key}
 
 

@@ -15,14 +15,13 @@ from rocstack.execution.spec import BuildSpec
 from rocstack.model.recipe import Step, with_jobs
 from rocstack.model.stack import Stack
 from rocstack.sandbox.protocol import Mount
-from rocstack.store.cache import Cache
+from rocstack.store.areas import Area
+from rocstack.store.cache import Cache, mark_used
 from rocstack.store.records import read_record, write_record
-from rocstack.store.survey import mark_used
 from rocstack.util.errors import InputError, MachineError
 from rocstack.util.keys import key_of
 from rocstack.util.typed_json import as_json, from_json
 
-AREA = "failed"
 UNSAVED = "unsaved.patch"
 
 
@@ -75,7 +74,7 @@ def keep_failed(
         return
     cache, work = machine.cache, runner.build_folder.parent
     jobs = 1 if failure.error.kind == "out-of-memory" else machine.budget.cores
-    resumes = work == cache.path("work", spec.key) and spec.recipe.resume_after is not None
+    resumes = work == cache.path(Area.WORK, spec.key) and spec.recipe.resume_after is not None
 
     def inside(path: Path) -> Path:
         return path.relative_to(work) if path.is_relative_to(work) else path
@@ -108,8 +107,8 @@ def keep_failed(
             if not resumes:
                 work.rename(folder / "work")
             # Not synced: that could take minutes, for files that prove nothing.
-            cache.path(AREA, failed.key).parent.mkdir(exist_ok=True)
-            folder.rename(cache.path(AREA, failed.key))
+            cache.path(Area.FAILED, failed.key).parent.mkdir(exist_ok=True)
+            folder.rename(cache.path(Area.FAILED, failed.key))
     except (InUse, OSError) as error:
         machine.reporter.warning(f"this failure of {spec.name} cannot be entered later: {error}")
 
@@ -117,7 +116,7 @@ def keep_failed(
 def forget_failed(machine: Machine, spec: BuildSpec) -> None:
     """After a build that passed."""
     key = _key(spec.name, spec.graph, spec.container.name)
-    if machine.cache.path(AREA, key).exists():
+    if machine.cache.path(Area.FAILED, key).exists():
         with suppress(InUse), _alone(machine.cache, key, spec.name):
             _discard(machine, key, spec.name)
 
@@ -129,7 +128,7 @@ def find_failed(cache: Cache, stack: Stack, name: str) -> FailedBuild:
         name = stack.canonical(name)
     except InputError as error:
         name, unknown = name.lower(), error
-    entries = filter(None, map(_read, (cache.folder / AREA).glob("*")))
+    entries = filter(None, map(_read, (cache.folder / Area.FAILED).glob("*")))
     known = sorted(entries, key=lambda failed: -failed.time)
     named = [failed for failed in known if failed.name == name]
     key = _key(name, stack.location.file if stack.location else None, stack.container.name)
@@ -155,15 +154,15 @@ def find_failed(cache: Cache, stack: Stack, name: str) -> FailedBuild:
 @contextmanager
 def entered(cache: Cache, failed: FailedBuild) -> Iterator[tuple[Path, list[Mount]]]:
     """The entry's folder and its mounts. No build ever goes on from files that were entered."""
-    entry = cache.path(AREA, failed.key)
+    entry = cache.path(Area.FAILED, failed.key)
     work = entry / "work"
     with _alone(cache, failed.key, failed.name):
         if (now := _read(entry)) is None or now.time != failed.time:
             raise InUse(f"{failed.name} has just been built again", hint="run the command again")
         if failed.resumable and not work.exists():
             busy = InUse(f"{failed.name} is being built again", hint="wait for that build")
-            with _held(cache, f"work-{failed.resumable}", busy), suppress(FileNotFoundError):
-                cache.path("work", failed.resumable).rename(work)
+            with _held(cache, f"{Area.WORK}-{failed.resumable}", busy), suppress(FileNotFoundError):
+                cache.path(Area.WORK, failed.resumable).rename(work)
         mounts = [
             replace(m, source=work / m.source, changes=m.changes and work / m.changes)
             for m in failed.mounts
@@ -185,19 +184,19 @@ def _key(name: str, graph: str | None, container: str) -> str:
 
 def _discard(machine: Machine, key: str, name: str) -> None:
     cache = machine.cache
-    if (unsaved := cache.path(AREA, key) / UNSAVED).is_file():
-        rescued = cache.path("logs", f"{name}-edits-{time.strftime('%Y%m%d-%H%M%S')}.patch")
+    if (unsaved := cache.path(Area.FAILED, key) / UNSAVED).is_file():
+        rescued = cache.path(Area.LOGS, f"{name}-edits-{time.strftime('%Y%m%d-%H%M%S')}.patch")
         rescued.parent.mkdir(exist_ok=True)
         unsaved.rename(rescued)
         machine.reporter.warning(
             f"{name} was built without your edits in its failed build; they are now in {rescued}"
         )
-    cache.discard(AREA, key)
+    cache.discard(Area.FAILED, key)
 
 
 def _alone(cache: Cache, key: str, name: str) -> AbstractContextManager[None]:
     busy = InUse(f"a shell is open in the failed build of {name}", hint="leave that shell first")
-    return _held(cache, f"{AREA}-{key}", busy)
+    return _held(cache, f"{Area.FAILED}-{key}", busy)
 
 
 @contextmanager

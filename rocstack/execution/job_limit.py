@@ -11,7 +11,7 @@ from rocstack.execution.machine import Machine
 from rocstack.execution.spec import BuildSpec
 from rocstack.sandbox.host import chosen_cores
 from rocstack.sandbox.protocol import Job, Mount, Root
-from rocstack.store.survey import mark_used
+from rocstack.store.areas import Area
 from rocstack.util.errors import MachineError
 from rocstack.util.keys import key_of
 
@@ -77,5 +77,4 @@ def _real_ninja(machine: Machine, plan: Plan, root: Root) -> Path | None:
         if not outcome.ok:
             raise MachineError("cannot copy Ninja", evidence=outcome.stderr.splitlines())
 
-    mark_used(folder := machine.cache.ensure("tools", key_of(["ninja", deb.sha256]), copy_into))
-    return folder
+    return machine.cache.ensure(Area.TOOLS, key_of(["ninja", deb.sha256]), copy_into)

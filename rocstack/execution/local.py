@@ -27,6 +27,7 @@ from rocstack.execution.machine import Machine
 from rocstack.execution.reuse_sharing import ReuseStores
 from rocstack.execution.runner import PreparationFailed, Runner
 from rocstack.sandbox.protocol import Job
+from rocstack.store.areas import Area
 from rocstack.store.outputs import list_tree
 from rocstack.tracing.program import tracer_program
 from rocstack.tracing.reuse import NO_REUSE, ReusePolicy
@@ -155,12 +156,12 @@ class LocalExecutor:
             with cache.scratch() as scratch:
                 yield scratch / "work"
             return
-        with cache.lock(f"work-{spec.key}"):
+        with cache.entry_lock(Area.WORK, spec.key):
             try:
-                yield cache.path("work", spec.key)
+                yield cache.path(Area.WORK, spec.key)
             finally:
                 if spec.recipe.resume_after is None:
-                    cache.discard("work", spec.key)
+                    cache.discard(Area.WORK, spec.key)
 
     @contextmanager
     def _tracer(
@@ -200,9 +201,9 @@ class LocalExecutor:
             return
         with cache.lock(f"work-{key}-records"):
             try:
-                yield cache.path("work", f"{key}-records")
+                yield cache.path(Area.WORK, f"{key}-records")
             finally:
-                remove_tree(cache.path("work", f"{key}-records"))
+                remove_tree(cache.path(Area.WORK, f"{key}-records"))
 
 
 def _minds_the_tracer(attempt: Attempt, trace: Trace) -> bool:

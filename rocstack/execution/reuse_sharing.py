@@ -4,9 +4,10 @@ import re
 from typing import TYPE_CHECKING
 
 from rocstack.execution.spec import BuildSpec
+from rocstack.store.areas import Area
 from rocstack.store.cache import Cache
 from rocstack.store.records import read_record, write_record
-from rocstack.tracing.reuse import AREA, ReuseStore
+from rocstack.tracing.reuse import ReuseStore
 
 if TYPE_CHECKING:
     from rocstack.store.shared import SharedCache
@@ -25,9 +26,9 @@ class ReuseStores:
         name = re.sub(r"[^\w.+-]", "_", f"{spec.name}_{spec.container.name}")
         store = ReuseStore(self._cache, name)
         if self._shared and fetch:
-            with self._cache.lock(f"{AREA}-sharing-{name}"), self._cache.scratch() as copy:
+            with self._cache.lock(f"{Area.REUSE}-sharing-{name}"), self._cache.scratch() as copy:
                 known = (read_record(store.folder / "shared.json") or {}).get("blob")
-                if blob := self._shared.pull_newer(AREA, name, spec.name, known, copy):
+                if blob := self._shared.pull_newer(Area.REUSE, name, spec.name, known, copy):
                     store.merge_from(copy)
                     write_record(store.folder / "shared.json", {"blob": blob})
         return store
@@ -36,6 +37,6 @@ class ReuseStores:
         if not self._shared or not self._shared.is_written:
             return
         store = self.open(spec, fetch=True)
-        with self._cache.lock(f"{AREA}-{store.name}"):
-            if blob := self._shared.push(AREA, store.name, spec.name, replacing=True):
+        with self._cache.lock(f"{Area.REUSE}-{store.name}"):
+            if blob := self._shared.push(Area.REUSE, store.name, spec.name, replacing=True):
                 write_record(store.folder / "shared.json", {"blob": blob})

@@ -17,8 +17,8 @@ from rocstack.model.stack import Container, Lock
 from rocstack.roots.downloads import DROPPED_HINT, Downloads
 from rocstack.sandbox.protocol import Sandbox
 from rocstack.sources.download import NotFound
-from rocstack.store.cache import Cache
-from rocstack.store.survey import mark_used
+from rocstack.store.areas import Area
+from rocstack.store.cache import Cache, mark_used
 from rocstack.util.errors import InputError, Location, MachineError, RocstackError
 from rocstack.util.reporter import Reporter
 
@@ -129,19 +129,16 @@ class Bases:
         return self._ensure(bases.locked_base_key(self._sandbox.name, container, lock), create)
 
     def _ensure(self, key: str, create: Callable[[Path], None]) -> Base:
-        while not (base := self._read(key)):
-            with self._cache.lock(f"bases-{key}"):
-                if not self._read(key):
-                    try:
-                        with self._cache.publishing("bases", key) as layer:
-                            create(layer)
-                    finally:
-                        self._reporter.finished(self._container.name)
-        mark_used(base.layer)
-        return base
+        def make(layer: Path) -> None:
+            try:
+                create(layer)
+            finally:
+                self._reporter.finished(self._container.name)
+
+        return self._cache.obtain(Area.BASES, key, lambda _: self._read(key), make)
 
     def _read(self, key: str) -> Base | None:
-        layer = self._cache.path("bases", key)
+        layer = self._cache.path(Area.BASES, key)
         return bases.read_base(layer) if self._sandbox.holds(layer) else None
 
 

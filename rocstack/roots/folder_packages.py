@@ -13,6 +13,7 @@ from rocstack.model.folder import Folder, FolderContents
 from rocstack.model.relations import Relation
 from rocstack.model.stack import Container
 from rocstack.sources.installed import Scan
+from rocstack.store.areas import Area
 from rocstack.store.cache import Cache
 from rocstack.store.records import read_record, write_record
 from rocstack.util.errors import MachineError
@@ -66,7 +67,7 @@ class FolderPackages:
 
     def _linkage(self, folder: Folder, scanned: Scan) -> tuple[dict[str, str], list[str]]:
         """Its libraries with the inner folder of each, and the sonames that it needs and lacks."""
-        stored = self._cache.path("folders", f"{scanned.digest[:32]}.json")
+        stored = self._cache.path(Area.FOLDERS, f"{scanned.digest[:32]}.json")
         if record := read_record(stored):
             return record["offered"], record["needed"]
         from rocstack.binaries.dynamic import links_of

@@ -18,9 +18,9 @@ from rocstack.model.folder import Folder, FolderContents
 from rocstack.model.parts import LIBRARY_FOLDER, with_folders
 from rocstack.sandbox.protocol import Job, Mount, Root, Sandbox
 from rocstack.sources.installed import walk
+from rocstack.store.areas import Area
 from rocstack.store.cache import Cache
 from rocstack.store.records import read_record, write_record
-from rocstack.store.survey import mark_used
 from rocstack.util.errors import InputError
 from rocstack.util.files import remove_tree
 from rocstack.util.keys import key_of
@@ -42,10 +42,8 @@ def folder_mounts(cache: Cache, sandbox: Sandbox, base: Root, plan: Plan) -> tup
             continue
         key = key_of([contents.inputs, folder.prefix, [package.sha256 for package in built]])
         make = partial(_make_views, sandbox, base, contents, built)
-        if not (record := read_record(cache.ensure("folders", key, make) / "record.json")):
-            cache.discard("folders", key)
-            record = read_record(cache.ensure("folders", key, make) / "record.json") or {}
-        mark_used(entry := cache.path("folders", key))
+        record = cache.obtain(Area.FOLDERS, key, lambda f: read_record(f / "record.json"), make)
+        entry = cache.path(Area.FOLDERS, key)
         for number, (place, bound) in enumerate(zip(folder.places, record["bound"], strict=True)):
             top = folder.path.resolve()
             mounts.append(Mount(top if bound is None else entry / str(number), place))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from rocstack.distro.bases.base import Base
 from rocstack.sandbox.protocol import Mount, Root, Sandbox
+from rocstack.store.areas import Area
 from rocstack.store.cache import Cache
 from rocstack.store.records import read_record, write_record
 from rocstack.util.keys import key_of
@@ -58,16 +59,15 @@ class Layers:
         """`parent` with the packages of `digests` installed from `files`."""
         everything = {**parent.digests, **digests}
         key = self.key(everything)
-        with self._cache.lock(f"layers-{key}"):
-            if found := self.find(everything):
-                return found
+
+        def make(layer: Path) -> None:
             new = {name: files[name] for name in digests if name not in parent.digests}
-            with self._cache.publishing("layers", key) as layer:
-                self._install(parent.root, new, layer)
-                below = [path.name for path in parent.root.layers[1:]]
-                record = {"base": self._base_key, "below": below, "digests": everything}
-                write_record(layer / "record.json", record | {"on": self._base.layer.name})
-        return LayeredRoot(Root((*parent.root.layers, self._cache.path("layers", key))), everything)
+            self._install(parent.root, new, layer)
+            below = [path.name for path in parent.root.layers[1:]]
+            record = {"base": self._base_key, "below": below, "digests": everything}
+            write_record(layer / "record.json", record | {"on": self._base.layer.name})
+
+        return self._cache.obtain(Area.LAYERS, key, lambda _: self.find(everything), make)
 
     def _install(self, parent: Root, files: Mapping[str, Path], layer: Path) -> None:
         from rocstack.distro.installation import install_job, require_installed
@@ -80,16 +80,16 @@ class Layers:
                 session.commit(layer)
 
     def _all(self) -> Iterator[LayeredRoot]:
-        area = self._cache.folder / "layers"
+        area = self._cache.folder / Area.LAYERS
         for key in sorted(os.listdir(area)) if area.is_dir() else ():
             if stacked := self._load(key):
                 yield stacked
 
     def _load(self, key: str) -> LayeredRoot | None:
-        record = read_record(self._cache.path("layers", key) / "record.json")
+        record = read_record(self._cache.path(Area.LAYERS, key) / "record.json")
         if record is None or record["base"] != self._base_key:
             return None
-        layers = [self._cache.path("layers", name) for name in (*record["below"], key)]
+        layers = [self._cache.path(Area.LAYERS, name) for name in (*record["below"], key)]
         if not all(map(self._sandbox.holds, layers)):
             return None
         return LayeredRoot(Root((self._base.layer, *layers)), record["digests"])

@@ -33,9 +33,9 @@ from rocstack.roots.folder_views import folder_mounts
 from rocstack.roots.layers import LayeredRoot, Layers
 from rocstack.sandbox.protocol import Mount, Outcome, Root, Sandbox
 from rocstack.sources.download import Downloader
-from rocstack.store.cache import Cache
+from rocstack.store.areas import Area
+from rocstack.store.cache import Cache, mark_used
 from rocstack.store.records import read_record, write_record
-from rocstack.store.survey import mark_used
 from rocstack.util.files import sha256_of
 from rocstack.util.keys import key_of
 from rocstack.util.reporter import Reporter
@@ -216,7 +216,7 @@ class Roots:
                 )
 
         key = key_of([self._current_index()[0].name, kind, suite, *filter(None, [architecture])])
-        return sorted((self._cache.ensure("indexes", key, fetch) / "lists").glob(f"*_{kind}*"))
+        return sorted((self._cache.ensure(Area.INDEXES, key, fetch) / "lists").glob(f"*_{kind}*"))
 
     def update(self) -> bool:
         """Fetch the index anew, and say whether it changed. Running builds keep their own."""
@@ -228,11 +228,8 @@ class Roots:
             index.fetch_packages_index(self.sandbox, self.base, container, self._pockets(), fresh)
             record = read_record(fresh / "record.json") or {}
             key = key_of([self._index_name(), record["state"]])
-            with self._cache.lock(f"indexes-{key}"):
-                is_new = read_record(self._cache.path("indexes", key) / "record.json") is None
-                if is_new:
-                    with self._cache.publishing("indexes", key) as folder:
-                        fresh.rename(folder)
+            is_new = _index_record(self._cache.path(Area.INDEXES, key)) is None
+            self._cache.obtain(Area.INDEXES, key, _index_record, fresh.rename)
         write_record(self._index_pointer(), {"index": key, "base": self.base.layer.name})
         self._index = None
         return is_new
@@ -272,13 +269,13 @@ class Roots:
         return key_of([self.base.layer.name, self.base.packages, container.areas, extras])
 
     def _index_pointer(self) -> Path:
-        return self._cache.path("current", f"{self._index_name()}.json")
+        return self._cache.path(Area.CURRENT, f"{self._index_name()}.json")
 
     def _stored_index(self) -> tuple[Path, dict[str, Any]] | None:
         if self.container.lock:
             return pinned.pinned_index(self._cache, self.base, self.container.lock)
         pointer = read_record(self._index_pointer())
-        folder = self._cache.path("indexes", pointer["index"]) if pointer else None
+        folder = self._cache.path(Area.INDEXES, pointer["index"]) if pointer else None
         record = read_record(folder / "record.json") if folder else None
         return (folder, record) if folder and record else None
 
@@ -300,3 +297,7 @@ class Roots:
             yield
         finally:
             self._reporter.finished(subject)
+
+
+def _index_record(folder: Path) -> dict[str, Any] | None:
+    return read_record(folder / "record.json")

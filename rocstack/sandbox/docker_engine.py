@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from rocstack.sandbox import host
-from rocstack.store.cache import Cache
+from rocstack.store.areas import Area
+from rocstack.store.cache import SCRATCH, Cache
 from rocstack.store.records import read_record, write_record
 from rocstack.util.errors import MachineError, disk_full
 
@@ -112,7 +113,10 @@ class Engine:
                 self.remove_container(container["Id"])
         names = [name for image in filter(_is_left_over, images) for name in _our_names(image)]
         # Scratch first, since a layer moves from there to its place.
-        places = (f"scratch/*/s/{_RECORD}", f"bases/*/{_RECORD}", f"layers/*/{_RECORD}")
+        places = [
+            f"{folder}/{_RECORD}"
+            for folder in (f"{SCRATCH}/*/s", f"{Area.BASES}/*", f"{Area.LAYERS}/*")
+        ]
         records = [read_record(path) for place in places for path in self._cache.folder.glob(place)]
         used = {record["name"] for record in records if record}
         for name in names:

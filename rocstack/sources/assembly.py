@@ -9,9 +9,9 @@ from rocstack.model.recipe import Recipe
 from rocstack.model.stack import GitSource
 from rocstack.sources.folder_digest import tree_digest
 from rocstack.sources.trees import Sources
-from rocstack.store.cache import Cache
+from rocstack.store.areas import Area
+from rocstack.store.cache import Cache, mark_used
 from rocstack.store.records import write_record
-from rocstack.store.survey import mark_used
 from rocstack.util.errors import InputError
 from rocstack.util.files import remove_tree
 from rocstack.util.keys import key_of
@@ -44,7 +44,7 @@ def assembled_tree(cache: Cache, sources: Sources, recipe: Recipe) -> Path:
         record = {"epoch": main.epoch, "name": "assembled source", "digest": tree_digest(tree)}
         write_record(entry / "record.json", record)
 
-    entry = cache.ensure("sources", f"assembled-{key}", make)
+    entry = cache.ensure(Area.SOURCES, f"assembled-{key}", make)
     mark_used(entry)
     return entry / "tree"
 

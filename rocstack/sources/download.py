@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
-from rocstack.store.cache import Cache
-from rocstack.store.survey import mark_used
+from rocstack.store.areas import Area
+from rocstack.store.cache import Cache, mark_used
 from rocstack.util.durability import publish
 from rocstack.util.errors import BuildError, InputError, MachineError, RocstackError
 from rocstack.util.files import sha256_of
@@ -62,7 +62,7 @@ class Downloader:
 
     def path(self, sha256: str) -> Path:
         """Where the file lies, or would lie."""
-        return self._cache.path("downloads", checked_sha256(sha256))
+        return self._cache.path(Area.DOWNLOADS, checked_sha256(sha256))
 
     def fetch(
         self,
@@ -82,13 +82,13 @@ class Downloader:
         if not name:
             urls = list(urls)
             name = next((file_name(u) for u in urls if isinstance(u, str)), target.name[:12])
-        with self._cache.lock(f"downloads-{target.name}"):
+        with self._cache.entry_lock(Area.DOWNLOADS, target.name):
             if target.is_file() and sha256_of(target) == target.name:
                 mark_used(target)
                 return target
             if target.exists():
                 self._reporter.warning(f"the cached copy of {name} is damaged; fetching it again")
-                self._cache.discard("downloads", target.name)
+                self._cache.discard(Area.DOWNLOADS, target.name)
             try:
                 return self._download(urls, target.name, name, proxy, salvage)
             finally:

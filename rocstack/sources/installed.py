@@ -12,6 +12,7 @@ from pathlib import Path
 
 from rocstack.model.folder import Folder
 from rocstack.sources.folder_digest import Memo
+from rocstack.store.areas import Area
 from rocstack.store.cache import Cache
 from rocstack.util.errors import InputError
 from rocstack.util.keys import key_of
@@ -121,7 +122,7 @@ def _stays_inside(folder: Folder, name: str, target: str) -> bool:
 
 
 def _digests(cache: Cache, top: Path, files: dict[str, os.stat_result]) -> dict[str, str]:
-    memo = Memo(cache.path("digests", key_of(["installed", str(top)])))
+    memo = Memo(cache.path(Area.DIGESTS, key_of(["installed", str(top)])))
     digest = partial(_digest, cache, memo, top)
     large = {name: status for name, status in files.items() if status.st_size >= _LARGE_BYTES}
     pool = ThreadPoolExecutor(min(_HASHING_THREADS, os.cpu_count() or 1))

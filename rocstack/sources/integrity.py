@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from rocstack.sources.folder_digest import tree_digest
+from rocstack.store.areas import Area
 from rocstack.store.cache import Cache
 from rocstack.store.records import read_record
 from rocstack.util.errors import InputError
@@ -41,7 +42,7 @@ def source_damage(cache: Cache, folder: Path, key: str) -> str | None:
 
 
 def _digest_of_download(cache: Cache, key: str) -> str | None:
-    archive = cache.path("downloads", key)
+    archive = cache.path(Area.DOWNLOADS, key)
     if not archive.is_file() or sha256_of(archive) != key:
         return None
     with cache.scratch() as scratch:

@@ -8,14 +8,13 @@ from urllib.parse import unquote
 
 from rocstack.sources.download import offline_error
 from rocstack.sources.git import checked_url, is_local, run_git
-from rocstack.store.cache import Cache
+from rocstack.store.areas import Area
+from rocstack.store.cache import Cache, mark_used
 from rocstack.store.records import read_record, write_record
-from rocstack.store.survey import mark_used
 from rocstack.util.errors import InputError, RocstackError
 from rocstack.util.http import without_secrets
 from rocstack.util.keys import key_of
 
-AREA = "revisions"
 _HASH = re.compile(r"[0-9a-fA-F]{4,64}")
 # An @ before the first slash belongs to the login.
 _REMOTE = re.compile(r"(\w+://[^/]*/[^@]*|\w[\w.-]*@\w[\w.-]*:[^@]*)(?:@(.*))?")
@@ -70,7 +69,7 @@ def find_commit(url: str, revision: str, *, describe: bool, offline: bool) -> Co
     if is_local(url):
         return _in_checkout(url, revision, describe)
     cache = Cache()
-    memo = cache.path(AREA, f"{key_of([checked_url(url), revision, describe])}.json")
+    memo = cache.path(Area.REVISIONS, f"{key_of([checked_url(url), revision, describe])}.json")
     known = read_record(memo)
     if known and (offline or known["hash"].startswith(revision.lower())):
         mark_used(memo)
@@ -133,8 +132,8 @@ def _on_server(
         return Commit(commit)
     if known and known.hash == commit:
         return known
-    history = cache.path(AREA, key := key_of(url))
-    with cache.lock("in-use", shared=True), cache.lock(f"{AREA}-{key}"):
+    history = cache.path(Area.REVISIONS, key := key_of(url))
+    with cache.lock("in-use", shared=True), cache.entry_lock(Area.REVISIONS, key):
         history.mkdir(parents=True, exist_ok=True)
         mark_used(history)
         run_git(url, "-C", str(history), "init", "-q", "--bare", "--template=")

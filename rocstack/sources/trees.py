@@ -20,9 +20,9 @@ from rocstack.sources.download import (
 )
 from rocstack.sources.folder_digest import ChangedMeanwhile, Memo, snapshot, tree_digest
 from rocstack.sources.installed import Scans
-from rocstack.store.cache import Cache
+from rocstack.store.areas import Area
+from rocstack.store.cache import Cache, mark_used
 from rocstack.store.records import read_record, write_record
-from rocstack.store.survey import mark_used
 from rocstack.util.errors import InputError, MachineError
 from rocstack.util.files import remove_tree, sha256_of
 from rocstack.util.http import file_name
@@ -85,16 +85,14 @@ class Sources:
     def receive(self, source: Source, identity: str, archive: Callable[[Path], None]) -> None:
         """Pin a source of another machine's. `archive` writes a tarball of its tree."""
         self._pinned[source] = identity
-        with self._cache.lock(f"sources-{identity}"):
-            if self._stored(identity):
-                return
-            with self._cache.publishing("sources", identity) as folder:
-                archive(folder / "archive")
-                epoch = self._unpack(
-                    folder / "archive", folder / "tree", _name(source), verbatim=True
-                )
-                (folder / "archive").unlink()
-                self._describe(folder, epoch, _name(source))
+
+        def make(folder: Path) -> None:
+            archive(folder / "archive")
+            epoch = self._unpack(folder / "archive", folder / "tree", _name(source), verbatim=True)
+            (folder / "archive").unlink()
+            self._describe(folder, epoch, _name(source))
+
+        self._cache.obtain(Area.SOURCES, identity, _stored, make)
 
     def identity(self, source: Source) -> str:
         """Equal identities give equal trees. Needs no network, and holds no host path."""
@@ -109,7 +107,7 @@ class Sources:
         with _reading(source.path):
             path = Path(os.path.realpath(source.path, strict=True))
             key = hashlib.sha256(os.fsencode(path)).hexdigest()
-            memo = Memo(self._cache.path("digests", key))
+            memo = Memo(self._cache.path(Area.DIGESTS, key))
             if path.is_dir():
                 digest = tree_digest(path, without=self._cache.folder, memo=memo)
             elif path.is_file():
@@ -124,18 +122,19 @@ class Sources:
 
     def _tree(self, source: Source, key: str) -> SourceTree:
         name = _name(source)
-        if found := self._stored(key):
-            return found
+
+        def make(folder: Path) -> None:
+            epoch = self._make(source, key, name, folder / "tree")
+            # A folder's copy has just been held against its identity, which is its digest.
+            is_folder = isinstance(source, LocalSource) and source.path.is_dir()
+            self._describe(folder, epoch, name, key if is_folder else None)
+
         waiting = partial(self._reporter.working, name, "waiting for another build to unpack it")
+        if found := _stored(entry := self._cache.path(Area.SOURCES, key)):
+            mark_used(entry)
+            return found
         try:
-            with self._cache.lock(f"sources-{key}", waiting=waiting):
-                if found := self._stored(key):
-                    return found
-                with self._cache.publishing("sources", key) as folder:
-                    epoch = self._make(source, key, name, folder / "tree")
-                    # A folder's copy has just been held against its identity, which is its digest.
-                    is_folder = isinstance(source, LocalSource) and source.path.is_dir()
-                    self._describe(folder, epoch, name, key if is_folder else None)
+            return self._cache.obtain(Area.SOURCES, key, _stored, make, waiting=waiting)
         except OSError as error:
             if error.errno not in (errno.ENOSPC, errno.EDQUOT):
                 raise
@@ -146,7 +145,6 @@ class Sources:
             ) from None
         finally:
             self._reporter.finished(name)
-        return SourceTree(self._cache.path("sources", key) / "tree", epoch)
 
     def wheels(self, wheels: Sequence[Wheel]) -> Path:
         """A folder of the wheels under their real names, for `pip --no-index --find-links`."""
@@ -157,14 +155,6 @@ class Sources:
     def _describe(self, entry: Path, epoch: int, name: str, digest: str | None = None) -> None:
         digest = tree_digest(entry / "tree") if digest is None else digest
         write_record(entry / "record.json", {"epoch": epoch, "name": name, "digest": digest})
-
-    def _stored(self, key: str) -> SourceTree | None:
-        entry = self._cache.path("sources", key)
-        epoch = (read_record(entry / "record.json") or {}).get("epoch")
-        if isinstance(epoch, int) and (entry / "tree").is_dir():
-            mark_used(entry)
-            return SourceTree(entry / "tree", epoch)
-        return None
 
     def _make(self, source: Source, key: str, name: str, target: Path) -> int:
         if isinstance(source, Archive):
@@ -220,7 +210,7 @@ class Sources:
             return digests[-1] == expected
 
         # A new wrapper lies under its own digest; this note finds it again, also offline.
-        note = self._cache.path("wrappers", expected)
+        note = self._cache.path(Area.WRAPPERS, expected)
         if expected and (known := (read_record(note) or {}).get("sha256")):
             with suppress(InputError, NotFound, MachineError):
                 return self._downloader.fetch([], str(known), name=name)
@@ -295,3 +285,9 @@ def _reading(path: Path) -> Iterator[None]:
             f"cannot read the source {error.filename or path}: {error.strerror}",
             hint="a `path` in a manifest is relative to that manifest",
         ) from None
+
+
+def _stored(entry: Path) -> SourceTree | None:
+    epoch = (read_record(entry / "record.json") or {}).get("epoch")
+    is_whole = (entry / "tree").is_dir()
+    return SourceTree(entry / "tree", epoch) if isinstance(epoch, int) and is_whole else None

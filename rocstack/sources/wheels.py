@@ -15,9 +15,9 @@ from urllib.parse import urljoin, urlsplit
 
 from rocstack.model.stack import Wheel
 from rocstack.sources.download import Downloader, NotFound, checked_sha256, offline_error
+from rocstack.store.areas import Area
 from rocstack.store.cache import Cache
 from rocstack.store.records import read_record, write_record
-from rocstack.store.survey import mark_used
 from rocstack.util.errors import InputError, MachineError
 from rocstack.util.files import sha256_of
 from rocstack.util.http import Client, Fault, file_name, without_secrets
@@ -30,24 +30,25 @@ def wheel_folder(
 ) -> Path:
     wanted = {checked_sha256(wheel.sha256): wheel for wheel in wheels}
     key = hashlib.sha256(" ".join(sorted(wanted)).encode()).hexdigest()
-    entry = cache.path("wheels", key)
-    with cache.lock(f"wheels-{key}"):
-        if entry.is_dir() and {sha256_of(path) for path in entry.iterdir()} == set(wanted):
-            mark_used(entry)
-            return entry
-        with cache.publishing("wheels", key) as folder:
-            folder.chmod(0o755)
-            for sha256, wheel in wanted.items():
-                name, path = _fetch(wheel, sha256, cache, downloader, offline)
-                shutil.copy(path, folder / name)
-    return entry
+
+    def intact(entry: Path) -> Path | None:
+        is_whole = entry.is_dir() and {sha256_of(path) for path in entry.iterdir()} == set(wanted)
+        return entry if is_whole else None
+
+    def make(folder: Path) -> None:
+        folder.chmod(0o755)
+        for sha256, wheel in wanted.items():
+            name, path = _fetch(wheel, sha256, cache, downloader, offline)
+            shutil.copy(path, folder / name)
+
+    return cache.obtain(Area.WHEELS, key, intact, make)
 
 
 def _fetch(
     wheel: Wheel, sha256: str, cache: Cache, downloader: Downloader, offline: bool
 ) -> tuple[str, Path]:
     # Downloads are kept by digest, but pip reads the version and platform from the name.
-    record = cache.path("wheel-names", sha256)
+    record = cache.path(Area.WHEEL_NAMES, sha256)
     name = (read_record(record) or {}).get("name")
     places = list(wheel.places)
     path = downloader.path(sha256)

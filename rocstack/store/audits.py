@@ -4,11 +4,10 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from rocstack.model.audit import Audit
+from rocstack.store.areas import Area
 from rocstack.store.cache import Cache
 from rocstack.store.records import read_record, write_record
 from rocstack.util.keys import METHOD, key_of
-
-AREA = "audits"
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,7 @@ class Audits:
     """
 
     def __init__(self, cache: Cache) -> None:
-        self._folder = cache.folder / AREA
+        self._folder = cache.folder / Area.AUDITS
 
     def add(self, record: AuditRecord) -> None:
         audit = record.audit

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from rocstack.store.areas import Area
 from rocstack.store.cache import Cache
 from rocstack.store.outputs import Listing, as_stored, list_tree
 from rocstack.store.records import read_record, write_record
@@ -57,7 +58,7 @@ class BuildStore:
         self._cache = cache
 
     def find(self, key: str) -> StoredBuild | None:
-        folder = self._cache.path("builds", key)
+        folder = self._cache.path(Area.BUILDS, key)
         record = read_record(folder / "record.json")
         return StoredBuild(folder, record) if record and (folder / "tree").is_dir() else None
 
@@ -67,11 +68,11 @@ class BuildStore:
         """Move `tree` and any `artifacts` out of the folder `output`. Hold `builds-<key>`."""
         listing = as_stored(listing)
         record = {**facts, "digest": key_of(listing)}
-        with self._cache.publishing("builds", key) as folder:
+        with self._cache.publishing(Area.BUILDS, key) as folder:
             shutil.copyfile(log, folder / "build.log")
             write_record(folder / "files.json", {"files": listing})
             write_record(folder / "record.json", record)
             (output / "tree").rename(folder / "tree")
             if (output / "artifacts").is_dir():
                 (output / "artifacts").rename(folder / "artifacts")
-        return StoredBuild(self._cache.path("builds", key), record)
+        return StoredBuild(self._cache.path(Area.BUILDS, key), record)

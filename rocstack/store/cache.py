@@ -5,13 +5,19 @@ import os
 import secrets
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
+from rocstack.store.areas import Area
 from rocstack.util.durability import publish
 from rocstack.util.errors import MachineError
 from rocstack.util.files import remove_tree
 
+T = TypeVar("T")
+
+# Beside the areas lie these two folders, which hold no entries.
+LOCKS, SCRATCH = "locks", "scratch"
 _LOCK_POLL_SECONDS = 0.02
 
 
@@ -41,8 +47,8 @@ class Cache:
         try:
             # Roots hold set-id programs, which other users must not reach.
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            for area in ("locks", "scratch"):
-                (self.folder / area).mkdir(exist_ok=True)
+            for name in (LOCKS, SCRATCH):
+                (self.folder / name).mkdir(exist_ok=True)
         except OSError as error:
             raise unusable_cache(self.folder, error) from None
 
@@ -64,7 +70,7 @@ class Cache:
         """Hold `name` against other threads and processes; call `waiting` before blocking."""
         mode = fcntl.LOCK_SH if shared else fcntl.LOCK_EX
         # On NFS a shared lock needs a file that is open for reading.
-        with self.path("locks", name).open("a+") as handle:
+        with (self.folder / LOCKS / name).open("a+") as handle:
             if not _try_lock(handle.fileno(), mode):
                 if waiting:
                     waiting()
@@ -74,10 +80,16 @@ class Cache:
                     time.sleep(_LOCK_POLL_SECONDS)
             yield
 
+    def entry_lock(
+        self, area: Area, key: str, *, waiting: Callable[[], None] | None = None
+    ) -> AbstractContextManager[None]:
+        """Hold this to make, change or remove an entry."""
+        return self.lock(f"{area}-{key}", waiting=waiting)
+
     @contextmanager
     def scratch(self) -> Iterator[Path]:
         """An empty folder on the cache's file system, which `sweep` removes after a kill."""
-        holder = self.path("scratch", secrets.token_hex(6))
+        holder = self.folder / SCRATCH / secrets.token_hex(6)
         with self.lock("sweep", shared=True):
             holder.mkdir()
             descriptor = os.open(holder, os.O_RDONLY)
@@ -92,7 +104,7 @@ class Cache:
                 os.close(descriptor)
 
     @contextmanager
-    def publishing(self, area: str, key: str) -> Iterator[Path]:
+    def publishing(self, area: Area, key: str) -> Iterator[Path]:
         """A scratch folder that becomes the entry if the block ends well. Hold its lock."""
         with self.scratch() as folder:
             yield folder
@@ -100,17 +112,35 @@ class Cache:
             self.path(area, key).parent.mkdir(parents=True, exist_ok=True)
             publish(folder, self.path(area, key))
 
-    def ensure(self, area: str, key: str, make: Callable[[Path], object]) -> Path:
-        """The folder of an entry, filled by `make` unless it is there. One process makes it."""
+    def obtain(
+        self,
+        area: Area,
+        key: str,
+        read: Callable[[Path], T | None],
+        make: Callable[[Path], object],
+        *,
+        waiting: Callable[[], None] | None = None,
+    ) -> T:
+        """What `read` finds in an entry's folder, which `make` fills first if it finds nothing.
+
+        One process makes it, and a damaged entry is replaced.
+        """
         entry = self.path(area, key)
-        if not entry.is_dir():
-            with self.lock(f"{area}-{key}"):
-                if not entry.is_dir():
+        if (found := read(entry)) is None:
+            with self.entry_lock(area, key, waiting=waiting):
+                if (found := read(entry)) is None:
                     with self.publishing(area, key) as folder:
                         make(folder)
-        return entry
+                    found = read(entry)
+        assert found is not None, f"the new {entry} cannot be read"
+        mark_used(entry)
+        return found
 
-    def discard(self, area: str, key: str) -> None:
+    def ensure(self, area: Area, key: str, make: Callable[[Path], object]) -> Path:
+        """The folder of an entry, filled by `make` unless it is there."""
+        return self.obtain(area, key, lambda entry: entry if entry.is_dir() else None, make)
+
+    def discard(self, area: Area, key: str) -> None:
         """Remove an entry, so that a kill midway leaves no part of it in place."""
         if os.path.lexists(self.path(area, key)):
             with self.scratch() as folder:
@@ -119,7 +149,7 @@ class Cache:
     def sweep(self) -> None:
         """Remove the scratch folders of processes that are gone."""
         with self.lock("sweep"):
-            for holder in (self.folder / "scratch").iterdir():
+            for holder in (self.folder / SCRATCH).iterdir():
                 try:
                     descriptor = os.open(holder, os.O_RDONLY)
                 except FileNotFoundError:
@@ -129,6 +159,13 @@ class Cache:
                         remove_tree(holder)
                 finally:
                     os.close(descriptor)
+
+
+def mark_used(*paths: Path) -> None:
+    """An entry's own time says when it was last used; access times are too often switched off."""
+    for path in paths:
+        with suppress(OSError):
+            os.utime(path)
 
 
 def _try_lock(descriptor: int, mode: int) -> bool:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from rocstack.model.relations import parse_relations
+from rocstack.store.areas import Area
 from rocstack.store.bundles import is_plain
 from rocstack.store.legacy import is_older_build, is_older_reference, without_folder_modes
 from rocstack.store.outputs import as_stored, list_tree
@@ -101,10 +102,10 @@ def _is_name(value: object) -> bool:
     return isinstance(value, str) and bool(re.fullmatch(r"\w[\w.+~-]*", value))
 
 
-CHECKS: dict[str, Check] = {
-    "downloads": download_damage,
-    "builds": build_damage,
-    "packages": package_damage,
-    "references": reference_damage,
-    "layers": layer_damage,
+CHECKS: dict[Area, Check] = {
+    Area.DOWNLOADS: download_damage,
+    Area.BUILDS: build_damage,
+    Area.PACKAGES: package_damage,
+    Area.REFERENCES: reference_damage,
+    Area.LAYERS: layer_damage,
 }

@@ -10,6 +10,7 @@ from typing import Any
 
 from rocstack.model.derivation import Derivation
 from rocstack.model.stack import Stack
+from rocstack.store.areas import Area
 from rocstack.store.cache import Cache
 from rocstack.store.outputs import Listing
 from rocstack.store.records import read_record
@@ -40,7 +41,7 @@ def has_older_results(cache: Cache, stack: Stack, name: str) -> bool:
 
 def recall(cache: Cache, stack: Stack, name: str) -> OlderResult | None:
     """A damaged record counts as absent."""
-    path = cache.path("history", f"{stack.name}@{stack.container.name}") / f"{name}.json"
+    path = cache.path(Area.HISTORY, f"{stack.name}@{stack.container.name}") / f"{name}.json"
     try:
         stored = read_record(path)
         return _parsed(stored, path.stat().st_mtime) if stored else None
@@ -51,16 +52,16 @@ def recall(cache: Cache, stack: Stack, name: str) -> OlderResult | None:
 def dead_entries(cache: Cache) -> set[str]:
     """The builds, packages and references of method 1, which no key leads to any more."""
 
-    def records(area: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    def records(area: Area) -> Iterator[tuple[str, dict[str, Any]]]:
         for key in keys_in(cache, area):
             with suppress(OSError):
                 if record := read_record(cache.path(area, key) / "record.json"):
                     yield f"{area}/{key}", record
 
-    dead = {name for name, record in records("builds") if is_older_build(record)}
-    dead |= {name for name, record in records("references") if is_older_reference(record)}
+    dead = {name for name, record in records(Area.BUILDS) if is_older_build(record)}
+    dead |= {name for name, record in records(Area.REFERENCES) if is_older_reference(record)}
     return dead | {
-        n for n, record in records("packages") if f"builds/{record.get('build')}" in dead
+        n for n, record in records(Area.PACKAGES) if f"{Area.BUILDS}/{record.get('build')}" in dead
     }
 
 

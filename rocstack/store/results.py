@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from rocstack.model.derivation import Derivation
 from rocstack.model.stack import Component, Stack
+from rocstack.store.areas import Area
 from rocstack.store.cache import Cache
 from rocstack.store.records import read_record, write_record
 from rocstack.util.keys import METHOD, key_of
@@ -102,10 +103,10 @@ class Results:
         self.damaged: list[Path] = []
 
     def run(self, recipe: str, lists: str) -> RunRecord | None:
-        return self._read(self._cache.path("results", recipe) / f"run-{lists}.json", _run)
+        return self._read(self._cache.path(Area.RESULTS, recipe) / f"run-{lists}.json", _run)
 
     def update_run(self, recipe: str, lists: str, change: Callable[[RunRecord], RunRecord]) -> None:
-        path = self._cache.path("results", recipe) / f"run-{lists}.json"
+        path = self._cache.path(Area.RESULTS, recipe) / f"run-{lists}.json"
         with self._cache.lock("results"):
             known = self._read(path, _run)
             if (changed := change(known or RunRecord())) != known:
@@ -113,21 +114,21 @@ class Results:
 
     def derivations(self, recipe: str) -> list[DerivationRecord]:
         """One for each set of declared lists, the newest first."""
-        paths = self._cache.path("results", recipe).glob("derivation-*.json")
+        paths = self._cache.path(Area.RESULTS, recipe).glob("derivation-*.json")
         records = filter(None, (self._read(path, _derivation) for path in paths))
         return sorted(records, key=lambda record: -record.time)
 
     def add_derivation(self, recipe: str, lists: str, record: DerivationRecord) -> None:
-        path = self._cache.path("results", recipe) / f"derivation-{lists}.json"
+        path = self._cache.path(Area.RESULTS, recipe) / f"derivation-{lists}.json"
         write_record(path, asdict(record), durable=True)
 
     def latest(self, key: str) -> LatestBuild:
-        return self._read(self._cache.path("latest", f"{key}.json"), _latest) or LatestBuild()
+        return self._read(self._cache.path(Area.LATEST, f"{key}.json"), _latest) or LatestBuild()
 
     def update_latest(self, key: str, change: Callable[[LatestBuild], LatestBuild]) -> None:
         with self._cache.lock("results"):
             if (changed := change(known := self.latest(key))) != known:
-                write_record(self._cache.path("latest", f"{key}.json"), asdict(changed))
+                write_record(self._cache.path(Area.LATEST, f"{key}.json"), asdict(changed))
 
     def _read(self, path: Path, parse: Callable[[dict[str, Any]], R]) -> R | None:
         try:

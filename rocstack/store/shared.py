@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from rocstack.store import bundles
+from rocstack.store.areas import Area
 from rocstack.store.cache import Cache
 from rocstack.store.integrity import CHECKS
 from rocstack.store.records import read_record, write_record
@@ -53,7 +54,7 @@ class SharedCache:
         self._damaged: set[tuple[str, str]] = set()
         self._blobs: dict[tuple[str, str], str] = {}
 
-    def pull(self, area: str, key: str, name: str) -> bool:
+    def pull(self, area: Area, key: str, name: str) -> bool:
         """Copy an entry of the component `name` into the local cache. Hold the entry's lock."""
         try:
             if self._pulling and (area, key) not in self._damaged:
@@ -66,7 +67,7 @@ class SharedCache:
             self._warn("", f"{error}; going on without it")
         return False
 
-    def pull_newer(self, area: str, key: str, name: str, known: str | None, folder: Path) -> str:
+    def pull_newer(self, area: Area, key: str, name: str, known: str | None, folder: Path) -> str:
         """Fill `folder` with an entry that changes, unless its blob is `known`. Return the blob."""
         try:
             if self._pulling and (blob := self._pointer(area, key)) and blob != known:
@@ -79,7 +80,7 @@ class SharedCache:
             self._warn("", f"{error}; going on without it")
         return ""
 
-    def push(self, area: str, key: str, name: str, *, replacing: bool = False) -> str | None:
+    def push(self, area: Area, key: str, name: str, *, replacing: bool = False) -> str | None:
         """Share a local entry, if that was asked for and the shared cache lacks a good one."""
         try:
             if self._pushing:
@@ -122,14 +123,14 @@ class SharedCache:
             self._pushing = False
             self._warn("", f"{error}; nothing more is shared")
 
-    def take(self, area: str, key: str, name: str) -> bool:
+    def take(self, area: Area, key: str, name: str) -> bool:
         if not (blob := self._pointer(area, key)):
             return False
         self._reporter.working(name, "fetching from the shared cache")
         self.take_blob(area, key, blob)
         return True
 
-    def take_blob(self, area: str, key: str, blob: str) -> None:
+    def take_blob(self, area: Area, key: str, blob: str) -> None:
         with self._cache.publishing(area, key) as folder:
             self.download_folder(blob, folder)
             try:
@@ -141,7 +142,7 @@ class SharedCache:
         self._blobs[area, key] = blob
         self._damaged.discard((area, key))
 
-    def offer(self, area: str, key: str, name: str, *, replacing: bool = False) -> str:
+    def offer(self, area: Area, key: str, name: str, *, replacing: bool = False) -> str:
         """The blob of an entry, which is uploaded unless it is there. The first writer wins."""
         try:
             if not replacing and (blob := self._blobs.get((area, key)) or self._pointer(area, key)):
@@ -196,7 +197,7 @@ class SharedCache:
             self._warn("", f"{error}; going on without it")
         return None
 
-    def _pointer(self, area: str, key: str) -> str | None:
+    def _pointer(self, area: Area, key: str) -> str | None:
         with self._cache.scratch() as scratch:
             pointer = scratch / "pointer"
             with self._reaching("read"):

@@ -7,42 +7,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from rocstack.store.areas import Area
 from rocstack.store.cache import Cache
+from rocstack.store.cache import mark_used as mark_used
 from rocstack.store.records import read_record
-
-# All that pruning may touch. Any other folder in the cache is shown, and left alone.
-AREAS = {
-    "bases": "base systems",
-    "layers": "installed packages",
-    "indexes": "package indexes",
-    "current": "which index is in use",
-    "contents": "which package has which file",
-    "downloads": "tarballs, wheels and .deb files",
-    "sources": "unpacked sources",
-    "digests": "digests of local sources",
-    "revisions": "commits and histories of git repositories",
-    "folders": "what roots show of installed folders",
-    "wrappers": "repacked tarballs' digests",
-    "wheels": "wheels under their names",
-    "wheel-names": "wheels' names",
-    "tools": "the tracer",
-    "builds": "what builds installed",
-    "packages": "built components as .deb files",
-    "references": "traces and trials",
-    "discoveries": "dependencies that had to be found",
-    "work": "builds that can resume",
-    "failed": "what failed builds left",
-    "received": "files sent to this worker",
-    "patches": "passed patch checks",
-    "tests": "passed tests",
-    "checks": "checks of results",
-    "logs": "logs of failed builds",
-    "reuse": "compiles, links and other work that can be replayed",
-    "results": "derivations, and how each recipe's last run ended",
-    "audits": "audits of source packages",
-    "latest": "what each component's last build took",
-    "history": "results of an older method",
-}
 
 
 @dataclass(frozen=True)
@@ -65,13 +33,6 @@ class CacheEntry:
         return f"{self.area}/{self.key}"
 
 
-def mark_used(*paths: Path) -> None:
-    """An entry's own time says when it was last used; access times are too often switched off."""
-    for path in paths:
-        with suppress(OSError):
-            os.utime(path)
-
-
 def is_linked(cache: Cache, area: str) -> bool:
     """A linked area may be another cache's, whose running builds this one cannot see."""
     return (cache.folder / area).is_symlink()
@@ -83,21 +44,24 @@ def keys_in(cache: Cache, area: str) -> list[str]:
 
 
 def layers_below(cache: Cache, area: str, key: str) -> tuple[str, ...]:
-    record = read_record(cache.path(area, key) / "record.json") if area == "layers" else None
+    record = (
+        read_record(cache.path(Area.LAYERS, key) / "record.json") if area == Area.LAYERS else None
+    )
     if not record or not isinstance(record.get("below"), list):
         return ()
-    return (f"bases/{record.get('on')}", *(f"layers/{name}" for name in record["below"]))
+    return (f"{Area.BASES}/{record.get('on')}", *(f"{area}/{name}" for name in record["below"]))
 
 
 def survey(cache: Cache) -> Iterator[CacheEntry]:
     """A file with several names counts once. What a running build removes meanwhile is left out."""
     seen: set[int] = set()
-    others = sorted(set(os.listdir(cache.folder)) - set(AREAS))
-    for area in (*AREAS, *others):
+    others = sorted(set(os.listdir(cache.folder)) - set(Area))
+    for area in (*Area, *others):
         for key in keys_in(cache, area):
             with suppress(FileNotFoundError):
-                used = cache.path(area, key).lstat().st_mtime
-                size = _disk_usage(cache.path(area, key), seen)
+                path = cache.folder / area / key
+                used = path.lstat().st_mtime
+                size = _disk_usage(path, seen)
                 yield CacheEntry(area, key, size, used, layers_below(cache, area, key))
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 from rocstack.distro.plan import Plan
 from rocstack.roots.roots import Roots
 from rocstack.sandbox.protocol import Job, Mount
+from rocstack.store.areas import Area
 from rocstack.store.cache import Cache
-from rocstack.store.survey import mark_used
 from rocstack.util.errors import MachineError
 from rocstack.util.keys import key_of
 
@@ -31,5 +31,4 @@ def tracer_program(cache: Cache, roots: Roots) -> Path:
             raise MachineError("cannot compile the tracer", evidence=outcome.stderr.splitlines())
 
     key = key_of([roots.base.architecture, roots.base.packages, _COMPILE, method])
-    mark_used(folder := cache.ensure("tools", key, compile_into))
-    return folder
+    return cache.ensure(Area.TOOLS, key, compile_into)

@@ -9,16 +9,16 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from rocstack.sources.integrity import source_damage
-from rocstack.store.cache import Cache
+from rocstack.store.areas import Area
+from rocstack.store.cache import LOCKS, SCRATCH, Cache
 from rocstack.store.integrity import CHECKS, Check
 from rocstack.store.legacy import dead_entries
-from rocstack.store.survey import AREAS, CacheEntry, is_linked, keys_in, layers_below, survey
+from rocstack.store.survey import CacheEntry, is_linked, keys_in, layers_below, survey
 from rocstack.tracing import reuse
 from rocstack.util.errors import MachineError
 from rocstack.util.reporter import Reporter
 
-# Small, and the only record of what has been measured and derived: they go only with everything.
-_KEPT_AREAS = ("results", "latest", "history")
+_AREAS: dict[str, Area] = {area: area for area in Area}
 # The ages, in seconds, at which a reuse store is cut into parts that can go one by one.
 _REUSE_AGES = tuple(3600.0 * hours for hours in (720, 336, 168, 72, 24, 6, 1))
 
@@ -51,7 +51,7 @@ def choose(
     for entry in entries:
         for name in used.keys() & entry.stands_on:
             used[name] = max(used[name], entry.used)
-    total = sum(entry.size for entry in entries if entry.area in AREAS)
+    total = sum(entry.size for entry in entries if entry.area in _AREAS)
     chosen = []
 
     def last_use(entry: CacheEntry) -> float:
@@ -64,8 +64,8 @@ def choose(
         is_old = policy.seconds is not None and now - last_use(entry) >= policy.seconds
         is_old |= policy.outdated and entry.name in dead
         is_over = policy.size is not None and total > policy.size
-        is_due = policy.everything or ((is_old or is_over) and entry.area not in _KEPT_AREAS)
-        if is_due and entry.area in AREAS:
+        area = _AREAS.get(entry.area)
+        if area and (policy.everything or ((is_old or is_over) and not area.is_kept)):
             chosen.append(entry)
             total -= entry.size
     return chosen
@@ -93,7 +93,7 @@ def _parts(cache: Cache, entry: CacheEntry, policy: Policy, now: float) -> Itera
     """A reuse store that is in use still gathers stale work, so it goes in parts, oldest first."""
     ages = set(_REUSE_AGES if policy.size is not None else ())
     ages |= set() if policy.seconds is None else {policy.seconds}
-    is_store = entry.area == reuse.AREA and not cache.path(entry.area, entry.key).is_symlink()
+    is_store = entry.area == Area.REUSE and not cache.path(Area.REUSE, entry.key).is_symlink()
     counted = 0
     for age in sorted(ages, reverse=True) if is_store else ():
         if now - age < entry.used:
@@ -109,10 +109,10 @@ def verify(
 ) -> tuple[int, list[Damage]]:
     """How many entries were read, and the damaged ones."""
     with _alone(cache, reporter, wait) if drop else cache.lock("in-use", shared=True):
-        checks: dict[str, Check] = {
+        checks: dict[Area, Check] = {
             **CHECKS,
-            "sources": partial(source_damage, cache),
-            reuse.AREA: reuse.reuse_damage,
+            Area.SOURCES: partial(source_damage, cache),
+            Area.REUSE: reuse.reuse_damage,
         }
         entries = [(area, key) for area in checks for key in keys_in(cache, area)]
         found = {}
@@ -130,7 +130,7 @@ def verify(
     return len(entries), list(found.values())
 
 
-def _damage_of(cache: Cache, check: Check, area: str, key: str) -> str | None:
+def _damage_of(cache: Cache, check: Check, area: Area, key: str) -> str | None:
     try:
         reason = check(cache.path(area, key), key)
     except OSError as error:
@@ -165,8 +165,8 @@ def _remove(cache: Cache, reporter: Reporter, entries: Iterable[tuple[str, str]]
 
     had_images = False
     for area, key in entries:
-        had_images |= area in ("bases", "layers") and bool(image_of(cache.path(area, key)))
-        cache.discard(area, key)
+        had_images |= area in (Area.BASES, Area.LAYERS) and bool(image_of(cache.path(area, key)))
+        cache.discard(Area(area), key)
     if had_images:
         try:
             DockerSandbox(cache).sweep()
@@ -176,8 +176,8 @@ def _remove(cache: Cache, reporter: Reporter, entries: Iterable[tuple[str, str]]
 
 def _remove_leftovers(cache: Cache) -> None:
     """Those of killed runs, and the locks of single entries, which nobody holds now."""
-    if not is_linked(cache, "scratch"):
+    if not is_linked(cache, SCRATCH):
         cache.sweep()
-    for name in keys_in(cache, "locks"):
+    for name in keys_in(cache, LOCKS):
         if re.search(r"-[0-9a-f]{32}", name):
-            cache.path("locks", name).unlink(missing_ok=True)
+            (cache.folder / LOCKS / name).unlink(missing_ok=True)

@@ -9,6 +9,7 @@ from rocstack.distro.contents import FORMAT, Contents, write_contents
 from rocstack.distro.queries import package_names
 from rocstack.execution.workspace import Workspace
 from rocstack.model.stack import Container
+from rocstack.store.areas import Area
 from rocstack.store.records import read_record, write_record
 from rocstack.util.errors import MachineError
 from rocstack.util.keys import key_of
@@ -58,14 +59,14 @@ class Distribution:
         return key_of([FORMAT, where, suite, self._roots.base.architecture])
 
     def _failure_note(self, suite: str) -> Path:
-        return self._workspace.cache.path("contents", f"{self._key(suite)}.failed.json")
+        return self._workspace.cache.path(Area.CONTENTS, f"{self._key(suite)}.failed.json")
 
     def _open(self, suite: str, failed: list[str]) -> Contents | None:
         cache, key = self._workspace.cache, self._key(suite)
-        folder = cache.path("contents", key)
+        folder = cache.path(Area.CONTENTS, key)
         contents = Contents(folder / "files.sqlite")
         if self._fetch:
-            with cache.lock(f"contents-{key}"):
+            with cache.entry_lock(Area.CONTENTS, key):
                 fresh = _age(folder / "record.json") < _REFRESH_AFTER and contents.is_usable()
                 if not fresh and _age(self._failure_note(suite)) > _RETRY_AFTER:
                     try:
@@ -80,7 +81,7 @@ class Distribution:
             raise MachineError(f"the mirror has no Contents index for {suite}", kind="network")
         reporter, subject = self._workspace.reporter, f"Contents of {suite}"
         reporter.working(subject, "indexing, to find which package has a missing file")
-        with self._workspace.cache.publishing("contents", key) as folder:
+        with self._workspace.cache.publishing(Area.CONTENTS, key) as folder:
             write_contents(indexes, folder / "files.sqlite")
             write_record(folder / "record.json", {"suite": suite, "time": time.time()})
         reporter.finished(subject)

@@ -19,6 +19,7 @@ from rocstack.graph import ordering
 from rocstack.model.stack import Component, GitSource, Provided, Stack
 from rocstack.sources.assembly import assembled_tree
 from rocstack.sources.submodules import empty_submodules
+from rocstack.store.areas import Area
 from rocstack.store.records import read_record, write_record
 from rocstack.util.errors import BuildError, RocstackError
 from rocstack.util.keys import key_of
@@ -69,7 +70,7 @@ class _Suppliers(Available):
         self._spec = spec
         self._base = workspace.roots(spec.container).base.packages
         self._built = {n.package: n for n in stack.nodes.values() if isinstance(n, Component)}
-        path = workspace.cache.path("discoveries", f"{key_of([spec.key, 'given up'])}.json")
+        path = workspace.cache.path(Area.DISCOVERIES, f"{key_of([spec.key, 'given up'])}.json")
         if tried is not None:
             write_record(path, {"tried": sorted(guess.name for guess in tried)})
         record = read_record(path)

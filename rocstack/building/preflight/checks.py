@@ -11,6 +11,7 @@ from rocstack.distro.plan import Plan
 from rocstack.execution.workspace import Workspace
 from rocstack.model.gpu import check_targets
 from rocstack.model.stack import Component, LocalSource, Stack
+from rocstack.store.areas import Area
 from rocstack.store.records import read_record, write_record
 from rocstack.util.keys import key_of
 
@@ -40,7 +41,7 @@ def _has_sources(workspace: Workspace, stack: Stack, component: Component) -> bo
     sources = workspace.sources(stack.container)
     return not component.wheels and all(
         isinstance(each, LocalSource)
-        or workspace.cache.path("sources", sources.identity(each)).is_dir()
+        or workspace.cache.path(Area.SOURCES, sources.identity(each)).is_dir()
         for each in (component.source, *component.extra_sources.values())
     )
 
@@ -52,14 +53,14 @@ def check_patches(
     spec = planner.spec(buildable, Plan({}, {}))
     placed = {folder: spec.inputs["extra source"][n] for n, folder in spec.recipe.placed.items()}
     key = key_of([spec.inputs["source"], spec.inputs["patches"], *([placed] if placed else [])])
-    passed = workspace.cache.path("patches", f"{key}.json")
+    passed = workspace.cache.path(Area.PATCHES, f"{key}.json")
     if read_record(passed) is not None:
         return
     from rocstack.execution.failed import keep_failed
     from rocstack.execution.runner import Runner
 
     spec = replace(spec, recipe=replace(spec.recipe, steps=spec.recipe.steps[: len(spec.patches)]))
-    log = workspace.cache.path("logs", f"{spec.name}-patches.log")
+    log = workspace.cache.path(Area.LOGS, f"{spec.name}-patches.log")
     log.parent.mkdir(exist_ok=True)
     log.unlink(missing_ok=True)
     with workspace.cache.scratch() as scratch:

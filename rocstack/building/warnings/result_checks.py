@@ -16,6 +16,7 @@ from rocstack.execution.workspace import Workspace
 from rocstack.model.derivation import CheckFinding
 from rocstack.model.relations import Relation
 from rocstack.sandbox.protocol import Job, Mount, Session
+from rocstack.store.areas import Area
 from rocstack.store.builds import StoredBuild
 from rocstack.store.outputs import regular_files
 from rocstack.store.records import read_record, write_record
@@ -63,7 +64,7 @@ class ResultChecker:
                 *(f.inputs for f in plan.folders),
             ]
         )
-        stored = self.workspace.cache.path("checks", f"{key}.json")
+        stored = self.workspace.cache.path(Area.CHECKS, f"{key}.json")
         if record := read_record(stored):
             return list(record["findings"])
         self.workspace.reporter.working(name, "checking the result")

@@ -10,6 +10,7 @@ from rocstack.execution.workspace import Workspace
 from rocstack.graph import ordering
 from rocstack.model.build_warning import BuildWarning
 from rocstack.model.stack import Component, Stack
+from rocstack.store.areas import Area
 from rocstack.store.builds import StoredBuild
 from rocstack.store.records import read_record, write_record
 from rocstack.util.errors import BuildError, MachineError
@@ -85,7 +86,9 @@ class Reviewer:
     def _stored(
         self, inputs: object, find: Callable[[], Iterable[BuildWarning]] | None
     ) -> list[BuildWarning]:
-        path = self.workspace.cache.path("checks", f"{key_of(['warnings', _RULES, inputs])}.json")
+        path = self.workspace.cache.path(
+            Area.CHECKS, f"{key_of(['warnings', _RULES, inputs])}.json"
+        )
         if (record := read_record(path)) is None:
             if find is None:
                 return []
@@ -100,7 +103,7 @@ class Reviewer:
         inputs, cache = build.record["inputs"], self.workspace.cache
         # A build from the shared cache comes without its source, which is not fetched for this.
         sources = (inputs["source"], *inputs["extra source"].values())
-        yield from lfs_warnings(build, [cache.path("sources", key) / "tree" for key in sources])
+        yield from lfs_warnings(build, [cache.path(Area.SOURCES, key) / "tree" for key in sources])
         yield from git_warnings(build.log)
         yield from gpu_warnings(build.tree, self.stack.gpu, passed_on=takes_targets)
 

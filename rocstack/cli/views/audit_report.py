@@ -14,7 +14,8 @@ from rocstack.debian.audit.recall import PREFIX, find_audits, why_outdated
 from rocstack.model.audit import Audit
 from rocstack.model.stack import Stack
 from rocstack.report.audits import SourceReport, render_audits
-from rocstack.store.audits import AREA, AuditRecord, Audits
+from rocstack.store.areas import Area
+from rocstack.store.audits import AuditRecord, Audits
 from rocstack.store.cache import Cache, default_cache_dir
 from rocstack.util.errors import InputError, RocstackError
 
@@ -22,7 +23,7 @@ from rocstack.util.errors import InputError, RocstackError
 def report_stored_audits(stack: Stack, names: Sequence[str], destination: Path) -> None:
     container = stack.container.name if repeated_options("container") else None
     # A report must not make a cache.
-    cache = Cache() if os.path.isdir(default_cache_dir() / AREA) else None
+    cache = Cache() if os.path.isdir(default_cache_dir() / Area.AUDITS) else None
     by_source: dict[str, list[AuditRecord]] = {}
     for name in names:
         records = find_audits(cache, name, container) if cache else []

@@ -13,7 +13,8 @@ from rocstack.debian.audit.recall import PREFIX, find_audits, why_outdated
 from rocstack.model.audit import Audit
 from rocstack.model.stack import Container, Stack
 from rocstack.model.wording import cause_words
-from rocstack.store.audits import AREA, AuditRecord
+from rocstack.store.areas import Area
+from rocstack.store.audits import AuditRecord
 from rocstack.store.cache import Cache, default_cache_dir
 from rocstack.util.errors import InputError, did_you_mean
 
@@ -60,7 +61,7 @@ def named_source(stack: Stack, text: str) -> NamedSource | None:
 def audits_named(stack: Stack, text: str) -> NamedSource:
     container = stack.container.name if repeated_options("container") else None
     # Asking a question must not make a cache, or fail for the lack of one.
-    has_audits = os.path.isdir(default_cache_dir() / AREA)
+    has_audits = os.path.isdir(default_cache_dir() / Area.AUDITS)
     return NamedSource(text, find_audits(Cache(), text, container) if has_audits else [])
 
 

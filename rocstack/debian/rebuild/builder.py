@@ -16,7 +16,7 @@ from rocstack.debian.targets import SourcePackage, Target, open_source
 from rocstack.diagnosis.failures import MACHINE_FAULTS
 from rocstack.distro.archive.source_packages import BuildMode
 from rocstack.distro.plan import Plan, Unsatisfiable
-from rocstack.execution.executor import RunRequest
+from rocstack.execution.executor import Attempt, RunRequest
 from rocstack.execution.workspace import Workspace
 from rocstack.model.extra_package import ExtraPackage
 from rocstack.model.stack import Container, Stack
@@ -64,17 +64,15 @@ class SourceBuilder:
                 f"{name} takes a later alternative of its Build-Depends, as no build daemon would"
             )
         spec, products = builder.planner.spec(buildable, plan), builder.products
-        with products.locked(spec):
-            product = products.find(buildable, spec)
-            if ran := product is None:
-                with workspace.cache.scratch() as output:
-                    log = products.log_path(spec)
-                    attempt = workspace.executor.run(RunRequest("build", spec), output, log)
-                    builder.journal.note_attempt(name, attempt)
-                    if attempt.failure:
-                        raise _with_remedy(name, attempt.failure.error)
-                    product = products.add(buildable, spec, attempt, output, log)
-        assert product
+
+        def run(output: Path, log: Path) -> Attempt:
+            attempt = workspace.executor.run(RunRequest("build", spec), output, log)
+            builder.journal.note_attempt(name, attempt)
+            if attempt.failure:
+                raise _with_remedy(name, attempt.failure.error)
+            return attempt
+
+        product, ran = products.obtain(buildable, spec, run)
         products.keep(name, product)
         took = format_duration(time.monotonic() - started)
         workspace.reporter.finished(name, f"built in {took}" if ran else None)

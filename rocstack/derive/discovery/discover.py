@@ -23,6 +23,7 @@ from rocstack.model.derivation import Candidate, Choice, Witness
 from rocstack.model.relations import Relation
 from rocstack.model.stack import Stack
 from rocstack.model.wording import setting_of
+from rocstack.store.areas import Area
 from rocstack.store.records import read_record, write_record
 from rocstack.util.errors import BuildError
 from rocstack.util.keys import key_of
@@ -80,7 +81,7 @@ class Discovery:
         # Since the build last got further.
         self._tried: list[tuple[Clue | None, Guess]] = []
         key = key_of([self._spec(()).key, sorted(subject.candidates), sorted(stack.nodes)])
-        self._record = workspace.cache.path("discoveries", f"{key}.json")
+        self._record = workspace.cache.path(Area.DISCOVERIES, f"{key}.json")
         record = {} if redo else read_record(self._record) or {}
         self._chosen: list[Choice] = []
         self._choose(record.get("chosen", ()))

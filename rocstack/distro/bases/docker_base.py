@@ -18,6 +18,7 @@ from rocstack.sandbox.docker_job import PRIVATE
 from rocstack.sandbox.namespace import NamespaceSandbox
 from rocstack.sandbox.protocol import Job, Mount, Sandbox
 from rocstack.sandbox.supervisor import Supervisor
+from rocstack.store.areas import Area
 from rocstack.util.errors import MachineError
 
 _INSIDE = f"{PRIVATE}/base"
@@ -42,7 +43,7 @@ def create_docker_base(
         if image:
             _adopt(sandbox, container, image, mirror, folder, layer)
             return
-        tree = sandbox.cache.path("bases", namespace_key) / "tree"
+        tree = sandbox.cache.path(Area.BASES, namespace_key) / "tree"
         if not tree.is_dir():
             tree = folder / "tree"
             try:

@@ -15,6 +15,8 @@ from rocstack.graph.ordering import closure, order, require_acyclic, restrict
 from rocstack.model.gpu import check_targets
 from rocstack.model.stack import Component, Stack
 from rocstack.sandbox.host import keyring_package
+from rocstack.store.areas import Area
+from rocstack.store.cache import LOCKS, SCRATCH
 from rocstack.util.errors import BuildError, InputError
 
 # In the checkout, where the services look for them; but only before and after the work, since the
@@ -26,7 +28,10 @@ KEPT_CACHE = "rocstack-cache.tar"
 _HOST_PACKAGES = "bubblewrap ca-certificates git mmdebstrap mount patch python3-venv xz-utils zstd"
 VENV = "/opt/rocstack"
 # Roots do not survive an archive, and the index has to be today's. The rest is soon made again.
-_NOT_KEPT = ("bases", "layers", "current", "indexes", "sources", "work", "logs", "locks", "scratch")
+_NOT_KEPT = (
+    *(Area.BASES, Area.LAYERS, Area.CURRENT, Area.INDEXES),
+    *(Area.SOURCES, Area.WORK, Area.LOGS, LOCKS, SCRATCH),
+)
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,14 @@ import click
 from rocstack.cli.options.common import json_option
 from rocstack.cli.terminal import output
 from rocstack.cli.terminal.progress import reporting
+from rocstack.store.areas import Area
 from rocstack.store.cache import Cache
-from rocstack.store.survey import AREAS, CacheEntry, is_linked, survey
+from rocstack.store.survey import CacheEntry, is_linked, survey
 from rocstack.upkeep import cache_maintenance
 from rocstack.util.units import format_size, parse_duration, parse_size
 
 _DEFAULT_AGE = "30d"
+_HOLDS = {str(area): area.holds for area in Area}
 _wait_option = click.option("--wait", is_flag=True, help="Wait for running builds to finish.")
 
 
@@ -132,7 +134,7 @@ def _by_area(entries: Iterable[CacheEntry]) -> dict[str, dict[str, int]]:
 
 def _show(areas: dict[str, dict[str, int]]) -> None:
     rows = [
-        (name, str(area["entries"]), format_size(area["bytes"]), AREAS.get(name, ""))
+        (name, str(area["entries"]), format_size(area["bytes"]), _HOLDS.get(name, ""))
         for name, area in areas.items()
         if area["bytes"]
     ]
@@ -141,6 +143,6 @@ def _show(areas: dict[str, dict[str, int]]) -> None:
 
 
 def _linked(cache: Cache) -> list[str]:
-    if linked := [area for area in AREAS if is_linked(cache, area)]:
+    if linked := [area for area in map(str, Area) if is_linked(cache, area)]:
         output.note(f"left out, since they are links to other folders: {', '.join(linked)}")
     return linked
