@@ -45,4 +45,5 @@ class Area(StrEnum):
     RESULTS = "results", "derivations, and how each recipe's last run ended", True
     AUDITS = "audits", "audits of source packages", True
     LATEST = "latest", "what each component's last build took", True
+    COSTS = "costs", "what each component's commands took", True
     HISTORY = "history", "results of an older method", True
