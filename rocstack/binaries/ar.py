@@ -1,22 +1,48 @@
-"""The members of an ar archive: a static library, or the outside of a .deb."""
+"""The members of an ar archive: a static library, or the outside of a .deb.
+
+python-debian's reader knows no long names, and takes an archive that is cut short for a whole one.
+"""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from rocstack.binaries.region import DamagedFile, Region, unpack
+from rocstack.binaries.region import Region, unpack
+from rocstack.util.errors import DamagedFile
 
 AR_MAGIC = b"!<arch>\n"
+SYMBOL_INDEXES = ("/", "/SYM64/")
 _HEADER_SIZE = 60
 
 
-def members(archive: Region) -> Iterator[tuple[str, Region]]:
-    """Each member with its short name; a long name reads as its index, such as '/120'."""
-    offset = len(AR_MAGIC)
+class Member(NamedTuple):
+    """A file in the archive. Its attributes are as the header spells them."""
+
+    name: str
+    time: str
+    owner: str
+    mode: str
+    content: Region
+
+
+def members(archive: Region) -> Iterator[Member]:
+    offset, long_names = len(AR_MAGIC), archive.part(0, 0)
     while offset < archive.size:
-        name, digits, end = unpack("16s32x10s2s", archive.peek(offset, _HEADER_SIZE))
-        if end != b"`\n" or not digits.strip().isdigit():
+        *texts, end = unpack("16s12s6s6s8s10s2s", archive.peek(offset, _HEADER_SIZE))
+        name, time, user, group, mode, size = (text.decode("latin-1").strip() for text in texts)
+        if end != b"`\n" or not size.isdecimal():
             raise DamagedFile("a member of the archive has a damaged header")
-        member = archive.part(offset + _HEADER_SIZE, int(digits))
-        offset += _HEADER_SIZE + member.size + member.size % 2
-        if name.startswith(b"#1/") and name[3:].strip().isdigit():  # BSD puts the name first.
-            member = member.part(int(name[3:]))
-        yield name.decode("latin-1").rstrip("/ "), member
+        content = archive.part(offset + _HEADER_SIZE, int(size))
+        offset += _HEADER_SIZE + content.size + content.size % 2
+        if name == "//":
+            long_names = content
+            continue
+        if name[:1] == "/" and name[1:].isdecimal():
+            name = long_names.peek(int(name[1:]), 4096).partition(b"\n")[0].decode("latin-1")
+        elif name[:3] == "#1/" and name[3:].isdecimal():  # BSD puts the name first.
+            length = int(name[3:])
+            name, content = (
+                content.peek(0, min(length, 4096)).decode("latin-1"),
+                content.part(length),
+            )
+        name = name if name in SYMBOL_INDEXES else name.rstrip("/\0")
+        yield Member(name, time, f"{user}:{group}", mode, content)

@@ -5,8 +5,10 @@ import zlib
 from collections.abc import Callable, Iterator
 from typing import Literal
 
-from rocstack.binaries.region import CHUNK, DamagedFile, Region, unpack, zstd_reader
+from rocstack.binaries.region import CHUNK, Region, unpack
 from rocstack.model.gpu import SPIRV, Target, recorded_target
+from rocstack.util.compression import as_stream, decompress
+from rocstack.util.errors import DamagedFile
 from rocstack.util.units import format_size
 
 BUNDLE_MAGIC = b"__CLANG_OFFLOAD_BUNDLE__"
@@ -162,8 +164,9 @@ def _compressed(region: Region) -> tuple[_Table, int]:
             table, _ = _contents(inflater.read, unpacked_size)
             size = packed.size if whole_size else inflater.packed_size(unpacked_size)
         else:
-            table, _ = _contents(zstd_reader(packed).read, unpacked_size)
             size = packed.size if whole_size else _zstd_frame_size(packed)
+            content = as_stream(decompress("zstd", packed.part(0, size)))
+            table, _ = _contents(content.read, unpacked_size)
     except (zlib.error, zstandard.ZstdError) as error:
         raise DamagedFile(f"a compressed bundle cannot be unpacked ({error})") from None
     return table, header_size + size

@@ -40,8 +40,8 @@ def read_gpu_file(path: str, region: Region) -> GpuFile:
 def target_sets(region: Region) -> Iterator[frozenset[Target]]:
     """The targets of each bundle or code object. A GPU needs a match in every one of them."""
     if region.peek(0, len(AR_MAGIC)) == AR_MAGIC:
-        for _, member in members(region):
-            yield from filter(None, _in_object(member))
+        for member in members(region):
+            yield from filter(None, _in_object(member.content))
     else:
         yield from filter(None, _in_object(region))
 

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from rocstack.binaries.elf import elf_kind
-from rocstack.binaries.region import DamagedFile, open_region
+from rocstack.binaries.region import open_region
 from rocstack.binaries.sections import open_elf
+from rocstack.util.errors import DamagedFile
 
 
 @dataclass(frozen=True)

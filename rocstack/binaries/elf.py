@@ -7,8 +7,9 @@ from typing import Any, Literal
 from rocstack.binaries.ar import AR_MAGIC, members
 from rocstack.binaries.code import target_sets
 from rocstack.binaries.header import ELF_MAGIC, HEADER_SIZE, ElfHeader, parse_header
-from rocstack.binaries.region import DamagedFile, Region, open_region, unpack
+from rocstack.binaries.region import Region, open_region, unpack
 from rocstack.binaries.sections import open_elf
+from rocstack.util.errors import DamagedFile
 
 _KEYS = ("soname", "needed", "symbols", "undefined", "gpu-targets")
 _ET_REL, _ET_EXEC, _ET_DYN = 1, 2, 3
@@ -39,7 +40,7 @@ def summarise(path: Path) -> dict[str, list[str]] | None:
     try:
         with open_region(path) as region:
             start = region.peek(0, len(AR_MAGIC))
-            parts = [member for _, member in members(region)] if start == AR_MAGIC else [region]
+            parts = [each.content for each in members(region)] if start == AR_MAGIC else [region]
             objects = [part for part in parts if part.peek(0, len(ELF_MAGIC)) == ELF_MAGIC]
             if not objects:
                 return None

@@ -7,8 +7,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from rocstack.binaries.region import DamagedFile, Region, unpack
+from rocstack.binaries.region import Region, unpack
 from rocstack.model.gpu import Target, recorded_target
+from rocstack.util.errors import DamagedFile
 from rocstack.util.units import format_size
 
 REFERENCE_SECTION = ".rocm_kpack_ref"

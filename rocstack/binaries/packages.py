@@ -1,19 +1,17 @@
 """The files in a .deb, an .rpm or a tarball, as streams. No name in one is used as a path."""
 
-import bz2
-import gzip
-import lzma
 import os
 import re
 import stat
 import tarfile
-import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from rocstack.binaries import ar
-from rocstack.binaries.region import CHUNK, DamagedFile, Region, unpack, zstd_reader
+from rocstack.binaries.region import CHUNK, Region, unpack
+from rocstack.util.compression import as_stream, content_of
+from rocstack.util.errors import DamagedFile
 from rocstack.util.units import format_size
 
 MAX_UNPACKED_SIZE = 64 << 30
@@ -40,29 +38,14 @@ class _Payload:
     """The unpacked bytes, front to back and within the limits."""
 
     def __init__(self, region: Region) -> None:
-        import zstandard
-
-        openers: dict[bytes, Callable[[Any], Any]] = {
-            b"\x1f\x8b": gzip.open,
-            b"BZh": bz2.open,
-            b"\xfd7zXZ": lzma.open,
-            b"\x5d\0\0": lzma.open,
-            b"\x28\xb5\x2f\xfd": zstd_reader,
-        }
-        start = region.peek(0, 8)
-        opener = next((openers[magic] for magic in openers if start.startswith(magic)), None)
-        self._stream = opener(region) if opener else region
-        self._errors = (EOFError, OSError, lzma.LZMAError, zlib.error, zstandard.ZstdError)
+        self._stream = as_stream(content_of(region))
         self._position = 0
 
     def read(self, count: int) -> bytes:
         if not 0 <= count <= MAX_HEADER_SIZE:  # Contents are read in smaller pieces.
             raise _over_limit(f"has a header of more than {format_size(MAX_HEADER_SIZE)}")
         self.allow(count)
-        try:
-            data: bytes = self._stream.read(count)
-        except self._errors as error:
-            raise DamagedFile(f"it cannot be unpacked ({error})") from None
+        data = self._stream.read(count)
         # tarfile would take a missing header for the archive's end.
         if len(data) < count:
             raise DamagedFile("it is cut short")
@@ -103,9 +86,9 @@ def package_members(package: Region) -> Iterator[Member]:
 
 
 def _deb_payload(package: Region) -> Region:
-    for name, member in ar.members(package):
-        if name.startswith("data.tar"):
-            return member
+    for member in ar.members(package):
+        if member.name.startswith("data.tar"):
+            return member.content
     raise DamagedFile("it has no data.tar")
 
 

@@ -8,15 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from rocstack.util.errors import InputError
+from rocstack.util.errors import DamagedFile
 
 CHUNK = 1 << 16
-
-
-class DamagedFile(InputError):
-    """A file is cut short, contradicts itself, or is over a limit."""
-
-    default_kind = "damaged"
 
 
 class Region:
@@ -60,16 +54,6 @@ def unpack(layout: str, data: bytes) -> tuple[Any, ...]:
         return struct.unpack_from(layout, data)
     except struct.error:
         raise DamagedFile("it is cut short") from None
-
-
-def zstd_reader(region: Region) -> IO[bytes]:
-    import zstandard
-
-    source: Any = region
-    # A packer may ask for a window as large as its input; untouched pages cost nothing.
-    return zstandard.ZstdDecompressor(max_window_size=1 << 31).stream_reader(
-        source, CHUNK, read_across_frames=True, closefd=False
-    )
 
 
 @contextmanager

@@ -11,7 +11,8 @@ from rocstack.binaries.code import may_hold_code, read_gpu_file
 from rocstack.binaries.gpu_files import GpuFile
 from rocstack.binaries.header import HEADER_SIZE
 from rocstack.binaries.packages import Member, is_package, package_members
-from rocstack.binaries.region import CHUNK, DamagedFile, Region, open_region
+from rocstack.binaries.region import CHUNK, Region, open_region
+from rocstack.util.errors import DamagedFile
 
 _KEPT_IN_MEMORY = 32 << 20
 

@@ -5,7 +5,8 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from rocstack.binaries.header import HEADER_SIZE, parse_header
-from rocstack.binaries.region import DamagedFile, Region, unpack
+from rocstack.binaries.region import Region, unpack
+from rocstack.util.errors import DamagedFile
 
 if TYPE_CHECKING:
     from elftools.elf.elffile import ELFFile

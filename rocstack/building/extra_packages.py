@@ -4,9 +4,12 @@ import os
 import re
 import shutil
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from rocstack.binaries.ar import AR_MAGIC, members
+from rocstack.binaries.region import open_region
 from rocstack.distro.archive.stanzas import version_of
 from rocstack.execution.workspace import Workspace
 from rocstack.model.extra_package import ExtraPackage
@@ -14,11 +17,10 @@ from rocstack.model.relations import PACKAGE_NAME
 from rocstack.model.stack import Container
 from rocstack.sandbox.protocol import Job, Mount
 from rocstack.store.cache import mark_used
-from rocstack.util.errors import InputError, Location
+from rocstack.util.errors import DamagedFile, InputError, Location
 from rocstack.util.files import sha256_of
 
 _HINT = "give a .deb, or a folder of them"
-_AR_MAGIC, _AR_HEADER = b"!<arch>\n", 60
 # An index has these of its own.
 _INDEX_FIELDS = re.compile(r"(?im)^(?:Filename|Size|MD5sum|SHA\d+):.*\n?")
 _READ_CONTROLS = 'for deb in *; do dpkg-deb --field "./$deb" > "/out/$deb" || rm "/out/$deb"; done'
@@ -116,13 +118,6 @@ def _store(workspace: Workspace, file: Path) -> Path:
 
 def _is_whole_archive(file: Path) -> bool:
     """dpkg-deb reads the control fields of a file whose data is missing."""
-    members, end = 0, file.stat().st_size
-    with file.open("rb") as stream:
-        if stream.read(len(_AR_MAGIC)) != _AR_MAGIC:
-            return False
-        while (size := stream.read(_AR_HEADER)[48:58].strip()).isdigit():
-            if stream.seek(int(size), os.SEEK_CUR) > end:
-                return False
-            stream.seek(int(size) % 2, os.SEEK_CUR)
-            members += 1
-    return members >= 3
+    with open_region(file.resolve()) as region, suppress(DamagedFile):
+        return region.peek(0, len(AR_MAGIC)) == AR_MAGIC and len([*members(region)]) >= 3
+    return False

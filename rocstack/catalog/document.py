@@ -1,4 +1,4 @@
-"""YAML files as nodes that keep their text and their line, however they were saved."""
+"""YAML files as nodes that keep their text and their line."""
 
 import codecs
 import re
@@ -8,6 +8,7 @@ from pathlib import Path
 import yaml
 
 from rocstack.util.errors import InputError, Location
+from rocstack.util.text import decode
 
 MAX_BYTES = 1 << 20
 MAX_DEPTH = 20
@@ -21,11 +22,6 @@ _TOO_DEEP = f"the file is nested more than {MAX_DEPTH} levels deep"
 
 # The base loaders leave `6.10` and `ON` as they were typed.
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-_MARKS = (
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
 
 
 @dataclass(frozen=True)
@@ -33,12 +29,11 @@ class SavedText:
     """A file's text with `\\n` line ends, and what it takes to save it the same way again."""
 
     text: str
-    encoding: str
     mark: bytes
     newline: str
 
     def encode(self, text: str) -> bytes:
-        return self.mark + text.replace("\n", self.newline).encode(self.encoding)
+        return self.mark + text.replace("\n", self.newline).encode()
 
 
 def read_text(path: Path) -> SavedText:
@@ -50,19 +45,8 @@ def read_text(path: Path) -> SavedText:
         raise InputError(f"cannot read this file: {error.strerror}", location=here) from None
     if len(raw) > MAX_BYTES:
         raise _over_limit(f"the file is larger than {MAX_BYTES >> 20} MiB", here)
-    mark, encoding = next(((m, e) for m, e in _MARKS if raw.startswith(m)), (b"", "utf-8"))
-    if not mark and b"\0" in raw[:2]:
-        encoding = "utf-16-be" if raw[0] == 0 else "utf-16-le"
-    try:
-        text = raw[len(mark) :].decode(encoding)
-    except UnicodeDecodeError as error:
-        raise InputError(
-            f"the file is not valid {encoding.upper()}",
-            hint="save it as UTF-8",
-            location=Location(str(path), raw.count(b"\n", 0, error.start) + 1),
-        ) from None
-    newline = "\r\n" if "\r\n" in text else "\n"
-    return SavedText(text.replace("\r\n", "\n"), encoding, mark, newline)
+    mark = codecs.BOM_UTF8 if raw.startswith(codecs.BOM_UTF8) else b""
+    return SavedText(decode(raw, str(path)), mark, "\r\n" if b"\r\n" in raw else "\n")
 
 
 def compose(text: str, file: str) -> yaml.Node:

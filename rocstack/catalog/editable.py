@@ -69,7 +69,7 @@ def draft_of(files: CatalogFiles, kind: str, name: str) -> Draft:
         return Draft(kind, path, saved.text, saved)
     text = _EXTENSION if kind == "components" else read_text(path).text
     own = files.project / kind / path.name
-    return Draft(kind, own, text, SavedText(text, "utf-8", b"", "\n"), covers=path)
+    return Draft(kind, own, text, SavedText(text, b"", "\n"), covers=path)
 
 
 def with_version(files: CatalogFiles, graph: Draft, name: str, version: str) -> Draft:

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from rocstack.binaries.ar import AR_MAGIC
-from rocstack.binaries.region import DamagedFile, Region, unpack
-from rocstack.compare.compression import bunzip2, inflate
+from rocstack.binaries import ar
+from rocstack.binaries.region import Region, unpack
+from rocstack.compare.compression import unpacker
 from rocstack.compare.parts import (
     Blob,
     Field,
@@ -20,13 +20,14 @@ from rocstack.compare.parts import (
     folder_of,
     is_blank,
 )
+from rocstack.util.errors import DamagedFile
 
 MAX_MEMBERS = 200_000
 ORDER = "order of members"
 _LARGEST_TABLE = 64 << 20
 _TAR_KINDS = {tarfile.DIRTYPE: "folder", tarfile.SYMTYPE: "link", tarfile.LNKTYPE: "hard link"}
 _PAX_TIMES = ("mtime", "atime", "ctime")
-_ZIP_METHODS = {zipfile.ZIP_DEFLATED: inflate, zipfile.ZIP_BZIP2: bunzip2}
+_ZIP_METHODS = {zipfile.ZIP_DEFLATED: unpacker("deflate"), zipfile.ZIP_BZIP2: unpacker("bzip2")}
 _ZIP_TIMES = (0x000A, 0x000D, 0x5455, 0x5855)
 _ZIP_SIZES = 0x0001
 
@@ -139,8 +140,8 @@ def _zip_member(region: Region, member: zipfile.ZipInfo) -> tuple[str, Group]:
         attributes["compression"] = Field(f"method {member.compress_type}, {member.flag_bits & 7}")
     data = region.part(extra_at + extra_size, member.compress_size)
     stored = member.compress_type == zipfile.ZIP_STORED
-    unpacker = None if stored else _ZIP_METHODS.get(member.compress_type, _unreadable)
-    content = Blob(data, _unreadable if member.flag_bits & 1 else unpacker)
+    method = None if stored else _ZIP_METHODS.get(member.compress_type, _unreadable)
+    content = Blob(data, _unreadable if member.flag_bits & 1 else method)
     return member.filename, entry("file", content, attributes)
 
 
@@ -149,26 +150,14 @@ def _unreadable(region: Region) -> Iterator[bytes]:
 
 
 def _ar_members(region: Region, own: dict[str, Part]) -> Members:
-    offset, long_names = len(AR_MAGIC), region.part(0, 0)
-    while offset < region.size:
-        header = region.peek(offset, 60)
-        *texts, end = unpack("16s12s6s6s8s10s2s", header)
-        name, mtime, user, group, mode, size = (text.decode("latin-1").strip() for text in texts)
-        if end != b"`\n" or not size.isdecimal():
-            raise DamagedFile("a member of the archive has a damaged header")
-        data = region.part(offset + 60, int(size))
-        offset += 60 + data.size + data.size % 2
-        if name == "//":
-            long_names = data
-        elif name in ("/", "/SYM64/"):
-            own["symbol index"] = Field(digest_of(data), "layout")
-            own["time of the index"] = Field(mtime, "stamp")
+    for member in ar.members(region):
+        if member.name in ar.SYMBOL_INDEXES:
+            own["symbol index"] = Field(digest_of(member.content), "layout")
+            own["time of the index"] = Field(member.time, "stamp")
         else:
-            if name[:1] == "/" and name[1:].isdecimal():
-                name = long_names.peek(int(name[1:]), 4096).partition(b"\n")[0].decode("latin-1")
             attributes: dict[str, Part] = {
-                "mode": Field(mode),
-                "owner": Field(f"{user}:{group}"),
-                "time": Field(mtime, "stamp"),
+                "mode": Field(member.mode),
+                "owner": Field(member.owner),
+                "time": Field(member.time, "stamp"),
             }
-            yield name.removesuffix("/"), entry("file", Blob(data), attributes)
+            yield member.name, entry("file", Blob(member.content), attributes)

@@ -5,18 +5,23 @@ from collections.abc import Callable
 from rocstack.binaries.ar import AR_MAGIC
 from rocstack.binaries.bundles import is_bundle
 from rocstack.binaries.header import ELF_MAGIC
-from rocstack.binaries.region import DamagedFile, Region
+from rocstack.binaries.region import Region
 from rocstack.compare import archives, compression, programs
 from rocstack.compare.parts import Group
+from rocstack.util.compression import compression_of
+from rocstack.util.errors import DamagedFile
 
 _BY_MAGIC: dict[bytes, Callable[[Region], Group]] = {
     ELF_MAGIC: programs.split_elf,
     AR_MAGIC: archives.split_ar,
     b"PK\3\4": archives.split_zip,
     b"PK\5\6": archives.split_zip,
-    b"\x1f\x8b\x08": compression.split_gzip,
-    b"\xfd7zXZ\0": compression.split_xz,
-    b"\x28\xb5\x2f\xfd": compression.split_zstd,
+}
+_BY_COMPRESSION: dict[str | None, Callable[[Region], Group]] = {
+    "gzip": compression.split_gzip,
+    "xz": compression.split_xz,
+    "bzip2": compression.split_bzip2,
+    "zstd": compression.split_zstd,
 }
 
 
@@ -36,8 +41,8 @@ def _splitter(region: Region) -> Callable[[Region], Group] | None:
             return splitter
     if start[257:263] in (b"ustar\0", b"ustar "):
         return archives.split_tar
-    if start[:3] == b"BZh" and start[4:10] == b"1AY&SY":
-        return compression.split_bzip2
+    if (method := compression_of(start)) in _BY_COMPRESSION:
+        return _BY_COMPRESSION[method]
     if is_bundle(start):
         return programs.split_bundles
     if programs.is_bytecode(start):

@@ -5,10 +5,11 @@ from typing import Any
 
 from rocstack.binaries.bundles import bundle_entries, bundle_regions, compressed_payload
 from rocstack.binaries.header import HEADER_SIZE, parse_header
-from rocstack.binaries.region import DamagedFile, Region, unpack
+from rocstack.binaries.region import Region, unpack
 from rocstack.binaries.sections import open_elf
-from rocstack.compare.compression import unzlib, unzstd
+from rocstack.compare.compression import unpacker
 from rocstack.compare.parts import Blob, Field, Group, Section, digest_of, is_blank
+from rocstack.util.errors import DamagedFile
 
 _MAX_SECTIONS = 500_000
 _EXECUTABLE, _COMPRESSED = 0x4, 0x800
@@ -45,7 +46,7 @@ def split_elf(region: Region) -> Group:
         elif section.sh_flags & _COMPRESSED:
             (method,) = unpack(header.order + "I", data.peek(0, 4))
             packed = data.part(24 if header.wide else 12)
-            group.add(label, Blob(packed, unzlib if method == 1 else unzstd))
+            group.add(label, Blob(packed, unpacker("zlib" if method == 1 else "zstd")))
         else:
             group.add(label, Blob(data, section=_section(name, section, header.type == _ET_EXEC)))
     if sum(size for _, size, _ in taken) > region.size:
@@ -87,7 +88,7 @@ def split_bundles(region: Region) -> Group:
     if compressed := compressed_payload(region):
         method, packed = compressed
         version = Field(region.peek(4, 4).hex())
-        content = Blob(packed, unzlib if method == "zlib" else unzstd)
+        content = Blob(packed, unpacker(method))
         return Group("compressed offload bundle", {"compression": version, "": content})
     group = Group("offload bundle")
     for entry_id, code in bundle_entries(region):

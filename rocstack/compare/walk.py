@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from tempfile import SpooledTemporaryFile
 from typing import Literal, TypeVar
 
-from rocstack.binaries.region import DamagedFile, Region
+from rocstack.binaries.region import Region
 from rocstack.compare.addresses import Moves
 from rocstack.compare.alignment import Excuse, align
 from rocstack.compare.archives import ORDER
@@ -18,6 +18,7 @@ from rocstack.compare.names import name_pattern, pair_names
 from rocstack.compare.parts import PIECE, Blob, Field, Group, Part, digest_of, sizes
 from rocstack.compare.text import judge_text
 from rocstack.compare.tokens import judge_line
+from rocstack.util.errors import DamagedFile
 
 MAX_DEPTH = 12
 # What one build of one file may unpack to: the first figure, and the second for each of its bytes.

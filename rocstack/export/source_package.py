@@ -10,10 +10,11 @@ from rocstack.distro.control import upstream_version
 from rocstack.export.debian_folder import Export, debian_files, patch_names, source_name
 from rocstack.export.debian_rules import extra_source_folder
 from rocstack.sandbox.protocol import Job, Mount, Root, Sandbox
+from rocstack.util.compression import MAGIC_SIZE, compression_of
 
 _WORK = "/.rocstack/export"
 _SOURCES = "/.rocstack/sources"
-_SUFFIXES = {b"\x1f\x8b": "gz", b"\xfd7": "xz", b"BZ": "bz2"}
+_SUFFIXES: dict[str | None, str] = {"gzip": "gz", "xz": "xz", "bzip2": "bz2"}
 _REPACK = (
     'tar --create --directory="$1" --sort=name --owner=0 --group=0 --numeric-owner "$2"'
     ' | xz -3 --threads=2 > "$3"'
@@ -80,4 +81,4 @@ def _write_debian(export: Export, debian: Path) -> None:
 def _compression(archive: Path) -> str | None:
     """None for a kind that dpkg-source does not take."""
     with archive.open("rb") as stream:
-        return _SUFFIXES.get(stream.read(2))
+        return _SUFFIXES.get(compression_of(stream.read(MAGIC_SIZE)))

@@ -1,13 +1,13 @@
 """The edits that were made to a source in a shell, as a patch."""
 
-import difflib
 import fnmatch
-import io
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+from rocstack.util.diffs import unified_diff
 
 # What editors and `patch` leave beside a file.
 _LITTER = re.compile(r".*(~|\.(sw[a-p]|orig|rej|bak|save))|(.*/)?#[^/]*#", re.DOTALL)
@@ -58,7 +58,7 @@ def read_edits(folder: Path) -> Edits:
 
 def file_diff(name: str, old: Path | None, new: Path | None) -> bytes:
     """In git's form, which also tells of empty files and of the executable bit."""
-    before, after = (io.BytesIO(p.read_bytes()).readlines() if p else [] for p in (old, new))
+    before, after = (p.read_bytes().decode("latin-1") if p else "" for p in (old, new))
     was, now = (p and ("100755" if p.stat().st_mode & 0o100 else "100644") for p in (old, new))
     if (before, was) == (after, now):
         return b""
@@ -72,14 +72,8 @@ def file_diff(name: str, old: Path | None, new: Path | None) -> bytes:
         head += [] if before else ["index e69de29..0000000"]
     elif was != now:
         head += [f"old mode {was}", f"new mode {now}"]
-    if before != after:
-        head += [f"--- {a if old else '/dev/null'}", f"+++ {b if new else '/dev/null'}"]
-    return "".join(f"{line}\n" for line in head).encode() + b"".join(_hunks(before, after))
-
-
-def _hunks(before: list[bytes], after: list[bytes]) -> Iterator[bytes]:
-    for line in list(difflib.diff_bytes(difflib.unified_diff, before, after))[2:]:
-        yield line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"
+    changes = unified_diff(before, after, a if old else "/dev/null", b if new else "/dev/null")
+    return "\n".join([*head, changes]).encode("latin-1")
 
 
 def _quoted(name: str) -> str:

@@ -68,6 +68,12 @@ class InputError(RocstackError):
     default_kind = "input"
 
 
+class DamagedFile(InputError):
+    """A file is cut short, contradicts itself, or is over a limit."""
+
+    default_kind = "damaged"
+
+
 class MachineError(RocstackError):
     """The error that this machine cannot do it: no sandbox, no engine, or no mirror."""
 

@@ -7,7 +7,8 @@ import unicodedata
 import zipfile
 from contextlib import suppress
 
-from rocstack.util.tree_writer import FIXED_TIME, Readable, TreeWriter
+from rocstack.util.compression import Readable
+from rocstack.util.tree_writer import FIXED_TIME, TreeWriter
 
 _APPLE_DOUBLE = b"\x00\x05\x16\x07"
 _FINDER_SETTINGS = ".DS_Store"

@@ -1,6 +1,8 @@
-"""Text from outside, made safe to show."""
+"""Text from outside: decoded, and made safe to show."""
 
 import re
+
+from rocstack.util.errors import InputError, Location
 
 _CONTROL = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -8,3 +10,14 @@ _CONTROL = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f\ud80
 def plain(text: str) -> str:
     """Text from a log or a manifest, unable to drive the terminal."""
     return _CONTROL.sub("", text)
+
+
+def decode(raw: bytes, file: str) -> str:
+    """A user's file as text, without a byte-order mark and with `\\n` line ends."""
+    try:
+        return raw.decode("utf-8-sig").replace("\r\n", "\n")
+    except UnicodeDecodeError as error:
+        here = Location(file, error.object.count(b"\n", 0, error.start) + 1)
+        raise InputError(
+            "the file is not valid UTF-8", hint="save it as UTF-8", location=here
+        ) from None

@@ -6,8 +6,9 @@ write or a read out of the folder.
 
 import os
 from pathlib import Path
-from typing import IO, Protocol
+from typing import IO
 
+from rocstack.util.compression import Readable
 from rocstack.util.errors import InputError
 
 MAX_BYTES = 64 << 30
@@ -20,12 +21,6 @@ FREE_BYTES = 1 << 30
 # 2025-01-01: the time of files whose own time is not part of their source's identity.
 FIXED_TIME = 1_735_689_600
 _CHUNK = 1 << 20
-
-
-class Readable(Protocol):
-    """A stream of bytes."""
-
-    def read(self, size: int, /) -> bytes: ...
 
 
 def limit_error(name: str, what: str) -> InputError:

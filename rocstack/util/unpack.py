@@ -1,10 +1,6 @@
 """Unpacking tar and zip archives, which are recognised by content and never trusted."""
 
-import bz2
 import errno
-import gzip
-import io
-import lzma
 import os
 import stat
 import tarfile
@@ -14,10 +10,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import IO, cast
 
-from rocstack.util.errors import InputError
+from rocstack.util.compression import Readable, as_stream, content_of
+from rocstack.util.errors import DamagedFile, InputError
 from rocstack.util.foreign_archives import TidyWriter, is_from_mac, meant_name, zip_time
 from rocstack.util.http import is_web_page
-from rocstack.util.tree_writer import Readable, TreeWriter, limit_error
+from rocstack.util.tree_writer import TreeWriter, limit_error
 
 MAX_HEADER_BYTES = 64 << 10
 _MAX_PADDING = 16 << 20
@@ -35,8 +32,6 @@ def unpack(
 
     Unless `verbatim`, an archive from macOS or Windows gives the tree that was packed there.
     """
-    import zstandard
-
     size = archive.stat().st_size
     draft = target.with_name(f"{target.name}.draft")
     writer = (TreeWriter if verbatim else TidyWriter)(draft, name, size)
@@ -50,16 +45,15 @@ def unpack(
             if stream.peek(4).startswith((b"PK\3\4", b"PK\5\6")):
                 _unpack_zip(stream, writer, report, verbatim)
             else:
-                _unpack_tar(_decompressed(stream), writer, report)
+                _unpack_tar(as_stream(content_of(stream)), writer, report)
             epoch = writer.finish()
         except MemoryError:
             raise limit_error(name, "the memory that there is to unpack it") from None
         except (
-            *(tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError),
-            *(zstandard.ZstdError, EOFError, ValueError, OverflowError, IndexError),
-            *(RuntimeError, OSError),
+            *(tarfile.TarError, zipfile.BadZipFile, zlib.error, DamagedFile, EOFError),
+            *(ValueError, OverflowError, IndexError, RuntimeError, OSError),
         ) as error:
-            # The decompressors raise OSError with no number; a full disk is not their fault.
+            # A full disk is not the archive's fault.
             if getattr(error, "errno", None) not in (None, errno.ENAMETOOLONG, errno.EINVAL):
                 raise
             raise _unreadable(archive, name, error) from None
@@ -88,21 +82,6 @@ def _strip_top(draft: Path, target: Path) -> None:
         draft.rmdir()
     else:
         draft.rename(target)
-
-
-def _decompressed(stream: io.BufferedReader) -> Readable:
-    import zstandard
-
-    magic = stream.peek(10)
-    if magic.startswith(b"\x1f\x8b"):
-        return gzip.GzipFile(fileobj=stream)
-    if magic.startswith(b"\xfd7zXZ\0"):
-        return lzma.LZMAFile(stream)
-    if magic.startswith(b"BZh") and magic[4:10] == b"1AY&SY":
-        return bz2.BZ2File(stream)
-    if magic.startswith((b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")):
-        return zstandard.ZstdDecompressor().stream_reader(stream, read_across_frames=True)
-    return stream
 
 
 class _TarStream:

@@ -2,26 +2,16 @@
 
 import re
 from collections.abc import Sequence
-from xml.etree.ElementTree import Element, indent, tostring
 
-from rocstack.util.markup import el, printable
+from rocstack.util.junit import Case, Result, junit_xml
+from rocstack.util.markup import printable
 from rocstack.verify.findings import Finding, tally
 
-_JUNIT_TAGS = {"failed": "failure", "error": "error", "skipped": "skipped"}
+_RESULTS: dict[str, Result] = {"failed": "failure", "error": "error", "skipped": "skipped"}
 
 
 def junit(graph: str, findings: Sequence[Finding], command: str = "verify") -> str:
-    outcomes = [finding.outcome for finding in findings]
-    counts = {
-        "tests": len(outcomes),
-        "failures": outcomes.count("failed"),
-        "errors": outcomes.count("error"),
-        "skipped": outcomes.count("skipped"),
-    }
-    suite = el("testsuite", (_test_case(graph, f) for f in findings), name=graph, **counts)
-    top = el("testsuites", suite, name=f"rocstack {command}", **counts)
-    indent(top)
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(top, encoding="unicode")}\n'
+    return junit_xml(f"rocstack {command}", {graph: (_case(graph, f) for f in findings)})
 
 
 def markdown(graph: str, findings: Sequence[Finding]) -> str:
@@ -42,19 +32,17 @@ def markdown(graph: str, findings: Sequence[Finding]) -> str:
     return "\n".join([*lines, ""])
 
 
-def _test_case(graph: str, finding: Finding) -> Element:
-    result = None
-    if tag := _JUNIT_TAGS.get(finding.outcome):
-        remedy = ["", f"To mend it: {finding.remedy}"] if finding.remedy else []
-        text = "\n".join([*finding.detail, *remedy])
-        result = el(tag, text, message=finding.summary, type=finding.kind or None)
-    return el(
-        "testcase",
-        result,
-        el("system-out", "\n".join(finding.notes)) if finding.notes else None,
-        classname=f"{graph}.{finding.component}",
-        name=finding.check,
-        file=finding.manifest,
+def _case(graph: str, finding: Finding) -> Case:
+    remedy = ["", f"To mend it: {finding.remedy}"] if finding.remedy else []
+    return Case(
+        f"{graph}.{finding.component}",
+        finding.check,
+        finding.manifest,
+        _RESULTS.get(finding.outcome),
+        message=finding.summary,
+        kind=finding.kind or None,
+        detail="\n".join([*finding.detail, *remedy]),
+        output="\n".join(finding.notes),
     )
 
 

@@ -14,8 +14,9 @@ from support.kernels import code_object, compile_hip, compressed_bundle, llvm, p
 from rocstack.binaries import bundles as parser
 from rocstack.binaries.code import read_gpu_file
 from rocstack.binaries.gpu_verdict import spell
-from rocstack.binaries.region import DamagedFile, Region
+from rocstack.binaries.region import Region
 from rocstack.model.gpu import FEATURES
+from rocstack.util.errors import DamagedFile
 
 pytestmark = pytest.mark.tools
 

@@ -65,7 +65,7 @@ def test_comments_and_layout_survive(tmp_path, before, after):
 
 def test_the_encoding_and_line_ends_survive(tmp_path):
     text = f"schema: 1\n# é\nbuild-depends: [xxd]\n{VERSIONS}".replace("\n", "\r\n")
-    assert edited(tmp_path, text, "utf-16", unused=["xxd"]) == text.replace("xxd", "")
+    assert edited(tmp_path, text, "utf-8-sig", unused=["xxd"]) == text.replace("xxd", "")
 
 
 def test_other_versions_keep_their_lists(tmp_path):

@@ -13,10 +13,12 @@ import yaml
 from support.cli import rocstack, write_files
 
 from rocstack.catalog.check import find_problems
+from rocstack.catalog.document import read_text
 from rocstack.catalog.files import SHIPPED, CatalogFiles
 from rocstack.catalog.resolve import Choices, load_stack
 from rocstack.model.recipe import recipe_for
 from rocstack.model.stack import Provided
+from rocstack.util.errors import InputError
 
 SHA = "ab" * 32
 MANIFEST = f"""\
@@ -60,8 +62,6 @@ def test_a_version_is_laid_over_the_top_level(tmp_path):
 FORMS = {
     "crlf": {"manifest": MANIFEST.replace("\n", "\r\n")},
     "byte-order mark": {"manifest": codecs.BOM_UTF8 + MANIFEST.encode()},
-    "utf-16": {"manifest": MANIFEST.replace("\n", "\r\n").encode("utf-16")},
-    "utf-16 big-endian, unmarked": {"manifest": MANIFEST.encode("utf-16-be")},
     "yml": {"name": "Demo.yml"},
     "bare 6.10": {"manifest": MANIFEST.replace('"6.10"', "6.10"), "graph": GRAPH.replace('"', "")},
     "bare ON, and yes": {"manifest": MANIFEST.replace('"ON"', "ON").replace("true", "Yes")},
@@ -187,3 +187,11 @@ def test_the_json_schema_takes_the_shipped_files_and_refuses_a_misspelt_key(kind
     for document in documents:
         validator.validate(document)
     assert not validator.is_valid(documents[0] | {"sumary": "x"})
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be", "cp1252"])
+def test_another_encoding_than_utf_8_is_named(tmp_path, encoding):
+    path = tmp_path / "demo.yaml"
+    path.write_bytes(f"{MANIFEST}# é\n".encode(encoding))
+    with pytest.raises(InputError, match="not valid UTF-8"):
+        read_text(path)

@@ -3,12 +3,11 @@
 import bz2
 import gzip
 import lzma
-import subprocess
 
+import lz4.frame
 import pytest
 import zstandard
 from support.cli import rocstack
-from support.needs import require_program
 
 from rocstack.debian.source_cycles import LARGEST_EXPLAINED, Way, order_sources
 from rocstack.distro.archive.source_packages import BuildMode
@@ -33,12 +32,7 @@ ROCM = (
 WAVES = [["cmake"], ["rocm-llvm", "rocr-runtime"], ["rocblas"], ["hipblas"]]
 
 
-def pack_lz4(data):
-    require_program("lz4")
-    return subprocess.run(["lz4", "-c"], input=data, capture_output=True, check=True).stdout
-
-
-PACKERS = [gzip.compress, lzma.compress, bz2.compress, zstandard.compress, pack_lz4]
+PACKERS = [gzip.compress, lzma.compress, bz2.compress, zstandard.compress, lz4.frame.compress]
 
 
 @pytest.fixture

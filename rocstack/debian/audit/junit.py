@@ -1,49 +1,38 @@
 """Audits as JUnit XML: a suite for each source package, and a case for each entry and build."""
 
 from collections.abc import Iterator, Mapping
-from xml.etree.ElementTree import Element, indent, tostring
+from functools import partial
 
 from rocstack.model.audit import Audit
 from rocstack.util.errors import RocstackError
-from rocstack.util.markup import el
+from rocstack.util.junit import Case, junit_xml
 
 _UNPROVED = ("undecided", "likely-unused", "for-tests", "for-other-builds")
 
 
 def junit(results: Mapping[str, Audit | RocstackError]) -> str:
-    suites = [el("testsuite", _cases(name, each), name=name) for name, each in results.items()]
-    top = el("testsuites", suites, name="rocstack audit")
-    tags = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
-    for element in (top, *suites):
-        for count, tag in tags.items():
-            element.set(count, str(len([*element.iter(tag)])))
-    indent(top)
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(top, encoding="unicode")}\n'
+    return junit_xml("rocstack audit", {name: _cases(name, each) for name, each in results.items()})
 
 
-def _cases(name: str, result: Audit | RocstackError) -> Iterator[Element]:
-    def case(title: str, outcome: Element) -> Element:
-        return el("testcase", outcome, classname=name, name=title, file="debian/control")
-
+def _cases(name: str, result: Audit | RocstackError) -> Iterator[Case]:
+    case = partial(Case, name, file="debian/control")
     if isinstance(result, RocstackError):
         text = "\n".join([*result.evidence, *filter(None, [result.hint])])
-        yield case("audit", el("error", text, message=str(result), type=result.kind))
+        yield case("audit", result="error", message=str(result), kind=result.kind, detail=text)
         return
     for entry in result.entries:
         listing = entry.declared or entry.advised
+        title = f"{listing.field}: {listing.text}" if listing else entry.name
         if entry.action != "keep":
-            reason = entry.why_changed or entry.reason
-            outcome = el("failure", reason, message=entry.change, type=entry.action)
+            why = entry.why_changed or entry.reason
+            yield case(title, result="failure", message=entry.change, kind=entry.action, detail=why)
         elif entry.verdict in _UNPROVED:
-            outcome = el("skipped", message=entry.reason)
+            yield case(title, result="skipped", message=entry.reason)
         else:
-            outcome = el("system-out", entry.reason)
-        yield case(f"{listing.field}: {listing.text}" if listing else entry.name, outcome)
+            yield case(title, output=entry.reason)
     for build in result.builds:
-        passed = build.outcome in ("confirmed", "built")
-        outcome = (
-            el("system-out", build.detail)
-            if passed
-            else el("skipped", message=f"{build.outcome}: {build.detail}")
-        )
-        yield case(str(build.kind), outcome)
+        if build.outcome in ("confirmed", "built"):
+            yield case(str(build.kind), output=build.detail)
+        else:
+            message = f"{build.outcome}: {build.detail}"
+            yield case(str(build.kind), result="skipped", message=message)

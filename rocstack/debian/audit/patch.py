@@ -1,14 +1,13 @@
 """Edits to the Build-Depends fields, as new texts and as a diff."""
 
-import difflib
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from rocstack.debian.control_file import ControlFile
 from rocstack.debian.packaging_files import CONTROL, RULES, TESTS_CONTROL
 from rocstack.distro.archive.dsc import DEPENDS_FIELDS
 from rocstack.model.relations import Relation
+from rocstack.util.diffs import unified_diff
 
 
 @dataclass(frozen=True)
@@ -54,16 +53,7 @@ def edited(files: Mapping[str, str], edits: Sequence[Edit]) -> dict[str, str]:
 
 def diff(before: Mapping[str, str], after: Mapping[str, str], context: int = 3) -> str:
     """For `patch -p1`."""
-    lines = (
-        line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
+    return "".join(
+        unified_diff(before[path], text, f"a/{path}", f"b/{path}", context)
         for path, text in after.items()
-        for line in difflib.unified_diff(
-            [*_lines(before[path])], [*_lines(text)], f"a/{path}", f"b/{path}", n=context
-        )
     )
-    return "".join(lines)
-
-
-def _lines(text: str) -> Iterable[str]:
-    """Unlike Python, patch knows one kind of line break."""
-    return re.findall(r"[^\n]*\n|[^\n]+", text)
