@@ -9,7 +9,7 @@ from typing import Any
 
 COMPILE_LABEL = "compile"
 _CHUNK_BYTES = 1 << 20
-_LONGEST_ITEM = 1 << 16
+_LONGEST_ITEM = 1 << 18
 # native/report.c writes these: a letter, a number in hexadecimal, and a text.
 _ITEM = re.compile(rb"([A-Z])([0-9a-f]{1,16}) (.*)", re.DOTALL)
 _SETS = ("replayed", "ran", "recorded")
@@ -62,7 +62,7 @@ def read_trace(reports: Iterable[Path], labels: Sequence[str]) -> Trace:
     saved, refused, noticed = 0, False, False
     for report in reports:
         started = False
-        for tag, number, text in _items(report):
+        for tag, number, text in report_items(report):
             if tag in b"FX" and text.startswith("/"):
                 seen = paths if tag == b"F" else programs
                 seen[text] = seen.get(text, 0) | number & (1 << len(labels)) - 1
@@ -92,7 +92,7 @@ def read_trace(reports: Iterable[Path], labels: Sequence[str]) -> Trace:
     )
 
 
-def _items(report: Path) -> Iterator[tuple[bytes, int, str]]:
+def report_items(report: Path) -> Iterator[tuple[bytes, int, str]]:
     if report.is_symlink() or not report.is_file():
         return
     rest = b""

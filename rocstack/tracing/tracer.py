@@ -6,6 +6,7 @@ from pathlib import Path
 
 from rocstack.model.recipe import Step
 from rocstack.sandbox.protocol import Mount
+from rocstack.tracing.processes import Process, read_failed_processes
 from rocstack.tracing.program import PROGRAM_DIR
 from rocstack.tracing.reuse import ReusePolicy, ReuseStore
 from rocstack.tracing.trace import COMPILE_LABEL, Trace, read_trace
@@ -71,6 +72,10 @@ class Tracer:
     def trace(self) -> Trace:
         reports = (self._reports / str(number + 1) for number in range(self._commands))
         return read_trace(reports, self._labels)
+
+    def failed_processes(self) -> list[Process]:
+        """Those of the last step, if that step failed."""
+        return read_failed_processes(self._reports / f"{self._commands}-failed")
 
     def replayed(self) -> frozenset[str]:
         return self.trace().replayed
