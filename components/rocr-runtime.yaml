@@ -13,7 +13,11 @@ versions:
       sha256: 6eb7a02e5f1e5e3499206b9e74c9ccdd644abaafa2609dea0993124637617866
     needs: [llvm-amdgpu, rocm-device-libs, roct-thunk-interface]
     build-depends: [cmake, libdrm-dev, libelf-dev, pkgconf, xxd]
-    cmake: {source-dir: src}
+    cmake:
+      source-dir: src
+      options:
+        # It calls libdrm_amdgpu and links only libdrm. Later versions get both with their thunk.
+        CMAKE_CXX_STANDARD_LIBRARIES: -ldrm_amdgpu
   "4.5.0":
     source:
       url: https://github.com/ROCm/ROCR-Runtime/archive/rocm-4.5.0.tar.gz
