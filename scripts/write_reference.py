@@ -27,13 +27,17 @@ EXIT_STATUSES = [
     ("141", "The reader of the output went away."),
 ]
 VARIABLES = [
-    ("ROCSTACK_CACHE_DIR", "The folder of all state; by default ~/.cache/rocstack."),
+    (
+        "ROCSTACK_CACHE_DIR",
+        "All that can be made again; by default ~/.cache/rocstack.",
+    ),
     ("ROCSTACK_MIRROR", "The distribution's mirror."),
     ("ROCSTACK_SNAPSHOT", "The address of Debian's snapshot service, for old locks."),
     ("ROCSTACK_BACKEND", "The default of --backend."),
     ("ROCSTACK_SHARED_CACHE", "The default of --shared-cache."),
     ("ROCSTACK_CACHE_TOKEN", "The bearer token for a shared cache on HTTP."),
-    ("XDG_DATA_HOME", "Holds the installed prefixes, unless ROCSTACK_CACHE_DIR is set."),
+    ("ROCSTACK_PREFIXES_DIR", "The installed prefixes; by default in ~/.local/share/rocstack."),
+    ("XDG_DATA_HOME", "Takes the place of ~/.local/share."),
     ("DOCKER_HOST", "The engine of the Docker back end."),
     ("NO_COLOR", "Print no colours."),
 ]

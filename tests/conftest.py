@@ -32,8 +32,18 @@ settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _never_the_users_prefixes(tmp_path_factory):
+    """Fixtures that outlive a test install too."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_DATA_HOME", str(tmp_path_factory.getbasetemp() / "data"))
+        patch.delenv("ROCSTACK_PREFIXES_DIR", raising=False)
+        yield
+
+
 @pytest.fixture(autouse=True)
-def _never_the_users_cache_or_settings(tmp_path_factory, monkeypatch):
+def _never_the_users_cache_or_settings(tmp_path_factory, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path.with_name(f"{tmp_path.name}-data")))
     monkeypatch.setenv("ROCSTACK_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "cache"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.getbasetemp() / "config"))
 

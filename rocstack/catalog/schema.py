@@ -226,6 +226,7 @@ SETTINGS = Record(
         "push": Flag(),
         "scheduler": _LINE,
         "cache-dir": _PATH,
+        "prefixes-dir": _PATH,
         "mirror": _URL,
     },
     required=("schema",),

@@ -10,8 +10,12 @@ from rocstack.util.errors import InputError
 
 PROJECT_FILE = "rocstack.yaml"
 # These send a token, a source or a result elsewhere, which a cloned project must not decide.
-_PERSONAL = ("shared-cache", "push", "scheduler", "cache-dir", "mirror")
-_VARIABLES = {"cache-dir": "ROCSTACK_CACHE_DIR", "mirror": "ROCSTACK_MIRROR"}
+_PERSONAL = ("shared-cache", "push", "scheduler", "cache-dir", "prefixes-dir", "mirror")
+_VARIABLES = {
+    "cache-dir": "ROCSTACK_CACHE_DIR",
+    "prefixes-dir": "ROCSTACK_PREFIXES_DIR",
+    "mirror": "ROCSTACK_MIRROR",
+}
 
 Defaults = dict[str, str | bool]
 
@@ -48,7 +52,7 @@ def _read(path: Path, *, is_personal: bool) -> Defaults:
                 hint=f"move the line to {users_file()}",
                 location=fields.locations[key],
             )
-        if key == "cache-dir" or (key == "shared-cache" and "://" not in value):
+        if key.endswith("-dir") or (key == "shared-cache" and "://" not in value):
             value = str(path.parent / os.path.expanduser(value))
         if key != "schema":
             settings[key] = ",".join(value) if isinstance(value, tuple) else value

@@ -3,8 +3,9 @@
 import fcntl
 import os
 import re
+import subprocess
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -24,14 +25,20 @@ _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._+-]{0,99}")
 
 
 def prefixes_home() -> Path:
-    if os.environ.get("ROCSTACK_CACHE_DIR"):
-        return (default_cache_dir() / "prefixes").resolve()
+    """Never in the cache, which people delete."""
     data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share")
-    return (data / "rocstack/prefixes").resolve()
+    chosen = os.environ.get("ROCSTACK_PREFIXES_DIR")
+    return (Path(chosen).expanduser() if chosen else data / "rocstack/prefixes").resolve()
+
+
+def homes() -> list[Path]:
+    """Where a prefix may lie. Release 0.1 kept them in a cache that the user had chosen."""
+    is_chosen = os.environ.get("ROCSTACK_CACHE_DIR")
+    return [*([(default_cache_dir() / "prefixes").resolve()] if is_chosen else []), prefixes_home()]
 
 
 def prefix_names() -> list[str]:
-    return sorted(link.parent.name for link in prefixes_home().glob("*/current"))
+    return sorted({link.parent.name for home in homes() for link in home.glob("*/current")})
 
 
 def is_older(facts: Mapping[str, Any]) -> bool:
@@ -103,13 +110,40 @@ class Prefix:
                 hint="use letters, digits and '._+-'",
             )
         self.name = name
-        self.folder = prefixes_home() / name
-        self.link = self.folder / "current"
         if re.search("[:;]", str(self.folder)):
             raise MachineError(
                 f"a search path cannot hold {self.folder}",
-                hint="set XDG_DATA_HOME or ROCSTACK_CACHE_DIR to a path without ':' and ';'",
+                hint="set ROCSTACK_PREFIXES_DIR to a path without ':' and ';'",
             )
+
+    @property
+    def folder(self) -> Path:
+        places = [home / self.name for home in homes()]
+        return next(
+            (each for each in places if each.is_dir() and not each.is_symlink()), places[-1]
+        )
+
+    @property
+    def link(self) -> Path:
+        return self.folder / "current"
+
+    def leave_cache(self) -> bool:
+        """Move a prefix that lies in the cache to its home, unless its name is taken there.
+
+        A link stays behind for the shells and programs that use it. Says whether it is at home.
+        """
+        old, new = self.folder, prefixes_home() / self.name
+        if old != new:
+            with self.locked(), _locked(new) as draft:
+                if not os.path.lexists(new):
+                    # shutil would not keep the hard links between generations.
+                    if subprocess.run(["cp", "-a", "--reflink=auto", old, draft]).returncode:
+                        hint = "free some space there, or set ROCSTACK_PREFIXES_DIR"
+                        raise MachineError(f"cannot move {old} to {new}", hint=hint)
+                    publish(draft, new)
+                    self.remove()
+                    old.symlink_to(new)
+        return self.folder == new
 
     def numbers(self) -> list[int]:
         return sorted(int(p.name) for p in self.folder.glob("[0-9]*") if p.name.isdecimal())
@@ -142,14 +176,9 @@ class Prefix:
             raise _damaged(self.name, number)
         return Generation(self.name, number, folder, record)
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Held for every change. It also clears away what a killed one left."""
-        self.folder.parent.mkdir(parents=True, exist_ok=True)
-        with (self.folder.parent / f".{self.name}.lock").open("a") as handle:
-            fcntl.flock(handle, fcntl.LOCK_EX)
-            remove_tree(self._draft)
-            yield
+    def locked(self) -> AbstractContextManager[Path]:
+        """Held for every change."""
+        return _locked(self.folder)
 
     @contextmanager
     def adding(self) -> Iterator[Path]:
@@ -172,12 +201,23 @@ class Prefix:
 
     def remove(self, number: int | None = None) -> None:
         """A generation, or the whole prefix."""
-        (self.folder if number is None else self.folder / str(number)).rename(self._draft)
-        remove_tree(self._draft)
+        draft = self._draft
+        (self.folder if number is None else self.folder / str(number)).rename(draft)
+        remove_tree(draft)
 
     @property
     def _draft(self) -> Path:
-        return self.folder.parent / f".{self.name}.draft"
+        return self.folder.with_name(f".{self.name}.draft")
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[Path]:
+    """Gives the place for a draft, cleared of what a killed change left there."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with folder.with_name(f".{folder.name}.lock").open("a") as handle:
+        fcntl.flock(handle, fcntl.LOCK_EX)
+        remove_tree(draft := folder.with_name(f".{folder.name}.draft"))
+        yield draft
 
 
 def parse_choice(text: str) -> tuple[Prefix, int | None]:

@@ -17,7 +17,7 @@ from rocstack.model.folder import Folder
 from rocstack.model.parts import LIBRARY_FOLDER
 from rocstack.model.stack import GitSource, Stack
 from rocstack.prefixes.depends import bring_libraries
-from rocstack.prefixes.generations import ALL_BROUGHT, Generation, Prefix, folders_of
+from rocstack.prefixes.generations import ALL_BROUGHT, Generation, Prefix, folders_of, prefixes_home
 from rocstack.prefixes.layout import Placed, place, relocated_pkg_config
 from rocstack.prefixes.manage import run_env_of
 from rocstack.prefixes.runtime import needs_of
@@ -61,6 +61,11 @@ def install(
 ) -> Installation:
     """It keeps the last generation's other components, and by default its choice of libraries."""
     shipped = {built.component.name: built for built in builds}
+    if not prefix.leave_cache():
+        machine.reporter.warning(
+            f"{prefix.folder} stays in the cache, since {prefixes_home()} has a prefix of that "
+            "name; install under another --name before you delete the cache"
+        )
     with prefix.locked():
         last = None if prefix.current_number() is None else prefix.generation()
         had_depends = last is not None and last.brought is not None

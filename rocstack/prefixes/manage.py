@@ -10,8 +10,8 @@ from rocstack.prefixes.generations import (
     Generation,
     Prefix,
     folders_of,
+    homes,
     parse_choice,
-    prefixes_home,
 )
 from rocstack.prefixes.selection import selecting
 from rocstack.util.errors import InputError
@@ -49,7 +49,7 @@ def selection_of(
         generation.record["folders"],
         rocm_path | generation.run_env,
         current,
-        str(prefixes_home()),
+        homes(),
         [(folder["path"], inner) for folder in folders for inner in folder["searched"]],
         [f"{top}/{LACKING_BROUGHT}"] if with_brought and generation.brought is not None else [],
     )
@@ -60,7 +60,7 @@ def select_graph(stack: Stack) -> dict[str, str | None]:
     components = [node for node in stack.nodes.values() if isinstance(node, Component)]
     folders = [] if stack.prefix == "/usr" else ["", "bin", "include", "lib", "lib/pkgconfig"]
     run_env = run_env_of(stack, components)
-    return selecting("", stack.prefix, folders, run_env, os.environ, str(prefixes_home()))
+    return selecting("", stack.prefix, folders, run_env, os.environ, homes())
 
 
 def rollback(prefix: Prefix, number: int | None) -> Generation:

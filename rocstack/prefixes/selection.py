@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 
 from rocstack.model.parts import LIBRARY_FOLDER
 from rocstack.model.recipe import expand_placeholders
@@ -34,19 +35,20 @@ def selecting(
     folders: Sequence[str],
     run_env: Mapping[str, str],
     current: Mapping[str, str],
-    home: str,
+    homes: Sequence[Path],
     below: Sequence[tuple[str, str]] = (),
     brought: Sequence[str] = (),
 ) -> dict[str, str | None]:
     """The changes to `current` that select the prefix at `top`. None unsets a variable.
 
-    Whatever lies under `home` comes from an earlier selection, and goes. `below` are further
+    Whatever lies under `homes` comes from an earlier selection, and goes. `below` are further
     folders to search, each as its top and its inner path. `brought` has libraries to load only.
     """
     own = {variable: expand_placeholders(value, top) for variable, value in run_env.items()}
     earlier = filter(str.isidentifier, current.get(_SET_EARLIER, "").split())
     changes: dict[str, str | None] = dict.fromkeys(earlier)
     added_earlier = set(current.get(_ADDED_EARLIER, "").split(":")) - {""}
+    in_homes = tuple(f"{home}/" for home in homes)
     added: list[str] = []
     for variable in _LISTS:
         pattern = _SEARCHED.get(variable)
@@ -58,7 +60,7 @@ def selecting(
         ours += brought if variable == "LD_LIBRARY_PATH" else []
         entries = [*own.pop(variable, "").split(":"), *ours]
         before = current.get(variable, "").split(":")
-        kept = [e for e in before if not e.startswith(f"{home}/") and e not in added_earlier]
+        kept = [e for e in before if not e.startswith(in_homes) and e not in added_earlier]
         added += [e for e in ours if not e.startswith(f"{top}/") and e != top and e not in kept]
         entries += kept
         # An empty entry would mean the working folder.

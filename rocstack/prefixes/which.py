@@ -13,8 +13,8 @@ from rocstack.prefixes.generations import (
     ALL_BROUGHT,
     Generation,
     folders_of,
+    homes,
     parse_choice,
-    prefixes_home,
 )
 from rocstack.prefixes.loader import RESOLVED, TOO_OLD, ask_brought_loader, ask_loader
 from rocstack.prefixes.manage import host_libc, select, selection_of
@@ -121,8 +121,8 @@ def _find(binary: str, env: Mapping[str, str]) -> Path:
 def _library(soname: str, place: Path | None, selected: Generation | None) -> Library:
     if place is None:
         return Library(soname, None, "missing")
-    real, home = Path(os.path.realpath(place)), prefixes_home()
-    inside = real.relative_to(home).parts if real.is_relative_to(home) else ()
+    real = Path(os.path.realpath(place))
+    inside = next((real.relative_to(h).parts for h in homes() if real.is_relative_to(h)), ())
     if len(inside) < 3:
         folders = folders_of(selected.components) if selected else ()
         if any(real.is_relative_to(os.path.realpath(folder["path"])) for folder in folders):

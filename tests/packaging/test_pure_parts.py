@@ -67,8 +67,8 @@ def test_no_component_writes_through_the_link_of_another():
 def test_selecting_a_prefix_takes_back_the_last_one():
     start = {"PATH": "/usr/bin", "PYTHONPATH": "/mine"}
     run_env = {"HIP_PLATFORM": "nvidia", "PYTHONPATH": "${PREFIX}/py"}
-    first = applied(start, selecting("a", "/p/a", ["bin", "lib"], run_env, start, "/p"))
+    first = applied(start, selecting("a", "/p/a", ["bin", "lib"], run_env, start, ["/p"]))
     assert first["LD_LIBRARY_PATH"] == "/p/a/lib"
     assert first["PYTHONPATH"] == "/p/a/py:/mine"
-    second = applied(first, selecting("b", "/p/b", ["bin"], {}, first, "/p"))
+    second = applied(first, selecting("b", "/p/b", ["bin"], {}, first, ["/p"]))
     assert second == start | {"PATH": "/p/b/bin:/usr/bin", "ROCSTACK_PREFIX": "b"}

@@ -1,5 +1,6 @@
 import ctypes
 import json
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -73,7 +74,7 @@ def test_each_install_makes_a_numbered_generation_of_its_prefix(project):
     add_program(project)
     first = project.run("prefix", "install", "tool", "--name", "a", "--json").json
     tree = Path(first["path"])
-    assert tree.is_relative_to(project.cache / "prefixes")
+    assert tree.is_relative_to(os.environ["XDG_DATA_HOME"])
     assert next(tree.glob("lib/*/pkgconfig/demo.pc")).read_text().startswith("prefix=${pcfiledir}/")
     assert not project.run("prefix", "install", "tool", "--name", "a", "--json").json["changed"]
     assert "nothing comes before a@1" in project.run("prefix", "rollback", "a", status=2).stderr
@@ -102,6 +103,24 @@ def test_each_install_makes_a_numbered_generation_of_its_prefix(project):
     assert [(entry["generation"], entry["current"]) for entry in listed] == [(1, True), (3, False)]
     project.run("prefix", "uninstall", "a")
     assert not tree.exists()
+
+
+def test_a_prefix_in_the_cache_works_and_moves_to_the_chosen_place(project, tmp_path):
+    add_library(project, 1)
+    add_program(project)
+    in_cache = {"ROCSTACK_PREFIXES_DIR": project.cache / "prefixes"}
+    old = Path(project.run("prefix", "install", "--json", env=in_cache).json["path"])
+    assert answer(project, "default") == "1"
+
+    settings = {"rocstack/settings.yaml": f"schema: 1\nprefixes-dir: {tmp_path}/team\n"}
+    team = {"XDG_CONFIG_HOME": write_files(tmp_path / "config", settings)}
+    add_library(project, 2)
+    new = Path(project.run("prefix", "install", "demo", "--json", env=team).json["path"])
+    assert new == tmp_path / "team/default/2/tree"
+    assert (old / "bin/tool").samefile(new / "bin/tool")
+    remove_tree(project.cache / "prefixes")
+    for name, expected in (("default", "2\n"), ("default@1", "1\n")):
+        assert project.run("prefix", "run", name, "--", "tool", env=team).stdout == expected
 
 
 def test_a_clash_leaves_the_prefix_as_it_was(project):
