@@ -57,7 +57,7 @@ class DockerSandbox:
         self, image: str, mounts: Sequence[Mount], network: bool, gpu: bool
     ) -> Iterator["_Session"]:
         with self.cache.scratch() as folder:
-            place = JobSite(folder, bind_mounts(folder, mounts), network, gpu)
+            place = JobSite(folder, bind_mounts(folder, mounts, gpu=gpu), network, gpu)
             with closing(_Session(self.engine, image, place, self.aborted)) as session:
                 yield session
 

@@ -31,7 +31,8 @@ enter() {
     [ "$admin" ] && exec "$@"
     reach=-all
     if [ "$user" != "$owner" ] && [ "$read_only" ]; then
-        [ "$(find $read_only ! -perm -o=r -print -quit)" ] && reach=+dac_override
+        closed=$(find $read_only -regex '/sys\(/.*\)?' -prune -o ! -perm -o=r -print -quit)
+        [ "$closed" ] && reach=+dac_override
     fi
     exec setpriv --reuid "${user%:*}" --regid "${user#*:}" --groups "${user#*:}$groups" \
         --no-new-privs --inh-caps $reach --ambient-caps $reach -- "$@"
@@ -75,11 +76,7 @@ lent=
 if [ "${user%:*}" != "${owner%:*}" ]; then
     lent=$(find $writable -maxdepth 0 ! -uid "${user%:*}")
 fi
-if [ -z "$admin" ]; then
-    hand_over "$owner" "$user"
-    # Podman leaves this writable in a read-only root.
-    [ -w /var/tmp ] && chmod 755 /var/tmp 2> /dev/null
-fi
+[ "$admin" ] || hand_over "$owner" "$user"
 exec 3<&0
 watch <&3 &
 echo ready

@@ -7,16 +7,15 @@ from pathlib import Path, PurePosixPath
 
 from rocstack.sandbox.docker_job import PRIVATE
 from rocstack.sandbox.protocol import Mount
+from rocstack.sandbox.system_mounts import system_mounts
 from rocstack.util.errors import MachineError, disk_full
 from rocstack.util.files import remove_tree
 
 
-def bind_mounts(folder: Path, mounts: Sequence[Mount]) -> list[Mount]:
-    """`mounts`, after /tmp and PRIVATE, which lie in the session's `folder`."""
-    for name in ("private", "tmp"):
-        (folder / name).mkdir()
-    (folder / "tmp").chmod(0o1777)
-    binds = [Mount(folder / "private", PRIVATE), Mount(folder / "tmp", "/tmp", writable=True)]
+def bind_mounts(folder: Path, mounts: Sequence[Mount], *, gpu: bool) -> list[Mount]:
+    """`mounts`, after PRIVATE and the system's, which lie in the session's `folder`."""
+    (folder / "private").mkdir()
+    binds = [Mount(folder / "private", PRIVATE), *system_mounts(folder, gpu=gpu)]
     for mount in mounts:
         if mount.changes:
             _copy_once(mount.source, mount.changes)
@@ -33,7 +32,7 @@ def points_in_root(binds: Sequence[Mount]) -> list[str]:
     """The paths that the engine may have to create in the root itself, deepest first."""
     targets = [PurePosixPath(m.target) for m in binds if not _enclosing(m, binds)]
     paths = {str(path) for target in targets for path in (target, *target.parents)}
-    return sorted(paths - {"/", "/tmp", PRIVATE}, reverse=True)
+    return sorted(paths - {"/", "/sys", "/tmp", "/var", "/var/tmp", PRIVATE}, reverse=True)
 
 
 def _enclosing(mount: Mount, binds: Sequence[Mount]) -> Mount | None:

@@ -16,6 +16,7 @@ from rocstack.sandbox.mount_table import file_system_of
 from rocstack.sandbox.protocol import BASE_ENV, BUILD_USER, HOSTNAME, Job, Mount, Outcome, Root
 from rocstack.sandbox.seccomp import ownership_filter
 from rocstack.sandbox.supervisor import Supervisor, memory_file
+from rocstack.sandbox.system_mounts import system_mounts
 from rocstack.store.cache import Cache
 from rocstack.util.errors import MachineError
 from rocstack.util.files import read_tail, remove_tree
@@ -95,8 +96,7 @@ class _Session:
         self._gpu = gpu
         # Mount options are short and cannot quote, so they name links in the session's folder.
         self._lowers = [self._link(f"l{n}", layer / "tree") for n, layer in enumerate(root.layers)]
-        (folder / "tmp").mkdir()
-        (folder / "tmp").chmod(0o1777)
+        self._system = system_mounts(folder, gpu=gpu)
         # An overlay's top folder has the mode of the upper one, which must not follow the umask.
         (folder / "upper").mkdir()
         (folder / "upper").chmod(0o755)
@@ -147,18 +147,21 @@ class _Session:
 
     def _file_system(self, job: Job) -> list[str]:
         here = self._folder
-        arguments = ["--bind", str(here / "root"), "/", "--bind", str(here / "tmp"), "/tmp"]
-        arguments += ["--proc", "/proc", "--dev", "/dev"]
+        arguments = ["--bind", str(here / "root"), "/", "--proc", "/proc", "--dev", "/dev"]
+        for mount in self._system:
+            arguments += [
+                "--bind" if mount.writable else "--ro-bind",
+                str(mount.source),
+                mount.target,
+            ]
         if not job.interactive:
             # This keeps a job from typing into the user's terminal. So would --new-session, but
             # the kernel's autogroups would then undo `nice rocstack`.
             arguments += ["--ro-bind", "/dev/null", "/dev/tty"]
         for path in _NETWORK_FILES if self._network else ():
             arguments += ["--ro-bind-try", path, path]
-        if self._gpu:
-            arguments += ["--ro-bind", "/sys", "/sys"]
-            for path in host.GPU_DEVICES:
-                arguments += ["--dev-bind-try", path, path]
+        for path in host.GPU_DEVICES if self._gpu else ():
+            arguments += ["--dev-bind-try", path, path]
         for number, mount in enumerate(self._mounts):
             source = here / f"view{number}" if mount.changes else mount.source
             writable = mount.writable or mount.changes

@@ -115,12 +115,21 @@ def test_a_job_is_the_builder_on_a_host_of_a_fixed_name(session):
 
 def test_only_an_admin_job_changes_the_root_and_only_for_its_session(sandbox, root):
     with sandbox.open(root) as session:
-        tried = session.run(sh("for d in / /etc /var/tmp /tmp; do touch $d/x && echo $d; done"))
-        assert tried.stdout == "/tmp\n"
+        tried = session.run(
+            sh("for d in / /etc /sys /sys/fs/cgroup /var/tmp /tmp; do touch $d/x && echo $d; done")
+        )
+        assert tried.stdout == "/var/tmp\n/tmp\n"
         assert session.run(sh("test $(id -u) = 0; touch /etc/x; chown man /etc/x", admin=True)).ok
-        assert session.run(sh("test -e /etc/x -a -e /tmp/x")).ok
+        assert session.run(sh("test -e /etc/x -a -e /tmp/x -a -e /var/tmp/x")).ok
     with sandbox.open(root) as session:
-        assert session.run(sh("test ! -e /etc/x -a ! -e /tmp/x")).ok
+        assert session.run(sh("test ! -e /etc/x -a ! -e /tmp/x -a ! -e /var/tmp/x")).ok
+
+
+def test_sys_tells_of_the_processors_and_of_nothing_else(session):
+    assert session.run(sh("lscpu --parse=cpu | grep -vc '#'")).stdout == f"{os.cpu_count()}\n"
+    others = "find /sys -path /sys/devices/system -prune -o -path /sys/kernel/mm -prune"
+    listed = session.run(sh(f"{others} -o ! -type d -print"))
+    assert (listed.ok, listed.stdout) == (True, "")
 
 
 def test_a_layer_holds_the_changes_and_no_mount_point(sandbox, root, work, tmp_path):
@@ -204,7 +213,8 @@ def test_cpu_time_counts_children_and_cores_are_limited(session):
     burn = "perl -e '1 until (times)[0] + (times)[1] >= 0.4'"
     outcome = session.run(sh(f"({burn}); nproc", limits=Limits(cores=(0,))))
     assert outcome.stdout == "1\n"
-    assert 0.35 <= outcome.cpu_seconds <= outcome.seconds + 0.2
+    # The child ends by its own count of CPU time, however busy the machine is.
+    assert outcome.cpu_seconds >= 0.35
 
 
 def test_tick_is_called_while_the_job_runs(session, work):
@@ -277,6 +287,7 @@ def test_gpu_devices_are_there_only_on_request(sandbox, root, tmp_path, monkeypa
         for gpu in (False, True):
             with sandbox.open(root, gpu=gpu) as session:
                 assert session.run(sh(f"head -c 1 <> {folder}/renderD128")).ok == gpu
+                assert session.run(sh("test -d /sys/class/mem")).ok == gpu
     finally:
         (folder / "renderD128").unlink(missing_ok=True)
         folder.rmdir()

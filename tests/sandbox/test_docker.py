@@ -56,6 +56,10 @@ printf 'Types: deb\nURIs: %s\nSuites: noble\nComponents: main\n' "$0" \
     > /etc/apt/sources.list.d/ubuntu.sources
 sed -i s/^builder:/ubuntu:/ /etc/passwd /etc/group
 dpkg --purge build-essential
+mkdir -p /tmp/extra/DEBIAN
+printf 'Package: extra\nVersion: 1\nArchitecture: all\nPriority: required\nProtected: yes\n' \
+    > /tmp/extra/DEBIAN/control
+dpkg-deb --build /tmp/extra && dpkg --install /tmp/extra.deb
 """
 
 
@@ -203,7 +207,9 @@ def test_an_official_image_becomes_a_base(engine, root, trixie, archive, private
         install_base(sandbox, container, archive.url if own_mirror else None, base)
         with sandbox.open(Root((base,))) as session:
             outcome = session.run(Job(["sh", "-c", "id -un; cat /usr/share/doc/b/README"]))
+            left = session.run(Job(["dpkg-query", "--show", "--showformat=${Package} "])).stdout
     finally:
         sandbox.sweep()
     assert outcome.stdout == "builder\nread me"
+    assert {"apt", "bash", "mawk", "extra"} & set(left.split()) == {"apt", "bash", "mawk"}
     assert held_for(private_cache, engine) == (0, 0)

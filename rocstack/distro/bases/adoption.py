@@ -26,6 +26,15 @@ apt-get dist-upgrade --yes --no-install-recommends
 apt-get install --yes --no-install-recommends build-essential
 apt-get clean
 """
+# An image holds more than a build daemon's base, and no derived list could name what it holds.
+TRIM_IMAGE = r"""
+installed() { dpkg-query --show --showformat '${Package} ${Essential}\n'; }
+alone='-o Dir::Etc::sourcelist=/dev/null -o Dir::Etc::sourceparts=- -o Dir::Cache=/tmp'
+apt-cache $alone depends --recurse --important \
+    apt build-essential $(installed | sed -n 's/ yes$//p') > /tmp/needed
+extra=$(installed | cut -d ' ' -f 1 | grep -vxFf /tmp/needed) || true
+[ -z "$extra" ] || apt-get $alone purge --yes --allow-remove-essential $extra
+"""
 # Leaves exactly the packages in the folder DEBS, which has a NAME.deb for each.
 ADOPT_IMAGE_LOCKED = f"""{_PREPARE_IMAGE}\
 set -- "$DEBS"/*.deb

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rocstack.distro.bases import bootstrap
-from rocstack.distro.bases.adoption import ADOPT_IMAGE, ADOPT_IMAGE_LOCKED
+from rocstack.distro.bases.adoption import ADOPT_IMAGE, ADOPT_IMAGE_LOCKED, TRIM_IMAGE
 from rocstack.distro.mirrors import AptSource, chosen_mirror
 from rocstack.model.stack import Container, Lock
 from rocstack.sandbox.namespace import NamespaceSandbox
@@ -48,7 +48,7 @@ class Base:
 def base_key(backend: str, container: Container) -> str:
     """Areas and extra repositories change only the index, so containers may share a base."""
     method: list[object] = [METHOD, bootstrap.BASE_PACKAGES, bootstrap.PREPARE_BASE]
-    method += [ADOPT_IMAGE] if backend == "docker" else []
+    method += [ADOPT_IMAGE, TRIM_IMAGE] if backend == "docker" else []
     method += [container.security_mirror] if container.security_mirror else []
     return _key(backend, container, method)
 

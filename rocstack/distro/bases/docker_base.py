@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from rocstack.distro import apt_access, mirrors
-from rocstack.distro.bases.adoption import ADOPT_IMAGE, ADOPT_IMAGE_LOCKED
+from rocstack.distro.bases.adoption import ADOPT_IMAGE, ADOPT_IMAGE_LOCKED, TRIM_IMAGE
 from rocstack.distro.bases.bootstrap import base_failure, bootstrap, bootstrap_locked
 from rocstack.distro.mirrors import AptSource
 from rocstack.model.stack import Container, Lock
@@ -130,7 +130,7 @@ def _adopt(
         (folder / "apt.conf").write_text("\n".join(settings) + "\n")
         env = {"APT_CONFIG": f"{_INSIDE}/apt.conf", "SOURCE": _source_lines(container, sources)}
         mounts = [Mount(folder, _INSIDE), *apt_access.local_mounts(url for url, _ in sources)]
-        script = ADOPT_IMAGE + _FORGET_INDEX
+        script = ADOPT_IMAGE + TRIM_IMAGE + _FORGET_INDEX
         _commit(sandbox, container, image, mounts, script, env | host.proxy_env(), layer)
 
 
