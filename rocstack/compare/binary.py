@@ -1,84 +1,93 @@
-"""Bytes of no known format against their controls, edit by edit."""
+"""Bytes of no known format against their controls, place by place."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+import re
+import time
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 
-from rocstack.compare.alignment import Edit, is_resized
-from rocstack.compare.findings import Objection, doubt, quote, strongest
-from rocstack.compare.tokens import judge_line
+from rocstack.binaries.region import Region
+from rocstack.compare.findings import Objection, doubt, strongest
+from rocstack.compare.parts import PIECE
 
-# More varying fields than this are no stamps: something is laid out anew in each build.
-_MOST_FIELDS = 64
+# From what the reference and the controls hold in one string, and what the trial holds there.
+StringJudge = Callable[[Sequence[bytes], bytes], Objection | None]
+
+# More differences than this are no stamps: something is laid out anew in each build.
+_MOST_RUNS = 1000
+_LONGEST_STRING = 4096
+_SHORTEST_STRING = 4
 _WORD = 4
+_PRINTABLE = re.compile(rb"[\t -~]*")
+_YEAR = 365 * 86400
 _OPAQUE = doubt("it varies from build to build in a way that could hide a change")
-_MOVED = doubt("a stamp in it has another length, and not all that differs follows from that")
 
 
-class _Variation:
-    """The reference's bytes that some control changes."""
-
-    def __init__(self, controls: Sequence[Sequence[Edit]]) -> None:
-        self.strings: dict[int, list[Edit]] = defaultdict(list)
-        self.varying: set[int] = set()
-        self.unclear: list[range] = []
-        self.lost_from: int | None = None
-        for edits in controls:
-            self._learn(edits)
-
-    def _learn(self, edits: Sequence[Edit]) -> None:
-        fields = [edit for edit in edits if edit.kind in ("field", "opaque", "tail")]
-        if fields and (fields[-1].kind == "tail" or len(fields) > _MOST_FIELDS):
-            start = fields[0].start
-            self.lost_from = start if self.lost_from is None else min(start, self.lost_from)
-        for edit in edits:
-            if edit.kind == "string":
-                self.strings[edit.start].append(edit)
-            elif edit.kind == "opaque":
-                self.unclear.append(range(edit.start - _WORD, edit.end + _WORD))
-            elif edit.kind in ("clock", "field"):
-                self.varying.update(range(edit.start, edit.end))
-            if edit.kind == "field":
-                # The rest of the number may have agreed by chance, or may be something else.
-                end = max(edit.start + _WORD, edit.end + -edit.end % _WORD)
-                whole = edit.end - edit.start >= _WORD and not (edit.end - edit.start) % _WORD
-                if not whole:
-                    self.unclear.append(range(edit.start - edit.start % _WORD, end))
-
-    def judge(self, edit: Edit) -> Objection | None:
-        if edit.kind == "padding":
-            return None
-        if self.lost_from is not None and edit.end >= self.lost_from:
-            return _OPAQUE
-        if edit.kind == "string" and (seen := self.strings.get(edit.start)):
-            return judge_line([edit.old, *(each.new for each in seen)], edit.new)
-        changed = Objection(f"differs at byte {edit.start}")
-        if edit.kind == "string":
-            changed = Objection(f"{quote(edit.old)} becomes {quote(edit.new)}")
-        if edit.kind == "tail" or len(edit.old) != len(edit.new):
-            changed = changed if edit.kind == "string" else Objection("has another size")
-            return _OPAQUE if self._is_unclear(edit.start, edit.start) else changed
-        if edit.kind == "opaque":
-            return _OPAQUE if self._is_unclear(edit.start, edit.end - 1) else changed
-        beyond = [at for at in edit.offsets() if at not in self.varying]
-        if not beyond:
-            return None
-        return _OPAQUE if all(self._is_unclear(at, at) for at in beyond) else changed
-
-    def _is_unclear(self, first: int, last: int) -> bool:
-        return all(any(at in span for span in self.unclear) for at in (first, last))
-
-
-def judge_edits(
-    trial: Sequence[Edit], controls: Sequence[Sequence[Edit]], *, moved: bool = False
+def judge_bytes(
+    old: Region, new: Region, controls: Sequence[Region], judge_string: StringJudge
 ) -> Objection | None:
-    """`moved` says that a stamp elsewhere in the file has another length in the trial."""
-    variation = _Variation(controls)
-    found = [(edit, variation.judge(edit)) for edit in trial]
-    moved = moved or any(not objection and is_resized(edit) for edit, objection in found)
-    # A number may be the stamp's length or an offset past it. A word is neither.
-    return strongest(
-        [
-            _MOVED if moved and objection and edit.kind != "string" else objection
-            for edit, objection in found
-        ]
-    )
+    """Only strings and times may vary. What other bytes mean, nobody can tell."""
+    alike = [each for each in controls if each.size == old.size]
+    is_steady = len(alike) == len(controls)
+    if new.size != old.size:
+        return Objection("has another size") if is_steady else _OPAQUE
+    own, *others = ([*islice(_runs(old, each), _MOST_RUNS)] for each in (new, *alike))
+    if any(len(runs) == _MOST_RUNS for runs in others):
+        return _OPAQUE
+    samples = [old, *alike]
+    unclear = [
+        run
+        for control, runs in zip(alike, others, strict=True)
+        for run in runs
+        if not _string_around(run, [old, control]) and not _time_around(run, [old, control])
+    ]
+    found: list[Objection | None] = []
+    for run in own:
+        if any(run.start < each.stop + _WORD and each.start < run.stop + _WORD for each in unclear):
+            found.append(_OPAQUE)
+        elif (span := _time_around(run, [*samples, new])) and len({*_values(span, samples)}) > 1:
+            continue
+        elif span := _string_around(run, [*samples, new]):
+            found.append(judge_string(_values(span, samples), *_values(span, [new])))
+        else:
+            found.append(Objection(f"differs at byte {run.start}"))
+    # A stamp of another length moves all that comes after it.
+    return strongest(found) if is_steady or not any(found) else _OPAQUE
+
+
+def _runs(old: Region, new: Region) -> Iterator[range]:
+    """Where two regions of one size differ."""
+    for at in range(0, old.size, PIECE):
+        left, right = old.peek(at, PIECE), new.peek(at, PIECE)
+        if left != right:
+            mask = (int.from_bytes(left) ^ int.from_bytes(right)).to_bytes(len(left))
+            yield from (range(at + m.start(), at + m.end()) for m in re.finditer(rb"[^\0]+", mask))
+
+
+def _values(span: range, regions: Sequence[Region]) -> list[bytes]:
+    return [each.peek(span.start, len(span)) for each in regions]
+
+
+def _string_around(run: range, regions: Sequence[Region]) -> range | None:
+    """The text that all regions have at this place."""
+
+    def length(pieces: Sequence[bytes]) -> int:
+        return min(match.end() for piece in pieces if (match := _PRINTABLE.match(piece)))
+
+    before = range(max(run.start - _LONGEST_STRING, 0), run.start)
+    head = length([piece[::-1] for piece in _values(before, regions)])
+    tail = length(_values(range(run.start, run.start + _LONGEST_STRING), regions))
+    is_text = tail >= len(run) and head + tail >= _SHORTEST_STRING
+    return range(run.start - head, run.start + tail) if is_text else None
+
+
+def _time_around(run: range, regions: Sequence[Region]) -> range | None:
+    """The integer at this place that is a recent time in all regions."""
+    now = time.time()
+    for width, units in ((8, (10**9, 10**6, 10**3)), (4, (1,))):
+        for start in range(max(run.stop - width, 0), run.start + 1):
+            values = _values(span := range(start, start + width), regions)
+            for ordered in (values, [value[::-1] for value in values]):
+                for unit in units:
+                    if all(-86400 < now - int.from_bytes(v) / unit < _YEAR for v in ordered):
+                        return span
+    return None

@@ -32,26 +32,12 @@ class Field:
         return self.value
 
 
-@dataclass(frozen=True)
-class Section:
-    """Where an ELF section is loaded (0 if it is not), and what it may hold.
-
-    A table holds offsets and sizes, and no constants. A `fixed` file has absolute addresses.
-    """
-
-    address: int
-    is_table: bool
-    may_hold_strings: bool
-    fixed: bool
-
-
 @dataclass
 class Blob:
     """Bytes, which may have a format of their own. `unpack` yields them if they are compressed."""
 
     source: Region | Path
     unpack: Unpacker | None = None
-    section: Section | None = None
     known_digest: str | None = None
 
     @cached_property

@@ -1,23 +1,19 @@
 """ELF files by section, offload bundles by GPU code object, and Python's bytecode files."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from rocstack.binaries.bundles import bundle_entries, bundle_regions, compressed_payload
 from rocstack.binaries.header import HEADER_SIZE, parse_header
 from rocstack.binaries.region import Region, unpack
 from rocstack.binaries.sections import open_elf
 from rocstack.compare.compression import unpacker
-from rocstack.compare.parts import Blob, Field, Group, Section, digest_of, is_blank
+from rocstack.compare.parts import Blob, Field, Group, digest_of, is_blank
 from rocstack.util.errors import DamagedFile
 
 _MAX_SECTIONS = 500_000
-_EXECUTABLE, _COMPRESSED = 0x4, 0x800
-_ET_EXEC = 2
+_COMPRESSED = 0x800
 # Digests of the rest of the file, or of its symbols' names.
 _DIGESTS = (".note.gnu.build-id", ".gnu.hash", ".hash")
-_TABLE_TYPES = ("SHT_SYMTAB", "SHT_DYNSYM", "SHT_RELA", "SHT_REL", "SHT_DYNAMIC")
-_TABLE_NAMES = (".eh_frame", ".debug_", ".gnu.version", ".sframe", ".got")
 
 
 def split_elf(region: Region) -> Group:
@@ -48,7 +44,7 @@ def split_elf(region: Region) -> Group:
             packed = data.part(24 if header.wide else 12)
             group.add(label, Blob(packed, unpacker("zlib" if method == 1 else "zstd")))
         else:
-            group.add(label, Blob(data, section=_section(name, section, header.type == _ET_EXEC)))
+            group.add(label, Blob(data))
     if sum(size for _, size, _ in taken) > region.size:
         raise DamagedFile("its sections overlap")
     for label, gap in _gaps(region, taken):
@@ -61,13 +57,6 @@ def split_elf(region: Region) -> Group:
     group.add("attributes of segments", Field(str(rights)))
     group.add("layout", Field(str((start, places, [dict(each) for each in segments])), "layout"))
     return group
-
-
-def _section(name: str, header: Any, fixed: bool) -> Section:
-    strings = name.endswith("_str") or header.sh_type == "SHT_STRTAB"
-    table = not strings and (header.sh_type in _TABLE_TYPES or name.startswith(_TABLE_NAMES))
-    code = header.sh_flags & _EXECUTABLE or name == ".hip_fatbin"
-    return Section(header.sh_addr, table, not table and not code, fixed)
 
 
 def _gaps(region: Region, taken: list[tuple[int, int, str]]) -> Iterator[tuple[str, Region]]:

@@ -3,15 +3,13 @@
 import os
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from tempfile import SpooledTemporaryFile
 from typing import Literal, TypeVar
 
 from rocstack.binaries.region import Region
-from rocstack.compare.addresses import Moves
-from rocstack.compare.alignment import Excuse, align
 from rocstack.compare.archives import ORDER
-from rocstack.compare.binary import judge_edits
+from rocstack.compare.binary import judge_bytes
 from rocstack.compare.findings import Objection, Place, doubt
 from rocstack.compare.formats import split
 from rocstack.compare.names import name_pattern, pair_names
@@ -40,15 +38,6 @@ class Discrepancy:
     parent: Place | None = None
 
 
-@dataclass(frozen=True)
-class _Shift:
-    """For one ELF section: which addresses only moved, in the trial and in each control."""
-
-    moved: bool = False
-    trial: Excuse | None = None
-    controls: dict[int, Excuse | None] = field(default_factory=dict)  # By the part's id().
-
-
 class Walk:
     """A comparison under way: what it has found, and where it has let something off."""
 
@@ -57,14 +46,7 @@ class Walk:
         self.let_off: list[Place] = []
         self._allowance = 0
 
-    def compare(
-        self,
-        place: Place,
-        old: Part,
-        new: Part,
-        controls: Sequence[Part],
-        shift: _Shift | None = None,
-    ) -> None:
+    def compare(self, place: Place, old: Part, new: Part, controls: Sequence[Part]) -> None:
         if type(old) is type(new) and old.digest == new.digest:
             return
         if isinstance(old, Group) and isinstance(new, Group) and old.kind == new.kind:
@@ -74,7 +56,7 @@ class Walk:
         elif isinstance(old, Field) and isinstance(new, Field):
             self._note(place, _judge_field(old, new, _varying(old, controls)))
         elif isinstance(old, Blob) and isinstance(new, Blob):
-            self._blobs(place, old, new, _varying(old, controls), shift or _Shift())
+            self._blobs(place, old, new, _varying(old, controls))
         elif isinstance(old, Group) and isinstance(new, Group):
             self._note(place, Objection(f"was a {old.kind} and is a {new.kind}"))
         else:
@@ -95,7 +77,6 @@ class Walk:
             return not judge_line([os.fsencode(each) for each in seen], os.fsencode(other))
 
         renamed = pair_names(old.parts, new.parts, may_be) if any(aliases) else {}
-        shifts = _shifts(old, new, controls) if old.kind == "ELF" and controls else {}
         unsteady = _unpaired_patterns(old, controls, aliases)
         before = len(self.findings)
         for name, part in old.parts.items():
@@ -118,14 +99,12 @@ class Walk:
             elif isinstance(part, Field) and part.rule == "layout" and sizes(old) != sizes(new):
                 continue
             else:
-                self.compare(here, part, own, others, shifts.get(name))
+                self.compare(here, part, own, others)
         for name in sorted(new.parts.keys() - old.parts.keys() - set(renamed.values())):
             objection = _unpaired("new", name_pattern(name) not in unsteady)
             self.findings.append(Discrepancy(step(place, name), objection, "new", place))
 
-    def _blobs(
-        self, place: Place, old: Blob, new: Blob, controls: Sequence[Blob], shift: _Shift
-    ) -> None:
+    def _blobs(self, place: Place, old: Blob, new: Blob, controls: Sequence[Blob]) -> None:
         before = len(self.findings), len(self.let_off)
         with ExitStack() as stack:
             blobs = [old, new, *controls]
@@ -142,10 +121,9 @@ class Walk:
                     place, doubt(f"it varies, and {error.message}") if controls else _DIFFERS
                 )
                 return
-            excuses = [shift.trial, *(shift.controls.get(id(each)) for each in controls)]
             if not any(each.unpack for each in blobs) or _differ(regions[0], regions[1]):
-                self._contents(place, regions, excuses, shift.moved)
-        if not controls and len(self.findings) == before[0] and not shift.moved:
+                self._contents(place, regions)
+        if not controls and len(self.findings) == before[0]:
             self._note(place, _DIFFERS)
         elif (len(self.findings), len(self.let_off)) == before:
             self._note(place, doubt("it has the same content, but is packed in another way"))
@@ -161,9 +139,7 @@ class Walk:
             file.write(piece)
         return Region(file, 0, file.tell())
 
-    def _contents(
-        self, place: Place, regions: list[Region], excuses: list[Excuse | None], moved: bool
-    ) -> None:
+    def _contents(self, place: Place, regions: list[Region]) -> None:
         """`regions` are those of the reference, the trial and the controls."""
         old, new, *controls = regions
         if first := split(old):
@@ -177,15 +153,14 @@ class Walk:
             if all(others):
                 self._note(place, Objection(f"is no longer a sound {first.kind} file"))
                 return
-        if not controls and not moved:
+        if not controls:
             self._note(place, _DIFFERS)
-        elif not moved and (texts := _texts(regions)):
+        elif texts := _texts(regions):
             self._note(place, judge_text(texts[0], texts[1], texts[2:]))
         elif not new.size and all(each.size for each in controls):
             self._note(place, Objection("is empty"))
         else:
-            own, *edits = (align(old, *each) for each in zip(regions[1:], excuses, strict=True))
-            self._note(place, judge_edits(own, edits, moved=moved))
+            self._note(place, judge_bytes(old, new, controls, judge_line))
 
 
 def _unpaired(kind: str, certain: bool) -> Objection:
@@ -238,27 +213,4 @@ def _unpaired_patterns(
         name_pattern(name)
         for control, names in zip(controls, aliases, strict=True)
         for name in (old.parts.keys() ^ control.parts.keys()) - {*names, *names.values()}
-    }
-
-
-def _shifts(old: Group, new: Group, controls: Sequence[Group]) -> dict[str, _Shift]:
-    """By section, if a string that varies has another length in the trial or in a control."""
-    trial, others = Moves(old, new), [Moves(old, each) for each in controls]
-    moved = any(
-        not judge_line([edit.old, *seen], edit.new)
-        for name, edits in trial.resized.items()
-        for edit in edits
-        if (seen := [value for each in others for value in each.values(name, edit.start)])
-    )
-    return {
-        name: _Shift(
-            moved,
-            trial.excuse(name) if moved else None,
-            {
-                id(control.parts[name]): moves.excuse(name)
-                for control, moves in zip(controls, others, strict=True)
-                if name in control.parts
-            },
-        )
-        for name in old.parts
     }

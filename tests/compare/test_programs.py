@@ -41,16 +41,11 @@ def test_a_stamp_in_a_string_hides_no_constant(build, link):
         assert any(f"section {section}" in line for line in found.evidence), found.evidence
 
 
-@pytest.mark.parametrize("link", LINKS)
-def test_a_stamp_of_another_length_moves_addresses_and_hides_no_constant(build, link):
-    script = PROGRAM + link
-    outputs = [build(script, STAMP=stamp) for stamp in ("31234", "20417", "987", "123456")]
-    for reference, control, trial in ((0, 1, 2), (0, 2, 1), (2, 0, 3), (3, 2, 0)):
-        found = compare(outputs[reference], outputs[trial], [outputs[control]])
-        assert (found.result, found.evidence) == ("same-but-varying", ())
-    for change, result in (("TABLE", "unknown"), ("CODE", "unknown"), ("WORD", "different")):
-        trial = build(script, STAMP="987", **{change: "nuns" if change == "WORD" else "3"})
-        assert compare(outputs[0], trial, [outputs[1]]).result == result
+@pytest.mark.parametrize("link", LINKS[::2])
+def test_a_stamp_of_another_length_is_ignored_only_as_a_control_has_it(build, link):
+    reference, control, trial = (build(PROGRAM + link, STAMP="1" * n) for n in (5, 25, 45))
+    assert compare(reference, trial, [control]).result in ("unknown", "different")
+    assert compare(reference, trial, [control, trial]).result == "same-but-varying"
 
 
 def test_a_time_as_a_number_hides_not_even_its_neighbour(build):

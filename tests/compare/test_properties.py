@@ -41,7 +41,7 @@ PACKERS = {
 }
 packings = st.lists(st.sampled_from(sorted(PACKERS)), max_size=3)
 contents = st.binary(max_size=60) | st.text("ab 12:.-\n", max_size=60).map(str.encode)
-stamps = st.lists(st.integers(100, 99_999), min_size=3, max_size=3, unique=True)
+stamps = st.lists(st.integers(10_000, 99_999), min_size=3, max_size=3, unique=True)
 
 
 def result(files, packing):
