@@ -12,7 +12,7 @@ from rocstack.execution.spec import BuildSpec
 from rocstack.execution.workspace import Workspace
 from rocstack.model.stack import Component, Stack
 from rocstack.store.areas import Area
-from rocstack.store.legacy import OLDER_METHOD, has_older_results
+from rocstack.store.legacy import method_of, why_outdated
 from rocstack.store.records import read_record, write_record
 from rocstack.util.files import read_tail
 from rocstack.util.keys import differences, key_of
@@ -52,13 +52,14 @@ class Builder:
 
     def reasons(self, spec: BuildSpec) -> list[str]:
         """Why the last build of this component cannot serve."""
-        if inputs := self.journal.latest(spec.name).inputs:
+        inputs = self.journal.latest(spec.name).inputs
+        if inputs and not self._outdated(spec.name):
             return list(differences(inputs, spec.inputs)) or ["its build has left the cache"]
         return [self.why_unbuilt(spec.name)]
 
     def why_unbuilt(self, name: str) -> str:
-        is_outdated = self._is_outdated(name)
-        return f"it was built by {OLDER_METHOD}" if is_outdated else "it has not been built yet"
+        origin = self._outdated(name)
+        return f"it was built by {origin}" if origin else "it has not been built yet"
 
     def build(self, component: Component, *, test: bool = False) -> tuple[BuiltComponent, bool]:
         """The built component, and whether anything had to be run for it."""
@@ -85,16 +86,15 @@ class Builder:
 
     def explain_redoing(self, name: str) -> None:
         """Say, once a run, why a result that is in the cache does not serve."""
-        if not self._explained and self._is_outdated(name):
+        if not self._explained and (origin := self._outdated(name)):
             self._explained = True
             self.workspace.reporter.warning(
-                f"stored builds and verdicts are made again: they come from {OLDER_METHOD}"
+                f"stored builds and verdicts are made again: they come from {origin}"
             )
 
-    def _is_outdated(self, name: str) -> bool:
-        latest = self.journal.latest(name)
-        is_new = not latest.build and not latest.measures
-        return is_new and has_older_results(self.workspace.cache, self.stack, name)
+    def _outdated(self, name: str) -> str | None:
+        inputs = self.journal.latest(name).inputs
+        return why_outdated(method_of(inputs)) if inputs else None
 
     def _test(self, spec: BuildSpec) -> bool:
         with self.products.locked(spec):

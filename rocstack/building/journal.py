@@ -14,6 +14,7 @@ from rocstack.model.recipe import recipe_for
 from rocstack.model.relations import format_relations
 from rocstack.model.stack import Component, Provided, Stack
 from rocstack.store.cache import Cache
+from rocstack.store.legacy import OlderResult, latest_build, older_result
 from rocstack.store.results import (
     DerivationRecord,
     Failure,
@@ -34,6 +35,7 @@ class Journal:
 
     def __init__(self, cache: Cache, stack: Stack, snapshots: Snapshots) -> None:
         self.results = Results(cache)
+        self._cache = cache
         self._stack = stack
         self._edges = stack.edges()
         self._snapshots = snapshots
@@ -57,7 +59,10 @@ class Journal:
         return self.results.derivations(self.recipe_key(component.name))
 
     def latest(self, name: str) -> LatestBuild:
-        return self.results.latest(latest_key(self._stack, name))
+        return latest_build(self._cache, self._stack, name)
+
+    def older(self, component: Component) -> OlderResult | None:
+        return older_result(self._cache, self._stack, component.name, *self._keys(component))
 
     def note_attempt(self, name: str, attempt: Attempt) -> None:
         """Keep what a run took, as the estimate for the next."""

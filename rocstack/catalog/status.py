@@ -15,6 +15,7 @@ from rocstack.model.recipe import recipe_for
 from rocstack.model.stack import Archive, Component, GitSource, Provided, Source, Stack
 from rocstack.sources.folder_digest import tree_digest
 from rocstack.store.cache import default_cache_dir
+from rocstack.store.legacy import first_status_key
 from rocstack.store.records import read_record, write_record
 from rocstack.util.errors import InputError
 from rocstack.util.files import sha256_of
@@ -146,7 +147,7 @@ class _StatusFile:
         component, container = self._stack.nodes[name], self._stack.container
         assert isinstance(component, Component)
         if method == 1:
-            return _key_of_method_1(self._stack, component)
+            return first_status_key(self._stack, component)
         return key_of(
             [
                 [container.name, container.distribution, container.suite],
@@ -190,20 +191,3 @@ def _entries(path: Path) -> dict[str, dict[str, Any]]:
     if not isinstance(entries, dict):
         return {}
     return {name: entry for name, entry in entries.items() if isinstance(entry, dict)}
-
-
-def _key_of_method_1(stack: Stack, component: Component) -> str:
-    source = component.source
-    recipe = recipe_for(component, stack)
-    return key_of(
-        [
-            stack.container.name,
-            source.sha256 if isinstance(source, Archive) else None,
-            source.commit if isinstance(source, GitSource) else None,
-            [sha256_of(patch) for patch in component.patches],
-            [step.argv for step in recipe.steps],
-            recipe.env,
-            sorted(component.needs),
-            sorted(map(str, component.build_depends)),
-        ]
-    )

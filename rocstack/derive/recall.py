@@ -11,17 +11,12 @@ from rocstack.model.declared import entries_of
 from rocstack.model.derivation import Derivation
 from rocstack.model.recipe import recipe_for
 from rocstack.model.stack import Component, Stack
-from rocstack.store import legacy
 from rocstack.store.builds import BuildStore, StoredBuild
 from rocstack.store.cache import Cache, default_cache_dir
-from rocstack.store.legacy import OlderResult
+from rocstack.store.legacy import OlderResult, method_of, why_outdated
 from rocstack.store.results import DerivationRecord, RunRecord
 from rocstack.util.errors import InputError
-from rocstack.util.keys import METHOD
 from rocstack.util.reporter import Reporter
-
-# Method 1 recorded these of a recipe's inputs.
-_OLDER_INPUTS = ("source", "extra source", "patches", "wheels", "step", "variable")
 
 
 @dataclass(frozen=True)
@@ -35,7 +30,7 @@ class Known:
     is_derived: bool = False
     # Why an earlier result no longer counts, as a clause.
     outdated: str | None = None
-    # A result of method 1 for the same source, and whether the rest of the recipe is the same too.
+    # An older method's result for this source, and whether the rest of the recipe is the same.
     older: OlderResult | None = None
     older_has_recipe: bool = False
     is_damaged: bool = False
@@ -108,8 +103,6 @@ class Recall:
     ) -> str | None:
         """Why a derivation of this very recipe does not count, if it does not."""
         derivation, nodes = record.derivation, self._stack.nodes
-        if record.method != METHOD:
-            return "it comes from another version of the method"
         if not self._covers_lists(component, record):
             return "the lists have changed since"
         if gone := [name for name in derivation.needs if name not in nodes]:
@@ -168,6 +161,8 @@ class Recall:
         latest = self._journal.latest(component.name)
         if not latest.build:
             return None
+        if origin := why_outdated(method_of(latest.inputs)):
+            return f"it comes from {origin}"
         if latest.version != component.version:
             return f"it was of version {latest.version}"
         if latest.recipe != self._journal.recipe_key(component.name):
@@ -175,17 +170,16 @@ class Recall:
         return "the lists, or a component below it, have changed since"
 
     def _with_older(self, component: Component, known: Known) -> Known:
-        older = legacy.recall(self.cache, self._stack, component.name)
+        older = self._journal.older(component)
         if older is None:
             return known
         try:
             inputs = self._snapshots.inputs(recipe_for(component, self._stack))
         except InputError:
             return known
-        if older.inputs and older.inputs.get("source") != inputs["source"]:
+        if not older.has_source(inputs):
             return replace(known, outdated=known.outdated or "it was of another source")
-        has_recipe = all(older.inputs.get(key) == inputs[key] for key in _OLDER_INPUTS)
-        return replace(known, older=older, older_has_recipe=has_recipe)
+        return replace(known, older=older, older_has_recipe=older.has_recipe(inputs))
 
 
 def moved_packages(derivation: Derivation, versions: Mapping[str, str]) -> list[str]:

@@ -61,4 +61,4 @@ def _older_status(stack: Stack, component: Component, known: Known) -> Status:
         return Status(NOT_BUILT)
     entries = entries_of(stack, component, older.derivation)
     agrees = older.derivation and all(e.standing in ("needed", "implied") for e in entries)
-    return Status(STAND_IN if component.stand_in else DERIVED if agrees else BUILT, method=1)
+    return Status(STAND_IN if component.stand_in else DERIVED if agrees else BUILT, older.method)

@@ -118,8 +118,6 @@ def headline(witness: Witness) -> str:
 
 def confirmation_words(derivation: Derivation) -> str:
     """One sentence on what was run to confirm the list."""
-    if derivation.confirmation is None:
-        return "Derived by an older method, whose confirmation could miss a difference."
     if derivation.confirmation == "none":
         return "Built once, in a root with just this list; no second build was compared with it."
     varying = ", ".join(derivation.unreproducible[:3])

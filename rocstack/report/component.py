@@ -21,7 +21,6 @@ from rocstack.report.parts import (
     link,
     moment,
 )
-from rocstack.store.legacy import OLDER_METHOD
 from rocstack.store.results import Failure
 from rocstack.util.markup import Child, el
 from rocstack.util.units import format_duration, format_size
@@ -57,9 +56,9 @@ def component_view(
 def _notices(record: ComponentReport, complete: Completer) -> Iterator[Element]:
     if isinstance(record.node, Component) and record.node.stand_in:
         yield el("p.notice.caution", el("strong", "Stand-in: "), record.node.stand_in)
-    if record.is_older:
+    if record.older_method:
         what = "What this view shows" if record.status == "older" else "The derivation below"
-        words = f"{what} comes from {OLDER_METHOD}. Derive it again before you rely on it."
+        words = f"{what} comes from {record.older_method}. Derive it again before you rely on it."
         yield el("p.notice.caution", el("strong", "Older method: "), words)
     if record.failure:
         yield _failure(record.failure, complete)
@@ -151,12 +150,11 @@ def _lines(derivation: Derivation) -> Iterator[Element]:
 
 
 def _checks(record: ComponentReport, derivation: Derivation) -> Element:
-    marks: dict[str | None, Status] = {None: "older", "none": "unbuilt"}
     varying: list[Child] = [" Files that vary:", _paths(derivation.unreproducible)]
     confirmation = [confirmation_words(derivation), *(varying if derivation.unreproducible else ())]
-    items: list[tuple[Status, Child]] = [
-        (marks.get(derivation.confirmation, "verified"), confirmation)
-    ]
+    items: list[tuple[Status, Child]] = []
+    if not record.older_method:
+        items.append(("unbuilt" if derivation.confirmation == "none" else "verified", confirmation))
     if record.differs:
         lines = [f"{how}: {path}" for path, how in record.differs.items()]
         items.append(("mismatch", ["Two builds differ:", _paths(lines)]))

@@ -44,8 +44,8 @@ class ComponentReport:
     # Of a failed component: all that it blocks, in build order.
     blocks: Sequence[str] = ()
     note: str | None = None
-    # The derivation comes from an older method; with the status "older", so does all the rest.
-    is_older: bool = False
+    # The older method that made the derivation; with the status "older", it made all the rest too.
+    older_method: str | None = None
 
 
 def gather(
@@ -99,25 +99,25 @@ def _recalled(cache: Cache, stack: Stack, component: Component, known: Known) ->
         Measures.among(build.record),
         differs=run.differs,
         note=note,
-        is_older=derivation is not known.derivation,
+        older_method=older.origin if older and older.derivation else None,
     )
     return _with_log(cache, record, build.log)
 
 
 def _older(cache: Cache, stack: Stack, component: Component, older: OlderResult) -> ComponentReport:
+    build = BuildStore(cache).find(older.build) if older.build else None
     record = ComponentReport(
         replace(component, stand_in=older.stand_in or component.stand_in),
         "older",
         entries_of(stack, component, older.derivation),
         older.derivation,
-        older.measures,
+        Measures.among(build.record) if build else older.measures,
         older.failure,
         differs=older.differs,
-        is_older=True,
+        older_method=older.origin,
     )
     if older.failure:
         return _with_log(cache, record, Path(older.failure.log) if older.failure.log else None)
-    build = BuildStore(cache).find(older.build) if older.build else None
     return _with_log(cache, record, build.log if build else None)
 
 

@@ -67,7 +67,7 @@ def _problems(
         words = []
         if failure := record.failure:
             words.append(f"{failure.message} ({failure.kind}), at {moment(failure.time)}")
-        if record.is_older:
+        if record.older_method:
             words.append("its result comes from an older method, and has to be made again")
         elif derivation := record.derivation:
             words += faults_of(record.entries)
@@ -188,7 +188,7 @@ def _table(records: Mapping[str, ComponentReport]) -> Element:
             el("td", version),
             el("td", badge(record.status)),
             el("td.number", str(declared) if own else ""),
-            el("td.number", str(minimal) if record.derivation and not record.is_older else ""),
+            el("td.number", str(minimal) if record.derivation and not record.older_method else ""),
         ]
         rows.append(el("tr", cells))
     head = [el("th.number" if n > 2 else "th", t, scope="col") for n, t in enumerate(headings)]

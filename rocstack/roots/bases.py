@@ -57,8 +57,9 @@ class Bases:
         if not (lock := container.lock):
             return self._read(self._default_key)
         own = bases.locked_base_key(backend, container, lock)
-        found = map(self._read, (own, self._default_key, bases.first_base_key(backend, container)))
-        return next((base for base in found if base and base.fits(lock)), None)
+        keys = (own, self._default_key, *self._cache.keys(Area.BASES))
+        fitting = (key for key in keys if self._fits(key, lock))
+        return next(filter(None, map(self._read, fitting)), None)
 
     def load(self, downloads: Downloads, look_up: LookUp) -> Base:
         if not (lock := self._container.lock):
@@ -136,6 +137,10 @@ class Bases:
                 self._reporter.finished(self._container.name)
 
         return self._cache.obtain(Area.BASES, key, lambda _: self._read(key), make)
+
+    def _fits(self, key: str, lock: Lock) -> bool:
+        base = bases.read_base(self._cache.folder / Area.BASES / key)
+        return base is not None and base.fits(lock)
 
     def _read(self, key: str) -> Base | None:
         layer = self._cache.path(Area.BASES, key)

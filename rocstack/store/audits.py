@@ -6,6 +6,7 @@ from pathlib import Path
 from rocstack.model.audit import Audit
 from rocstack.store.areas import Area
 from rocstack.store.cache import Cache
+from rocstack.store.legacy import upgraded_audit
 from rocstack.store.records import read_record, write_record
 from rocstack.util.keys import METHOD, key_of
 
@@ -55,6 +56,8 @@ def _read(path: Path) -> AuditRecord | None:
         stored = read_record(path)
         if stored is None:
             return None
-        return replace(AuditRecord(**stored), audit=Audit.from_stored(stored["audit"]))
+        return replace(
+            AuditRecord(**stored), audit=Audit.from_stored(upgraded_audit(stored["audit"]))
+        )
     except (AttributeError, IsADirectoryError, KeyError, TypeError):
         return None

@@ -63,6 +63,10 @@ class Cache:
     def path(self, area: str, key: str) -> Path:
         return self.folder / area / key
 
+    def keys(self, area: Area) -> list[str]:
+        folder = self.folder / area
+        return sorted(os.listdir(folder)) if folder.is_dir() else []
+
     @contextmanager
     def lock(
         self, name: str, *, shared: bool = False, waiting: Callable[[], None] | None = None

@@ -1,68 +1,115 @@
-"""Results of method 1, which lie in `history/` by the names of their graph and component.
+"""What earlier releases stored, in today's types. No other module knows their formats.
 
-They are shown, marked as such, and never relied on. Nothing writes them any more.
+Their results are shown, marked with `why_outdated`, and never relied on. Method 1 kept them in
+`history/`, by the names of their graph and component. Method 2 kept them where today's lie.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeVar
 
 from rocstack.model.derivation import Derivation
-from rocstack.model.stack import Stack
+from rocstack.model.recipe import recipe_for
+from rocstack.model.stack import Archive, Component, GitSource, Stack
 from rocstack.store.areas import Area
 from rocstack.store.cache import Cache
 from rocstack.store.outputs import Listing
 from rocstack.store.records import read_record
-from rocstack.store.results import Failure, Measures
+from rocstack.store.results import Failure, LatestBuild, Measures, Results, latest_key
 from rocstack.store.survey import keys_in
+from rocstack.util.files import sha256_of
+from rocstack.util.keys import METHOD, key_of
 
-OLDER_METHOD = "an older method, whose compiler cache could reuse the wrong file"
+T = TypeVar("T")
+Record = dict[str, Any]
+
+_FAULTS = {
+    1: "an older method, whose compiler cache could reuse the wrong file",
+    2: "an older method, which could replay a wrong output and drop a needed entry",
+}
+OLDER_METHOD = _FAULTS[2]
+# Method 1 recorded these of a recipe's inputs.
+_FIRST_INPUTS = ("source", "extra source", "patches", "wheels", "step", "variable")
 
 
 @dataclass(frozen=True)
 class OlderResult:
-    """What method 1 last noted under these names, for whichever project had them."""
+    """What an older method last noted of a component."""
 
+    method: int
     build: str | None = None
-    inputs: Mapping[str, Any] = field(default_factory=dict)
     derivation: Derivation | None = None
     failure: Failure | None = None
     measures: Measures | None = None
     stand_in: str | None = None
     # Where a second build differed from `build`, and how. None unless it was built twice.
     differs: Mapping[str, str] | None = None
+    # Those that were noted beside it. None are, where its place says what they were.
+    inputs: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def origin(self) -> str:
+        return _FAULTS[self.method]
+
+    def has_source(self, inputs: Mapping[str, object]) -> bool:
+        return not self.inputs or self.inputs.get("source") == inputs["source"]
+
+    def has_recipe(self, inputs: Mapping[str, object]) -> bool:
+        return not self.inputs or all(self.inputs.get(n) == inputs[n] for n in _FIRST_INPUTS)
 
 
-def has_older_results(cache: Cache, stack: Stack, name: str) -> bool:
-    older = recall(cache, stack, name)
-    return bool(older and (older.build or older.measures))
+def method_of(facts: Mapping[str, Any]) -> int:
+    """Of a build's inputs, or an entry of a status file or a prefix. Method 1 gave no number."""
+    return int(facts.get("method", 1))
 
 
-def recall(cache: Cache, stack: Stack, name: str) -> OlderResult | None:
-    """A damaged record counts as absent."""
-    path = cache.path(Area.HISTORY, f"{stack.name}@{stack.container.name}") / f"{name}.json"
-    try:
-        stored = read_record(path)
-        return _parsed(stored, path.stat().st_mtime) if stored else None
-    except (AttributeError, KeyError, OSError, TypeError, ValueError):
-        return None
+def why_outdated(method: int) -> str | None:
+    """What made a result and why that cannot be trusted, unless it is today's method."""
+    return None if method == METHOD else _FAULTS.get(method, "another version of the method")
+
+
+def older_result(
+    cache: Cache, stack: Stack, name: str, recipe: str, lists: str
+) -> OlderResult | None:
+    """That of the newest older method. `recipe` and `lists` are the keys of `Results`."""
+    return _of_method_2(cache.path(Area.RESULTS, recipe), lists) or _of_method_1(cache, stack, name)
+
+
+def latest_build(cache: Cache, stack: Stack, name: str) -> LatestBuild:
+    """A component's last build, by whichever method."""
+    latest = Results(cache).latest(latest_key(stack, name))
+    older = None if latest.build or latest.measures else _of_method_1(cache, stack, name)
+    if older is None:
+        return latest
+    return LatestBuild(older.build, inputs=older.inputs, measures=older.measures)
+
+
+def upgraded_derivation(stored: Record) -> Record:
+    """Method 2 gave each check's name twice."""
+    checks = [{"check": c["check"], "message": c["message"]} for c in stored.get("checks", ())]
+    return stored | {"checks": checks}
+
+
+def upgraded_audit(stored: Record) -> Record:
+    return stored | {"derivation": upgraded_derivation(stored["derivation"])}
 
 
 def dead_entries(cache: Cache) -> set[str]:
-    """The builds, packages and references of method 1, which no key leads to any more."""
+    """The builds of older methods with their packages and references: no key leads to them."""
 
-    def records(area: Area) -> Iterator[tuple[str, dict[str, Any]]]:
+    def records(area: Area) -> Iterator[tuple[str, Record]]:
         for key in keys_in(cache, area):
             with suppress(OSError):
-                if record := read_record(cache.path(area, key) / "record.json"):
-                    yield f"{area}/{key}", record
+                if record := read_record(cache.folder / area / key / "record.json"):
+                    yield key, record
 
-    dead = {name for name, record in records(Area.BUILDS) if is_older_build(record)}
-    dead |= {name for name, record in records(Area.REFERENCES) if is_older_reference(record)}
-    return dead | {
-        n for n, record in records(Area.PACKAGES) if f"{Area.BUILDS}/{record.get('build')}" in dead
-    }
+    builds = {k for k, r in records(Area.BUILDS) if method_of(r.get("inputs", {})) < METHOD}
+    references = (k for k, r in records(Area.REFERENCES) if k in builds or is_older_reference(r))
+    packages = (k for k, r in records(Area.PACKAGES) if r.get("build") in builds)
+    dead = {Area.BUILDS: builds, Area.REFERENCES: references, Area.PACKAGES: packages}
+    return {f"{area}/{key}" for area, keys in dead.items() for key in keys}
 
 
 def is_older_build(record: Mapping[str, Any]) -> bool:
@@ -78,21 +125,77 @@ def without_folder_modes(listing: Listing) -> Listing:
     return {path: "dir" if what.startswith("dir ") else what for path, what in listing.items()}
 
 
-def _parsed(stored: dict[str, Any], written: float) -> OlderResult:
-    rebuilt = stored.get("rebuilt")
-    is_of_this_build = rebuilt and rebuilt["key"] == stored.get("key")
-    return OlderResult(
-        stored.get("key"),
-        dict(stored.get("inputs", {})),
-        Derivation.from_json(stored["derivation"]) if stored.get("derivation") else None,
-        _failure(stored["failure"], written) if stored.get("failure") else None,
-        Measures.among(stored),
-        stored.get("stand_in"),
-        dict(stored["rebuilt"]["differs"]) if is_of_this_build else None,
+def first_status_key(stack: Stack, component: Component) -> str:
+    """What an entry of method 1 in a status file is about."""
+    source, recipe = component.source, recipe_for(component, stack)
+    return key_of(
+        [
+            stack.container.name,
+            source.sha256 if isinstance(source, Archive) else None,
+            source.commit if isinstance(source, GitSource) else None,
+            [sha256_of(patch) for patch in component.patches],
+            [step.argv for step in recipe.steps],
+            recipe.env,
+            sorted(component.needs),
+            sorted(map(str, component.build_depends)),
+        ]
     )
 
 
-def _failure(stored: dict[str, Any], written: float) -> Failure:
+def _of_method_1(cache: Cache, stack: Stack, name: str) -> OlderResult | None:
+    path = cache.path(Area.HISTORY, f"{stack.name}@{stack.container.name}") / f"{name}.json"
+
+    def parse(stored: Record) -> OlderResult:
+        rebuilt, failure = stored.get("rebuilt"), stored.get("failure")
+        is_of_this_build = rebuilt and rebuilt["key"] == stored.get("key")
+        return OlderResult(
+            1,
+            stored.get("key"),
+            _derivation(stored),
+            _failure({"time": path.stat().st_mtime, **failure}) if failure else None,
+            Measures.among(stored),
+            stored.get("stand_in"),
+            dict(stored["rebuilt"]["differs"]) if is_of_this_build else None,
+            dict(stored.get("inputs", {})),
+        )
+
+    return _read(path, parse)
+
+
+def _of_method_2(folder: Path, lists: str) -> OlderResult | None:
+    def dated(stored: Record) -> tuple[float, str, Derivation | None] | None:
+        is_older = stored["method"] == 2
+        return (stored["time"], stored["build"], _derivation(stored)) if is_older else None
+
+    found = filter(None, (_read(path, dated) for path in folder.glob("derivation-*.json")))
+    _, build, derivation = max(found, key=lambda each: each[0], default=(0, None, None))
+
+    def parse(run: Record) -> OlderResult | None:
+        if "method" in run:
+            return None
+        failure = run["failure"] and _failure(run["failure"])
+        own = run["build"] or build
+        return OlderResult(2, own, derivation, failure, None, run["stand_in"], run["differs"])
+
+    derived = OlderResult(2, build, derivation) if derivation else None
+    return _read(folder / f"run-{lists}.json", parse) or derived
+
+
+def _read(path: Path, parse: Callable[[Record], T]) -> T | None:
+    """A damaged record counts as absent."""
+    try:
+        stored = read_record(path)
+        return parse(stored) if stored else None
+    except (AttributeError, KeyError, OSError, TypeError, ValueError):
+        return None
+
+
+def _derivation(stored: Record) -> Derivation | None:
+    found = stored.get("derivation")
+    return Derivation.from_json(upgraded_derivation(found)) if found else None
+
+
+def _failure(stored: Record) -> Failure:
     evidence = [str(line) for line in stored.get("evidence", ())]
     kind, message = str(stored["kind"]), str(stored["message"])
-    return Failure(kind, message, stored.get("hint"), evidence, stored.get("log"), written)
+    return Failure(kind, message, stored.get("hint"), evidence, stored.get("log"), stored["time"])

@@ -59,6 +59,7 @@ class RunRecord:
     stand_in: str | None = None
     # Where a second build differed from `build`, and how. None unless it was built twice.
     differs: Mapping[str, str] | None = None
+    method: int = METHOD
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,8 @@ class LatestBuild:
 class Results:
     """The stored records: runs and derivations in `results/<recipe key>/`, the rest in `latest/`.
 
-    A damaged record counts as absent, and `damaged` collects its path.
+    A run or derivation of another method counts as absent. So does a damaged record, whose path
+    `damaged` collects.
     """
 
     def __init__(self, cache: Cache) -> None:
@@ -130,7 +132,7 @@ class Results:
             if (changed := change(known := self.latest(key))) != known:
                 write_record(self._cache.path(Area.LATEST, f"{key}.json"), asdict(changed))
 
-    def _read(self, path: Path, parse: Callable[[dict[str, Any]], R]) -> R | None:
+    def _read(self, path: Path, parse: Callable[[dict[str, Any]], R | None]) -> R | None:
         try:
             if (stored := read_record(path)) is not None:
                 return parse(stored)
@@ -141,12 +143,16 @@ class Results:
         return None
 
 
-def _run(stored: dict[str, Any]) -> RunRecord:
+def _run(stored: dict[str, Any]) -> RunRecord | None:
+    if stored.get("method") != METHOD:
+        return None
     failure = stored["failure"] and Failure(**stored["failure"])
     return replace(RunRecord(**stored), failure=failure)
 
 
-def _derivation(stored: dict[str, Any]) -> DerivationRecord:
+def _derivation(stored: dict[str, Any]) -> DerivationRecord | None:
+    if stored["method"] != METHOD:
+        return None
     derivation = Derivation.from_json(stored["derivation"])
     return replace(DerivationRecord(**stored), derivation=derivation)
 

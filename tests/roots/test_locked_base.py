@@ -11,7 +11,7 @@ from support.http import serving
 from support.released import released_rocstack
 
 from rocstack.catalog.lock import read_lock
-from rocstack.distro.bases.base import base_key, first_base_key
+from rocstack.distro.bases.base import base_key
 from rocstack.distro.plan import Deb
 from rocstack.execution.machine import Settings
 from rocstack.execution.workspace import Workspace
@@ -132,7 +132,6 @@ def test_a_lock_of_the_first_release_keeps_its_base(project, trixie, old_lock):
     (project.cache / "downloads").unlink()
     project.component("demo", steps=[LIST_PACKAGES, "true"], build_depends=["xxd"])
     assert installed(project.cache, project.components("build")) == expected
-    assert not (project.cache / "bases" / first_base_key("namespace", trixie)).exists()
 
     project.run("lock")
     done = project.run("build", "--json")

@@ -12,7 +12,7 @@ from rocstack.execution.machine import Machine, Settings
 from rocstack.model.derivation import Derivation, Witness
 from rocstack.store.results import Measures, latest_key
 from rocstack.util.errors import BuildError
-from rocstack.util.keys import key_of
+from rocstack.util.keys import METHOD, key_of
 from rocstack.util.reporter import Reporter
 
 
@@ -37,7 +37,7 @@ class Records:
         node = self.stack.nodes[name]
         below = {need: self.builds[need].digest for need in node.needs if need in self.builds}
         inputs = {"recipe": self.journal.recipe_key(name), "lists": str(node.build_depends)}
-        inputs |= {"package": packages or {}, "component": below}
+        inputs |= {"method": METHOD, "package": packages or {}, "component": below}
         spec = SimpleNamespace(key=key_of(inputs), version=node.version, inputs=inputs)
         facts = {"inputs": inputs, **asdict(Measures(started, seconds, seconds * 1.5, 1 << 28))}
         with self.cache.scratch() as folder:

@@ -5,8 +5,7 @@ from rocstack.graph.ordering import Edges, restrict
 from rocstack.graph.paths import CriticalPath, critical_path
 from rocstack.model.stack import Component, Stack
 from rocstack.store.cache import Cache, default_cache_dir
-from rocstack.store.legacy import recall
-from rocstack.store.results import Results, latest_key
+from rocstack.store.legacy import latest_build
 from rocstack.util.errors import RocstackError
 from rocstack.util.units import format_duration
 
@@ -49,10 +48,5 @@ def _lines(path: CriticalPath, seconds: dict[str, float]) -> list[str]:
 
 
 def _seconds(cache: Cache, stack: Stack) -> dict[str, float]:
-    seconds = {}
-    for name in stack.nodes:
-        if measures := Results(cache).latest(latest_key(stack, name)).measures:
-            seconds[name] = measures.seconds
-        elif (older := recall(cache, stack, name)) and older.measures:
-            seconds[name] = older.measures.seconds
-    return seconds
+    known = {name: latest_build(cache, stack, name).measures for name in stack.nodes}
+    return {name: measures.seconds for name, measures in known.items() if measures}

@@ -9,7 +9,6 @@ from rocstack.model.declared import standing_of
 from rocstack.model.derivation import Derivation, Witness, confirmation_words
 from rocstack.model.stack import Stack
 from rocstack.model.wording import EFFECTS, cause_words, undecided_words, unused_words
-from rocstack.store.legacy import OLDER_METHOD
 from rocstack.util.errors import InputError, MachineError, did_you_mean
 from rocstack.util.keys import METHOD
 
@@ -64,14 +63,13 @@ def _derivation(known: Known) -> Derivation | None:
 
 
 def _explain(name: str, entry: str, known: Known, derivation: Derivation) -> dict[str, object]:
-    is_current = known.derivation is not None
-    if not is_current:
+    if older := known.older:
         output.say(
-            f"This comes from {OLDER_METHOD}. Run 'rocstack derive {name}' before you rely on it.",
+            f"This comes from {older.origin}. Run 'rocstack derive {name}' before you rely on it.",
             colour="yellow",
         )
     answer = _verdict(name, entry, derivation)
-    if is_current:
+    if not older:
         output.say(confirmation_words(derivation))
     if derivation.source_stand_in:
         output.say(f"The source is a stand-in: {derivation.source_stand_in}.", colour="yellow")
@@ -81,9 +79,9 @@ def _explain(name: str, entry: str, known: Known, derivation: Derivation) -> dic
         "witness": None,
         "files": [],
         **answer,
-        "current": is_current,
-        "method": METHOD if is_current else 1,
-        "outdated": None if is_current else f"it comes from {OLDER_METHOD}",
+        "current": not older,
+        "method": older.method if older else METHOD,
+        "outdated": older and f"it comes from {older.origin}",
         "confirmation": derivation.confirmation,
         "checks": derivation.checks,
     }

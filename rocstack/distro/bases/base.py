@@ -50,12 +50,9 @@ def base_key(backend: str, container: Container) -> str:
     method: list[object] = [METHOD, bootstrap.BASE_PACKAGES, bootstrap.PREPARE_BASE]
     method += [ADOPT_IMAGE, TRIM_IMAGE] if backend == "docker" else []
     method += [container.security_mirror] if container.security_mirror else []
-    return _key(backend, container, method)
-
-
-def first_base_key(backend: str, container: Container) -> str:
-    """Where the first release kept the base. It serves the locks that list what it holds."""
-    return _key(backend, container, [])
+    facts = [backend, container.distribution, container.suite, container.mirror, *method]
+    facts += [sha256_of(container.keyring)] if container.keyring else []
+    return key_of(facts + ([container.image] if backend == "docker" else []))
 
 
 def locked_base_key(backend: str, container: Container, lock: Lock) -> str:
@@ -109,15 +106,6 @@ def create_locked_base(
 
         create_locked_docker_base(sandbox, container, lock, debs, sources, layer)
     require_versions(lock, _describe(sandbox, container, layer))
-
-
-def _key(backend: str, container: Container, method: Sequence[object]) -> str:
-    facts = [backend, container.distribution, container.suite, container.mirror, *method]
-    if container.keyring:
-        facts.append(sha256_of(container.keyring))
-    if backend == "docker":
-        facts.append(container.image)
-    return key_of(facts)
 
 
 def _describe(sandbox: Sandbox, container: Container, layer: Path) -> dict[str, str]:

@@ -65,7 +65,7 @@ def _entry(record: ComponentReport) -> dict[str, object]:
     derivation = record.derivation
     return {
         "status": record.status,
-        "older_method": record.is_older,
+        "older_method": bool(record.older_method),
         "blocked_by": list(record.blocked_by),
         "blocks": list(record.blocks),
         "failed_at": record.failure.time if record.failure else None,
