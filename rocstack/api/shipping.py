@@ -5,10 +5,13 @@ from os import PathLike
 from pathlib import Path
 
 from rocstack.building.builder import Builder
-from rocstack.building.shipping import own_components
+from rocstack.building.shipping import build_to_ship, exportable, own_components
 from rocstack.execution.machine import Settings
+from rocstack.export import debian, docker_context
 from rocstack.model.stack import Stack
 from rocstack.packaging.package import PackageFiles, package_components
+from rocstack.prefixes.generations import Prefix
+from rocstack.prefixes.install import Installation, install_builds
 from rocstack.session import open_session
 from rocstack.util.reporter import Reporter
 
@@ -26,3 +29,41 @@ def package(
     own = own_components(stack, list(components))
     with open_session(settings or Settings(), reporter) as workspace:
         return package_components(Builder(workspace, stack), own, format, Path(output).absolute())
+
+
+def install(
+    stack: Stack,
+    components: Iterable[str],
+    prefix: Prefix,
+    with_depends: bool | None,
+    settings: Settings,
+    reporter: Reporter,
+) -> Installation:
+    """Install components, and those that they need to run, as a new generation of a prefix."""
+    own = own_components(stack, list(components))
+    with open_session(settings, reporter) as workspace:
+        builds = build_to_ship(Builder(workspace, stack), own)
+        return install_builds(workspace, stack, builds, prefix, with_depends=with_depends)
+
+
+def export_debian(
+    stack: Stack,
+    name: str,
+    output: Path,
+    maintainer: str | None,
+    settings: Settings,
+    reporter: Reporter,
+) -> debian.ExportResult:
+    """Write a Debian source package with the derived Build-Depends."""
+    component = exportable(stack, name)
+    with open_session(settings, reporter) as workspace:
+        return debian.export_debian(workspace, stack, component, maintainer, output.absolute())
+
+
+def export_dockerfile(
+    stack: Stack, name: str, output: Path | None, settings: Settings, reporter: Reporter
+) -> str:
+    """Return a Dockerfile, and write its whole build context if there is an `output`."""
+    component = exportable(stack, name)
+    with open_session(settings, reporter) as workspace:
+        return docker_context.export_dockerfile(workspace, stack, component, output)

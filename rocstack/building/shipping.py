@@ -1,5 +1,6 @@
 """What leaves the cache: built components, with those that they need at run time."""
 
+import os
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -28,6 +29,20 @@ def own_components(stack: Stack, names: Sequence[str]) -> list[Component]:
     if not own:
         raise InputError(f"the graph '{stack.name}' builds no component")
     return own
+
+
+def exportable(stack: Stack, name: str) -> Component:
+    """A component that can be built or used elsewhere, with no folder of this machine."""
+    (component,) = own_components(stack, [name])
+    for need in ordering.closure(stack.edges(), [component.name]):
+        for folder in stack.folders([need]):
+            raise InputError(
+                f"{component.name} cannot be exported: it takes {need} from the folder "
+                f"{folder.path}, which only this machine has",
+                kind="folder",
+                hint=f"add --provide {need} or --build {need}",
+            )
+    return component
 
 
 def build_to_ship(builder: Builder, components: Sequence[Component]) -> list[BuiltComponent]:
@@ -85,7 +100,13 @@ def require_writable(folder: Path) -> None:
 
 @contextmanager
 def writing_to(folder: Path) -> Iterator[Path]:
-    """A folder for drafts in the output folder, from which a rename delivers them whole."""
+    """A folder for drafts, which go to `folder` if the block ends well. None replaces a file."""
     require_writable(folder)
     with tempfile.TemporaryDirectory(prefix=".rocstack-", dir=folder) as name:
         yield Path(name)
+        places = {draft: folder / draft.name for draft in sorted(Path(name).iterdir())}
+        for taken in filter(os.path.lexists, places.values()):
+            hint = "it may hold your edits: move it away, or choose another --output"
+            raise InputError(f"{taken} is there already", hint=hint)
+        for draft, place in places.items():
+            draft.rename(place)

@@ -1,6 +1,7 @@
 """A Debian source package for a component, with its derived Build-Depends."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from pathlib import Path
 from rocstack.building.builder import Builder
 from rocstack.building.shipping import parts_of, writing_to
 from rocstack.derive.derive_run import StackDeriver
+from rocstack.distro.control import MAINTAINER
 from rocstack.execution.workspace import Workspace
 from rocstack.export.debian_folder import Export, binary_names, source_name
 from rocstack.export.source_package import Upstream, make_source_package
@@ -32,8 +34,9 @@ class ExportResult:
 
 
 def export_debian(
-    workspace: Workspace, stack: Stack, component: Component, maintainer: str, output: Path
+    workspace: Workspace, stack: Stack, component: Component, maintainer: str | None, output: Path
 ) -> ExportResult:
+    maintainer = _maintainer(maintainer)
     _require_exportable(component, stack)
     with writing_to(output) as drafts:
         deriver = StackDeriver(workspace, stack)
@@ -50,17 +53,25 @@ def export_debian(
             root = builder.roots.base.root
             make_source_package(workspace.sandbox, root, export, main, extras, work)
             made = [output / path.name for path in sorted(work.iterdir())]
-            if taken := [path for path in made if os.path.lexists(path)]:
-                hint = "it may hold your edits: move it away, or choose another --output"
-                raise InputError(f"{taken[0]} is there already", hint=hint)
-            shutil.copytree(work, drafts / "made", symlinks=True)
-        for path in made:
-            (drafts / "made" / path.name).rename(path)
+            shutil.copytree(work, drafts, symlinks=True, dirs_exist_ok=True)
         workspace.reporter.finished(component.name)
     source = next(path for path in made if path.is_dir())
     dsc = next(path for path in made if path.suffix == ".dsc")
     files = [path for path in made if path != source]
     return ExportResult(source, dsc, files, sorted(set(map(str, export.build_depends))))
+
+
+def _maintainer(given: str | None) -> str:
+    name, email = os.environ.get("DEBFULLNAME"), os.environ.get("DEBEMAIL", "")
+    if given is None and "<" in email:
+        given = email
+    elif given is None:
+        given = f"{name} <{email}>" if name and email else MAINTAINER
+    if not re.fullmatch(r"[^\s<>][^<>]* <[^\s<>]+@[^\s<>]+>", given) or not given.isprintable():
+        raise InputError(
+            f"the maintainer cannot be {given!r}", kind="usage", hint="write 'NAME <EMAIL>'"
+        )
+    return " ".join(given.split())
 
 
 def _require_exportable(component: Component, stack: Stack) -> None:

@@ -3,9 +3,9 @@
 import os
 import shlex
 import shutil
-import tempfile
 from pathlib import Path
 
+from rocstack.building.shipping import writing_to
 from rocstack.distro import apt_access
 from rocstack.distro.bases.adoption import ADOPT_IMAGE
 from rocstack.execution.workspace import Workspace
@@ -15,7 +15,6 @@ from rocstack.model.stack import Component, Container, Stack
 from rocstack.sandbox.protocol import BASE_ENV
 from rocstack.sources.assembly import assembled_tree
 from rocstack.util.errors import InputError
-from rocstack.util.files import remove_tree
 
 _KEYS = "/.rocstack/base/keys"
 # As distro/mirrors.py does: a chosen mirror comes with those of its pockets that are served.
@@ -36,34 +35,22 @@ fi
 """
 
 
-def dockerfile_text(workspace: Workspace, stack: Stack, component: Component) -> str:
-    sources = workspace.sources(stack.container)
-    epochs = {c.name: sources.tree(c.source).epoch for c in stages(stack, component.name)}
-    return dockerfile(stack, component.name, epochs, BASE_ENV)
-
-
-def write_context(workspace: Workspace, stack: Stack, component: Component, folder: Path) -> None:
-    """`folder` appears whole or not at all."""
-    if os.path.lexists(folder) and (not folder.is_dir() or any(folder.iterdir())):
+def export_dockerfile(
+    workspace: Workspace, stack: Stack, component: Component, folder: Path | None
+) -> str:
+    """The Dockerfile. With a `folder`, the whole context is written there."""
+    if folder and os.path.lexists(folder) and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} is not empty", hint="name a new folder with --output")
-    text = dockerfile_text(workspace, stack, component)
-    folder = folder.resolve()
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    draft = Path(tempfile.mkdtemp(prefix=f".{folder.name}.", dir=folder.parent))
-    try:
-        (draft / "Dockerfile").write_text(text, encoding="utf-8")
-        _write_base(stack.container, draft / BASE_FOLDER)
-        for member in stages(stack, component.name):
-            _write_inputs(workspace, stack, member, draft)
-        if folder.is_dir():
-            # Replacing it would strand a shell that stands in it.
-            for entry in draft.iterdir():
-                entry.rename(folder / entry.name)
-        else:
-            draft.chmod(0o755)
-            draft.rename(folder)
-    finally:
-        remove_tree(draft)
+    sources, members = workspace.sources(stack.container), stages(stack, component.name)
+    epochs = {member.name: sources.tree(member.source).epoch for member in members}
+    text = dockerfile(stack, component.name, epochs, BASE_ENV)
+    if folder:
+        with writing_to(folder) as drafts:
+            (drafts / "Dockerfile").write_text(text, encoding="utf-8")
+            _write_base(stack.container, drafts / BASE_FOLDER)
+            for member in members:
+                _write_inputs(workspace, stack, member, drafts)
+    return text
 
 
 def _write_inputs(workspace: Workspace, stack: Stack, component: Component, context: Path) -> None:

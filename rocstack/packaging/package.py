@@ -32,6 +32,7 @@ class PackageFiles:
     packages: list[Path] = field(default_factory=list)
     records: list[Path] = field(default_factory=list)
     index: list[Path] = field(default_factory=list)
+    warnings: list[dict[str, str]] = field(default_factory=list)
 
 
 def package_components(
@@ -74,6 +75,7 @@ def package_components(
         deliver_files(made, output)
     if result.index and any((output / name).exists() for name in SIGNATURES):
         workspace.reporter.warning(f"the index in {output} is new, so sign its Release again")
+    result.warnings = workspace.warnings_json()
     return result
 
 

@@ -13,6 +13,8 @@ from rocstack.binaries.elf import elf_kind
 from rocstack.building.products import BuiltComponent
 from rocstack.distro.folder_deb import depends_of
 from rocstack.execution.machine import Machine
+from rocstack.execution.workspace import Workspace
+from rocstack.model.build_warning import BuildWarning
 from rocstack.model.folder import Folder
 from rocstack.model.parts import LIBRARY_FOLDER
 from rocstack.model.stack import GitSource, Stack
@@ -22,37 +24,23 @@ from rocstack.prefixes.layout import Placed, place, relocated_pkg_config
 from rocstack.prefixes.manage import run_env_of
 from rocstack.prefixes.runtime import needs_of
 from rocstack.prefixes.selection import searched_folders
-from rocstack.prefixes.which import Loading, loadings
+from rocstack.prefixes.which import loading_of
 from rocstack.store.records import write_record
 from rocstack.util.files import sha256_of
 
 
 @dataclass(frozen=True)
 class Installation:
-    """The current generation after an install, and what `which` says of each installed binary."""
+    """The current generation after an install, and whether its new programs can start."""
 
     generation: Generation
     is_new: bool
-    # By component.
-    loadings: Mapping[str, list[Loading]]
-
-    @property
-    def warnings(self) -> dict[str, str]:
-        """Each message once, with a component that it is about."""
-        return {
-            message: name
-            for name, own in self.loadings.items()
-            for each in own
-            for message in (*each.warnings, *each.problems)
-        }
-
-    @property
-    def can_start(self) -> bool:
-        return not any(each.problems for own in self.loadings.values() for each in own)
+    can_start: bool
+    warnings: list[dict[str, str]]
 
 
-def install(
-    machine: Machine,
+def install_builds(
+    machine: Workspace,
     stack: Stack,
     builds: Sequence[BuiltComponent],
     prefix: Prefix,
@@ -88,10 +76,13 @@ def install(
                 write_record(folder / "record.json", _record(facts, placed, last, brought))
             machine.reporter.finished(prefix.name)
         generation = prefix.generation()
-    binaries = _binaries(generation.tree, placed)
-    own = {name: [path for path in binaries if placed[path].component == name] for name in shipped}
-    asked = {name: list(loadings(generation, paths)) for name, paths in own.items()}
-    return Installation(generation, is_new, asked)
+    can_start = True
+    for path in _binaries(generation.tree, placed):
+        if placed[path].component in shipped and (loading := loading_of(generation, path)):
+            found = (BuildWarning("loading", said) for said in loading.warnings + loading.problems)
+            machine.warn([placed[path].component], found)
+            can_start &= not loading.problems
+    return Installation(generation, is_new, can_start, machine.warnings_json())
 
 
 def _record(

@@ -2,17 +2,20 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from rocstack.catalog.files import CatalogFiles
+from rocstack.catalog.resolve import load_container
+from rocstack.execution.machine import Machine
 from rocstack.model.folder import is_system_folder
 from rocstack.model.relations import Relation, parse_relations
 from rocstack.prefixes.generations import Generation, folders_of
 from rocstack.prefixes.manage import selection_of
 from rocstack.prefixes.selection import applied
-from rocstack.sandbox.protocol import BASE_ENV, Job, Mount, Root, Sandbox
+from rocstack.sandbox.protocol import BASE_ENV, Job, Mount
 from rocstack.util.errors import InputError
 
 # The user's variables that tell a program which GPU to use, and how.
@@ -56,7 +59,11 @@ def needs_of(components: Mapping[str, Mapping[str, Any]]) -> Needs:
 
 
 def run_in_root(
-    sandbox: Sandbox, root: Root, generation: Generation, needs: Needs, argv: Sequence[str]
+    machine: Machine,
+    files: CatalogFiles,
+    generation: Generation,
+    argv: Sequence[str],
+    starting: Callable[[], None],
 ) -> int:
     """The command sees the prefix, the GPU and the working folder, and writes only to the last."""
     here = Path.cwd()
@@ -66,9 +73,13 @@ def run_in_root(
             kind="usage",
             hint="run the command from a folder of your own",
         )
+    needs = needs_of(generation.components)
+    roots = machine.roots(load_container(files, needs.container))
+    root = roots.root(roots.resolve(needs.packages))
+    starting()
     mounts = [Mount(here, str(here), writable=True), Mount(generation.tree, str(generation.tree))]
     mounts = sorted([*mounts, *needs.mounts], key=lambda mount: mount.target)
     env = BASE_ENV | {name: text for name, text in os.environ.items() if _PASSED_ON.fullmatch(name)}
     env = applied(env, selection_of(generation, env, with_brought=False))
-    with sandbox.open(root, mounts, gpu=True) as session:
+    with machine.sandbox.open(root, mounts, gpu=True) as session:
         return session.run(Job(argv, env, str(here), interactive=True)).status

@@ -3,7 +3,7 @@
 import os
 import re
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -70,13 +70,12 @@ def is_rocm(soname: str) -> bool:
     return bool(_ROCM.match(soname))
 
 
-def loadings(generation: Generation, binaries: Iterable[str]) -> Iterator[Loading]:
-    """What `which` says of each of these paths in the prefix."""
+def loading_of(generation: Generation, path: str) -> Loading | None:
+    """What `which` says of a path in the prefix. None if it is static, or for another machine."""
     env = applied(os.environ, selection_of(generation, os.environ))
-    for path in binaries:
-        # One that the loader cannot list is linked statically, or is for another machine.
-        with suppress(InputError, MachineError):
-            yield _loading(generation.tree / path, generation, env)
+    with suppress(InputError, MachineError):
+        return _loading(generation.tree / path, generation, env)
+    return None
 
 
 def _loading(path: Path, selected: Generation | None, env: Mapping[str, str]) -> Loading:

@@ -3,14 +3,14 @@ from pathlib import Path
 
 import click
 
-from rocstack.building.builder import Builder
-from rocstack.building.shipping import own_components
+from rocstack.api.shipping import package
 from rocstack.cli.options.common import components_argument, json_option, stack_options
-from rocstack.cli.options.settings import open_workspace, settings_options
+from rocstack.cli.options.settings import settings_options
 from rocstack.cli.terminal import output
+from rocstack.cli.terminal.progress import reporting
 from rocstack.execution.machine import Settings
 from rocstack.model.stack import Stack
-from rocstack.packaging.package import FORMATS, package_components
+from rocstack.packaging.package import FORMATS
 
 
 @click.command("package")
@@ -46,12 +46,11 @@ def command(
       rocstack package rocr-runtime --format deb --output repo
       rocstack package hipblaslt --graph rocm-7.2 --gpu gfx942 --format rpm
     """
-    components = own_components(stack, names)
-    with open_workspace(settings) as workspace:
-        packaged = package_components(
-            Builder(workspace, stack), components, kind, folder.absolute()
+    with reporting() as reporter:
+        packaged = package(
+            stack, names, output=folder, format=kind, settings=settings, reporter=reporter
         )
-    output.document(asdict(packaged) | {"warnings": workspace.warnings_json()})
+    output.document(asdict(packaged))
     for path in packaged.packages:
         output.say(str(folder / path.name))
     if packaged.index and not output.wants_json():
