@@ -5,13 +5,15 @@ from os import PathLike
 from pathlib import Path
 
 from rocstack.building.builder import Builder
-from rocstack.building.shipping import build_to_ship, exportable, own_components
+from rocstack.building.shipping import exportable, own_components
 from rocstack.execution.machine import Settings
 from rocstack.export import debian, docker_context
+from rocstack.export.ignored import without_ignored
+from rocstack.graph.ordering import closure
 from rocstack.model.stack import Stack
 from rocstack.packaging.package import PackageFiles, package_components
 from rocstack.prefixes.generations import Prefix
-from rocstack.prefixes.install import Installation, install_builds
+from rocstack.prefixes.install import Installation, install_builds, with_dependents
 from rocstack.session import open_session
 from rocstack.util.reporter import Reporter
 
@@ -42,7 +44,7 @@ def install(
     """Install components, and those that they need to run, as a new generation of a prefix."""
     own = own_components(stack, list(components))
     with open_session(settings, reporter) as workspace:
-        builds = build_to_ship(Builder(workspace, stack), own)
+        builds = with_dependents(Builder(workspace, stack), own, prefix)
         return install_builds(workspace, stack, builds, prefix, with_depends=with_depends)
 
 
@@ -56,8 +58,12 @@ def export_debian(
 ) -> debian.ExportResult:
     """Write a Debian source package with the derived Build-Depends."""
     component = exportable(stack, name)
-    with open_session(settings, reporter) as workspace:
-        return debian.export_debian(workspace, stack, component, maintainer, output.absolute())
+    with (
+        open_session(settings, reporter) as workspace,
+        without_ignored(workspace, stack, [component.name]) as clean,
+    ):
+        component = exportable(clean, name)
+        return debian.export_debian(workspace, clean, component, maintainer, output.absolute())
 
 
 def export_dockerfile(
@@ -65,5 +71,8 @@ def export_dockerfile(
 ) -> str:
     """Return a Dockerfile, and write its whole build context if there is an `output`."""
     component = exportable(stack, name)
-    with open_session(settings, reporter) as workspace:
-        return docker_context.export_dockerfile(workspace, stack, component, output)
+    with (
+        open_session(settings, reporter) as workspace,
+        without_ignored(workspace, stack, closure(stack.edges(), [component.name])) as clean,
+    ):
+        return docker_context.export_dockerfile(workspace, clean, component.name, output)

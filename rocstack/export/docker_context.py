@@ -3,6 +3,7 @@
 import os
 import shlex
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 from rocstack.building.shipping import writing_to
@@ -15,6 +16,7 @@ from rocstack.model.stack import Component, Container, Stack
 from rocstack.sandbox.protocol import BASE_ENV
 from rocstack.sources.assembly import assembled_tree
 from rocstack.util.errors import InputError
+from rocstack.util.http import without_secrets
 
 _KEYS = "/.rocstack/base/keys"
 # As distro/mirrors.py does: a chosen mirror comes with those of its pockets that are served.
@@ -35,19 +37,17 @@ fi
 """
 
 
-def export_dockerfile(
-    workspace: Workspace, stack: Stack, component: Component, folder: Path | None
-) -> str:
+def export_dockerfile(workspace: Workspace, stack: Stack, name: str, folder: Path | None) -> str:
     """The Dockerfile. With a `folder`, the whole context is written there."""
     if folder and os.path.lexists(folder) and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} is not empty", hint="name a new folder with --output")
-    sources, members = workspace.sources(stack.container), stages(stack, component.name)
+    sources, members = workspace.sources(stack.container), stages(stack, name)
     epochs = {member.name: sources.tree(member.source).epoch for member in members}
-    text = dockerfile(stack, component.name, epochs, BASE_ENV)
+    text = dockerfile(stack, name, epochs, BASE_ENV)
     if folder:
         with writing_to(folder) as drafts:
             (drafts / "Dockerfile").write_text(text, encoding="utf-8")
-            _write_base(stack.container, drafts / BASE_FOLDER)
+            _write_base(_without_logins(workspace, stack.container), drafts / BASE_FOLDER)
             for member in members:
                 _write_inputs(workspace, stack, member, drafts)
     return text
@@ -65,6 +65,23 @@ def _write_inputs(workspace: Workspace, stack: Stack, component: Component, cont
         shutil.copyfile(patch, own / "patches" / str(number))
     if component.wheels:
         shutil.copytree(sources.wheels(component.wheels), own / "wheels")
+
+
+def _without_logins(workspace: Workspace, container: Container) -> Container:
+    def public(url: str | None) -> str | None:
+        if url and (bare := without_secrets(url)) != url:
+            workspace.reporter.warning(
+                f"the login for {bare} is left out; give it to apt in the BASE image's auth.conf.d"
+            )
+            return bare
+        return url
+
+    return replace(
+        container,
+        mirror=public(container.mirror),
+        security_mirror=public(container.security_mirror),
+        repositories=tuple(replace(each, url=public(each.url)) for each in container.repositories),
+    )
 
 
 def _write_base(container: Container, folder: Path) -> None:

@@ -10,14 +10,17 @@ from pathlib import Path
 from typing import Any
 
 from rocstack.binaries.elf import elf_kind
+from rocstack.building.builder import Builder
 from rocstack.building.products import BuiltComponent
+from rocstack.building.shipping import build_to_ship
 from rocstack.distro.folder_deb import depends_of
 from rocstack.execution.machine import Machine
 from rocstack.execution.workspace import Workspace
 from rocstack.model.build_warning import BuildWarning
 from rocstack.model.folder import Folder
 from rocstack.model.parts import LIBRARY_FOLDER
-from rocstack.model.stack import GitSource, Stack
+from rocstack.model.stack import Component, GitSource, Stack
+from rocstack.prefixes.breakage import broken_by
 from rocstack.prefixes.depends import bring_libraries
 from rocstack.prefixes.generations import ALL_BROUGHT, Generation, Prefix, folders_of, prefixes_home
 from rocstack.prefixes.layout import Placed, place, relocated_pkg_config
@@ -26,6 +29,7 @@ from rocstack.prefixes.runtime import needs_of
 from rocstack.prefixes.selection import searched_folders
 from rocstack.prefixes.which import loading_of
 from rocstack.store.records import write_record
+from rocstack.util.errors import InputError
 from rocstack.util.files import sha256_of
 
 
@@ -37,6 +41,26 @@ class Installation:
     is_new: bool
     can_start: bool
     warnings: list[dict[str, str]]
+
+
+def with_dependents(
+    builder: Builder, components: Sequence[Component], prefix: Prefix
+) -> list[BuiltComponent]:
+    """Build the components, and build anew what they would break in the prefix.
+
+    That is only done from the source that it was installed from, lest a user's own build be lost.
+    """
+    builds, stack = build_to_ship(builder, components), builder.stack
+    if prefix.current_number() is None:
+        return builds
+    last, sources = prefix.generation(), builder.workspace.sources(stack.container)
+    again = []
+    for name, reason in broken_by(builds, last).items():
+        node, facts = stack.nodes.get(name), last.components[name]
+        if isinstance(node, Component) and sources.identity(node.source) == facts["source"]:
+            builder.workspace.reporter.warning(f"{name} is built again: {reason}")
+            again.append(node)
+    return with_dependents(builder, [*components, *again], prefix) if again else builds
 
 
 def install_builds(
@@ -56,6 +80,13 @@ def install_builds(
         )
     with prefix.locked():
         last = None if prefix.current_number() is None else prefix.generation()
+        if last and (broken := broken_by(builds, last)):
+            raise InputError(
+                f"this install would break {', '.join(broken)} in {last}, which stays as it is",
+                kind="conflict",
+                evidence=broken.values(),
+                hint=f"add {' '.join(broken)} to the command, or install under another --name",
+            )
         had_depends = last is not None and last.brought is not None
         with_depends = had_depends if with_depends is None else with_depends
         facts = last.components if last else {}
@@ -198,20 +229,29 @@ class _Copier:
 
     def fill(self, tree: Path) -> None:
         tree.mkdir()
+        # By inode in the store, the file to which the build's other names for it are linked.
+        firsts: dict[int, Path] = {}
         for path, entry in self._placed.items():
             kind, _, detail = entry.what.partition(" ")
+            is_new = kind == "file" and entry.component in self._shipped
+            text = self._rewritten(path) if is_new else None
+            first = target = tree / path
+            if is_new and text is None:
+                first = firsts.setdefault(self._stored(entry).stat().st_ino, target)
             if kind == "dir":
-                (tree / path).mkdir()
+                target.mkdir()
             elif kind == "link":
-                (tree / path).symlink_to(detail)
+                target.symlink_to(detail)
+            elif first != target:
+                _share(first, target)
             elif self._last and path in self._reusable:
-                _share(self._last.tree / path, tree / path)
-            elif entry.component in self._shipped:
-                if (text := self._rewritten(path)) is None:
-                    shutil.copyfile(self._stored(entry), tree / path)
+                _share(self._last.tree / path, target)
+            elif is_new:
+                if text is None:
+                    shutil.copyfile(self._stored(entry), target)
                 else:
-                    (tree / path).write_bytes(text)
-                (tree / path).chmod(_mode(entry))
+                    target.write_bytes(text)
+                target.chmod(_mode(entry))
 
     def _is_in_last(self, path: str) -> bool:
         """Unharmed, for the components being installed: installing again repairs them."""

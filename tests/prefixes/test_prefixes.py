@@ -51,20 +51,24 @@ def test_an_ordinary_user_selects_each_build_and_rolls_back(user, new_cache):
 
     def loaded(selection):
         """What the program prints, and what `which` says that it loads."""
-        printed = shell(f'eval "$(rocstack env {selection})"; tool; rocstack which tool --json')
+        printed = shell(
+            f'eval "$(rocstack prefix env {selection})"; tool; rocstack prefix which tool --json'
+        )
         said, _, document = printed.partition("\n")
         (library,) = json.loads(document)["libraries"]
         assert Path(library["path"]).is_relative_to(user.home / ".local/share/rocstack")
         assert not json.loads(document)["warnings"]
         return said, library["origin"]
 
-    shell("rocstack install tool --name work")
+    shell("rocstack prefix install tool --name work")
     assert loaded("work") == ("1", "work@1")
-    shell("sed -i s/1/2/ project/sources/demo/demo.c; rocstack install demo --name work")
+    shell("sed -i s/1/2/ project/sources/demo/demo.c; rocstack prefix install demo --name work")
     remove_tree(cache)
     assert loaded("work") == ("2", "work@2")
     assert loaded("work@1") == ("1", "work@1")
-    in_one_shell = 'eval "$(rocstack env work)"; tool; rocstack rollback work >&2; tool'
+    in_one_shell = (
+        'eval "$(rocstack prefix env work)"; tool; rocstack prefix rollback work >&2; tool'
+    )
     assert shell(in_one_shell) == "2\n1\n"
     assert loaded("work") == ("1", "work@1")
 
@@ -121,6 +125,34 @@ def test_a_prefix_in_the_cache_works_and_moves_to_the_chosen_place(project, tmp_
     remove_tree(project.cache / "prefixes")
     for name, expected in (("default", "2\n"), ("default@1", "1\n")):
         assert project.run("prefix", "run", name, "--", "tool", env=team).stdout == expected
+
+
+def test_an_install_rebuilds_what_it_would_break_or_is_refused(project):
+    def library(soname, code):
+        steps = [
+            f"cc -shared -fPIC -Wl,-soname,{soname} -o {soname} demo.c",
+            f'install -D -t "$DESTDIR/usr/lib" {soname}',
+            f'cd "$DESTDIR/usr/lib" && ln -s {soname} libhsademo.so && ln {soname} twin',
+            'install -D -t "$DESTDIR/usr/include" /build/src/demo.h',
+        ]
+        project.component("demo", {"demo.c": code, "demo.h": "int answer(void);"}, steps=steps)
+
+    library("libhsademo.so.1", "int answer(void) { return 1; }")
+    add_program(project)
+    project.run("prefix", "install")
+    library("libhsademo.so.2", "int answer(void) { return 2; }")
+    done = project.run("prefix", "install", "demo", "--json")
+    assert "tool is built again: bin/tool needs libhsademo.so.1" in done.stderr
+    assert answer(project, "default") == "2"
+    libraries = Path(done.json["path"]) / "lib"
+    assert (libraries / "twin").samefile(libraries / "libhsademo.so.2")
+
+    # The graph's tool is no longer the one that is installed, and a symbol goes under one soname.
+    write_files(project.folder, {"sources/tool/edit": ""})
+    library("libhsademo.so.2", "int renamed(void) { return 3; }")
+    refused = project.run("prefix", "install", "demo", status=2).stderr
+    assert "bin/tool needs answer in libhsademo.so.2" in refused and "add tool to" in refused
+    assert answer(project, "default") == "2"
 
 
 def test_a_clash_leaves_the_prefix_as_it_was(project):
@@ -212,4 +244,4 @@ def test_env_of_a_graph_needs_no_install(project):
     ],
 )
 def test_bad_input_to_the_prefix_commands_is_explained(arguments, message):
-    assert message in rocstack(*arguments, "--json", status=2).json["error"]["message"]
+    assert message in rocstack("prefix", *arguments, "--json", status=2).json["error"]["message"]
