@@ -1,4 +1,4 @@
-"""Comparing a trial's output with the reference's, letting off only what controls show to vary."""
+"""Comparing a trial's output with the reference's, ignoring only what controls show to vary."""
 
 from rocstack.compare.outputs import Comparison, Output, compare
 

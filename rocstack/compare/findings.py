@@ -7,7 +7,7 @@ _LONGEST_QUOTE = 80
 
 @dataclass(frozen=True)
 class Objection:
-    """A reason not to let a part off: a change if `certain`, else why that cannot be told.
+    """A reason not to ignore a difference: a change if `certain`, else why that cannot be told.
 
     A changed digest, time or table is not `telling`: it usually follows from another change.
     """

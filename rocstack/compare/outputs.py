@@ -30,9 +30,9 @@ class Comparison:
     """How a trial's output stands to the reference's.
 
     `evidence` names what changed, best first, or says why that cannot be told. `varying` has the
-    files that were let off, and the folders (ending in "/") in which names vary. `changes`
-    identifies the parts that differ beyond that, alike in each repeat of a trial.
-    `lost_libraries` are the sonames that some ELF file no longer needs.
+    files of which a part was ignored, and the folders (ending in "/") in which names vary.
+    `changes` identifies the parts that differ beyond that, alike in each repeat of a trial, and
+    `paths` has their files and folders. `lost_libraries` are sonames that a file no longer needs.
     """
 
     result: Literal["identical", "same-but-varying", "different", "unknown"]
@@ -40,6 +40,11 @@ class Comparison:
     varying: tuple[str, ...] = ()
     changes: frozenset[str] = frozenset()
     lost_libraries: frozenset[str] = frozenset()
+    paths: tuple[str, ...] = ()
+
+    @property
+    def agrees(self) -> bool:
+        return self.result in ("identical", "same-but-varying")
 
 
 @dataclass(frozen=True)
@@ -60,16 +65,19 @@ class _File:
     path: Path = field(compare=False)
 
 
-def compare(reference: Output, trial: Output, controls: Sequence[Output] = ()) -> Comparison:
+def compare(
+    reference: Output, trial: Output, controls: Sequence[Output] = (), *, wary: bool = False
+) -> Comparison:
     """Controls are rebuilds in the reference's own root. They alone show what varies.
 
     A clock that ticks by the second is sure to show only in a control made after the trial.
+    With `wary`, a part that varies is ignored only where no change can be hiding in it.
     """
     if trial.listing == reference.listing:
         return Comparison("identical")
-    walk = Walk()
+    walk = Walk(wary=wary)
     walk.compare(Place(), _parts(reference), _parts(trial), [_parts(each) for each in controls])
-    places = walk.let_off
+    places = walk.ignored
     if any(trial.listing == each.listing for each in controls):
         places, walk.findings = [*places, *(each.place for each in walk.findings)], []
     varying = tuple(sorted({place.shown_as or place.path for place in places}))
@@ -85,9 +93,9 @@ def compare(reference: Output, trial: Output, controls: Sequence[Output] = ()) -
     evidence = [*evidence[:_LINES_SHOWN], *_summary(certain, reference, trial), *_details(certain)]
     changes = {*map(_identifier, certain), *(f"{c.path} {c.verb} {c.aspect}" for c in interface)}
     lost = (c.names for c in interface if (c.verb, c.aspect) == ("loses", "needed"))
-    return Comparison(
-        "different", tuple(evidence), varying, frozenset(changes), frozenset().union(*lost)
-    )
+    libraries: frozenset[str] = frozenset().union(*lost)
+    changed = tuple(sorted({each.place.path for each in walk.findings}))
+    return Comparison("different", tuple(evidence), varying, frozenset(changes), libraries, changed)
 
 
 def _parts(output: Output) -> Group:
@@ -99,9 +107,10 @@ def _parts(output: Output) -> Group:
         elif kind == "link":
             entries.append((path, entry("link", Field(rest, "text"), {})))
         else:
-            mode, digest = rest.split()
+            mode, digest, *twin = rest.split(" ", 2)
             content = Blob(output.tree / path, known_digest=digest)
-            entries.append((path, entry("file", content, {"mode": Field(mode)})))
+            link = Field("".join(f"/{name}" for name in twin), "text")
+            entries.append((path, entry("file", content, {"mode": Field(mode), "hard link": link})))
     return folder_of(entries)
 
 

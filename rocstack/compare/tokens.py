@@ -52,6 +52,10 @@ def without_numbers(line: bytes) -> bytes:
     return re.sub(rb"\w*\d\w*", b"*", re.sub(_DATE, b"*", line))
 
 
+def is_date(token: bytes) -> bool:
+    return bool(re.fullmatch(_DATE, token))
+
+
 def has_clock(line: bytes) -> bool:
     return bool(_CLOCK.search(line))
 
@@ -140,7 +144,7 @@ def _same_shape(column: Sequence[bytes], token: bytes) -> bool:
         if decimal and not token.isdigit():  # A short hex token may lack letters by chance.
             near = set(lengths) == {len(token)} and len(token) <= 12
         return near and bool(_HEX.fullmatch(token))
-    if all(re.fullmatch(_DATE, each) or re.fullmatch(rb"[\d.]+", each) for each in column):
+    if all(is_date(each) or re.fullmatch(rb"[\d.]+", each) for each in column):
         return _skeleton(token) in map(_skeleton, column)
     pieces = [each.split(b"_") for each in (*column, token)]
     steady = any(each[0] and len(set(each)) == 1 for each in zip(*pieces[:-1], strict=False))

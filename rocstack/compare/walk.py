@@ -12,6 +12,7 @@ from rocstack.compare.archives import ORDER
 from rocstack.compare.binary import judge_bytes
 from rocstack.compare.findings import Objection, Place, doubt
 from rocstack.compare.formats import split
+from rocstack.compare.hiding import hidden_change
 from rocstack.compare.names import name_pattern, pair_names
 from rocstack.compare.parts import PIECE, Blob, Field, Group, Part, digest_of, sizes
 from rocstack.compare.text import judge_text
@@ -30,7 +31,7 @@ _P = TypeVar("_P", Field, Blob, Group)
 
 @dataclass(frozen=True)
 class Discrepancy:
-    """A part that is not let off. A new one has the `parent` that gains it."""
+    """A part that is not ignored. A new one has the `parent` that gains it."""
 
     place: Place
     objection: Objection
@@ -39,11 +40,12 @@ class Discrepancy:
 
 
 class Walk:
-    """A comparison under way: what it has found, and where it has let something off."""
+    """A comparison under way: what it has found, and where it has ignored something."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, wary: bool) -> None:
+        self._is_wary = wary
         self.findings: list[Discrepancy] = []
-        self.let_off: list[Place] = []
+        self.ignored: list[Place] = []
         self._allowance = 0
 
     def compare(self, place: Place, old: Part, new: Part, controls: Sequence[Part]) -> None:
@@ -54,7 +56,7 @@ class Walk:
         elif any(type(each) is type(new) and each.digest == new.digest for each in controls):
             self._note(place, None)
         elif isinstance(old, Field) and isinstance(new, Field):
-            self._note(place, _judge_field(old, new, _varying(old, controls)))
+            self._note(place, self._judge_field(old, new, _varying(old, controls)))
         elif isinstance(old, Blob) and isinstance(new, Blob):
             self._blobs(place, old, new, _varying(old, controls))
         elif isinstance(old, Group) and isinstance(new, Group):
@@ -66,15 +68,17 @@ class Walk:
         if objection:
             self.findings.append(Discrepancy(place, objection))
         else:
-            self.let_off.append(place)
+            self.ignored.append(place)
 
     def _groups(self, place: Place, old: Group, new: Group, controls: Sequence[Group]) -> None:
         step = Place.entry if old.kind == "entries" else Place.part
         aliases = [pair_names(old.parts, each.parts) for each in controls]
 
+        def spellings(name: str) -> list[bytes]:
+            return [*map(os.fsencode, (name, *(each[name] for each in aliases if name in each)))]
+
         def may_be(name: str, other: str) -> bool:
-            seen = [name, *(each[name] for each in aliases if name in each)]
-            return not judge_line([os.fsencode(each) for each in seen], os.fsencode(other))
+            return not judge_line(spellings(name), os.fsencode(other))
 
         renamed = pair_names(old.parts, new.parts, may_be) if any(aliases) else {}
         unsteady = _unpaired_patterns(old, controls, aliases)
@@ -88,7 +92,7 @@ class Walk:
             ]
             own = new.parts.get(renamed.get(name, name))
             if name in renamed:
-                self.let_off.append(here)
+                self._note(here, self._judge_line(spellings(name), os.fsencode(renamed[name])))
             if own is None:
                 certain = len(others) == len(controls) and not (
                     name_pattern(name) in unsteady and any(name in each for each in aliases)
@@ -105,7 +109,7 @@ class Walk:
             self.findings.append(Discrepancy(step(place, name), objection, "new", place))
 
     def _blobs(self, place: Place, old: Blob, new: Blob, controls: Sequence[Blob]) -> None:
-        before = len(self.findings), len(self.let_off)
+        before = len(self.findings), len(self.ignored)
         with ExitStack() as stack:
             blobs = [old, new, *controls]
             regions = [stack.enter_context(each.open()) for each in blobs]
@@ -125,7 +129,7 @@ class Walk:
                 self._contents(place, regions)
         if not controls and len(self.findings) == before[0]:
             self._note(place, _DIFFERS)
-        elif (len(self.findings), len(self.let_off)) == before:
+        elif (len(self.findings), len(self.ignored)) == before:
             self._note(place, doubt("it has the same content, but is packed in another way"))
 
     def _unpacked(self, blob: Blob, region: Region, stack: ExitStack) -> Region:
@@ -156,11 +160,33 @@ class Walk:
         if not controls:
             self._note(place, _DIFFERS)
         elif texts := _texts(regions):
-            self._note(place, judge_text(texts[0], texts[1], texts[2:]))
+            self._note(place, self._judge_text(texts[0], texts[1], texts[2:]))
         elif not new.size and all(each.size for each in controls):
             self._note(place, Objection("is empty"))
         else:
-            self._note(place, judge_bytes(old, new, controls, judge_line))
+            self._note(place, judge_bytes(old, new, controls, self._judge_line))
+
+    def _judge_field(self, old: Field, new: Field, controls: Sequence[Field]) -> Objection | None:
+        if controls and old.rule in ("stamp", "layout"):
+            return None
+        if controls and old.rule == "text":
+            first, second, *others = (
+                each.value.encode(errors="backslashreplace") for each in (old, new, *controls)
+            )
+            return self._judge_text(first, second, others)
+        short = old.rule in ("exact", "text") and max(len(old.value), len(new.value)) <= 60
+        if short and "\n" not in old.value + new.value:
+            return Objection(f"{old.value or 'nothing'} becomes {new.value or 'nothing'}")
+        return Objection("differs", telling=False)
+
+    def _judge_text(self, old: bytes, new: bytes, controls: Sequence[bytes]) -> Objection | None:
+        return judge_text(old, new, controls) or self._hidden([old, *controls], new)
+
+    def _judge_line(self, samples: Sequence[bytes], new: bytes) -> Objection | None:
+        return judge_line(samples, new) or self._hidden(samples, new)
+
+    def _hidden(self, samples: Sequence[bytes], new: bytes) -> Objection | None:
+        return hidden_change(samples, new) if self._is_wary else None
 
 
 def _unpaired(kind: str, certain: bool) -> Objection:
@@ -189,20 +215,6 @@ def _texts(regions: Sequence[Region]) -> list[bytes] | None:
         return None
     short = [text for text in texts if len(text) < 256]
     return None if any("\ufffd" in text.decode(errors="replace") for text in short) else texts
-
-
-def _judge_field(old: Field, new: Field, controls: Sequence[Field]) -> Objection | None:
-    if controls and old.rule in ("stamp", "layout"):
-        return None
-    if controls and old.rule == "text":
-        first, second, *others = (
-            each.value.encode(errors="backslashreplace") for each in (old, new, *controls)
-        )
-        return judge_text(first, second, others)
-    short = old.rule in ("exact", "text") and max(len(old.value), len(new.value)) <= 60
-    if short and "\n" not in old.value + new.value:
-        return Objection(f"{old.value or 'nothing'} becomes {new.value or 'nothing'}")
-    return Objection("differs", telling=False)
 
 
 def _unpaired_patterns(

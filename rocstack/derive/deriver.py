@@ -1,5 +1,6 @@
 """One derivation from end to end: discovery, the reference, the search, and the result."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -17,16 +18,19 @@ from rocstack.derive.result import derivation_of
 from rocstack.derive.search import MinimalList, Search
 from rocstack.derive.subject import Subject
 from rocstack.derive.transitive import with_transitive
-from rocstack.derive.trials import TestCheck, Trials
+from rocstack.derive.trials import Effort, TestCheck, Trials
 from rocstack.model.derivation import CheckFinding, Derivation
 from rocstack.util.errors import InputError, did_you_mean
+
+# What ruling out chance may cost for one trial: this much, or this many times the reference.
+_ALLOWANCE_CPU_SECONDS, _ALLOWANCE_BUILDS = 600, 3
 
 
 @dataclass(frozen=True, kw_only=True)
 class DeriveOptions:
     """How thoroughly to derive."""
 
-    # Whether the confirmation may replay work whose inputs are the same, or must rebuild all.
+    # With "rebuild" the confirmation replays nothing, and ruling out chance may cost any time.
     confirm: Literal["replay", "rebuild"] = "replay"
     # Make references, verdicts and discoveries anew, whatever is stored.
     redo: bool = False
@@ -64,7 +68,7 @@ class Deriver:
         self._stack = builder.stack
         self._journal = builder.journal
         self._suppliers = suppliers
-        self._redo = options.redo
+        self._options = options
 
     def derive(self, subject: Subject, coming: Sequence[str] = ()) -> Findings:
         """For a subject whose result is one package. `coming` components may be waited for."""
@@ -93,7 +97,7 @@ class Deriver:
             self._suppliers,
             subject,
             coming,
-            redo=self._redo,
+            redo=self._options.redo,
         )
 
     @contextmanager
@@ -102,6 +106,9 @@ class Deriver:
     ) -> Iterator[Search]:
         workspace, roots = self.workspace, self.planner.roots
         cache, width = workspace.cache, workspace.budget.cores
+        cost = reference.product.build.record["cpu_seconds"]
+        allowance = max(_ALLOWANCE_CPU_SECONDS, _ALLOWANCE_BUILDS * cost)
+        allowance = math.inf if self._options.confirm == "rebuild" else allowance
         with cache.scratch() as shelf, worker_threads(workspace, width) as pool:
             trials = Trials(
                 workspace.executor,
@@ -110,6 +117,7 @@ class Deriver:
                 roots.base.packages,
                 roots.has_root,
                 shelf,
+                Effort(allowance, workspace.settings.reuse),
                 check_tests,
             )
             yield Search(subject, trials, self.planner.spec, workspace.reporter, pool, width)

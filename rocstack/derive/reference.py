@@ -86,8 +86,7 @@ class References:
         waiting = partial(reporter.working, spec.name, "waiting for another run")
         with cache.entry_lock(Area.REFERENCES, spec.key, waiting=waiting):
             product, ran = products.obtain(buildable, spec, partial(self._make, spec, label))
-            is_whole = read_record(folder / "record.json") and (folder / "tree").is_dir()
-            if not ran and (not is_whole or (self._redo and spec.key not in self._made)):
+            if not ran and not self._is_usable(spec, folder):
                 # Whoever wants the finished build need not wait for this trace.
                 log = products.log_path(spec).with_suffix(".reference.log")
                 with cache.scratch() as output:
@@ -104,6 +103,14 @@ class References:
             *(record[name] for name in ("traced", "programs", "seconds", "flaky")),
         )
 
+    def _is_usable(self, spec: BuildSpec, folder: Path) -> bool:
+        record = read_record(folder / "record.json")
+        if not record or not (folder / "tree").is_dir():
+            return False
+        if record["reused"] and not self._workspace.settings.reuse:
+            return False
+        return not self._redo or spec.key in self._made
+
     def _make(self, spec: BuildSpec, label: str, output: Path, log: Path) -> Attempt:
         self._workspace.reporter.working(spec.name, "preparing its root")
         attempt, flaky = self._until_it_passes(RunRequest("trace", spec, label), output, log)
@@ -118,6 +125,7 @@ class References:
             "programs": attempt.activity.programs if attempt.activity else {},
             "seconds": attempt.measures.seconds,
             "flaky": flaky,
+            "reused": attempt.reused,
         }
         with self._workspace.cache.publishing(Area.REFERENCES, spec.key) as folder:
             shutil.copytree(output / "tree", folder / "tree", True, copy_function=os.link)

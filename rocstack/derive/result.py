@@ -82,7 +82,7 @@ def _warnings(reference: Reference, minimal: MinimalList) -> Iterator[CheckFindi
         message = f"a second build in the same root confirms nothing: {reason}"
         yield {"check": "unrepeatable", "message": message}
     if not reference.traced:
-        message = "the build refuses the tracer, so implied entries count as unused"
+        message = "the build cannot be traced, so an entry that another pulls in stays undecided"
         yield {"check": "untraced", "message": message}
 
 

@@ -21,6 +21,9 @@ from rocstack.tracing.trace import COMPILE_LABEL
 from rocstack.util.reporter import Reporter
 
 _log = logging.getLogger(__name__)
+_UNTRACED = "another entry pulls it in, and with no trace nobody can tell if the build uses it"
+# From the entries that a trial keeps, and the means to run it, to its verdict.
+Around = Callable[[frozenset[str], Callable[[], Verdict]], Verdict]
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ class MinimalList:
     undecided: Mapping[str, str]
     spec: BuildSpec
     confirmation: Confirmation
-    # What was let off in the confirmation.
+    # What was ignored in the confirmation.
     varying: list[str]
     had_trials: bool
     # The error of a build that passed at another time.
@@ -64,19 +67,23 @@ class Search:
         self._pool = pool
         self._progress = TrialProgress(reporter, subject.name, width, trials.reference.seconds)
 
-    def minimal(self, *, rebuild: bool = False) -> MinimalList:
-        """With `rebuild`, the confirmation reuses nothing."""
+    def minimal(
+        self, *, rebuild: bool = False, around: Around = lambda kept, run: run()
+    ) -> MinimalList:
+        """With `rebuild`, the confirmation reuses nothing. The other trials go through `around`."""
         mode: Mode = "rebuild" if rebuild else "fresh"
-        stays = self._reduce("purged")
+        stays = self._reduce("purged", around)
         final = self.verdict(stays, mode, "confirming in a fresh root")
         if not final.suffices and not self._is_reference(self._spec(stays, mode)):
-            # A purged package left something behind, or the trace missed a use.
+            # A purged package left something behind, the trace missed a use, or it was chance.
             self._reporter.warning(
                 f"{self._subject.name}: the short list was not confirmed in a fresh root; "
-                "searching again with a fresh root for every trial"
+                "searching again, and confirming each step"
             )
-            stays = self._reduce(mode)
+            stays = self._reduce(mode, around)
             final = self.verdict(stays, mode, "confirming in a fresh root")
+        if not self._reference.traced:
+            stays |= dict.fromkeys(self._pulled_in(stays), Verdict(undecided=_UNTRACED))
         confirmation: Confirmation = "replayed" if final.reused else "rebuilt"
         verdicts = self._trials.verdicts
         return MinimalList(
@@ -104,7 +111,8 @@ class Search:
         """Those of `entries` that cannot go while `others` stay, on purged roots."""
 
         def judge(kept: frozenset[str]) -> Verdict | None:
-            return self._judge("purged", kept, others)
+            verdict = self._trial("purged", kept, others)
+            return None if verdict.suffices else verdict
 
         return set(
             reduce(entries, judge, on_round=self._progress.start_round, map_judge=self._pool.map)
@@ -116,17 +124,20 @@ class Search:
     def _is_reference(self, spec: BuildSpec) -> bool:
         return spec.key == self._reference.spec.key
 
-    def _judge(
-        self, mode: Mode, kept: frozenset[str], others: Collection[str] = ()
-    ) -> Verdict | None:
+    def _trial(self, mode: Mode, kept: frozenset[str], others: Collection[str] = ()) -> Verdict:
         with self._progress.trial(kept) as (label, subject):
-            verdict = self.verdict(kept.union(others), mode, label, subject)
-        return None if verdict.suffices else verdict
+            return self.verdict(kept.union(others), mode, label, subject)
 
-    def _reduce(self, mode: Mode) -> dict[str, Verdict]:
+    def _reduce(self, mode: Mode, around: Around) -> dict[str, Verdict]:
         candidates, usage = self._subject.candidates, self._reference.usage
         untouched = [key for key in sorted(candidates) if not files_used(usage, candidates[key])]
         _log.info("%s: never touched: %s", self._subject.name, ", ".join(untouched) or "none")
+
+        def judge(kept: frozenset[str]) -> Verdict | None:
+            verdict = around(kept, partial(self._trial, "purged", kept))
+            if verdict.suffices and mode != "purged":
+                verdict = self._trial(mode, kept)
+            return None if verdict.suffices else verdict
 
         def try_last(kept: frozenset[str], among: frozenset[str]) -> list[str]:
             late = list(compress(among, self._pool.map(partial(self._can_wait, kept), among)))
@@ -135,7 +146,7 @@ class Search:
 
         return reduce(
             candidates,
-            partial(self._judge, mode),
+            judge,
             likely_unused=untouched if self._reference.traced else (),
             # So a package that only pulls in a needed one goes, and the needed one stays.
             drop_first=lambda kept, entry: len(self._leaving_with(kept, entry)),
@@ -143,6 +154,15 @@ class Search:
             on_round=self._progress.start_round,
             map_judge=self._pool.map,
         )
+
+    def _pulled_in(self, kept: Collection[str]) -> list[str]:
+        """The other entries that the root of `kept` holds, and the base alone does not."""
+        root, base = self._spec(kept).plan.debs, self._spec(()).plan.debs
+        return [
+            key
+            for key in self._subject.candidates.keys() - kept
+            if self._spec({*kept, key}).plan.debs == root and self._spec({key}).plan.debs != base
+        ]
 
     def _can_wait(self, kept: frozenset[str], entry: str) -> bool:
         """Whether its trial may have to compile anew, or another entry would bring it back."""

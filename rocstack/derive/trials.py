@@ -1,15 +1,17 @@
 """Trials: does this root give the reference's output? Each verdict is stored."""
 
 import logging
+import math
 import os
+import re
 import tempfile
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from rocstack.compare import Output
-from rocstack.derive.experiment import Experiment, Sample, Verdict
+from rocstack.derive.experiment import AGREEING_TRIALS, Experiment, Question, Sample, Verdict
 from rocstack.derive.reference import Reference
 from rocstack.diagnosis.cause import cause_of
 from rocstack.diagnosis.failures import MACHINE_FAULTS
@@ -20,7 +22,7 @@ from rocstack.model.derivation import Witness
 from rocstack.store.areas import Area
 from rocstack.store.cache import Cache
 from rocstack.store.records import read_record, write_record
-from rocstack.tracing.reuse import NO_REUSE, ReusePolicy
+from rocstack.tracing.reuse import NO_REUSE, ReusePolicy, second_sample
 from rocstack.util.files import remove_tree
 from rocstack.util.keys import METHOD, key_of
 
@@ -31,8 +33,24 @@ Mode = Literal["purged", "fresh", "rebuild"]
 # From a run that passed, its log and the absent packages to how its tests fall short, and whether
 # they used files of those packages.
 TestCheck = Callable[[Attempt, Path, Collection[str]], tuple[Sequence[str], bool]]
-# The repeat of a trial that took longer replays that trial's own work.
-_WORTH_REDOING_CPU_SECONDS = 10
+# Programs, and the modules of interpreters. Every Python loads _distutils_hack, if it is there.
+_TOOL = re.compile(r"(?!.*/_distutils_hack).*(/(s?bin|libexec)/|\.(p[lmy]c?|rb|sh|jar|m4|mk)$)")
+
+
+@dataclass(frozen=True)
+class Effort:
+    """What the trials may spend, and whether they may replay anything."""
+
+    # The CPU seconds for the repeats and controls of one trial.
+    allowance: float = math.inf
+    replays: bool = True
+
+
+class _Rerun(NamedTuple):
+    """What a second sample of a trial may replay, and how many steps the trial began."""
+
+    reuse: ReusePolicy | None
+    steps: int
 
 
 class Trials:
@@ -49,6 +67,7 @@ class Trials:
         base: Collection[str],
         has_root: Callable[[Plan], bool],
         shelf: Path,
+        effort: Effort,
         check_tests: TestCheck | None = None,
     ) -> None:
         self.reference = reference
@@ -60,7 +79,8 @@ class Trials:
         self.verdicts: list[Verdict] = []
         self._base = base
         self._has_root = has_root
-        self._controls: list[Sample] = []
+        self._effort = effort
+        self._controls: list[Sample[_Rerun]] = []
 
     def removed(self, spec: BuildSpec) -> list[str]:
         """The reference's packages that this root lacks."""
@@ -76,21 +96,30 @@ class Trials:
             _log.info("%s: no build, since nothing looked at %s", subject, ", ".join(removed))
             return Verdict()
         key = verdict_key(spec, checks_tests=self.check_tests is not None)
+        name = key if self._effort.replays else f"{key}-no-reuse"
         with self.cache.lock(f"trials-{reference.spec.key}-{key}"):
-            stored = reference.folder / "trials" / f"{key}-{mode}.json"
-            if mode == "purged" and not stored.exists() and self._has_root(spec.plan):
-                # That spares the purge, and a trial that passes there is the confirmation too.
-                mode, stored = "fresh", stored.with_name(f"{key}-fresh.json")
-            if record := read_record(stored):
-                witness = record["witness"] and Witness(**record["witness"])
-                verdict = replace(Verdict(**record), witness=witness)
-            else:
+            stored = reference.folder / "trials" / f"{name}-{mode}.json"
+            has_root = mode == "purged" and not stored.exists() and self._has_root(spec.plan)
+            if has_root and not self._has_tools(removed):
+                # A trial that passes there is the confirmation too.
+                mode = "fresh"
+            stored = stored.with_name(f"{name}-{mode}.json")
+            if not (verdict := self._stored(stored)):
                 request = self._request(spec, mode, label, subject)
-                verdict = self._decide(request, stored.with_suffix(".log"))
+                request = replace(request, purged_from=None) if has_root else request
+                verdict = self._decide(request, mode, stored.with_suffix(".log"))
                 write_record(stored, asdict(verdict))
         _log.info("%s (%s root): %s", subject, mode, _summary(verdict))
         self.verdicts.append(verdict)
         return verdict
+
+    def _stored(self, path: Path) -> Verdict | None:
+        record = read_record(path)
+        if not record or (record["is_cut_short"] and self._effort.allowance == math.inf):
+            return None
+        return replace(
+            Verdict(**record), witness=record["witness"] and Witness(**record["witness"])
+        )
 
     def _can_purge(self, spec: BuildSpec) -> bool:
         only_removes = spec.plan.digests.items() <= self.reference.spec.plan.digests.items()
@@ -98,9 +127,20 @@ class Trials:
 
     def _goes_unnoticed(self, spec: BuildSpec) -> bool:
         """By the trace. The confirmation then builds without these packages."""
+        is_same_recipe = spec.recipe == self.reference.spec.recipe
+        return is_same_recipe and not self._is_noticed(self.removed(spec))
+
+    def _is_noticed(self, packages: Collection[str]) -> bool:
+        """Where there is no trace, the build may have used any."""
         reference = self.reference
-        is_used = any(name in reference.usage.files for name in self.removed(spec))
-        return reference.traced and spec.recipe == reference.spec.recipe and not is_used
+        return any(name in reference.usage.files or not reference.traced for name in packages)
+
+    def _has_tools(self, packages: Collection[str]) -> bool:
+        """A tool can be what makes a build steady; a header or library always does the same."""
+        if not self.reference.traced:
+            return bool(packages)
+        used = self.reference.usage.files
+        return any(_TOOL.match(path) for name in packages for path in used.get(name, ()))
 
     def _request(self, spec: BuildSpec, mode: Mode, label: str, subject: str) -> RunRequest:
         reference = self.reference
@@ -115,14 +155,23 @@ class Trials:
             traceable=reference.traced,
         )
 
-    def _decide(self, request: RunRequest, log: Path) -> Verdict:
+    def _decide(self, request: RunRequest, mode: Mode, log: Path) -> Verdict:
         reference = self.reference
         removed = {name: reference.usage.files.get(name, []) for name in self.removed(request.spec)}
+        # One agreeing trial lets the search go on, since the final list is confirmed.
+        confirms, is_noticed = mode != "purged", self._is_noticed(removed)
+        question = Question(
+            request.subject or "",
+            Output(reference.tree, reference.listing),
+            removed,
+            is_noticed,
+            AGREEING_TRIALS if confirms and self._has_tools(removed) else 1,
+            AGREEING_TRIALS if confirms and is_noticed else 1,
+            self._effort.allowance,
+        )
         with self.cache.scratch() as scratch:
             bench = _Bench(self, request, removed, scratch)
-            output = Output(reference.tree, reference.listing)
-            title = request.subject or ""
-            verdict = Experiment(bench, output, removed, self._controls, title).verdict()
+            verdict = Experiment(bench, question, self._controls).verdict()
             log.parent.mkdir(exist_ok=True)
             os.replace((verdict.witness and verdict.witness.log) or bench.last_log, log)
         return replace(verdict, witness=verdict.witness and replace(verdict.witness, log=str(log)))
@@ -137,42 +186,37 @@ class _Bench:
     removed: dict[str, list[str]]
     scratch: Path
     last_log: str = ""
-    _first: Attempt | None = None
 
-    def trial(self) -> Sample:
-        request, first = self.request, self._first
-        if first and first.measures.cpu_seconds < _WORTH_REDOING_CPU_SECONDS:
-            request = replace(request, reuse=self._as_much_anew(first))
-        attempt, sample = self._run(request, self.scratch, self.removed)
-        self._first, self.last_log = first or attempt, sample.log
+    def trial(self, rerun: _Rerun | None) -> Sample[_Rerun]:
+        request = self.request
+        if self.last_log:
+            request = replace(request, reuse=rerun.reuse if rerun else None)
+        sample = self._run(request, self.scratch, self.removed)
+        self.last_log = sample.log
         return sample
 
-    def control(self) -> Sample:
-        assert self._first
-        request = replace(
-            self.request,
-            spec=self.trials.reference.spec,
-            reuse=self._as_much_anew(self._first),
-            purged_from=None,
-        )
-        return self._run(request, self.trials.shelf, {})[1]
+    def control(self, rerun: _Rerun) -> Sample[_Rerun]:
+        """It need only get past the step at which the trial failed."""
+        spec = self.trials.reference.spec
+        spec = replace(spec, recipe=replace(spec.recipe, steps=spec.recipe.steps[: rerun.steps]))
+        request = replace(self.request, spec=spec, reuse=rerun.reuse, purged_from=None)
+        return replace(self._run(request, self.trials.shelf, {}), rerun=rerun)
 
-    def _as_much_anew(self, first: Attempt) -> ReusePolicy | None:
-        """A replayed command can neither vary nor fail, so it would hide that it does."""
-        if self.request.reuse or not first.activity:
-            return self.request.reuse
-        if first.failure:
-            return ReusePolicy(never=first.activity.ran, record=False)
-        return ReusePolicy(only=first.activity.replayed, record=False)
+    def _rerun(self, request: RunRequest, attempt: Attempt) -> _Rerun:
+        failure, seen, reuse = attempt.failure, attempt.activity, request.reuse
+        if seen and reuse != NO_REUSE:
+            reuse = second_sample(seen.replayed, seen.ran, failed=bool(failure))
+        return _Rerun(reuse, failure.step + 1 if failure else len(request.spec.recipe.steps))
 
     def _run(
         self, request: RunRequest, parent: Path, removed: dict[str, list[str]]
-    ) -> tuple[Attempt, Sample]:
+    ) -> Sample[_Rerun]:
         trials, reference = self.trials, self.trials.reference
         folder = Path(tempfile.mkdtemp(dir=parent))
         log = folder.with_suffix(".log")
         attempt = trials.executor.run(request, folder, log)
-        sample = Sample(attempt.measures.cpu_seconds, str(log), reused=attempt.reused)
+        rerun = self._rerun(request, attempt)
+        sample = Sample(attempt.measures.cpu_seconds, str(log), rerun, reused=attempt.reused)
         if failure := attempt.failure:
             if failure.error.kind in MACHINE_FAULTS:
                 kept = trials.cache.path(Area.LOGS, f"{request.spec.name}-trial.log")
@@ -182,7 +226,10 @@ class _Bench:
             command = request.spec.recipe.steps[failure.step].argv[-1]
             cause = cause_of(failure.lines, failure.status, removed, command)
             cause = replace(cause, lines=cause.lines or (failure.error.message,))
-            return attempt, replace(sample, cause=cause)
+            return replace(sample, cause=cause)
+        if request.spec.key == reference.spec.key and request.spec.recipe != reference.spec.recipe:
+            remove_tree(folder)
+            return sample
         tree = folder / "tree"
         if attempt.listing == reference.listing:
             remove_tree(folder)
@@ -190,7 +237,7 @@ class _Bench:
         if trials.check_tests:
             losses, lacks_files = trials.check_tests(attempt, log, removed)
             sample = replace(sample, test_losses=losses, lacks_test_files=lacks_files)
-        return attempt, replace(sample, output=Output(tree, attempt.listing))
+        return replace(sample, output=Output(tree, attempt.listing))
 
 
 def verdict_key(spec: BuildSpec, *, checks_tests: bool) -> str:

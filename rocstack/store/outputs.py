@@ -13,16 +13,19 @@ Listing = dict[str, str]
 def list_tree(tree: Path) -> Listing:
     """Each path with "dir" (of mode 755), "dir MODE", "link TARGET" or "file MODE SHA256".
 
+    A hard link adds a space and the first of the file's paths to that.
     The modes are those that it finds. It leaves the tree open to its owner: see `as_stored`.
     """
     _open_folder(tree, tree.lstat().st_mode)
     listing: Listing = {}
+    inodes: dict[int, list[str]] = {}
     pending = [""]
     while pending:
         folder = pending.pop()
         for name in os.listdir(tree / folder):
             path = f"{folder}{name}"
-            mode = os.lstat(tree / path).st_mode
+            status = os.lstat(tree / path)
+            mode = status.st_mode
             if stat.S_ISDIR(mode):
                 listing[path] = f"dir {stat.S_IMODE(mode):o}".removesuffix(" 755")
                 _open_folder(tree / path, mode)
@@ -30,13 +33,14 @@ def list_tree(tree: Path) -> Listing:
             elif stat.S_ISLNK(mode):
                 listing[path] = f"link {os.readlink(tree / path)}"
             elif stat.S_ISREG(mode):
-                if not mode & stat.S_IRUSR:
-                    os.chmod(tree / path, mode | stat.S_IRUSR)
-                listing[path] = f"file {stat.S_IMODE(mode):o} {sha256_of(tree / path)}"
+                inodes.setdefault(status.st_ino, []).append(path)
             else:
                 raise BuildError(
                     f"the build installed /{path}, which is no file, folder or link", kind="output"
                 )
+    for first, *others in map(sorted, inodes.values()):
+        listing[first] = _file_entry(tree / first)
+        listing |= dict.fromkeys(others, f"{listing[first]} {first}")
     return dict(sorted(listing.items()))
 
 
@@ -56,6 +60,13 @@ def as_stored(listing: Listing) -> Listing:
 
 def regular_files(listing: Listing) -> list[str]:
     return [path for path, what in listing.items() if what.startswith("file ")]
+
+
+def _file_entry(path: Path) -> str:
+    mode = stat.S_IMODE(path.lstat().st_mode)
+    if not mode & stat.S_IRUSR:
+        os.chmod(path, mode | stat.S_IRUSR)
+    return f"file {mode:o} {sha256_of(path)}"
 
 
 def _open_folder(folder: Path, mode: int) -> None:

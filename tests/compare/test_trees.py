@@ -87,6 +87,35 @@ def test_what_a_varying_text_may_become(build, first, second, third, result):
     assert compare(reference, trial, [control]).result == result
 
 
+@pytest.mark.parametrize(
+    ("samples", "trial", "hides"),
+    [
+        (["size 130", "size 300"], "size 350", False),
+        (["size 130", "size 300"], "size 100200", True),
+        (["took 0.52 s", "took 0.61 s"], "took 12.07 s", True),
+        (["at 10:01", "at 10:02"], "at 23:59", False),
+        (["in tmp.aB3dEf", "in tmp.Zz9yXw"], "in tmp.q1R2s3", False),
+        (["id 3fa9c2d1e0", "id b7d01e55ac"], "id 0c4e9a7bf2", True),
+        (["sum 3904355907", "sum 1290435590"], "sum 2904355907", True),
+        (["mode left", "mode right"], "mode other", True),
+        (["a\nb\nc\nd", "b\na\nc\nd"], "a\nb\nd\nc", True),
+        (["a\nb\nc\nd", "b\na\nd\nc"], "a\nb\nd\nc", False),
+    ],
+)
+def test_a_wary_comparison_ignores_only_what_can_hide_no_change(build, samples, trial, hides):
+    reference, control, own = (build('echo "$T" > $OUT/f', T=text) for text in (*samples, trial))
+    assert compare(reference, own, [control]).agrees
+    wary = compare(reference, own, [control], wary=True)
+    assert wary.result == ("unknown" if hides else "same-but-varying")
+
+
+def test_hard_links_count(build):
+    script = "cd $OUT; echo same > 'a b'; ${HOW-ln} 'a b' c"
+    assert compare(build(script), build(script)).result == "identical"
+    found = compare(build(script), build(script, HOW="cp"))
+    assert found.evidence == ("differs: /c", "/c, hard link: /a b becomes nothing")
+
+
 def test_without_controls_nothing_is_let_off(build):
     script = "date +%s%N > $OUT/stamp"
     reference, trial = build(script), build(script)

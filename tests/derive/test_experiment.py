@@ -7,7 +7,7 @@ import pytest
 from support.cli import write_files
 
 from rocstack.compare import Output
-from rocstack.derive.experiment import Experiment, Sample
+from rocstack.derive.experiment import Experiment, Question, Sample
 from rocstack.diagnosis.cause import cause_of
 from rocstack.store.outputs import list_tree
 
@@ -23,10 +23,10 @@ class ScriptedBench:
         self._outcomes = {"trial": iter(trials), "control": iter(controls)}
         self.runs = []
 
-    def trial(self):
+    def trial(self, rerun):
         return self._sample("trial")
 
-    def control(self):
+    def control(self, rerun):
         return self._sample("control")
 
     def output(self, text):
@@ -39,16 +39,19 @@ class ScriptedBench:
         self.runs.append(kind)
         outcome = next(self._outcomes[kind])
         if not outcome.startswith("!"):
-            return Sample(self._cpu_seconds, "log", self.output(outcome))
+            return Sample(self._cpu_seconds, "log", "anew", self.output(outcome))
         status = 127 if outcome.endswith("not found") else 2
-        return Sample(self._cpu_seconds, "log", cause=cause_of([outcome[1:]], status, REMOVED))
+        return Sample(
+            self._cpu_seconds, "log", "anew", cause=cause_of([outcome[1:]], status, REMOVED)
+        )
 
 
 @pytest.fixture
 def judge(tmp_path):
-    def run(trials, controls=None, **keys):
-        bench = ScriptedBench(tmp_path, trials, controls or itertools.repeat("full"), **keys)
-        return Experiment(bench, bench.output("full"), REMOVED, []).verdict(), bench.runs
+    def run(trials, controls=None, cpu_seconds=0.1, first="full", shared=(), **asked):
+        bench = ScriptedBench(tmp_path, trials, controls or itertools.repeat(first), cpu_seconds)
+        question = Question("demo", bench.output(first), REMOVED, **asked)
+        return Experiment(bench, question, [*shared]).verdict(), bench.runs
 
     return run
 
@@ -70,14 +73,45 @@ def test_a_nameless_effect_is_a_witness_once_it_has_repeated_beside_controls(jud
     assert runs == ["trial", "control"] * 6
 
 
-def test_a_costly_build_is_repeated_and_controlled_once(judge):
-    verdict, runs = judge(itertools.repeat("lesser"), cpu_seconds=600)
-    assert verdict.witness and runs == ["trial", "control", "trial"]
+def test_a_slow_build_needs_as_many_samples_as_a_quick_one(judge):
+    verdict, runs = judge(itertools.repeat("lesser"), cpu_seconds=50, allowance=600)
+    assert verdict.witness and runs == ["trial", "control"] * 6
 
 
-def test_a_failure_that_does_not_come_back_is_flakiness_and_no_witness(judge):
-    verdict, _ = judge([RACE, RACE, RACE, "full"])
+def test_a_build_that_is_too_slow_for_that_is_undecided_after_one_control(judge):
+    verdict, runs = judge(itertools.repeat("lesser"), cpu_seconds=100, allowance=600)
+    assert "differs: /file" in verdict.undecided and verdict.is_cut_short
+    assert runs == ["trial", "control"]
+
+
+@pytest.mark.parametrize(("rerun", "controls"), [("anew", 1), ("replayed", 6)])
+def test_another_trials_control_counts_only_if_it_ran_the_same_anew(judge, rerun, controls):
+    _, runs = judge(itertools.repeat(RACE), shared=[Sample(0.1, "log", rerun)] * 6)
+    assert runs.count("control") == controls
+
+
+def test_a_failure_that_comes_and_goes_with_the_entry_too_is_flakiness(judge):
+    verdict, _ = judge([RACE, RACE, RACE, "full"], ["full"] * 9 + [RACE])
     assert verdict.suffices and "race" in verdict.flaky
+
+
+@pytest.mark.parametrize("other", ["other", RACE])
+def test_an_entry_that_makes_a_build_steady_stays(judge, other):
+    verdict, _ = judge(["full"] * 11 + [other], agreeing=12)
+    assert verdict.undecided.startswith("only without it do some builds go wrong")
+    assert judge(["full"] * 12, agreeing=12)[0].suffices
+
+
+@pytest.mark.parametrize(("base", "suffices"), [(100, True), (400, False), (100_000, False)])
+def test_an_entry_that_moves_a_varying_number_stays(judge, base, suffices):
+    dice = random.Random(1)
+
+    def sizes(least):
+        return iter(lambda: f"#define BUFFER {least + dice.randrange(256)}", None)
+
+    for _ in range(10):
+        verdict, _ = judge(sizes(base), sizes(100), first=next(sizes(100)), agreeing_if_varied=12)
+        assert verdict.suffices == suffices and not verdict.witness
 
 
 def test_a_failure_that_controls_have_too_leaves_the_entry_undecided(judge):
@@ -85,8 +119,8 @@ def test_a_failure_that_controls_have_too_leaves_the_entry_undecided(judge):
     assert verdict.undecided and not verdict.witness and verdict.flaky
 
 
-def test_a_costly_flaky_build_is_undecided_and_not_needed(judge):
-    verdict, _ = judge(itertools.repeat("lesser"), itertools.repeat(RACE), cpu_seconds=600)
+def test_a_change_is_no_witness_while_no_control_passes(judge):
+    verdict, _ = judge(itertools.repeat("lesser"), itertools.repeat(RACE))
     assert verdict.undecided and not verdict.witness
 
 

@@ -9,7 +9,7 @@ from support.cli import write_files
 from rocstack.derive.reference import Reference
 from rocstack.derive.search import Search
 from rocstack.derive.subject import Subject, package_candidate
-from rocstack.derive.trials import Trials
+from rocstack.derive.trials import Effort, Trials
 from rocstack.distro.inventory import Usage
 from rocstack.distro.plan import Deb, Plan
 from rocstack.execution.executor import Activity, Attempt, StepFailure
@@ -24,7 +24,7 @@ from rocstack.tracing.reuse import NO_REUSE
 from rocstack.util.errors import BuildError, disk_full
 from rocstack.util.reporter import Reporter
 
-RECIPE = Recipe(None, (shell_step("step 1", "make"),), {})
+RECIPE = Recipe(None, (shell_step("step 1", "./configure"), shell_step("step 2", "make")), {})
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,8 @@ class Imaginary:
         log.write_text("")
         outcome = self.outcome(set(request.spec.plan.debs))
         if isinstance(outcome, BuildError):
-            return Attempt(Measures(0), StepFailure(outcome, 0, 127, [outcome.message]))
+            failure = StepFailure(outcome, 0, 127, [outcome.message])
+            return Attempt(Measures(0), failure, activity=Activity(ran=frozenset(["a probe"])))
         listing = list_tree(write_files(output / "tree", {"file": outcome}))
         replayed = frozenset() if request.reuse == NO_REUSE else frozenset(["a compile"])
         return Attempt(Measures(0), listing=listing, activity=Activity(replayed=replayed))
@@ -71,7 +72,13 @@ def search(tmp_path):
         spec = spec_of(subject.keeping(declared))
         reference = Reference(spec, None, tree.parent, list_tree(tree), usage, True, {}, 1.0)
         trials = Trials(
-            executor, Cache(tmp_path / "cache"), reference, (), lambda plan: False, tmp_path
+            executor,
+            Cache(tmp_path / "cache"),
+            reference,
+            (),
+            lambda plan: False,
+            tmp_path,
+            Effort(),
         )
         with ThreadPoolExecutor(2) as pool:
             return Search(subject, trials, spec_of, Reporter(), pool, 2).minimal(**keys)
@@ -109,6 +116,21 @@ def test_a_use_that_the_trace_missed_is_caught_by_the_confirmation(search):
 def test_a_list_that_loses_nothing_is_confirmed_only_on_request(search, rebuild, confirmation):
     minimal = search(Imaginary(needs_m4_and_likes_bc), ["m4"], ["m4"], rebuild=rebuild)
     assert minimal.confirmation == confirmation
+
+
+def test_the_loss_of_a_tool_takes_twelve_builds_to_confirm(search):
+    executor = Imaginary(needs_m4_and_likes_bc)
+    search(executor, ["ed", "m4", "xxd"], used=["ed", "m4"])
+    fresh = [request for request in executor.requests if not request.purged_from]
+    assert [sorted(request.spec.plan.debs) for request in fresh] == [["m4"]] * 12
+
+
+def test_a_control_for_a_failure_runs_what_the_trial_ran_and_stops_after_that_step(search):
+    executor = Imaginary(lambda installed: "whole" if installed else BuildError("it gave up"))
+    assert search(executor, ["m4"], ["m4"]).witnesses["m4"].cause == "repeated"
+    controls = [request for request in executor.requests if request.spec.plan.debs]
+    assert [request.spec.recipe.steps for request in controls] == [RECIPE.steps[:1]] * 6
+    assert {request.reuse.never for request in executor.requests[1:]} == {frozenset(["a probe"])}
 
 
 def test_a_full_disk_ends_the_search_and_leaves_no_verdict(search, tmp_path):

@@ -107,7 +107,26 @@ def test_an_output_of_random_bytes_leaves_a_used_entry_undecided(project):
 def test_chance_is_no_witness(project, chance):
     steps = [f'command -v bc || true; command -v m4 || true; ({chance}) > "$DESTDIR/out"']
     result = derive(project, ["bc", "m4"], steps)
-    assert (result["witnesses"], result["unused"]) == ({}, ["bc", "m4"])
+    # Once in a few hundred runs, twenty controls pass by chance, and an entry is undecided.
+    assert result["witnesses"] == {} and sorted(result["unused"] + result["undecided"]) == [
+        "bc",
+        "m4",
+    ]
+
+
+def test_entries_that_only_link_sort_or_scale_the_output_stay(project, tmp_path):
+    steps = [
+        'cd "$DESTDIR"; echo same > a; if xxd -v; then ln a b; else cp a b; fi',
+        """perl -e '%h = map {$_, 1} a..c; print "$_\\n" for keys %h' > "$DESTDIR/names\"""",
+        'if command -v bc; then sort -o "$DESTDIR/names" "$DESTDIR/names"; fi',
+        "command -v m4 && n=100000 || n=100; r=$(od -An -N1 -tu1 /dev/urandom)\n"
+        'echo "#define SIZE $((n + r))" > "$DESTDIR/size.h"',
+    ]
+    result = derive(project, ["bc", "m4", "xxd"], steps)
+    assert (result["build_depends"], result["unused"]) == (["bc", "m4", "xxd"], [])
+    assert "/b, hard link: /a becomes nothing" in result["witnesses"]["xxd"]["evidence"]
+    packaged = project.run("package", "--format", "tar", "-o", tmp_path / "out", "--json")
+    assert b"b link to a" in subprocess.check_output(["tar", "-tvf", packaged.json["packages"][0]])
 
 
 def test_a_flaky_build_gets_a_warning(project):
@@ -147,12 +166,14 @@ def test_an_entry_that_only_tests_use_is_told_from_an_unused_one(project):
 
 
 def test_a_build_that_refuses_the_tracer_is_built_and_derived_without_it(project):
-    files = {"main.c": "int main(void) { return 0; }"}
-    steps = ['cc -fsanitize=leak main.c -o check && ./check && xxd main.c > "$DESTDIR/hex"']
-    project.component("demo", files, build_depends=["bc", "xxd"], steps=steps)
+    files = {"main.c": "#include <libelf.h>\n#include <zlib.h>\nint main(void) { return 0; }"}
+    steps = ['cc -fsanitize=leak main.c -o check && ./check && cp main.c "$DESTDIR"']
+    entries = ["bc", "libelf-dev", "make", "zlib1g-dev"]
+    project.component("demo", files, build_depends=entries, steps=steps)
     assert project.components("build")["demo"]["status"] == "built"
     result = project.components("derive")["demo"]
-    assert (result["build_depends"], result["unused"]) == (["xxd"], ["bc"])
+    assert (list(result["witnesses"]), result["undecided"]) == (["libelf-dev"], ["zlib1g-dev"])
+    assert result["unused"] == ["bc", "make"]
     assert "untraced" in [check["check"] for check in result["checks"]]
 
 
