@@ -19,6 +19,7 @@ from rocstack.execution.workspace import Workspace
 from rocstack.store.areas import Area
 from rocstack.store.outputs import Listing
 from rocstack.store.records import read_record, write_record
+from rocstack.util.keys import METHOD
 
 _log = logging.getLogger(__name__)
 NOTHING_SEEN = Usage({}, {}, [], [], {})
@@ -118,6 +119,7 @@ class References:
         if attempt.failure:
             raise ReferenceFailed(attempt.failure, attempt.usage or NOTHING_SEEN)
         record = {
+            "method": METHOD,
             "component": spec.name,
             "files": attempt.listing,
             "usage": asdict(attempt.usage or NOTHING_SEEN),

@@ -8,7 +8,7 @@ from typing import Any
 from rocstack.model.relations import parse_relations
 from rocstack.store.areas import Area
 from rocstack.store.bundles import is_plain
-from rocstack.store.legacy import is_older_build, is_older_reference, without_folder_modes
+from rocstack.store.legacy import as_listed_by, method_of, reference_method
 from rocstack.store.outputs import as_stored, list_tree
 from rocstack.store.records import read_record
 from rocstack.util.errors import BuildError, InputError
@@ -33,7 +33,7 @@ def build_damage(folder: Path, key: str) -> str | None:
     if not is_plain(folder / "build.log") or not is_plain(folder / "files.json"):
         return "its log or its list of files is missing"
     files = read_record(folder / "files.json")
-    return _tree_damage(folder, record["digest"], files, is_older=is_older_build(record))
+    return _tree_damage(folder, record["digest"], files, method_of(record["inputs"]))
 
 
 def reference_damage(folder: Path, key: str) -> str | None:
@@ -46,9 +46,7 @@ def reference_damage(folder: Path, key: str) -> str | None:
         files = as_stored(record["files"])
     except (AttributeError, ValueError):
         return _NO_RECORD
-    return _tree_damage(
-        folder, key_of(files), {"files": files}, is_older=is_older_reference(record)
-    )
+    return _tree_damage(folder, key_of(files), {"files": files}, reference_method(record))
 
 
 def package_damage(folder: Path, key: str) -> str | None:
@@ -77,16 +75,14 @@ def layer_damage(folder: Path, key: str) -> str | None:
 
 
 def _tree_damage(
-    folder: Path, digest: str, stored: dict[str, Any] | None, *, is_older: bool
+    folder: Path, digest: str, stored: dict[str, Any] | None, method: int
 ) -> str | None:
     if not is_plain(folder / "tree", folder=True):
         return "its files are missing"
     try:
-        listing = list_tree(folder / "tree")
+        listing = as_listed_by(method, list_tree(folder / "tree"))
     except BuildError as error:
         return error.message
-    if is_older:
-        listing = without_folder_modes(listing)
     intact = key_of(listing) == digest and listing == (stored or {}).get("files")
     return None if intact else "its files differ from its digest"
 

@@ -106,23 +106,26 @@ def dead_entries(cache: Cache) -> set[str]:
                     yield key, record
 
     builds = {k for k, r in records(Area.BUILDS) if method_of(r.get("inputs", {})) < METHOD}
-    references = (k for k, r in records(Area.REFERENCES) if k in builds or is_older_reference(r))
+    references = (k for k, r in records(Area.REFERENCES) if k in builds or reference_method(r) == 1)
     packages = (k for k, r in records(Area.PACKAGES) if r.get("build") in builds)
     dead = {Area.BUILDS: builds, Area.REFERENCES: references, Area.PACKAGES: packages}
     return {f"{area}/{key}" for area, keys in dead.items() for key in keys}
 
 
-def is_older_build(record: Mapping[str, Any]) -> bool:
-    return "method" not in record.get("inputs", ())
+def reference_method(record: Mapping[str, Any]) -> int:
+    """Methods 1 and 2 gave a reference no number."""
+    return int(record.get("method", 2 if "traced" in record else 1))
 
 
-def is_older_reference(record: Mapping[str, Any]) -> bool:
-    return "traced" not in record
+def as_listed_by(method: int, listing: Listing) -> Listing:
+    """Method 1 listed no modes of folders, and neither it nor method 2 listed hard links."""
 
+    def entry(what: str) -> str:
+        if what.startswith("dir ") and method == 1:
+            return "dir"
+        return " ".join(what.split(" ")[:3]) if what.startswith("file ") and method < 3 else what
 
-def without_folder_modes(listing: Listing) -> Listing:
-    """As method 1 listed a tree."""
-    return {path: "dir" if what.startswith("dir ") else what for path, what in listing.items()}
+    return {path: entry(what) for path, what in listing.items()}
 
 
 def first_status_key(stack: Stack, component: Component) -> str:
