@@ -1,8 +1,6 @@
 """YAML files as nodes that keep their text and their line."""
 
-import codecs
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
 import yaml
@@ -24,19 +22,7 @@ _TOO_DEEP = f"the file is nested more than {MAX_DEPTH} levels deep"
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
-@dataclass(frozen=True)
-class SavedText:
-    """A file's text with `\\n` line ends, and what it takes to save it the same way again."""
-
-    text: str
-    mark: bytes
-    newline: str
-
-    def encode(self, text: str) -> bytes:
-        return self.mark + text.replace("\n", self.newline).encode()
-
-
-def read_text(path: Path) -> SavedText:
+def read_text(path: Path) -> str:
     here = Location(str(path))
     try:
         with path.open("rb") as stream:
@@ -45,8 +31,7 @@ def read_text(path: Path) -> SavedText:
         raise InputError(f"cannot read this file: {error.strerror}", location=here) from None
     if len(raw) > MAX_BYTES:
         raise _over_limit(f"the file is larger than {MAX_BYTES >> 20} MiB", here)
-    mark = codecs.BOM_UTF8 if raw.startswith(codecs.BOM_UTF8) else b""
-    return SavedText(decode(raw, str(path)), mark, "\r\n" if b"\r\n" in raw else "\n")
+    return decode(raw, str(path))
 
 
 def compose(text: str, file: str) -> yaml.Node:

@@ -1,13 +1,13 @@
 """The project's own manifest or graph, to edit. A shipped file is never changed from outside."""
 
+import codecs
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rocstack.catalog import schema
-from rocstack.catalog.document import SavedText, compose, read_text
-from rocstack.catalog.files import CatalogFiles
-from rocstack.catalog.shapes import Fields, Reading
-from rocstack.catalog.yaml_values import plain, with_value
+from rocstack.catalog.document import read_text
+from rocstack.catalog.files import CatalogFiles, parsed
+from rocstack.catalog.shapes import Fields
 from rocstack.util.errors import InputError
 from rocstack.util.files import write_atomically
 
@@ -21,29 +21,31 @@ class Draft:
     kind: str
     path: Path
     text: str
-    saved: SavedText
+    is_changed: bool = False
     # The shipped file that this one is going to cover.
     covers: Path | None = None
 
     @property
     def fields(self) -> Fields:
         """What this file alone says. It is an error if that is not valid."""
-        reading = Reading(str(self.path))
-        node = compose(self.text, str(self.path))
-        fields: Fields = reading.read(schema.BY_FOLDER[self.kind], node, "the file")
-        if reading.problems:
-            raise reading.problems[0]
+        fields, problems = parsed(schema.BY_FOLDER[self.kind], self.text, self.path)
+        if problems:
+            raise problems[0]
         return fields
 
     def with_value(self, place: tuple[str, ...], value: object) -> "Draft":
-        return replace(self, text=with_value(self.text, place, value, self.path))
+        from rocstack.catalog.yaml_edit import with_value
+
+        return replace(self, text=with_value(self.text, place, value, self.path), is_changed=True)
 
     def write(self) -> list[Path]:
-        """The file, if it had to change."""
-        if self.text.rstrip("\n") == self.saved.text.rstrip("\n"):
+        """The file, if it had to change. It keeps its byte-order mark and its line ends."""
+        if not self.is_changed:
             return []
         assert self.fields
-        write_file(self.path, self.saved.encode(self.text))
+        old = self.path.read_bytes() if self.path.exists() else b""
+        text = self.text.replace("\n", "\r\n") if b"\r\n" in old else self.text
+        write_file(self.path, text.encode("utf-8-sig" if old[:3] == codecs.BOM_UTF8 else "utf-8"))
         # Its entries count only for recipes that are still the same.
         if self.kind == "graphs" and self.covers:
             status = self.covers.with_suffix(".status")
@@ -65,22 +67,19 @@ def draft_of(files: CatalogFiles, kind: str, name: str) -> Draft:
     """A shipped manifest is extended, and a shipped graph is copied."""
     path = files.path(kind, name)
     if path.parent == files.project / kind:
-        saved = read_text(path)
-        return Draft(kind, path, saved.text, saved)
-    text = _EXTENSION if kind == "components" else read_text(path).text
-    own = files.project / kind / path.name
-    return Draft(kind, own, text, SavedText(text, b"", "\n"), covers=path)
+        return Draft(kind, path, read_text(path))
+    text = _EXTENSION if kind == "components" else read_text(path)
+    return Draft(kind, files.project / kind / path.name, text, covers=path)
 
 
 def with_version(files: CatalogFiles, graph: Draft, name: str, version: str) -> Draft:
     """The graph with this version of the component, which it need not list yet."""
-    listed = graph.fields["components"]
-    entry = next((listed[key] for key in listed if files.component_name(key) == name), None)
-    if entry is None:
-        return graph.with_value(("components", name), version)
-    if entry.get("version") == version:
-        return graph
-    written = plain(graph.text)["components"]
-    (key,) = (key for key in written if files.component_name(key) == name)
-    in_full = ("version",) if isinstance(written[key], dict) else ()
-    return graph.with_value(("components", key, *in_full), version)
+    from rocstack.catalog.yaml_edit import plain
+
+    listed = plain(graph.text)["components"] or {}
+    key = next((key for key in listed if files.component_name(key) == name), name)
+    entry = listed.get(key)
+    if not isinstance(entry, dict):
+        return graph if entry == version else graph.with_value(("components", key), version)
+    is_same = entry.get("version") == version
+    return graph if is_same else graph.with_value(("components", key, "version"), version)

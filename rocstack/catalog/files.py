@@ -8,7 +8,7 @@ from pathlib import Path
 from rocstack.catalog import schema
 from rocstack.catalog.document import compose, read_text
 from rocstack.catalog.extension import extended
-from rocstack.catalog.shapes import Fields, Reading
+from rocstack.catalog.shapes import Fields, Reading, Shape
 from rocstack.util.errors import InputError, Location, did_you_mean
 
 _PACKAGE = Path(__file__).resolve().parent.parent
@@ -73,8 +73,25 @@ class CatalogFiles:
 
     def read_leniently(self, kind: str, path: Path) -> tuple[Fields, list[InputError]]:
         if path not in self._documents:
-            self._documents[path] = _read(kind, path)
+            try:
+                self._documents[path] = parsed(schema.BY_FOLDER[kind], self._text(path), path)
+            except InputError as problem:
+                self._documents[path] = Fields(Location(str(path))), [problem]
         return self._documents[path]
+
+    def _text(self, path: Path) -> str:
+        if not re.fullmatch(schema.NAME_PATTERN, path.stem.lower()):
+            raise InputError(
+                f"{path.stem!r} cannot be a name",
+                hint="name the file with letters, digits and '+._-' only",
+                location=Location(str(path)),
+            )
+        return read_text(path)
+
+    def entries(self, graph: str) -> dict[str, Fields]:
+        """A graph's entries, by the names of their manifests."""
+        listed = self.read("graphs", graph)["components"]
+        return {self.component_name(key): entry for key, entry in listed.items()}
 
     def component_name(self, name: str) -> str:
         """The manifest that a name or an alias stands for; an unknown name comes back as is."""
@@ -109,18 +126,11 @@ def _listing(folder: Path) -> dict[str, Path]:
     return found
 
 
-def _read(kind: str, path: Path) -> tuple[Fields, list[InputError]]:
-    reading = Reading(str(path))
-    fields = None
+def parsed(shape: Shape, text: str, path: Path) -> tuple[Fields, list[InputError]]:
+    """What the text of a file says, and all that is wrong with it."""
+    reading, fields = Reading(str(path)), None
     try:
-        if not re.fullmatch(schema.NAME_PATTERN, path.stem.lower()):
-            raise InputError(
-                f"{path.stem!r} cannot be a name",
-                hint="name the file with letters, digits and '+._-' only",
-                location=Location(str(path)),
-            )
-        node = compose(read_text(path).text, str(path))
-        fields = reading.read(schema.BY_FOLDER[kind], node, "the file")
+        fields = reading.read(shape, compose(text, str(path)), "the file")
     except InputError as problem:
         reading.problems.append(problem)
     return fields or Fields(Location(str(path))), reading.problems

@@ -1,19 +1,16 @@
 """The first manifest of a source that has been derived without one."""
 
-import os
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from rocstack.catalog.editable import draft_of, with_version, write_file
 from rocstack.catalog.files import CatalogFiles
-from rocstack.catalog.yaml_values import dumped
+from rocstack.catalog.versions import source_fields
+from rocstack.catalog.yaml_edit import dumped
 from rocstack.model.derivation import Derivation
-from rocstack.model.stack import Archive, Component, LocalSource, Stack
+from rocstack.model.stack import Component, Stack
 from rocstack.util.errors import InputError
-from rocstack.util.files import write_atomically
 
 
 def place_for(files: CatalogFiles, name: str) -> Path:
@@ -44,18 +41,9 @@ def write_manifest(path: Path, component: Component, derivation: Derivation) -> 
         manifest["env"] = dict(component.env)
     if gpu := component.gpu:
         manifest["gpu"] = {"option": gpu.option} if gpu.option else {"supported": []}
-    manifest["versions"] = {component.version: {"source": _source_of(component, path.parent)}}
-    text = "".join(
-        yaml.safe_dump(
-            {key: value},
-            default_flow_style=None if key in ("needs", "build-depends", "gpu") else False,
-            sort_keys=False,
-            allow_unicode=True,
-            width=1000,
-        )
-        for key, value in manifest.items()
-    )
-    write_atomically(path, text)
+    source = source_fields(component.source, path.parent)
+    manifest["versions"] = {component.version: {"source": source}}
+    write_file(path, dumped(manifest).encode())
 
 
 def write_graph(
@@ -79,11 +67,3 @@ def write_graph(
     graph["components"] = {component.name: component.version}
     write_file(path := files.project / "graphs" / f"{name}.yaml", dumped(graph).encode())
     return name, path
-
-
-def _source_of(component: Component, folder: Path) -> dict[str, str]:
-    source = component.source
-    if isinstance(source, Archive):
-        return {"url": source.places[0], "sha256": source.sha256}
-    assert isinstance(source, LocalSource)
-    return {"path": os.path.relpath(source.path, os.path.realpath(folder))}

@@ -2,13 +2,11 @@
 
 import os
 import re
-from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
 from rocstack.catalog.editable import Draft, draft_of
 from rocstack.catalog.files import CatalogFiles
-from rocstack.catalog.yaml_values import with_item
 from rocstack.model.stack import Component
 from rocstack.util.errors import InputError
 
@@ -45,9 +43,5 @@ def with_patch(files: CatalogFiles, component: Component, path: Path, old: Path 
             f"the failed patch {old.name} belongs to the shipped version {component.version}",
             hint="give this source a version of its own with 'rocstack bump', and mend that",
         )
-    place = ("versions", component.version, "patches")
-    if "patches" in version:
-        return replace(draft, text=with_item(draft.text, place, new, draft.path, replaced))
-    return draft.with_value(
-        place, [new if n == replaced else n for n in listed] + [new] * (not old)
-    )
+    patches = [new if each == replaced else each for each in listed] + [new] * (not old)
+    return draft.with_value(("versions", component.version, "patches"), patches)

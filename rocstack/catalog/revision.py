@@ -3,14 +3,11 @@
 import os
 import shutil
 import subprocess
-import tempfile
 from pathlib import Path
 
-from rocstack.catalog import schema
-from rocstack.catalog.document import compose, read_text
 from rocstack.catalog.files import SHIPPED, CatalogFiles
-from rocstack.catalog.shapes import Fields, Reading
-from rocstack.util.errors import InputError, Location, MachineError
+from rocstack.util.errors import InputError, MachineError
+from rocstack.util.text import decode
 
 
 class Revision:
@@ -107,19 +104,9 @@ class EarlierFiles(CatalogFiles):
             self._listings[kind] = found
         return self._listings[kind]
 
-    def read_leniently(self, kind: str, path: Path) -> tuple[Fields, list[InputError]]:
+    def _text(self, path: Path) -> str:
         content = self._contents.get(self._changed_at(path))
-        if content is not None and path not in self._documents:
-            reading, fields = Reading(str(path)), None
-            with tempfile.NamedTemporaryFile() as copy:
-                Path(copy.name).write_bytes(content)
-                try:
-                    node = compose(read_text(Path(copy.name)).text, str(path))
-                    fields = reading.read(schema.BY_FOLDER[kind], node, "the file")
-                except InputError as problem:
-                    reading.problems.append(problem)
-            self._documents[path] = fields or Fields(Location(str(path))), reading.problems
-        return super().read_leniently(kind, path)
+        return super()._text(path) if content is None else decode(content, str(path))
 
     def _changed_at(self, path: Path) -> Path:
         """git knows a link and the file behind it apart, and either may have changed."""

@@ -10,6 +10,7 @@ from rocstack.catalog.edit import write_derived
 from rocstack.catalog.files import SHIPPED, CatalogFiles
 from rocstack.catalog.manifest import recipe_of
 from rocstack.catalog.resolve import load_stack
+from rocstack.catalog.yaml_edit import plain, with_value
 from rocstack.util.errors import InputError
 
 VERSIONS = 'versions:\n  "1": {source: {path: .}}\n'
@@ -40,7 +41,10 @@ def edited(folder, text, encoding="utf-8", **result):
 @pytest.mark.parametrize(
     ("before", "after"),
     [
-        ("build-depends: [cmake (>= 3), xxd]  # why", "build-depends: [cmake (>= 3), bc]  # why"),
+        (
+            "build-depends: [cmake (>= 3), xxd]  # why",
+            "build-depends: [cmake (>= 3), bc]      # why",
+        ),
         ("build-depends: cmake, xxd\n# next", "build-depends: [cmake, bc]\n# next"),
         ("build-depends:\n# next", "build-depends: [bc]\n# next"),
         ("summary: é", "summary: é\nbuild-depends: [bc]"),
@@ -54,7 +58,7 @@ def edited(folder, text, encoding="utf-8", **result):
         ),
         (
             "build-depends: [cmake,  # one\n  xxd]",
-            "build-depends: [cmake, bc]\n# one",
+            "# one\nbuild-depends: [cmake, bc]",
         ),
     ],
 )
@@ -84,21 +88,34 @@ def test_other_versions_keep_their_lists(tmp_path):
     assert manifest["versions"]["1"]["needs"] == ("rocm-cmake",)
 
 
-def test_a_list_shared_through_an_anchor_is_left_alone(tmp_path):
-    text = f"schema: 1\ndepends: &both [xxd]\nbuild-depends: *both\n{VERSIONS}"
-    with pytest.raises(InputError, match="anchor"):
-        edited(tmp_path, text, unused=["xxd"])
-    assert (tmp_path / "components/demo.yaml").read_text() == text
+@pytest.mark.parametrize("keys", [("depends", "build-depends"), ("build-depends", "depends")])
+def test_a_list_shared_through_an_anchor_changes_in_one_place(tmp_path, keys):
+    text = "schema: 1\n{}: &both [m4, xxd]\n{}: *both\n".format(*keys) + VERSIONS
+    new = plain(edited(tmp_path, text, unused=["xxd"]))
+    assert (new["depends"], new["build-depends"]) == (["m4", "xxd"], ["m4"])
 
 
-def test_a_shipped_manifest_is_copied_with_its_patches_in_reach(tmp_path):
+def test_a_shipped_manifest_is_extended_and_not_copied(tmp_path):
     shipped = (SHIPPED / "components/rocr-runtime.yaml").read_text()
     before = load_stack(CatalogFiles(tmp_path), "sid").nodes["rocr-runtime"]
-    assert store(tmp_path, "sid", "rocr-runtime", added=["bc"]).parent == tmp_path / "components"
-    after = load_stack(CatalogFiles(tmp_path), "sid").nodes["rocr-runtime"]
+    path = store(tmp_path, "sid", "rocr-runtime", added=["bc"], unused=["xxd"])
+    assert path == tmp_path / "components/rocr-runtime.yaml"
+    assert path.read_text() == textwrap.dedent("""\
+        schema: 1
+        extends: shipped
+        versions:
+          6.4.3:
+            build-depends: [cmake, libdrm-dev, libelf-dev, libnuma-dev, pkgconf, bc]
+    """)
     assert (SHIPPED / "components/rocr-runtime.yaml").read_text() == shipped
-    assert after.build_depends[-1].name == "bc"
-    assert [patch.resolve() for patch in after.patches] == list(before.patches) != []
+    assert load_stack(CatalogFiles(tmp_path), "sid").nodes["rocr-runtime"].patches == before.patches
+
+
+@pytest.mark.parametrize("name", ["rocblas", "llvm-amdgpu", "hipblaslt", "hip"])
+def test_an_edit_leaves_all_other_lines_of_a_long_manifest_alone(name):
+    text = (path := SHIPPED / f"components/{name}.yaml").read_text()
+    new = with_value(text, ("versions", "7.2.3", "test-depends"), ["bc"], path)
+    assert new.replace("    test-depends: [bc]\n", "") == text != new
 
 
 DOCS = "docs: {option: DOCS, default: true, needs: [rocm-cmake], build-depends: [m4, bc]}"
@@ -157,7 +174,7 @@ def test_a_recipe_that_changed_during_the_derivation_is_not_written(tmp_path, me
 
 def test_a_version_that_another_shares_through_an_anchor_is_left_alone(tmp_path):
     text = 'schema: 1\nversions:\n  "1": &v {source: {path: .}, build-depends: [xxd]}\n  "2": *v\n'
-    with pytest.raises(InputError, match="without damaging"):
+    with pytest.raises(InputError, match="without changing more"):
         edited(tmp_path, text, unused=["xxd"])
 
 
