@@ -4,17 +4,21 @@ import hashlib
 import os
 import stat
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
+from rocstack.sources.file_times import generations
 from rocstack.store.records import read_record, write_record
 from rocstack.util import tree_writer
 from rocstack.util.errors import InputError
 from rocstack.util.files import sha256_of
+from rocstack.util.keys import key_of
 from rocstack.util.tree_writer import FIXED_TIME, TreeWriter, limit_error
 
 # File systems stamp coarsely: a file this fresh can change again and keep its times.
 SETTLE_SECONDS = 3
+_ORDER = "-times-"
+_Entry = tuple[str, str, os.stat_result]
 
 
 class ChangedMeanwhile(InputError):
@@ -51,8 +55,61 @@ class Memo:
 
 def tree_digest(top: Path, *, without: Path | None = None, memo: Memo | None = None) -> str:
     """Covers names, contents, executable bits and link targets; not times, owners or `.git`."""
-    digest = hashlib.sha256(b"rocstack tree 1\0")
+    return _digest(_walk(top, without), memo)
+
+
+def folder_identity(top: Path, *, without: Path | None = None, memo: Memo | None = None) -> str:
+    """The tree digest, with the order of the files' times unless they are all of one generation."""
+    entries = list(_walk(top, without))
+    return _identity(_digest(entries, memo), _times(top, entries))
+
+
+def digest_in(identity: str) -> str:
+    """Of a source's identity, the part that does not depend on the order of its files' times."""
+    return identity.partition(_ORDER)[0]
+
+
+def file_times(top: Path, *, without: Path | None = None) -> dict[str, int]:
+    """The time in a copy of each file that is newer than the oldest, which have FIXED_TIME."""
+    return _times(top, _walk(top, without))
+
+
+def copy_folder(top: Path, target: Path, *, without: Path | None = None) -> str:
+    """Copy it with the order of its files' times, and return the identity of what was copied."""
+    snapshot(top, target, without=without, times=(times := file_times(top, without=without)))
+    return _identity(tree_digest(target), times)
+
+
+def snapshot(
+    top: Path,
+    target: Path,
+    *,
+    without: Path | None = None,
+    mtime: int = FIXED_TIME,
+    times: Mapping[str, int] | None = None,
+) -> int:
+    """Copy to `target` exactly what `tree_digest` covers, dated `mtime` unless it is in `times`."""
+    copy = TreeWriter(target, str(top))
     for name, path, status in _walk(top, without):
+        if stat.S_ISDIR(status.st_mode):
+            copy.folder(name)
+        elif stat.S_ISLNK(status.st_mode):
+            copy.symlink(name, os.readlink(path))
+        else:
+            dated = (times or {}).get(name, mtime)
+            with open(path, "rb") as stream:
+                try:
+                    copy.file(name, stream, status.st_size, status.st_mode, dated)
+                except EOFError:
+                    raise ChangedMeanwhile(top) from None
+    # An edit must not move SOURCE_DATE_EPOCH, on which every command of a build may depend.
+    copy.newest = mtime
+    return copy.finish()
+
+
+def _digest(entries: Iterable[_Entry], memo: Memo | None) -> str:
+    digest = hashlib.sha256(b"rocstack tree 1\0")
+    for name, path, status in entries:
         if stat.S_ISDIR(status.st_mode):
             kind, content = "folder", ""
         elif stat.S_ISLNK(status.st_mode):
@@ -64,26 +121,17 @@ def tree_digest(top: Path, *, without: Path | None = None, memo: Memo | None = N
     return digest.hexdigest()
 
 
-def snapshot(
-    top: Path, target: Path, *, without: Path | None = None, mtime: int = FIXED_TIME
-) -> int:
-    """Copy to `target` exactly what `tree_digest` covers, all dated `mtime`."""
-    copy = TreeWriter(target, str(top))
-    for name, path, status in _walk(top, without):
-        if stat.S_ISDIR(status.st_mode):
-            copy.folder(name)
-        elif stat.S_ISLNK(status.st_mode):
-            copy.symlink(name, os.readlink(path))
-        else:
-            with open(path, "rb") as stream:
-                try:
-                    copy.file(name, stream, status.st_size, status.st_mode, mtime)
-                except EOFError:
-                    raise ChangedMeanwhile(top) from None
-    return copy.finish()
+def _times(top: Path, entries: Iterable[_Entry]) -> dict[str, int]:
+    files = {n: (s.st_mtime_ns, s.st_size) for n, _, s in entries if stat.S_ISREG(s.st_mode)}
+    # Two seconds apart, since zip and FAT know no finer times.
+    return {name: FIXED_TIME + 2 * count for name, count in generations(top, files).items()}
 
 
-def _walk(top: Path, without: Path | None) -> Iterator[tuple[str, str, os.stat_result]]:
+def _identity(digest: str, times: Mapping[str, int]) -> str:
+    return f"{digest}{_ORDER}{key_of(dict(times))[:16]}" if times else digest
+
+
+def _walk(top: Path, without: Path | None) -> Iterator[_Entry]:
     """Relative name, path and status of each folder, file and link, in a fixed order."""
     skipped = str(without)
     pending = [""]

@@ -18,15 +18,24 @@ from rocstack.sources.download import (
     WrongChecksum,
     checked_sha256,
 )
-from rocstack.sources.folder_digest import ChangedMeanwhile, Memo, snapshot, tree_digest
+from rocstack.sources.folder_digest import (
+    ChangedMeanwhile,
+    Memo,
+    copy_folder,
+    digest_in,
+    folder_identity,
+    snapshot,
+    tree_digest,
+)
 from rocstack.sources.installed import Scans
 from rocstack.store.areas import Area
 from rocstack.store.cache import Cache, mark_used
 from rocstack.store.records import read_record, write_record
 from rocstack.util.errors import InputError, MachineError
 from rocstack.util.files import remove_tree, sha256_of
-from rocstack.util.http import file_name
 from rocstack.util.reporter import Reporter
+from rocstack.util.tree_writer import FIXED_TIME
+from rocstack.util.urls import file_name
 
 # An editor may be saving a file at the very moment that its folder is copied.
 _TRIES = 3
@@ -90,6 +99,12 @@ class Sources:
             archive(folder / "archive")
             epoch = self._unpack(folder / "archive", folder / "tree", _name(source), verbatim=True)
             (folder / "archive").unlink()
+            if digest_in(identity) != identity:
+                # A folder's epoch is the time of its oldest files, not of its newest.
+                epoch = FIXED_TIME
+                for path in (folder / "tree", *(folder / "tree").rglob("*")):
+                    if path.is_symlink() or path.is_dir():
+                        os.utime(path, (epoch, epoch), follow_symlinks=False)
             self._describe(folder, epoch, _name(source))
 
         self._cache.obtain(Area.SOURCES, identity, _stored, make)
@@ -109,7 +124,7 @@ class Sources:
             key = hashlib.sha256(os.fsencode(path)).hexdigest()
             memo = Memo(self._cache.path(Area.DIGESTS, key))
             if path.is_dir():
-                digest = tree_digest(path, without=self._cache.folder, memo=memo)
+                digest = folder_identity(path, without=self._cache.folder, memo=memo)
             elif path.is_file():
                 digest = memo.sha256(str(path), path.stat())
             else:
@@ -125,9 +140,9 @@ class Sources:
 
         def make(folder: Path) -> None:
             epoch = self._make(source, key, name, folder / "tree")
-            # A folder's copy has just been held against its identity, which is its digest.
+            # A folder's copy has just been held against its identity, which holds its digest.
             is_folder = isinstance(source, LocalSource) and source.path.is_dir()
-            self._describe(folder, epoch, name, key if is_folder else None)
+            self._describe(folder, epoch, name, digest_in(key) if is_folder else None)
 
         waiting = partial(self._reporter.working, name, "waiting for another build to unpack it")
         if found := _stored(entry := self._cache.path(Area.SOURCES, key)):
@@ -172,8 +187,7 @@ class Sources:
     def _from_local(self, path: Path, key: str, name: str, target: Path) -> int:
         if path.is_dir():
             self._reporter.working(name, "copying")
-            epoch = snapshot(path, target, without=self._cache.folder)
-            taken = tree_digest(target)
+            epoch, taken = FIXED_TIME, copy_folder(path, target, without=self._cache.folder)
         else:
             epoch = self._unpack(path, target, name)
             taken = sha256_of(path)

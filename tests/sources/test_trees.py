@@ -5,6 +5,7 @@ import sys
 
 import pytest
 from support.archives import MTIME, contents, entry, sha256, tar
+from support.git import commit, git
 
 from rocstack.model.stack import Archive, LocalSource
 from rocstack.sources import folder_digest
@@ -134,6 +135,42 @@ def test_identity_sees_an_immediate_edit(sources, folder, edit):
     before = sources.identity(LocalSource(folder))
     edit(folder / "a")
     assert sources.identity(LocalSource(folder)) != before
+
+
+def times(sources, folder):
+    tree = sources.tree(LocalSource(folder))
+    assert tree.epoch == tree.path.stat().st_mtime == FIXED_TIME
+    return {path.name: path.stat().st_mtime - FIXED_TIME for path in tree.path.iterdir()}
+
+
+def test_a_folder_keeps_the_order_of_its_files_times(sources, folder):
+    def dated(**seconds):
+        for name, time in seconds.items():
+            (folder / name).touch()
+            os.utime(folder / name, (time, time))
+        return sources.identity(LocalSource(folder))
+
+    assert dated(a=7.1, b=7.0, c=7.2) == folder_digest.tree_digest(folder)
+    assert dated(a=900, b=7, c=8) == dated(a=3, b=1, c=2) != dated(a=3, b=2, c=1)
+    assert times(sources, folder) == {"a": 4, "b": 2, "c": 0}
+
+
+@pytest.mark.tools
+@pytest.mark.parametrize("then", [(), ("status",), ("add", "."), ("commit", "-am", "edit")])
+def test_fresh_clones_share_a_key_and_an_edit_is_newer_at_once(sources, tmp_path, then):
+    commit(tmp_path / "origin", {f"src/{name}": name for name in ("a.h", "b", "z.m4")})
+    for name in ("one", "two"):
+        git(tmp_path, "clone", "-q", "origin", name)
+    one, two = tmp_path / "one/src", tmp_path / "two/src"
+    # As in a checkout that had to wait before its last file.
+    for name in ("a.h", "b"):
+        os.utime(two / name, (time := (two / name).stat().st_mtime - 9, time))
+    git(two, "update-index", "--refresh")
+    assert sources.identity(LocalSource(one)) == sources.identity(LocalSource(two))
+    (one / "z.m4").write_text("edited")
+    if then:
+        git(one, *then)
+    assert times(sources, one) == {"a.h": 0, "b": 0, "z.m4": 2}
 
 
 def test_only_settled_files_are_remembered(sources, folder, monkeypatch):
