@@ -12,7 +12,7 @@ from rocstack.model.relations import PACKAGE_NAME
 from rocstack.model.stack import Archive, Component, GitSource, Lock, Provided, Source, Stack
 from rocstack.util.errors import InputError, Location
 from rocstack.util.files import write_atomically
-from rocstack.util.http import without_secrets
+from rocstack.util.urls import without_secrets
 
 # Format 1 gave no path for a base package, and told repositories by their suite.
 FORMAT = 2

@@ -42,10 +42,8 @@ def with_source(node: Component | Provided, extra: str, place: str, *, offline: 
     elif os.path.exists(path := Path(os.path.expanduser(place))):
         source, words = LocalSource(path.resolve()), "a local copy"
     else:
-        from rocstack.util.http import without_secrets
-
         raise InputError(
-            f"--source {node.name}: there is no {without_secrets(os.path.expanduser(place))}",
+            f"--source {node.name}: there is no {os.path.expanduser(place)}",
             hint="give a folder, a tarball, or REPO@REV; for a tarball's URL see 'rocstack bump'",
         )
     note = f"{extra or 'the source'} replaced by {words}"

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,9 +11,10 @@ from typing import Any
 from rocstack.catalog.editable import Draft, draft_of, with_version, write_file
 from rocstack.catalog.files import CatalogFiles
 from rocstack.catalog.manifest import component_of, pick_version, recipe_of
-from rocstack.catalog.shapes import Fields, LocatedText
+from rocstack.catalog.shapes import LocatedText
 from rocstack.model.stack import Archive, Component, GitSource, Source, Stack
 from rocstack.util.errors import InputError
+from rocstack.util.urls import public_url
 
 
 @dataclass
@@ -20,13 +22,16 @@ class Edit:
     """Changes to a project's files, none of which is made before all are known to be valid."""
 
     drafts: list[Draft] = field(default_factory=list)
-    # By its new place, each shipped patch that a new version takes over.
+    # By its new place, each shipped patch or folder that a new version takes over.
     copies: dict[Path, Path] = field(default_factory=dict)
 
     def write(self) -> list[Path]:
         assert all(draft.fields for draft in self.drafts)
         for copy, shipped in self.copies.items():
-            write_file(copy, shipped.read_bytes())
+            if shipped.is_dir():
+                shutil.copytree(shipped, copy)
+            else:
+                write_file(copy, shipped.read_bytes())
         return [*self.copies, *(path for draft in self.drafts for path in draft.write())]
 
 
@@ -37,8 +42,7 @@ def require_version(text: str) -> None:
 
 def component_at(files: CatalogFiles, stack: Stack, name: str, version: str) -> Component:
     """What the graph would build with that version. It is an error if it could not."""
-    manifest, entry = files.read("components", name), _entry(files, stack.name, name)
-    assert entry is not None
+    manifest, entry = files.read("components", name), files.entries(stack.name)[name]
 
     def member(need: LocatedText) -> str:
         try:
@@ -63,14 +67,12 @@ def new_version(
         origin = Path(text.location.file).parent
         if key not in ("patches", "path") or origin == folder:
             return str(text)
-        path = origin / text
-        if key == "patches":
-            copy = folder / old.name / path.name
-            if os.path.lexists(copy) and copy.read_bytes() != path.read_bytes():
-                copy = copy.with_name(f"{new.version}-{path.name}")
-            edit.copies |= {} if copy.exists() else {copy: path}
-            path = copy
-        return os.path.relpath(path, folder)
+        # A path into the installed package would break with the next upgrade.
+        path, copy = origin / text, folder / old.name / Path(text).name
+        if copy.exists() and (path.is_dir() or copy.read_bytes() != path.read_bytes()):
+            copy = copy.with_name(f"{new.version}-{path.name}")
+        edit.copies |= {} if copy.exists() else {copy: path}
+        return os.path.relpath(copy, folder)
 
     def written(key: str, value: Any) -> Any:
         if isinstance(value, Mapping):
@@ -104,18 +106,30 @@ def move_graph(files: CatalogFiles, edit: Edit, graph: str, name: str, version: 
 
 
 def source_fields(source: Source, folder: Path) -> dict[str, object]:
-    """As a manifest in `folder` says it."""
+    """As a manifest in `folder` says it: with no password and no token."""
     fields: dict[str, object]
     if isinstance(source, Archive):
-        url = source.places[0] if len(source.places) == 1 else list(source.places)
+        places = list(map(public_url, source.places))
+        url = places[0] if len(places) == 1 else places
         fields = {"url": url, "sha256": source.sha256, "tree": source.tree}
     elif isinstance(source, GitSource):
         url = _relative(source.url, folder) if source.url.startswith("/") else source.url
-        fields = {"git": url, "commit": source.commit, "sparse": list(source.sparse)}
+        fields = {"git": public_url(url), "commit": source.commit, "sparse": list(source.sparse)}
         fields["submodules"] = source.submodules
     else:
         fields = {"path": _relative(source.path, folder)}
     return {key: value for key, value in fields.items() if value}
+
+
+def secrets_warning(source: Source) -> str | None:
+    """What to tell a user whose URL was not stored as it was given."""
+    urls = getattr(source, "places", [getattr(source, "url", "")])
+    if bare := [public_url(url) for url in urls if public_url(url) != url.replace(";", "&")]:
+        return (
+            f"the manifest names {bare[0]} without the URL's login or token; to fetch it on "
+            "another machine, put the login into ~/.netrc or git's credential helper there"
+        )
+    return None
 
 
 def _relative(path: str | Path, folder: Path) -> str:
@@ -127,15 +141,11 @@ def _pinned_graphs(files: CatalogFiles, old: Component) -> list[Draft]:
     """Those that leave out the version would not know which of two to take."""
     drafts = []
     for graph, path in files.paths("graphs").items():
-        entry = None if files.read_leniently("graphs", path)[1] else _entry(files, graph, old.name)
+        is_damaged = files.read_leniently("graphs", path)[1]
+        entry = None if is_damaged else files.entries(graph).get(old.name)
         if entry is None or "version" in entry:
             continue
         draft = draft_of(files, "graphs", graph)
         if entry.get("from") != "distro" or not draft.covers:
             drafts.append(with_version(files, draft, old.name, old.version))
     return drafts
-
-
-def _entry(files: CatalogFiles, graph: str, name: str) -> Fields | None:
-    listed = files.read("graphs", graph)["components"]
-    return next((listed[key] for key in listed if files.component_name(key) == name), None)

@@ -15,8 +15,8 @@ from rocstack.sandbox.protocol import Job, Mount, Outcome, Sandbox
 from rocstack.store.records import write_record
 from rocstack.util.errors import InputError, MachineError, RocstackError
 from rocstack.util.files import sha256_of
-from rocstack.util.http import without_secrets
 from rocstack.util.keys import key_of
+from rocstack.util.urls import without_secrets
 
 _INSIDE = "/.rocstack/apt"
 _CONFIGURATION = f"""

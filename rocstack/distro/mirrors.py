@@ -9,7 +9,8 @@ from rocstack.distro.apt_access import with_login
 from rocstack.model.stack import Container
 from rocstack.sandbox import host
 from rocstack.util.errors import MachineError
-from rocstack.util.http import Client, Fault, without_secrets
+from rocstack.util.http import Client, Fault
+from rocstack.util.urls import without_secrets
 
 # The URL of an archive, and a suite in it.
 AptSource = tuple[str, str]

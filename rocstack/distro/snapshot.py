@@ -14,7 +14,8 @@ from rocstack.distro.mirrors import setting
 from rocstack.model.stack import Container
 from rocstack.sandbox import host
 from rocstack.util.errors import MachineError
-from rocstack.util.http import Client, Fault, without_secrets
+from rocstack.util.http import Client, Fault
+from rocstack.util.urls import without_secrets
 
 VARIABLE = "ROCSTACK_SNAPSHOT"
 _SOURCE_FILE = re.compile(r"([^_/]+)_([^/]+?)(?:\.orig(?:-[\w-]+)?|\.debian)?\.(?:tar\.\w+|dsc)")

@@ -16,7 +16,7 @@ from rocstack.model.stack import Component, Container, Stack
 from rocstack.sandbox.protocol import BASE_ENV
 from rocstack.sources.assembly import assembled_tree
 from rocstack.util.errors import InputError
-from rocstack.util.http import without_secrets
+from rocstack.util.urls import without_secrets
 
 _KEYS = "/.rocstack/base/keys"
 # As distro/mirrors.py does: a chosen mirror comes with those of its pockets that are served.

@@ -15,7 +15,7 @@ from rocstack.sources.folder_digest import tree_digest
 from rocstack.sources.git import is_local
 from rocstack.sources.revisions import RevisionChoice, remote_tags, revision_choice
 from rocstack.util.errors import InputError
-from rocstack.util.http import file_name, without_secrets
+from rocstack.util.urls import file_name
 
 _NUMBER = re.compile(r"(?:^|[-_/])v?(\d+(?:\.\d+)+(?:[-~.]?(?:rc|alpha|beta)\d*)?)(?![.\d]*\d)")
 _ARCHIVE_SUFFIX = re.compile(r"\.(tar(\.\w+)?|t[gbx]z2?|zip)$")
@@ -87,11 +87,9 @@ class _Finder:
         if choice := None if _ARCHIVE_SUFFIX.search(place) else revision_choice(place):
             return self._at(choice)
         if place.rstrip("/").endswith(".git"):
-            raise InputError(
-                f"{without_secrets(place)} needs a revision", hint="add @COMMIT, @TAG or @BRANCH"
-            )
+            raise InputError(f"{place} needs a revision", hint="add @COMMIT, @TAG or @BRANCH")
         is_remote = re.match("(https?|file)://|pool/", place) and not os.path.exists(place)
-        source = self._download([place]) if is_remote else self._local(Path(place))
+        source = self._download([place]) if is_remote else self._local(place)
         return NextSource(_number_in(file_name(place)), source)
 
     def _at(self, choice: RevisionChoice) -> NextSource:
@@ -108,7 +106,7 @@ class _Finder:
 
     def _tag(self, source: GitSource, version: str) -> str | None:
         if self.machine.settings.offline and not is_local(source.url):
-            raise offline_error(f"the tags of {without_secrets(source.url)}")
+            raise offline_error(f"the tags of {source.url}")
         ending = rf"(^|[-_/])v?{re.escape(version)}$"
         tags = [tag for tag in remote_tags(source.url) if re.search(ending, tag)]
         alike = _renumbered(source.ref or self.old.git_describe or "", self.old.version, version)
@@ -152,10 +150,10 @@ class _Finder:
         path = self.machine.downloader.fetch(urls, unknown, name=name, salvage=lambda _: True)
         return Archive(tuple(places), path.name)
 
-    def _local(self, path: Path) -> LocalSource:
-        if not os.path.exists(path := Path(os.path.expanduser(path))):
+    def _local(self, place: Path | str) -> LocalSource:
+        if not os.path.exists(path := Path(os.path.expanduser(place))):
             raise InputError(
-                f"there is no {without_secrets(str(path))}",
+                f"there is no {place}",
                 hint="give a version, a tarball's URL, a folder, a tarball or REPO@REV",
             )
         return LocalSource(path.resolve())

@@ -13,9 +13,10 @@ from rocstack.model.recipe import BUILD_DIR
 from rocstack.model.stack import Archive, GitSource, Source
 from rocstack.packaging.release import Release
 from rocstack.packaging.sbom import sbom_of
+from rocstack.sources.folder_digest import digest_in
 from rocstack.store.records import write_record
 from rocstack.util.files import sha256_of
-from rocstack.util.http import without_secrets
+from rocstack.util.urls import without_secrets
 
 
 def write_records(
@@ -88,7 +89,7 @@ def _source(source: Source, identity: str) -> dict[str, object]:
         is_folder = source.url.startswith("/") and (source.for_one_run or source.written)
         place = Path(source.url).name if is_folder else without_secrets(source.url)
         return {"git": place, "commit": source.commit}
-    return {"local": source.path.resolve().name, "digest": identity}
+    return {"local": source.path.resolve().name, "digest": digest_in(identity)}
 
 
 def _checksum(path: Path) -> dict[str, object]:

@@ -7,7 +7,7 @@ from rocstack.distro import pinned
 from rocstack.distro.plan import Deb
 from rocstack.distro.queries import upgrades_of
 from rocstack.roots.roots import Roots
-from rocstack.util.http import without_secrets
+from rocstack.util.urls import without_secrets
 
 Pins = dict[str, dict[str, str]]
 

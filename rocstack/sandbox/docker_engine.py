@@ -165,7 +165,7 @@ def _refusal(purpose: str, answer: str) -> Exception:
 
 
 def _unreachable(error: Exception) -> MachineError:
-    from rocstack.util.http import without_secrets
+    from rocstack.util.urls import without_secrets
 
     address = os.environ.get("DOCKER_HOST")
     if "Permission denied" in str(error):

@@ -10,8 +10,9 @@ from rocstack.store.cache import Cache, mark_used
 from rocstack.util.durability import publish
 from rocstack.util.errors import BuildError, InputError, MachineError, RocstackError
 from rocstack.util.files import sha256_of
-from rocstack.util.http import Client, Fault, file_name, is_web_page, without_secrets
+from rocstack.util.http import Client, Fault, is_web_page
 from rocstack.util.reporter import Reporter
+from rocstack.util.urls import file_name, without_secrets
 
 # A URL, or a function that is asked for one when its turn comes.
 Place = str | Callable[[], str]

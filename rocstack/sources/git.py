@@ -11,8 +11,8 @@ from pathlib import Path
 from rocstack.model.stack import GitSource
 from rocstack.sources.download import NotFound, offline_error
 from rocstack.util.errors import InputError, MachineError, RocstackError
-from rocstack.util.http import without_secrets
 from rocstack.util.tree_writer import limit_error
+from rocstack.util.urls import without_secrets
 
 MAX_SUBMODULE_DEPTH = 8
 _COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
@@ -61,7 +61,7 @@ def check_out(source: GitSource, folder: Path, *, offline: bool = False, depth: 
     """
     commit, sparse, url = _pinned(source), _sparse_folders(source), checked_url(source.url)
     if offline and not is_local(url):
-        raise offline_error(without_secrets(url))
+        raise offline_error(url)
 
     def git(*arguments: str, lines: str = "") -> str:
         return run_git(url, "-C", str(folder), *arguments, lines=lines)
@@ -87,12 +87,12 @@ def check_out(source: GitSource, folder: Path, *, offline: bool = False, depth: 
     for name in sparse:
         if not os.path.lexists(folder / name):
             raise InputError(
-                f"{without_secrets(url)} has no folder '{name}' at {commit[:12]}",
+                f"{url} has no folder '{name}' at {commit[:12]}",
                 hint="correct `sparse` in the manifest",
             )
     for path, inner in _submodules(url, folder, sparse) if source.submodules else ():
         if depth == MAX_SUBMODULE_DEPTH:
-            raise limit_error(without_secrets(url), f"{MAX_SUBMODULE_DEPTH} nested submodules")
+            raise limit_error(url, f"{MAX_SUBMODULE_DEPTH} nested submodules")
         check_out(inner, path, offline=offline, depth=depth + 1)
     return int(git("log", "-1", "--no-show-signature", "--format=%ct"))
 
@@ -109,7 +109,7 @@ def resolve_ref(url: str, ref: str) -> str:
     for name in names:
         if name in commits:
             return commits[name]
-    raise NotFound(f"{without_secrets(url)} has no tag or branch '{ref}'")
+    raise NotFound(f"{url} has no tag or branch '{ref}'")
 
 
 def _submodules(url: str, folder: Path, sparse: list[str]) -> Iterator[tuple[Path, GitSource]]:
@@ -129,11 +129,9 @@ def _submodules(url: str, folder: Path, sparse: list[str]) -> Iterator[tuple[Pat
         address = _beside(url, address)
         path = folder / name
         if is_local(address) and not is_local(url):
-            raise InputError(
-                f"the submodule {name!r} of {without_secrets(url)} names a folder of this machine"
-            )
+            raise InputError(f"the submodule {name!r} of {url} names a folder of this machine")
         if path.resolve() != folder.resolve() / name or not path.is_dir() or any(path.iterdir()):
-            raise InputError(f"the submodule {name!r} of {without_secrets(url)} has no own folder")
+            raise InputError(f"the submodule {name!r} of {url} has no own folder")
         yield path, GitSource(address, commit, submodules=True)
 
 
@@ -149,7 +147,7 @@ def _beside(parent: str, address: str) -> str:
 def _pinned(source: GitSource) -> str:
     if not source.commit:
         raise InputError(
-            f"{without_secrets(source.url)} is not pinned to a commit"
+            f"{source.url} is not pinned to a commit"
             + (f": '{source.ref}' can move" if source.ref else ""),
             hint="run `rocstack lock` to pin it, or give `commit`",
         )
@@ -201,7 +199,7 @@ def run_git(url: str, *arguments: str, lines: str = "") -> str:
         raise MachineError("git is not installed", hint="run `apt-get install git`") from None
     if done.returncode == 0:
         return done.stdout
-    message = f"cannot fetch from {without_secrets(url)}"
+    message = f"cannot fetch from {url}"
     evidence = [line for line in without_secrets(done.stderr).splitlines() if line][-6:]
     if _ABSENT.search(done.stderr):
         raise NotFound(message, hint="check the address and the commit", evidence=evidence)

@@ -12,7 +12,6 @@ from rocstack.store.areas import Area
 from rocstack.store.cache import Cache, mark_used
 from rocstack.store.records import read_record, write_record
 from rocstack.util.errors import InputError, RocstackError
-from rocstack.util.http import without_secrets
 from rocstack.util.keys import key_of
 
 _HASH = re.compile(r"[0-9a-fA-F]{4,64}")
@@ -77,7 +76,7 @@ def find_commit(url: str, revision: str, *, describe: bool, offline: bool) -> Co
     if offline:
         if _is_full(revision) and not describe:
             return Commit(revision.lower())
-        raise offline_error(f"'{revision}' of {without_secrets(url)}")
+        raise offline_error(f"'{revision}' of {url}")
     found = _on_server(cache, url, revision, describe, Commit(**known) if known else None)
     write_record(memo, asdict(found))
     return found
@@ -159,7 +158,7 @@ def _in_history(url: str, folder: Path, revision: str, describe: bool) -> Commit
     except RocstackError as error:
         if "ambiguous" in " ".join(error.evidence):
             raise InputError(
-                f"several commits of {without_secrets(url)} start with '{revision}'",
+                f"several commits of {url} start with '{revision}'",
                 hint="give more digits",
             ) from None
         raise _unknown(url, revision) from None
@@ -173,7 +172,7 @@ def _in_history(url: str, folder: Path, revision: str, describe: bool) -> Commit
 
 def _unknown(url: str, revision: str) -> InputError:
     return InputError(
-        f"{without_secrets(url)} has no commit, branch or tag '{revision}'",
+        f"{url} has no commit, branch or tag '{revision}'",
         kind="unknown-name",
         hint="check the spelling" + (", or run 'git fetch' there" if is_local(url) else ""),
     )

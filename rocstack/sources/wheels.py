@@ -20,7 +20,8 @@ from rocstack.store.cache import Cache
 from rocstack.store.records import read_record, write_record
 from rocstack.util.errors import InputError, MachineError
 from rocstack.util.files import sha256_of
-from rocstack.util.http import Client, Fault, file_name, without_secrets
+from rocstack.util.http import Client, Fault
+from rocstack.util.urls import file_name, without_secrets
 
 _WHEEL_NAME = re.compile(r"\w[\w.+!-]{0,240}\.whl", re.ASCII)
 
@@ -102,7 +103,7 @@ def _look_up(requirement: str, sha256: str, cache: Cache) -> str:
                 if local or url.startswith("http"):
                     return _with_login(url, page)
     raise NotFound(
-        f"{without_secrets(page)} lists no file of {requirement} with sha256 {sha256}",
+        f"{page} lists no file of {requirement} with sha256 {sha256}",
         hint="check the checksum, or name the wheel's `url`",
     )
 

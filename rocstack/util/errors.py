@@ -4,6 +4,8 @@ import difflib
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from rocstack.util.urls import without_secrets
+
 
 @dataclass(frozen=True, order=True)
 class Location:
@@ -19,7 +21,8 @@ class Location:
 class RocstackError(Exception):
     """The base of every error that rocstack raises on purpose.
 
-    `kind` is a stable word for scripts; `hint` says what to do about it.
+    `kind` is a stable word for scripts; `hint` says what to do about it. A URL in the message or
+    the hint loses its login and its query.
     """
 
     exit_status = 1
@@ -34,10 +37,10 @@ class RocstackError(Exception):
         location: Location | None = None,
         evidence: Iterable[str] = (),
     ) -> None:
-        super().__init__(message)
-        self.message = message
+        self.message = without_secrets(message)
+        super().__init__(self.message)
         self.kind = kind or self.default_kind
-        self.hint = hint
+        self.hint = hint and without_secrets(hint)
         self.location = location
         self.evidence = tuple(evidence)
         # The path of the log in which the evidence stands, where there is one.

@@ -42,20 +42,6 @@ class Fault(Exception):
         self.retry_after = retry_after
 
 
-def without_secrets(text: str) -> str:
-    """`text` with the user, password and query taken out of every URL in it."""
-    return re.sub(r"(://[^\s?]*)\?[^\s']*", r"\1", re.sub(r"://\S*@", _host, text))
-
-
-def _host(match: re.Match[str]) -> str:
-    # An @ further down the path is no password, unless what precedes it is no host and port.
-    return match[0] if re.match(r"://([\w.-]*|\[.*\])(:\d+)?/", match[0]) else "://"
-
-
-def file_name(url: str) -> str:
-    return unquote(re.split(r"[?#]", without_secrets(url))[0].rstrip("/").rpartition("/")[2])
-
-
 def system_certificates() -> tuple[str | None, list[Path]]:
     """The file or else the folder with the host's certificate authorities, and the files in it."""
     import ssl

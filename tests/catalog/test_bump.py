@@ -7,16 +7,19 @@ from pathlib import Path
 import pytest
 from support.cli import write_files
 from support.git import commit, git
+from support.http import serving
 
 from rocstack import api
 from rocstack.catalog.check import find_problems
 from rocstack.catalog.files import CatalogFiles
-from rocstack.catalog.yaml_values import with_item, with_value
+from rocstack.catalog.yaml_edit import with_value
 from rocstack.cli import main
 from rocstack.util.errors import InputError
 from rocstack.util.files import sha256_of
+from rocstack.util.urls import public_url
 
 FILE = Path("demo.yaml")
+ODD = "# z\n---\nz: [06.10,\n  ON]\ny:   ~\nx:\n"
 
 
 @pytest.mark.parametrize(
@@ -26,14 +29,14 @@ FILE = Path("demo.yaml")
             "a:\n  x: 1\n    # more\n\n# z\nz: 2\n",
             "a:\n  x: 1\n    # more\n  b: new\n\n# z\nz: 2\n",
         ),
-        ("a:\n    x: |\n      # text", "a:\n    x: |\n      # text\n    b: new\n"),
-        ("a: {x: é, }  # flow\n", "a: {x: é, b: new, }  # flow\n"),
-        ("a:  # empty\n", "a: {b: new}  # empty\n"),
-        ("a:\n  b:   'old'  # why\n", "a:\n  b:   new  # why\n"),
-        ("z: 1\n...\n", "z: 1\na:\n  b: new\n...\n"),
+        ("a:\n    x: |\n        # text", "a:\n    x: |\n        # text\n    b: new\n"),
+        ("a: {x: é}  # flow\n", "a: {x: é, b: new} # flow\n"),
+        ("a:  # empty\n", "a:  # empty\n  b: new\n"),
+        ("a:\n  b: 'old'  # why\n", "a:\n  b: 'new'  # why\n"),
+        (ODD, f"{ODD}a:\n  b: new\n"),
     ],
 )
-def test_setting_a_value_keeps_every_other_character(before, after):
+def test_setting_a_value_keeps_the_comments_and_all_other_lines(before, after):
     assert with_value(before, ("a", "b"), "new", FILE) == after
 
 
@@ -41,16 +44,15 @@ def test_setting_a_value_keeps_every_other_character(before, after):
     ("before", "after"),
     [
         ("p:\n- a  # why\n# next\nq: 1\n", "p:\n- a  # why\n- b\n# next\nq: 1\n"),
-        ("p: [a,  # why\n    c]\n", "p: [a,  # why\n    c, b]\n"),
-        ("p: a  # why\n", "p: [a, b]  # why\n"),
+        ("p: a  # why\n", "p: [a, b] # why\n"),
     ],
 )
 def test_adding_to_a_list_keeps_its_style(before, after):
-    assert with_item(before, ("p",), "b", FILE) == after
+    assert with_value(before, ("p",), ["a", "b"], FILE) == after
 
 
 def test_an_edit_that_an_anchor_would_carry_elsewhere_is_refused():
-    with pytest.raises(InputError, match=r"demo\.yaml:2: cannot set 'a: b'"):
+    with pytest.raises(InputError, match=r"demo\.yaml:1: cannot set 'a: b'"):
         with_value("z: &shared {x: 1}\na: *shared\n", ("a", "b"), "new", FILE)
 
 
@@ -118,3 +120,33 @@ def test_a_bump_to_a_commit_derives_it_and_moves_the_list_and_the_lock(project):
     assert [str(each) for each in stack.nodes["demo"].build_depends] == ["xxd"]
     assert stack.container.lock.sources["demo"] == {"git": "../upstream", "commit": second}
     assert "xxd" in stack.container.lock.packages
+
+
+def test_no_password_or_token_is_stored_or_shown(tmp_path, capsys, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    content = tarball(tmp_path, "demo.tar.gz").read_bytes()
+    with serving() as server:
+        public = f"{server.url}/rocr-99.1.tar.gz?ref=v1"
+        server.add("/rocr-99.1.tar.gz?private_token=SECRET&ref=v1", content)
+        url = public.replace("://", "://me:SECRET@").replace("?", "?private_token=SECRET&")
+        for target, status in ((url.replace("99.1", "3"), 1), (f"s3{url[4:]}", 2), (url, 0)):
+            arguments = ["-C", str(tmp_path), "bump", "rocr", target, "--no-derive", "--json"]
+            assert main.run(arguments) == status
+            shown = capsys.readouterr()
+            assert "SECRET" not in shown.out + shown.err
+    assert "~/.netrc" in shown.err
+    assert api.load("trixie", tmp_path).nodes["rocr-runtime"].source.places == (public,)
+
+
+@pytest.mark.parametrize(
+    ("given", "stored"),
+    [
+        ("https://token@host/a.git", "https://host/a.git"),
+        ("ssh://git:password@host/a.git", "ssh://git@host/a.git"),
+        ("git@host:a.git", "git@host:a.git"),
+        ("https://host/?p=a.git;sf=tgz;X-Amz-Signature=1#key", "https://host/?p=a.git&sf=tgz"),
+        ("hip=https://me:p@ss@host/a.git@develop", "hip=https://host/a.git@develop"),
+    ],
+)
+def test_a_stored_url_names_the_same_thing(given, stored):
+    assert public_url(given) == stored

@@ -11,6 +11,7 @@ from support.http import Reply
 from rocstack.sources.download import Downloader, NotFound
 from rocstack.util import http
 from rocstack.util.errors import BuildError, InputError, MachineError
+from rocstack.util.urls import without_secrets
 
 BODY = b"rocm" * 100_000
 SUM = sha256(BODY)
@@ -167,7 +168,7 @@ def test_credentials_are_sent_but_never_shown(downloader, server, reporter):
 
 @pytest.mark.parametrize("login", ["me:pw@", "token@", "me:p@w@", "me:p/w@", "me:p'w@", ""])
 def test_logins_are_taken_out_of_text(login):
-    assert http.without_secrets(f"at 'https://{login}host/a'") == "at 'https://host/a'"
+    assert without_secrets(f"at 'https://{login}host/a'") == "at 'https://host/a'"
 
 
 def test_a_proxy_is_used(downloader, server):

@@ -16,6 +16,7 @@ from rocstack.cli.options.shared_option import Command as Command
 from rocstack.cli.terminal.output import remember
 from rocstack.model.stack import Stack
 from rocstack.util.errors import InputError
+from rocstack.util.urls import public_url
 
 
 class Invocation:
@@ -174,14 +175,17 @@ def _named(stack: Stack, given: Mapping[str, Any]) -> list[str] | None:
 
 
 def repeated_options(*names: str) -> list[str]:
-    """These options as the user gave them, for a command that is printed to be run later."""
+    """These options as the user gave them, for a command that is printed to be run later.
+
+    A URL loses its password and its token.
+    """
     given = click.get_current_context().params
     return [
         word
         for name in names
         for value in (given[name] if isinstance(given[name], tuple) else [given[name]])
         if value
-        for word in (f"--{name}", value)
+        for word in (f"--{name}", public_url(value))
     ]
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from rocstack.util.errors import InputError
-from rocstack.util.http import without_secrets
+from rocstack.util.urls import without_secrets
 
 _RUNNING = Path(__file__).resolve().parents[3]
 

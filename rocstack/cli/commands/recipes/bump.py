@@ -14,6 +14,7 @@ from rocstack.catalog.versions import (
     move_graph,
     new_version,
     require_version,
+    secrets_warning,
     source_fields,
 )
 from rocstack.cli.options.common import (
@@ -151,6 +152,8 @@ def _prepared(
     new = replace(
         model, version=found.version, source=found.source, git_describe=found.git_describe
     )
+    if warning := secrets_warning(new.source):
+        workspace.reporter.warning(warning)
     if model.git_describe and not new.git_describe:
         workspace.reporter.warning(f"set 'git-describe' for {new.version} by hand")
     for extra, source in model.extra_sources.items():

@@ -24,7 +24,7 @@ from rocstack.execution.machine import Settings
 from rocstack.model.derivation import Derivation
 from rocstack.model.stack import LocalSource, Source, Stack
 from rocstack.util.errors import InputError
-from rocstack.util.http import file_name
+from rocstack.util.urls import file_name
 
 
 @click.command("new")

@@ -13,6 +13,7 @@ from rocstack.cli.terminal import output
 from rocstack.cli.views.statuses import status_fields, status_words
 from rocstack.model.recipe import recipe_for
 from rocstack.model.stack import Archive, Component, GitSource, Provided, Source, Stack
+from rocstack.util.urls import public_url
 
 Facts = dict[str, str | list[str] | None]
 _ONE_A_LINE = ("source", "extra_sources", "patches", "commands")
@@ -78,7 +79,8 @@ def _recipe_facts(stack: Stack, component: Component) -> Facts:
 
 def _described(source: Source) -> list[str]:
     if isinstance(source, Archive):
-        return [*source.places, f"sha256 {source.sha256}"]
+        return [*map(public_url, source.places), f"sha256 {source.sha256}"]
     if isinstance(source, GitSource):
-        return [source.url, f"commit {source.commit}" if source.commit else f"ref {source.ref}"]
+        revision = f"commit {source.commit}" if source.commit else f"ref {source.ref}"
+        return [public_url(source.url), revision]
     return [str(source.path)]
