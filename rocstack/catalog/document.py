@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 import yaml
 
@@ -22,7 +23,7 @@ _TOO_DEEP = f"the file is nested more than {MAX_DEPTH} levels deep"
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
-def read_text(path: Path) -> str:
+def text_of(path: Path) -> str:
     here = Location(str(path))
     try:
         with path.open("rb") as stream:
@@ -110,3 +111,13 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str, file: str) -> InputErr
         hint="check the indentation and the brackets; quote text that holds ':', '#', '[' or '{'",
         location=here,
     )
+
+
+class SavedText(NamedTuple):
+    """The text of a settings file."""
+
+    text: str
+
+
+def read_text(path: Path) -> SavedText:
+    return SavedText(text_of(path))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rocstack.catalog import schema
-from rocstack.catalog.document import read_text
+from rocstack.catalog.document import text_of
 from rocstack.catalog.files import CatalogFiles, parsed
 from rocstack.catalog.shapes import Fields
 from rocstack.util.errors import InputError
@@ -67,8 +67,8 @@ def draft_of(files: CatalogFiles, kind: str, name: str) -> Draft:
     """A shipped manifest is extended, and a shipped graph is copied."""
     path = files.path(kind, name)
     if path.parent == files.project / kind:
-        return Draft(kind, path, read_text(path))
-    text = _EXTENSION if kind == "components" else read_text(path)
+        return Draft(kind, path, text_of(path))
+    text = _EXTENSION if kind == "components" else text_of(path)
     return Draft(kind, files.project / kind / path.name, text, covers=path)
 
 

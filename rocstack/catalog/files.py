@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from rocstack.catalog import schema
-from rocstack.catalog.document import compose, read_text
+from rocstack.catalog.document import compose, text_of
 from rocstack.catalog.extension import extended
 from rocstack.catalog.shapes import Fields, Reading, Shape
 from rocstack.util.errors import InputError, Location, did_you_mean
@@ -86,7 +86,7 @@ class CatalogFiles:
                 hint="name the file with letters, digits and '+._-' only",
                 location=Location(str(path)),
             )
-        return read_text(path)
+        return text_of(path)
 
     def entries(self, graph: str) -> dict[str, Fields]:
         """A graph's entries, by the names of their manifests."""

@@ -13,7 +13,7 @@ import yaml
 from support.cli import rocstack, write_files
 
 from rocstack.catalog.check import find_problems
-from rocstack.catalog.document import read_text
+from rocstack.catalog.document import text_of
 from rocstack.catalog.files import SHIPPED, CatalogFiles
 from rocstack.catalog.resolve import Choices, load_stack
 from rocstack.model.recipe import recipe_for
@@ -194,4 +194,4 @@ def test_another_encoding_than_utf_8_is_named(tmp_path, encoding):
     path = tmp_path / "demo.yaml"
     path.write_bytes(f"{MANIFEST}# é\n".encode(encoding))
     with pytest.raises(InputError, match="not valid UTF-8"):
-        read_text(path)
+        text_of(path)
