@@ -128,8 +128,8 @@ class _Editor:
         changed = {key: new for key, new in lists.items() if len(new) < len(feature[key])}
         place = ("versions", self.version, "features", name)
         if is_own or self._has_one_recipe:
-            place = place if is_own else place[2:]
-            yield from (((*place, key), new) for key, new in changed.items())
+            holder = place if is_own else place[2:]
+            yield from (((*holder, key), new) for key, new in changed.items())
         elif changed:
             # A version replaces a feature as a whole.
             yield place, {**feature, **lists}
