@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from rocstack.execution.machine import Settings
 from rocstack.execution.workspace import Workspace, workspace
-from rocstack.pool.budget import Budget
+from rocstack.pool.pool import Pool
 from rocstack.util.errors import MachineError
 from rocstack.util.reporter import Reporter
 
@@ -27,7 +27,7 @@ def open_session(settings: Settings, reporter: Reporter | None = None) -> Iterat
             ) from None
         with connect(opened, settings.scheduler) as cluster:
             # Here the cores only set how many builds and trials are handed out at once.
-            cores = max(sum(worker.cores for worker in cluster.workers()), opened.budget.cores)
-            opened.budget = Budget(settings.jobs or cores, settings.memory)
+            cores = max(sum(each.cores for each in cluster.workers().values()), opened.budget.cores)
+            opened.budget = Pool(settings.jobs or cores, settings.memory)
             opened.executor = cluster
             yield opened

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 
-from rocstack.building.build_run import BuildResult, build_stack
+from rocstack.building.build_run import build_stack, checked_preview
 from rocstack.building.builder import Builder
+from rocstack.building.results import BuildResults
 from rocstack.execution.machine import Settings
 from rocstack.model.stack import Stack
 from rocstack.session import open_session
@@ -18,8 +19,19 @@ def build(
     reporter: Reporter | None = None,
     keep_going: bool = False,
     test: bool = False,
-) -> dict[str, BuildResult]:
+    dry_run: bool = False,
+) -> BuildResults:
     """A failed build is a result with a `failure`, not an exception."""
     names = stack.select(components)
     with open_session(settings or Settings(), reporter) as workspace:
-        return build_stack(Builder(workspace, stack), names, keep_going=keep_going, test=test)
+        builder = Builder(workspace, stack, dry_run=dry_run)
+        if dry_run:
+            return checked_preview(builder, names, test=test)
+        return build_stack(builder, names, keep_going=keep_going, test=test)
+
+
+def junit_of(stack: Stack, results: BuildResults) -> str:
+    from rocstack.verify.findings import Wording
+    from rocstack.verify.formats import junit
+
+    return junit(stack.name, list(Wording(stack, (), ()).on_builds(results)), "build")

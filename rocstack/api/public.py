@@ -5,8 +5,8 @@ from rocstack.api.deriving import derive, verify
 from rocstack.api.ordering import waves
 from rocstack.api.recipes import load
 from rocstack.api.shipping import package
-from rocstack.building.build_run import BuildResult
 from rocstack.building.products import BuiltComponent
+from rocstack.building.results import BuildResult, BuildResults
 from rocstack.distro.plan import LocalPackage
 from rocstack.execution.machine import Settings
 from rocstack.model.derivation import CheckFinding, Derivation, Witness
@@ -22,6 +22,7 @@ from rocstack.verify.verify_run import Verification
 __all__ = [
     "BuildError",
     "BuildResult",
+    "BuildResults",
     "BuiltComponent",
     "CheckFinding",
     "Component",

@@ -1,18 +1,20 @@
 """Building components and what they need."""
 
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from typing import Literal, TypeVar
+from dataclasses import replace
+from functools import partial
+from typing import TypeVar
 
 from rocstack.building.builder import Builder
+from rocstack.building.estimates import Countdown, estimates_of, expectations, run_estimate
 from rocstack.building.preflight.checks import check_before_building
-from rocstack.building.products import BuiltComponent
+from rocstack.building.results import BuildResult, BuildResults, RunMeasures, as_build_results
 from rocstack.building.schedule import run_graph
 from rocstack.building.warnings.review import Reviewer
 from rocstack.graph import ordering
-from rocstack.model.build_warning import BuildWarning
+from rocstack.graph.paths import critical_path
 from rocstack.model.stack import Component, Provided, Stack
 from rocstack.util.errors import BuildError, RocstackError
 from rocstack.util.units import format_duration
@@ -20,44 +22,27 @@ from rocstack.util.units import format_duration
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class BuildResult:
-    """How one component fared. `reasons` says, in a dry run, why it would be built."""
-
-    status: Literal["built", "cached", "provided", "failed", "skipped"]
-    built: BuiltComponent | None = None
-    failure: RocstackError | None = None
-    reasons: Sequence[str] = field(default_factory=tuple)
-    warnings: Sequence[BuildWarning] = ()
-
-    def to_json(self) -> dict[str, object]:
-        built, failure = self.built, self.failure
-        document: dict[str, object] = {
-            "status": self.status,
-            "log": str(built.build.log) if built else failure and failure.log,
-            "artifacts": [str(built.package.path)] if built else [],
-            "failure": failure and failure.to_json(),
-            "warnings": [warning.to_json() for warning in self.warnings],
-        }
-        if built:
-            document |= {"key": built.build.key, "digest": built.build.digest}
-            document["depends"] = list(map(str, built.depends))
-            document["reused"] = built.build.record.get("reused", 0)
-        return document | ({"reasons": list(self.reasons)} if self.reasons else {})
-
-
 def build_stack(
     builder: Builder, names: Sequence[str], *, keep_going: bool = False, test: bool = False
-) -> dict[str, BuildResult]:
+) -> BuildResults:
     """With `test`, the tests of `names` run too: after all builds, where they need more."""
     stack = builder.stack
     tested = [node for name in names if test and isinstance(node := stack.nodes[name], Component)]
     apart = [node for node in tested if node.test_needs or node.test_depends]
     edges = ordering.closure(stack.edges(), [*names, *(n for c in apart for n in c.test_needs)])
 
+    pool, began, seconds = builder.workspace.budget, time.monotonic(), dict[str, float]()
+    estimates = estimates_of(stack, edges, builder.journal, pool)
+    countdown = Countdown(builder.workspace, edges, estimates, partial(_seems_stored, builder))
+    builder.on_run = countdown.begin
+
     def build(name: str) -> BuildResult:
-        node = stack.nodes[name]
-        return build_one(builder, name, test=node in tested and node not in apart)
+        node, started = stack.nodes[name], time.monotonic()
+        try:
+            return build_one(builder, name, test=node in tested and node not in apart)
+        finally:
+            seconds[name] = time.monotonic() - started
+            countdown.end(name)
 
     results = as_build_results(run_checked(builder, edges, build, keep_going=keep_going))
 
@@ -81,18 +66,28 @@ def build_stack(
         )
     }
     results |= as_build_results(run_graph(builder.workspace, testable, run_tests, keep_going=True))
-    return _with_warnings(builder, results)
+    ran = {name: seconds[name] for name in edges if name in builder.measures}
+    path = critical_path(ordering.among(edges, ran), ran)
+    results.measures = RunMeasures(time.monotonic() - began, pool.peak_memory, path)
+    return _annotated(builder, results)
 
 
 def reviewer_of(builder: Builder) -> Reviewer:
     return Reviewer(builder.workspace, builder.planner, builder.stack)
 
 
-def _with_warnings(builder: Builder, results: Mapping[str, BuildResult]) -> dict[str, BuildResult]:
-    found = builder.workspace.warnings
-    return {
-        name: replace(each, warnings=tuple(found.get(name, ()))) for name, each in results.items()
-    }
+def _annotated(builder: Builder, results: BuildResults) -> BuildResults:
+    for name, result in results.items():
+        warnings = tuple(builder.workspace.warnings.get(name, ()))
+        results[name] = replace(result, warnings=warnings, measures=builder.measures.get(name))
+    return results
+
+
+def _seems_stored(builder: Builder, name: str) -> bool:
+    """Its key is not known before its needs are built, so this goes by its recipe and theirs."""
+    node = builder.stack.nodes[name]
+    last = builder.journal.run(node) if isinstance(node, Component) else None
+    return bool(last and last.build and builder.workspace.builds.find(last.build))
 
 
 def build_one(builder: Builder, name: str, *, test: bool = False) -> BuildResult:
@@ -140,7 +135,10 @@ def run_checked(
             note_failure(builder, name, error)
             raise
 
-    return run_graph(builder.workspace, edges, unless_refused, keep_going=keep_going)
+    workspace = builder.workspace
+    estimates = estimates_of(builder.stack, edges, builder.journal, workspace.budget)
+    workspace.expected |= expectations(edges, estimates, workspace.budget.cores)
+    return run_graph(workspace, edges, unless_refused, keep_going=keep_going)
 
 
 def note_failure(builder: Builder, name: str, error: RocstackError) -> None:
@@ -150,11 +148,9 @@ def note_failure(builder: Builder, name: str, error: RocstackError) -> None:
             builder.journal.note_failure(node, error)
 
 
-def checked_preview(
-    builder: Builder, names: Sequence[str], *, test: bool = False
-) -> dict[str, BuildResult]:
-    """`preview`, with the refusals of `build_stack` that need no download."""
-    stack = builder.stack
+def checked_preview(builder: Builder, names: Sequence[str], *, test: bool = False) -> BuildResults:
+    """`preview`, with estimates, and the refusals of `build_stack` that need no download."""
+    stack, pool = builder.stack, builder.workspace.budget
     for_tests = [n for c in _components(stack, names) if test for n in c.test_needs]
     edges = ordering.closure(stack.edges(), [*names, *for_tests])
     ordering.require_acyclic(edges)
@@ -173,10 +169,14 @@ def checked_preview(
             results[name] = BuildResult("skipped")
         elif result.built:
             reviewer_of(builder).review_component(result.built, try_out=False)
-    return _with_warnings(builder, results)
+    stale = [name for name, result in results.items() if result.reasons]
+    estimates = estimates_of(stack, dict.fromkeys(stale, ()), builder.journal, pool)
+    results |= {name: replace(results[name], estimate=each) for name, each in estimates.items()}
+    results.estimate = run_estimate(edges, estimates, pool)
+    return _annotated(builder, results)
 
 
-def preview(builder: Builder, names: Sequence[str]) -> dict[str, BuildResult]:
+def preview(builder: Builder, names: Sequence[str]) -> BuildResults:
     """What `build_stack` would do, and why. Nothing is built, and nothing is downloaded."""
     edges = ordering.closure(builder.stack.edges(), names)
     stale: set[str] = set()
@@ -199,17 +199,6 @@ def preview(builder: Builder, names: Sequence[str]) -> dict[str, BuildResult]:
         return BuildResult("skipped", reasons=reasons)
 
     return as_build_results(run_graph(builder.workspace, edges, look, keep_going=True))
-
-
-def as_build_results(
-    outcomes: Mapping[str, BuildResult | RocstackError | None],
-) -> dict[str, BuildResult]:
-    return {
-        name: BuildResult("failed", failure=outcome)
-        if isinstance(outcome, RocstackError)
-        else outcome or BuildResult("skipped")
-        for name, outcome in outcomes.items()
-    }
 
 
 def _components(stack: Stack, names: Iterable[str]) -> list[Component]:

@@ -1,5 +1,6 @@
 """Building one component of a stack."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from rocstack.building.buildable import ComponentBuild
@@ -14,6 +15,7 @@ from rocstack.model.stack import Component, Stack
 from rocstack.store.areas import Area
 from rocstack.store.legacy import method_of, why_outdated
 from rocstack.store.records import read_record, write_record
+from rocstack.store.results import Measures
 from rocstack.util.files import read_tail
 from rocstack.util.keys import differences, key_of
 
@@ -34,6 +36,9 @@ class Builder:
         snapshots = Snapshots(workspace.sources(stack.container), copy=not dry_run)
         self.journal = Journal(workspace.cache, stack, snapshots)
         self.planner = Planner(stack, self.roots, snapshots, self.journal, self.products.components)
+        # Called with a component's name before its steps run, and what those have taken.
+        self.on_run: Callable[[str], None] = lambda name: None
+        self.measures: dict[str, Measures] = {}
         self._explained = False
 
     @property
@@ -107,7 +112,9 @@ class Builder:
     def _run(self, spec: BuildSpec, output: Path, log: Path, *, test: bool) -> Attempt:
         workspace = self.workspace
         self.explain_redoing(spec.name)
+        self.on_run(spec.name)
         attempt = workspace.executor.run(RunRequest("test" if test else "build", spec), output, log)
+        self.measures.setdefault(spec.name, attempt.measures)
         self.journal.note_attempt(spec.name, attempt)
         if attempt.failure:
             from rocstack.building.explain.explanation import explain_failure

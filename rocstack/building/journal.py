@@ -68,13 +68,10 @@ class Journal:
         """Keep what a run took, as the estimate for the next."""
         saved = attempt.activity.saved_cpu_seconds if attempt.activity else 0.0
         is_typical = not attempt.failure and saved <= attempt.measures.cpu_seconds
-
-        def change(latest: LatestBuild) -> LatestBuild:
-            measures = attempt.measures if is_typical else latest.measures
-            per_job = attempt.memory_per_job or latest.memory_per_job
-            return replace(latest, measures=measures, memory_per_job=per_job)
-
-        self.results.update_latest(latest_key(self._stack, name), change)
+        if is_typical:
+            self.results.update_latest(
+                latest_key(self._stack, name), lambda last: replace(last, measures=attempt.measures)
+            )
 
     def note_build(self, component: Component, spec: BuildSpec) -> None:
         def change(run: RunRecord) -> RunRecord:

@@ -89,9 +89,6 @@ class Planner:
             inputs["installed folder"] = {str(f.folder.path): f.inputs for f in plan.folders}
         if extra := {name: deb.sha256 for name, deb in plan.local.items() if deb.overrides}:
             inputs["extra package"] = extra
-        latest = self._journal.latest(buildable.name)
-        measures = latest.measures
-        measured = measures.peak_memory // measures.jobs if measures else 0
         return BuildSpec(
             buildable.name,
             buildable.version,
@@ -100,7 +97,5 @@ class Planner:
             self._stack.container,
             plan,
             inputs,
-            max(recipe.memory_per_job or 0, latest.memory_per_job, measured),
-            measures.cpu_seconds if measures else 0.0,
             graph=self._stack.location.file if self._stack.location else None,
         )

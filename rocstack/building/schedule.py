@@ -38,6 +38,7 @@ def run_graph(
     """Each name's result, or its error, or None where it was not tried; in a build order.
 
     After an error nothing new is started unless `keep_going`, but what is running may finish.
+    Of those that are ready, the start of the longest expected chain goes first.
     """
     require_acyclic(edges)
     results: dict[str, T | RocstackError | None] = dict.fromkeys(order(edges).order)
@@ -47,6 +48,9 @@ def run_graph(
     ready = [name for name in results if not waiting[name]]
     running: dict[Future[T | RocstackError], str] = {}
     stopping = False
+
+    def chain(name: str) -> float:
+        return workspace.expected[name].chain_seconds if name in workspace.expected else 0.0
 
     def attempt(name: str) -> T | RocstackError:
         try:
@@ -63,7 +67,7 @@ def run_graph(
     with worker_threads(workspace, width) as pool:
         while True:
             while ready and len(running) < width and not stopping:
-                name = ready.pop(0)
+                ready.remove(name := max(ready, key=chain))
                 running[pool.submit(attempt, name)] = name
             if not running:
                 return results

@@ -1,4 +1,4 @@
-"""The connection to a scheduler. It queues, places and retries; rocstack only says what fits."""
+"""The connection to a scheduler. It queues and retries; rocstack says where a job fits best."""
 
 import logging
 import re
@@ -17,12 +17,11 @@ from distributed import Client, KilledWorker
 from distributed.comm.core import CommClosedError
 
 from rocstack import __version__
-from rocstack.cluster.placement import Capacity, Demand, claim_for
+from rocstack.cluster.placement import Load, best_worker
 from rocstack.cluster.transfer import Task, Uploader
-from rocstack.cluster.worker import CORES, MEMORY, BuildHost, Reply, run_task
+from rocstack.cluster.worker import BuildHost, Reply, run_task
 from rocstack.execution.executor import Attempt, PackageFacts, PackageRequest, RunRequest
-from rocstack.execution.machine import Machine
-from rocstack.pool.budget import DEFAULT_MEMORY_PER_JOB
+from rocstack.execution.machine import Expected, Machine
 from rocstack.util.errors import InputError, MachineError
 from rocstack.util.files import write_atomically
 
@@ -30,6 +29,8 @@ _CONNECT_SECONDS = 10
 _POLL_SECONDS = 1
 # How long a run goes on with no worker at all, in which time a killed one can come back.
 _ABANDONED_SECONDS = 300
+# What a trial, a packaging or an unknown build counts for on its worker.
+_SMALL_JOB = Expected(0.0, 10.0)
 
 
 class Cluster:
@@ -45,19 +46,25 @@ class Cluster:
         self._topic = f"rocstack-{secrets.token_hex(6)}"
         self._aborted = threading.Event()
         self._active: list[str] = []
-        self._started: set[tuple[str, str]] = set()
+        self._expected = machine.expected
+        self._guard = threading.Lock()
+        # By the key of each unfinished job, its worker and its expected work.
+        self._placed: dict[str, tuple[str, float]] = {}
         client.register_plugin(BuildHost())
         client.subscribe_topic(self._topic, self._relay)
 
-    def workers(self, *, idle: bool = False) -> list[Capacity]:
+    def workers(self) -> dict[str, Load]:
         known = self._client.scheduler_info(n_workers=-1).get("workers", {})
-        tasks = self._client.processing() if idle else {}
-        offers = [
-            worker["resources"]
-            for address, worker in known.items()
-            if CORES in worker["resources"] and not tasks.get(address)
-        ]
-        return [Capacity(int(offer[CORES]), int(offer[MEMORY])) for offer in offers]
+        tasks, loads = self._client.processing(), {}
+        for address, worker in known.items():
+            own = [work for place, work in list(self._placed.values()) if place == address]
+            # Other callers may use the cluster too.
+            others = len(set(tasks.get(address, ())) - self._placed.keys())
+            work = sum(own) + others * _SMALL_JOB.core_seconds
+            loads[address] = Load(
+                worker["nthreads"], worker["memory_limit"] or 0, len(own) + others, work
+            )
+        return loads
 
     def abort(self) -> None:
         self._aborted.set()
@@ -83,10 +90,9 @@ class Cluster:
 
     def _perform(self, request: RunRequest | PackageRequest, subject: str, is_small: bool) -> Reply:
         """The reply of some worker, or its error raised here."""
-        spec = request.spec
-        demand = Demand(spec.memory_per_job or DEFAULT_MEMORY_PER_JOB, spec.cpu_seconds, is_small)
+        expected = _SMALL_JOB if is_small else self._expected.get(request.spec.name, _SMALL_JOB)
         for anew in (False, True):
-            reply = self._submit(self._uploader.task(request, anew=anew), subject, demand)
+            reply = self._submit(self._uploader.task(request, anew=anew), subject, expected)
             # A worker has found an input damaged in the shared cache, and this machine has it.
             if not reply.error or reply.error.kind != "shared-cache":
                 break
@@ -94,19 +100,22 @@ class Cluster:
             raise reply.error
         return reply
 
-    def _submit(self, task: Task, name: str, demand: Demand) -> Reply:
+    def _submit(self, task: Task, name: str, expected: Expected) -> Reply:
         self._active.append(name)
         try:
             while True:
-                claim = claim_for(demand, self._some_workers(name))
-                future = self._client.submit(
-                    run_task,
-                    *(task, self._settings, __version__, self._topic, name),
-                    key=f"{name}-{secrets.token_hex(8)}",
-                    resources={CORES: claim.cores, MEMORY: claim.memory},
-                )
-                if reply := self._wait(future, claim):
-                    return reply
+                with self._placing(task, name, expected) as (key, worker):
+                    future = self._client.submit(
+                        run_task,
+                        *(task, self._settings, __version__, self._topic, name, expected),
+                        key=key,
+                        priority=expected.chain_seconds,
+                        # dask moves the job if that worker dies, or is busy while another idles.
+                        workers=[worker],
+                        allow_other_workers=True,
+                    )
+                    if reply := self._wait(future):
+                        return reply
         except KilledWorker:
             raise _failure(f"{name} has killed one worker after another") from None
         except (CancelledError, CommClosedError, OSError):
@@ -114,7 +123,20 @@ class Cluster:
         finally:
             self._active.remove(name)
 
-    def _wait(self, future: Any, claim: Capacity) -> Reply | None:
+    @contextmanager
+    def _placing(self, task: Task, name: str, expected: Expected) -> Iterator[tuple[str, str]]:
+        """Yields a new key, and the worker on which the job counts meanwhile."""
+        key = f"{name}-{secrets.token_hex(8)}"
+        per_job = task.request.spec.recipe.memory_per_job or 0
+        with self._guard:
+            worker = best_worker(self._some_workers(name), expected.core_seconds, per_job)
+            self._placed[key] = worker, expected.core_seconds
+        try:
+            yield key, worker
+        finally:
+            del self._placed[key]
+
+    def _wait(self, future: Any) -> Reply | None:
         """None where the job has to be placed anew."""
         try:
             while not self._aborted.is_set():
@@ -122,24 +144,13 @@ class Cluster:
                     reply: Reply = future.result(timeout=_POLL_SECONDS)
                     # A worker that shuts down stops its jobs, and another can take them over.
                     return None if reply.error and reply.error.kind == "interrupted" else reply
-                if not any(worker.holds(claim) for worker in self.workers()):
-                    return None
-                # dask leaves a job that waits for resources on its worker, even when another is
-                # idle, since by its count of threads the first is not busy.
-                if self._is_queued(future) and any(w.holds(claim) for w in self.workers(idle=True)):
+                if not self._client.nthreads():
                     return None
             raise KeyboardInterrupt
         finally:
             future.release()
 
-    def _is_queued(self, future: Any) -> bool:
-        """Behind another job, on a worker that has not begun it."""
-        return any(
-            future.key in keys and len(keys) > 1 and (address, future.key) not in self._started
-            for address, keys in self._client.processing().items()
-        )
-
-    def _some_workers(self, name: str) -> list[Capacity]:
+    def _some_workers(self, name: str) -> dict[str, Load]:
         deadline = time.monotonic() + _ABANDONED_SECONDS
         while not (workers := self.workers()):
             self._reporter.working(name, "waiting for a worker")
@@ -153,9 +164,7 @@ class Cluster:
 
     def _relay(self, event: tuple[float, list[str]]) -> None:
         kind, subject, text = event[1]
-        if kind == "started":
-            self._started.add((subject, text))
-        elif kind == "warning":
+        if kind == "warning":
             self._reporter.warning(text)
         elif subject in self._active:
             self._reporter.working(subject, text)

@@ -9,15 +9,14 @@ from distributed import Worker, WorkerPlugin, get_worker
 from rocstack import __version__
 from rocstack.cluster.transfer import Request, Task, receive
 from rocstack.execution.executor import Attempt, PackageFacts, PackageRequest
-from rocstack.execution.machine import SHARED_CACHE_VARIABLE, Settings
+from rocstack.execution.machine import SHARED_CACHE_VARIABLE, Expected, Settings
 from rocstack.execution.workspace import Workspace, workspace
-from rocstack.pool.budget import Budget, machine_memory
+from rocstack.pool.pool import Pool
 from rocstack.util.errors import MachineError, RocstackError
 from rocstack.util.files import read_tail
 from rocstack.util.keys import key_of
 from rocstack.util.reporter import Reporter
 
-CORES, MEMORY = "rocstack-cores", "rocstack-memory"
 _MOST_LOG_BYTES = 8 << 20
 
 
@@ -32,16 +31,14 @@ class Reply:
 
 
 class BuildHost(WorkerPlugin):
-    """The plugin that offers a worker's threads and memory as resources, and ends builds."""
+    """The plugin that makes one pool of a worker's threads and memory, and ends builds."""
 
     name = "rocstack"
     idempotent = True
 
-    async def setup(self, worker: Worker) -> None:
-        cores, memory = worker.state.nthreads, worker.memory_manager.memory_limit
-        self.budget = Budget(cores, memory or machine_memory())
+    def setup(self, worker: Worker) -> None:
+        self.pool = Pool(worker.state.nthreads, worker.memory_manager.memory_limit)
         self.running: dict[object, Workspace] = {}
-        await worker.set_resources(**{CORES: self.budget.cores, MEMORY: self.budget.memory})
 
     def transition(self, key: Any, start: str, finish: str, **details: Any) -> None:
         if finish in ("released", "cancelled") and (opened := self.running.get(key)):
@@ -70,11 +67,12 @@ class _Relay(Reporter):
         self._worker.log_event(self._topic, ["warning", "", f"{self._worker.name}: {message}"])
 
 
-def run_task(task: Task, settings: Settings, version: str, topic: str, subject: str) -> Reply:
+def run_task(
+    task: Task, settings: Settings, version: str, topic: str, subject: str, expected: Expected
+) -> Reply:
     worker = get_worker()
     host, key = worker.plugins[BuildHost.name], worker.get_current_task()
     assert isinstance(host, BuildHost)
-    worker.log_event(topic, ["started", worker.address, key])
     error: RocstackError
     try:
         if version != __version__:
@@ -82,7 +80,8 @@ def run_task(task: Task, settings: Settings, version: str, topic: str, subject: 
         shared = os.environ.get(SHARED_CACHE_VARIABLE) or settings.shared_cache
         own = replace(settings, cache_dir=None, scheduler=None, shared_cache=shared)
         with workspace(own, _Relay(worker, topic, subject)) as opened:
-            opened.budget = host.budget
+            opened.budget = host.pool
+            opened.expected[task.request.spec.name] = expected
             host.running[key] = opened
             if worker.state.tasks[key].state == "cancelled":
                 opened.abort()

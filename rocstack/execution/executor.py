@@ -78,7 +78,6 @@ class Attempt:
     listing: Listing = field(default_factory=dict)
     activity: Activity | None = None
     usage: "Usage | None" = None
-    # Learnt from a kill for memory, if there was one.
     memory_per_job: int = 0
 
     @property

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rocstack.model.stack import Container
-from rocstack.pool.budget import Budget
+from rocstack.pool.pool import Pool
 from rocstack.roots.roots import Roots
 from rocstack.sandbox.namespace import NamespaceSandbox
 from rocstack.sandbox.protocol import Sandbox
@@ -41,6 +41,14 @@ class Settings:
     reuse: bool = True
 
 
+@dataclass(frozen=True)
+class Expected:
+    """The time of the longest chain that begins with a build, and the build's own work."""
+
+    chain_seconds: float
+    core_seconds: float
+
+
 class Machine:
     """What a run has at hand on this machine."""
 
@@ -51,7 +59,9 @@ class Machine:
         self.sandbox = _sandbox(settings.backend, self.cache)
         self.downloader = Downloader(self.cache, reporter, offline=settings.offline)
         self.builds = BuildStore(self.cache)
-        self.budget = Budget(settings.jobs, settings.memory)
+        self.budget = Pool(settings.jobs, settings.memory)
+        # By component. The pool serves the longest chain first.
+        self.expected: dict[str, Expected] = {}
         self.shared = _shared_cache(settings, self.cache, reporter)
         self._guard = threading.Lock()
         self._parts: dict[tuple[str, Path | None], tuple[Roots, Sources]] = {}

@@ -23,9 +23,6 @@ class BuildSpec:
     container: Container
     plan: Plan
     inputs: Mapping[str, Any]
-    # Estimates, from the manifest and from earlier builds. Zero where nothing is known.
-    memory_per_job: int = 0
-    cpu_seconds: float = 0.0
     # The graph's file, under which a failure is kept.
     graph: str | None = None
 

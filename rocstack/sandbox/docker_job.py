@@ -11,13 +11,13 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from rocstack.sandbox import host
 from rocstack.sandbox.docker_channel import Channel
 from rocstack.sandbox.docker_engine import Engine
 from rocstack.sandbox.docker_terminal import interact
-from rocstack.sandbox.protocol import BASE_ENV, BUILD_USER, HOSTNAME, Job, Mount, Outcome
+from rocstack.sandbox.protocol import BASE_ENV, BUILD_USER, HOSTNAME, Job, Mount, Outcome, Stop
 from rocstack.sandbox.supervisor import POLL_SECONDS
 from rocstack.util.errors import MachineError
 from rocstack.util.files import remove_tree
@@ -58,7 +58,7 @@ class JobContainer:
         self._said: dict[str, list[str]] = {}
         self._peak = 0
         self._started = self._measured = time.monotonic()
-        self._stopped: Literal["timeout", "out-of-memory"] | None = None
+        self._stopped: Stop | None = None
 
     def run(self, image: str) -> Outcome:
         job = self._job
@@ -170,10 +170,16 @@ class JobContainer:
             self._stopped = "timeout"
         elif now - self._measured >= POLL_SECONDS:
             self._measured = now
-            self._send(b"measure\n")
+            if limits.memory:
+                self._measure()
             if self._job.tick:
-                self._job.tick()
+                self._stopped = self._job.tick(self._measure)
         return not self._stopped
+
+    def _measure(self) -> int:
+        """The keeper's answer comes later, so this is the one before."""
+        self._send(b"measure\n")
+        return int(self._said.get("memory", ["0"])[0])
 
     def _lost(self) -> MachineError:
         return MachineError(

@@ -15,6 +15,8 @@ BASE_ENV = {
     "LC_ALL": "C.UTF-8",
     "TZ": "UTC",
 }
+# Why rocstack has ended a job.
+Stop = Literal["timeout", "out-of-memory", "disk-full"]
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,8 @@ class Job:
     Only an `admin` job runs as root and may change the root. Others write to /tmp and mounts.
 
     Output is appended to `log`, or else captured; an `interactive` job gets the terminal. `tick` is
-    called a few times a second while the job runs.
+    called a few times a second while the job runs, with a function that measures the job's memory.
+    It may return a reason to stop the job. Memory is measured only for it, or for a limit.
     """
 
     argv: Sequence[str]
@@ -70,7 +73,7 @@ class Job:
     log: Path | None = None
     interactive: bool = False
     limits: Limits = Limits()
-    tick: Callable[[], None] | None = None
+    tick: Callable[[Callable[[], int]], Stop | None] | None = None
 
 
 @dataclass(frozen=True)
@@ -81,7 +84,7 @@ class Outcome:
     seconds: float = 0.0
     cpu_seconds: float = 0.0
     peak_memory: int = 0
-    stopped: Literal["timeout", "out-of-memory"] | None = None
+    stopped: Stop | None = None
     stdout: str = ""
     stderr: str = ""
     # Stopped for memory: how many copies of one program shared it. Zero where that is not known.

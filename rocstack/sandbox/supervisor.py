@@ -9,9 +9,9 @@ import time
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import IO, Literal
+from typing import IO
 
-from rocstack.sandbox.protocol import Job, Outcome
+from rocstack.sandbox.protocol import Job, Outcome, Stop
 
 POLL_SECONDS = 0.2
 _PAGE = os.sysconf("SC_PAGE_SIZE")
@@ -69,10 +69,14 @@ class Supervisor:
                 large_processes=large,
             )
 
-    def _watch(
-        self, pid: int, job: Job, started: float
-    ) -> tuple[Literal["timeout", "out-of-memory"] | None, int]:
+    def _watch(self, pid: int, job: Job, started: float) -> tuple[Stop | None, int]:
         peak = 0
+
+        def measure() -> int:
+            nonlocal peak
+            peak = max(peak, memory := sum(map(_own_memory, _process_tree(pid))))
+            return memory
+
         descriptor = os.pidfd_open(pid)
         try:
             exited = select.poll()
@@ -80,13 +84,12 @@ class Supervisor:
             while not exited.poll(POLL_SECONDS * 1000):
                 if self._aborted.is_set():
                     raise KeyboardInterrupt
-                peak = max(peak, sum(map(_own_memory, _process_tree(pid))))
-                if job.limits.memory and peak > job.limits.memory:
+                if job.limits.memory and measure() > job.limits.memory:
                     return "out-of-memory", peak
                 if job.limits.seconds and time.monotonic() - started > job.limits.seconds:
                     return "timeout", peak
-                if job.tick:
-                    job.tick()
+                if job.tick and (stop := job.tick(measure)):
+                    return stop, peak
         finally:
             os.close(descriptor)
         return None, peak
@@ -129,7 +132,7 @@ def _large_processes(top: int, job: Job) -> int:
         with suppress(OSError):
             sizes.append((_own_memory(pid), Path(f"/proc/{pid}/comm").read_bytes()))
     largest, program = max(sizes, default=(0, b""))
-    if largest > (job.limits.memory or 0):
+    if job.limits.memory and largest > job.limits.memory:
         return 1
     return sum(name == program and size > largest // 8 for size, name in sizes)
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -25,16 +25,24 @@ class Measures:
     cpu_seconds: float = 0.0
     peak_memory: int = 0
     jobs: int = 1
+    # The part of `seconds` in which nothing of it ran, for lack of a core or of memory.
+    waited_seconds: float = 0.0
+    # The cores that it held, times the time; and the time that more cores would not have saved.
+    core_seconds: float = 0.0
+    serial_seconds: float = 0.0
+    # Commands that were ended for lack of memory, and run again.
+    restarts: int = 0
+    # The bytes in its folders at the end, and those of them that it installed.
+    disk: int = 0
+    output_bytes: int = 0
 
     @classmethod
     def among(cls, facts: Mapping[str, Any]) -> "Measures | None":
         """Those that a build's record holds beside its other facts."""
         if "seconds" not in facts:
             return None
-        times = (float(facts.get(name, 0)) for name in ("started", "seconds", "cpu_seconds"))
-        started, seconds, cpu_seconds = times
-        memory, jobs = int(facts.get("peak_memory", 0)), int(facts.get("jobs", 1))
-        return cls(started, seconds, cpu_seconds, memory, jobs)
+        known = {each.name: facts[each.name] for each in fields(cls) if each.name in facts}
+        return cls(known.pop("started", 0.0), **known)
 
 
 @dataclass(frozen=True)
@@ -89,8 +97,6 @@ class LatestBuild:
     inputs: Mapping[str, Any] = field(default_factory=dict)
     # Of the last build that did most of its work itself.
     measures: Measures | None = None
-    # Learnt from a kill for memory.
-    memory_per_job: int = 0
 
 
 class Results:
@@ -158,6 +164,8 @@ def _derivation(stored: dict[str, Any]) -> DerivationRecord | None:
 
 
 def _latest(stored: dict[str, Any]) -> LatestBuild:
+    # Up to 0.1 this had the memory of a job, which is now among a component's costs.
+    stored.pop("memory_per_job", None)
     measures = stored["measures"] and Measures(**stored["measures"])
     return replace(LatestBuild(**stored), measures=measures)
 

@@ -7,6 +7,7 @@ import shutil
 import stat
 import threading
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from rocstack.util.durability import sync_one
@@ -83,3 +84,21 @@ def read_tail(path: Path, start: int, most: int) -> bytes:
     with path.open("rb") as stream:
         stream.seek(max(start, stream.seek(0, os.SEEK_END) - most))
         return stream.read(most)
+
+
+def disk_usage(top: Path, seen: set[int]) -> int:
+    """A file with several names counts once: `seen` collects their inodes."""
+    size = 0
+    pending = [str(top)]
+    while pending:
+        path = pending.pop()
+        with suppress(OSError):
+            status = os.lstat(path)
+            is_folder = stat.S_ISDIR(status.st_mode)
+            if status.st_ino not in seen:
+                size += status.st_blocks * 512
+            if is_folder:
+                pending += [f"{path}/{name}" for name in os.listdir(path)]
+            elif status.st_nlink > 1:
+                seen.add(status.st_ino)
+    return size

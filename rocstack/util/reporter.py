@@ -13,6 +13,9 @@ class Reporter:
     def progress(self, subject: str, done: int, total: int | None) -> None:
         """How far the current activity of `subject` is."""
 
+    def expecting(self, seconds: float, unknown: int) -> None:
+        """The whole run will take about this much longer, and `unknown` builds on top."""
+
     def finished(self, subject: str, outcome: str | None = None) -> None:
         """`subject` is done. With no `outcome` it goes away in silence."""
 

@@ -7,7 +7,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Literal
 
-from rocstack.building.build_run import BuildResult
+from rocstack.building.results import BuildResult
 from rocstack.model.declared import Entry, faults_of
 from rocstack.model.derivation import Derivation, confirmation_words, headline
 from rocstack.model.stack import Stack

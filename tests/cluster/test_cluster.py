@@ -3,16 +3,15 @@ import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from support.cli import rocstack, write_files
 from support.cluster import cluster
 from support.nginx import wait_until
 
-from rocstack.cluster.placement import LONG_CPU_SECONDS, Capacity, Demand, claim_for
+from rocstack.cluster.placement import Load, best_worker
 
 pytestmark = pytest.mark.tools
 
@@ -116,17 +115,17 @@ def test_a_malformed_scheduler_address_is_bad_usage(tmp_path, address):
     rocstack("build", "--scheduler", address, "--shared-cache", tmp_path, "--push", status=2)
 
 
-def test_a_claim_fits_the_kind_of_job_and_the_workers():
-    workers = [Capacity(8, 16 * GIB), Capacity(64, 128 * GIB), Capacity(2, GIB)]
-    assert claim_for(Demand(2 * GIB), workers) == Capacity(8, 16 * GIB)
-    assert claim_for(Demand(4 * GIB, LONG_CPU_SECONDS), workers) == Capacity(32, 128 * GIB)
-    assert claim_for(Demand(2 * GIB, is_small=True), workers) == Capacity(2, 4 * GIB)
+def test_a_job_goes_to_the_worker_that_would_finish_it_soonest():
+    small, large = Load(8, 64 * GIB), Load(64, 32 * GIB)
 
+    def best(large, memory_per_job=0):
+        return best_worker({"small": small, "large": large}, 100, memory_per_job)
 
-@given(
-    st.builds(Demand, st.integers(1, 999), st.integers(0, 999), st.booleans()),
-    st.lists(st.builds(Capacity, st.integers(1, 99), st.integers(1, 999)), min_size=1),
-)
-def test_some_worker_can_meet_every_claim(demand, workers):
-    claim = claim_for(demand, workers)
-    assert claim.cores >= 1 and any(worker.holds(claim) for worker in workers)
+    assert best(large) == "large"
+    assert best(replace(large, jobs=1, core_seconds=1000)) == "small"
+    assert best(replace(large, jobs=64)) == "small"
+    assert (best(large, 2 * GIB), best(large, 8 * GIB), best(large, 40 * GIB)) == (
+        "large",
+        "small",
+        "small",
+    )

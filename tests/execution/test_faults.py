@@ -105,31 +105,45 @@ def test_a_damaged_entry_is_made_again(project, damaged, status):
 
 def on_a_small_disk(project, command, listed):
     """The failure, and what the pattern `listed` then matches in the cache."""
-    # The same cache, with its links to the shared areas, on a 16 MB file system.
+    # The shared areas are links to the large disk, into which nothing can be renamed from the
+    # small one. So this run makes the roots and the tracer, in a cache that is then emptied.
+    project.run("derive", "warm", status=None)
     script = f"""
-        links=$(mktemp -d); cp -a "$0/." "$links"; mount -t tmpfs -o size=16m none "$0"
+        links=$(mktemp -d); find "$0" -maxdepth 1 -type l -exec cp -a -t "$links" {{}} +
+        mount -t tmpfs -o size=64m,mode=700 none "$0"
         cp -a "$links/." "$0"; rm -r "$links"; "$@"; status=$?
         for path in "$0"/{listed}; do test -e "$path" && echo "left $path" >&2; done; exit $status
     """
     wrapper = ["unshare", "--map-root-user", "--mount", "sh", "-c", script, project.cache]
-    process = start(project, command, "--json", wrapper=wrapper)
+    process = start(project, command, "big", "--json", wrapper=wrapper)
     stdout, stderr = process.communicate()
-    assert process.returncode == 1, stderr
+    assert process.returncode == 1, stderr + stdout
     left = [line for line in stderr.splitlines() if line.startswith("left ")]
     return json.loads(stdout)["components"]["big"]["failure"]["kind"], left
 
 
-def test_a_full_disk_is_named_and_nothing_of_the_build_is_stored(project):
-    project.component("big", steps=['head -c 64M /dev/zero > "$DESTDIR/big"'])
-    assert on_a_small_disk(project, "build", "builds/*") == ("disk-full", [])
+# It passes, leaves no word in the log, and has made room again a moment later.
+HIDDEN_FILL = "{ head -c 99M /dev/zero > /build/fill 2> /dev/null || true; rm /build/fill; }"
 
 
-@pytest.mark.parametrize("ending", ["exit 1", "true", "{ rm /build/fill; exit 1; }"])
-def test_a_full_disk_that_leaves_no_word_in_the_log_is_no_witness(project, ending):
-    fill = f"head -c 64M /dev/zero > /build/fill 2> /dev/null || {ending}"
-    steps = [f'if xxd -v; then touch "$DESTDIR/hex"; else {fill}; fi']
+def test_nothing_is_stored_of_a_step_that_met_a_full_disk_and_passed(project):
+    project.component("warm", steps=["true"])
+    compile = "cc -c a.c -o $DESTDIR/a.o"
+    project.component("big", {"a.c": "int a;"}, steps=[f"{HIDDEN_FILL}; {compile}"], resume=True)
+    stored = 'builds/* "$0"/work/*/state.json'
+    assert on_a_small_disk(project, "build", stored) == ("disk-full", [])
+
+
+def test_a_full_disk_in_a_trial_is_no_witness(project):
+    project.component("warm", build_depends=["xxd"], steps=["xxd -v"])
+    steps = [f'if xxd -v; then touch "$DESTDIR/hex"; else {HIDDEN_FILL}; fi']
     project.component("big", build_depends=["xxd"], steps=steps)
     assert on_a_small_disk(project, "derive", "references/*/trials/*.json") == ("disk-full", [])
+
+
+def test_a_word_of_a_full_disk_is_not_enough_where_there_is_room(project):
+    project.component("demo", steps=["head -c 1 /dev/zero > /dev/full || true"])
+    assert "No space left" in Path(project.components("build")["demo"]["log"]).read_text()
 
 
 def test_a_finished_build_is_installed_while_its_trials_run(project, forever, tmp_path):

@@ -219,7 +219,12 @@ def test_cpu_time_counts_children_and_cores_are_limited(session):
 
 def test_tick_is_called_while_the_job_runs(session, work):
     waiting = "until [ -e /work/seen ]; do sleep 0.05; done"
-    assert session.run(sh(waiting, tick=(work / "seen").touch, limits=Limits(seconds=60))).ok
+    assert session.run(sh(waiting, tick=lambda _: (work / "seen").touch())).ok
+
+
+def test_a_tick_can_measure_the_job_and_stop_it(session):
+    job = Job(HOLD_MEMORY, tick=lambda measure: "disk-full" if measure() > 100 << 20 else None)
+    assert session.run(job).stopped == "disk-full"
 
 
 def test_abort_ends_running_and_later_jobs(sandbox, session, work, nap):

@@ -34,7 +34,7 @@ from rocstack.sandbox.protocol import Job, Root
 from rocstack.store.cache import Cache
 with DockerSandbox(Cache(Path(sys.argv[1]))).open(Root((Path(sys.argv[2]),))) as session:
     session.run(Job(["touch", "/changed"], admin=True))
-    session.run(Job(["sleep", "600"], tick=lambda: os.kill(os.getpid(), 9)))
+    session.run(Job(["sleep", "600"], tick=lambda _: os.kill(os.getpid(), 9)))
 """
 AS_A_USER = """
 import sys

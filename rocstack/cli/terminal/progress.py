@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from rocstack.cli.terminal import output
 from rocstack.util.reporter import Reporter
 from rocstack.util.text import plain
+from rocstack.util.units import format_duration
 
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID
@@ -22,6 +23,7 @@ class PlainReporter(Reporter):
 
     def __init__(self) -> None:
         self._current: dict[str, tuple[str, float]] = {}
+        self._estimated = float("-inf")
 
     def working(self, subject: str, activity: str) -> None:
         stage = activity.partition(": ")[0]
@@ -35,6 +37,11 @@ class PlainReporter(Reporter):
         if total and time.monotonic() - since > _QUIET_SECONDS:
             self._current[subject] = activity, time.monotonic()
             output.note(f"{subject}: {activity} {100 * done // total}%")
+
+    def expecting(self, seconds: float, unknown: int) -> None:
+        if seconds >= 1 and time.monotonic() - self._estimated > _QUIET_SECONDS:
+            self._estimated = time.monotonic()
+            output.note(f"whole run: {_time_left(seconds, unknown)}")
 
     def finished(self, subject: str, outcome: str | None = None) -> None:
         self._current.pop(subject, None)
@@ -58,6 +65,7 @@ class LiveReporter(PlainReporter):
         self._guard = threading.Lock()
         self._display: Progress | None = None
         self._tasks: dict[str, TaskID] = {}
+        self._whole_run: TaskID | None = None
 
     def working(self, subject: str, activity: str) -> None:
         with self._guard:
@@ -70,6 +78,16 @@ class LiveReporter(PlainReporter):
         with self._guard:
             if self._display and subject in self._tasks:
                 self._display.update(self._tasks[subject], completed=done, total=total)
+
+    def expecting(self, seconds: float, unknown: int) -> None:
+        with self._guard:
+            display = self._display = self._display or _start_display()
+            if self._whole_run is None:
+                self._whole_run = display.add_task("", total=None)
+            # A time of day stays true until the next estimate, as a duration would not.
+            end = time.strftime("%a %H:%M:%S", time.localtime(time.time() + seconds))
+            text = f"whole run: ends {'after' if unknown else 'about'} {end}"
+            display.update(self._whole_run, description=text, visible=seconds >= 1)
 
     def finished(self, subject: str, outcome: str | None = None) -> None:
         with self._guard:
@@ -85,7 +103,7 @@ class LiveReporter(PlainReporter):
         with self._guard:
             if self._display:
                 self._display.stop()
-            self._display = None
+            self._display = self._whole_run = None
             self._tasks.clear()
 
     def _print(self, text: str, colour: str | None) -> None:
@@ -102,6 +120,11 @@ def reporting() -> Iterator[PlainReporter]:
         yield reporter
     finally:
         reporter.close()
+
+
+def _time_left(seconds: float, unknown: int) -> str:
+    more = f", and {unknown} more with no estimate" if unknown else ""
+    return f"about {format_duration(seconds)} left{more}"
 
 
 def _start_display() -> "Progress":

@@ -2,27 +2,27 @@ from pathlib import Path
 
 import click
 
-from rocstack.building.build_run import BuildResult, build_stack, checked_preview
-from rocstack.building.builder import Builder
-from rocstack.cli.options.common import components_argument, json_option, selected, stack_options
-from rocstack.cli.options.settings import (
-    keep_going_option,
-    open_workspace,
-    settings_options,
-    show_failures,
-)
+from rocstack.api.building import build, junit_of
+from rocstack.building.estimates import RunEstimate
+from rocstack.building.results import BuildResult, RunMeasures
+from rocstack.cli.options.common import components_argument, json_option, stack_options
+from rocstack.cli.options.settings import keep_going_option, settings_options, show_failures
 from rocstack.cli.terminal import output
 from rocstack.cli.terminal.destination import check_writable, deliver
+from rocstack.cli.terminal.progress import reporting
 from rocstack.execution.machine import Settings
 from rocstack.model.stack import Stack
 from rocstack.util.errors import InputError
+from rocstack.util.units import format_duration, format_size
 
 _MOST_REASONS = 5
 
 
 @click.command("build")
 @components_argument
-@click.option("-n", "--dry-run", is_flag=True, help="Say what would be built, and why.")
+@click.option(
+    "-n", "--dry-run", is_flag=True, help="Say what would be built, why, and at what cost."
+)
 @click.option("--test", is_flag=True, help="Run the named components' tests too.")
 @click.option(
     "--junit",
@@ -51,30 +51,45 @@ def command(
       rocstack build --graph sid --keep-going
       rocstack build thunk --source thunk=../ROCT-Thunk-Interface --dry-run
     """
-    wanted = selected(stack, names)
     if junit and dry_run:
         raise InputError("--dry-run has no results for --junit", kind="usage")
     if junit:
         check_writable(junit)
-    with open_workspace(settings) as workspace:
-        builder = Builder(workspace, stack, dry_run=dry_run)
-        if dry_run:
-            results = checked_preview(builder, wanted, test=test)
-        else:
-            results = build_stack(builder, wanted, keep_going=keep_going, test=test)
+    with reporting() as reporter:
+        results = build(
+            stack,
+            names,
+            settings=settings,
+            reporter=reporter,
+            keep_going=keep_going,
+            test=test,
+            dry_run=dry_run,
+        )
     if junit:
-        _write_junit(stack, results, junit)
-    output.document({"components": {name: result.to_json() for name, result in results.items()}})
+        deliver(junit_of(stack, results), junit)
+    output.document(results.to_json())
     output.table(("component", "status", ""), [_row(*entry) for entry in results.items()])
+    if results.estimate:
+        _show_estimate(results.estimate)
+    if results.measures and len(results.measures.critical_path.names) > 1:
+        _show_measures(results.measures)
     output.finish(show_failures((name, result.failure) for name, result in results.items()))
 
 
-def _write_junit(stack: Stack, results: dict[str, BuildResult], destination: Path) -> None:
-    from rocstack.verify.findings import Wording
-    from rocstack.verify.formats import junit
+def _show_estimate(estimate: RunEstimate) -> None:
+    figures = [format_duration(estimate.seconds)] if estimate.seconds else []
+    sizes = {"memory": estimate.peak_memory, "disk": estimate.disk}
+    figures += [f"{format_size(size)} of {name}" for name, size in sizes.items() if size]
+    if figures:
+        output.say(f"estimate: {'at least' if estimate.unknown else 'about'} {', '.join(figures)}")
+    if figures and estimate.unknown:
+        output.say(f"never built here, and with no estimate: {', '.join(estimate.unknown)}")
 
-    findings = list(Wording(stack, (), ()).on_builds(results))
-    deliver(junit(stack.name, findings, "build"), destination)
+
+def _show_measures(run: RunMeasures) -> None:
+    path = run.critical_path
+    if not output.wants_json():
+        output.note(f"critical path: {format_duration(path.seconds)}: {' -> '.join(path.names)}")
 
 
 def _row(name: str, result: BuildResult) -> tuple[str, str, str]:
