@@ -119,7 +119,7 @@ class Sbuild:
         self._make_tarball()
         command = [
             *("sbuild", "--chroot-mode=unshare", f"--chroot={self._tarball}"),
-            *(f"--dist={self._suite}", "--build-path=/build/package"),
+            *(f"--dist={self._suite}", "--build-path=/build/reproducible-path"),
             "--arch-all" if indep else "--no-arch-all",
             *("--no-apt-update", "--no-apt-distupgrade", "--no-run-lintian", "--nolog"),
             "--purge-deps=never",

@@ -1,38 +1,29 @@
-"""The source stanza of debian/control, read and edited in place.
-
-python-debian's editor formats a whole field anew. A maintainer wants a diff of the entries alone.
-"""
+"""The source stanza of debian/control, read and edited by python-debian's round-trip parser."""
 
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from functools import cached_property
-from itertools import pairwise
+from typing import Any
+
+from debian._deb822_repro import (
+    LIST_COMMA_SEPARATED_INTERPRETATION,
+    Deb822ParagraphElement,
+    parse_deb822_file,
+)
+from debian.deb822 import Deb822
 
 from rocstack.distro.archive.dsc import DEPENDS_FIELDS
 from rocstack.model.relations import Relation, parse_relations
 from rocstack.util.errors import InputError, Location
 
-_COMMENT = re.compile(r"^#.*\n?", re.MULTILINE)
-# In the masked text a comment line, with its line break, is a run of this character.
-_HIDDEN = "\0"
-_STANZA = re.compile(r"[^\s\0\ufeff].*?(?=\n\0*[ \t\r]*(?:\n|\Z)|\Z)", re.DOTALL)
-_FIELD = re.compile(
-    r"(?<![^\n\0\ufeff])([^\s\0\ufeff:]+)[ \t]*:([^\r\n]*(?:\r?\n\0*[ \t][^\r\n]*)*)"
-)
-_ENTRY = re.compile(r"[^\s\0,](?:[^,]*[^\s\0,])?")
-_ALTERNATIVE = re.compile(r"[^\s\0|](?:[^|]*[^\s\0|])?")
-_PROFILES = re.compile(r"(?:\s*<[^<>()]*>)*\Z")
-
-
-@dataclass(frozen=True)
-class _Field:
-    """Where a field lies in the text: its name, its value, and its end before the line break."""
-
-    start: int
-    value: int
-    end: int
+_LINE = re.compile(r".*\n")
+_FIRST_STANZA = re.compile(r"\ufeff?(?:#.*\n|[ \t\r]*\n)*(?:.*\S.*\n)*")
+# dpkg accepts a byte order mark, CRLF and a space before the colon. The parser does not.
+_UNTIDY = re.compile(r"^\ufeff?(?:([^\s#:]+)[ \t]+(?=:))?|\r$")
+_PROFILES = re.compile(r"(?:\s*<[^<>()]*>)*(?=\s*(?:\||\Z))")
 
 
 @dataclass(frozen=True)
@@ -43,172 +34,148 @@ class ControlFile:
     shown: str = "debian/control"
 
     def value(self, name: str) -> str:
-        field = self._fields.get(name.lower())
-        return self._plain(field.value, field.end) if field else ""
+        return " ".join(_stanza(self._parsed(), name).get(name, "").split())
 
     def location(self, name: str) -> Location:
-        field = self._fields.get(name.lower())
-        return self._location(field.start if field else 0)
+        parsed = self._parsed()
+        field = _field(parsed, name)
+        return self._location(field.field_token) if field else Location(self.shown, 1)
 
     def relations(self, name: str) -> tuple[Relation, ...]:
         found: list[Relation] = []
-        for start, end in self._entries(name):
+        parsed = self._parsed()
+        for entry in _entries(parsed, name).iter_value_references():
             try:
-                found += parse_relations(self._plain(start, end))
+                found += parse_relations(entry.value)
             except InputError as error:
-                message, place = f"{name}: {error.message}", self._location(start)
+                message, place = f"{name}: {error.message}", self._location(entry.locatable)
                 raise InputError(message, hint=error.hint, location=place) from None
         return tuple(found)
 
-    def architectures(self) -> tuple[str, ...]:
-        """Those of all binary packages."""
-        fields = _FIELD.findall(self._masked.replace(_HIDDEN, ""))
-        words = (value.split() for name, value in fields if name.lower() == "architecture")
-        return tuple(dict.fromkeys(word for each in words for word in each))
+    def binaries(self) -> list[dict[str, str]]:
+        """The stanzas of the binary packages, with their fields' names in lower case."""
+        lines = self.text.lstrip("\ufeff").encode(errors="replace").decode().splitlines()
+        stanzas = Deb822.iter_paragraphs(lines, use_apt_pkg=False)
+        return [{k.lower(): v for k, v in each.items()} for each in stanzas if "Package" in each]
 
     def has(self, name: str, entry: Relation) -> bool:
-        return any(self._places_of(name, entry))
+        return any(_places(_entries(self._parsed(), name), entry))
 
     def without(self, name: str, entry: Relation) -> "ControlFile":
-        """Comments stay. A field that has no entry left goes."""
-        place = next(self._places_of(name, entry), None)
-        if place is None:
+        """A field that has no entry left goes."""
+        if not self.has(name, entry):
             return self
-        field = self._fields[name.lower()]
-        if len(self._entries(name)) == 1:
-            return self._deleting([(field.start, field.end)])
-        comma = self._comma_of(field, *place)
-        edited = self._deleting([place, comma] if comma[0] >= place[1] else [comma, place])
-        if "\n" not in self.text[field.value : place[0]]:
-            edited = edited._with_first_line_filled(name)
-        return edited.without(name, entry)
+        with _entries(parsed := self._parsed(), name) as entries:
+            for place in list(_places(entries, entry)):
+                place.remove()
+        if not entries:
+            del _stanza(parsed, name)[name]
+        return self._edited(parsed.dump())
 
     def with_profiles(self, name: str, entry: Relation, marked: Relation) -> "ControlFile":
         """`marked` is `entry` with other build profiles. The rest stays as it was written."""
-        text = self.text
-        for start, end in reversed([*self._places_of(name, entry)]):
-            choices = zip(
-                _ALTERNATIVE.finditer(self._masked, start, end), marked.alternatives, strict=True
-            )
-            for written, choice in reversed([*choices]):
-                old = _PROFILES.search(written[0])
-                assert old
-                new = "".join(f" <{' '.join(terms)}>" for terms in choice.profiles)
-                text = text[: written.start() + old.start()] + new + text[written.end() :]
-        return ControlFile(text, self.shown)
+        with _entries(parsed := self._parsed(), name) as entries:
+            for place in _places(entries, entry):
+                choices = zip(place.value.split("|"), marked.alternatives, strict=True)
+                place.value = "|".join(
+                    _PROFILES.sub("".join(f" <{' '.join(t)}>" for t in choice.profiles), text, 1)
+                    for text, choice in choices
+                )
+        return self._edited(parsed.dump())
 
     def with_entry(self, name: str, entry: Relation) -> "ControlFile":
         """The entry is laid out like its neighbours, and keeps a sorted list sorted."""
-        field, entries = self._fields.get(name.lower()), self._entries(name)
         if self.has(name, entry):
             return self
-        if not field:
+        parsed, lines = self._parsed(), list(self._tidy)
+        entries = _entries(parsed, name)
+        if not (places := list(entries.iter_value_references())):
             return self._with_field(name, entry)
-        if not entries:
-            return self._inserting(field.value, f" {entry}")
-        _, end = self._place_after(entries, entry)
-        indent = self._indent(field, entries)
-        if indent is None:
-            return self._inserting(end, f", {entry}")
-        if "," in indent:
-            return self._inserting(end, f"{self._newline}{indent}{entry}")
-        return self._inserting(end, f",{self._newline}{indent}{entry}")
+        # Any first entry, such as debhelper-compat, may be out of order.
+        rest = list(entries)[1:]
+        is_sorted = len(rest) > 1 and rest == sorted(rest)
+        after = places[sum(text < str(entry) for text in rest) if is_sorted else -1].locatable
+        end = after.size().relative_to(after.position_in_file()).end_pos
+        line, column = lines[end.line_position], end.cursor_position
+        lines[end.line_position] = f"{line[:column]}{self._gap(places)}{entry}{line[column:]}"
+        return self._edited("".join(lines))
 
-    @cached_property
-    def _masked(self) -> str:
-        return _COMMENT.sub(lambda comment: _HIDDEN * len(comment[0]), self.text)
-
-    @cached_property
-    def _fields(self) -> dict[str, _Field]:
-        stanza = _STANZA.search(self._masked)
-        found = _FIELD.finditer(self._masked, *stanza.span()) if stanza else ()
-        return {each[1].lower(): _Field(each.start(), *each.span(2)) for each in found}
-
-    @property
-    def _newline(self) -> str:
-        return "\r\n" if "\r\n" in self.text else "\n"
-
-    def _plain(self, start: int, end: int) -> str:
-        return " ".join(self._masked[start:end].replace(_HIDDEN, "").split())
-
-    def _location(self, offset: int) -> Location:
-        return Location(self.shown, self.text.count("\n", 0, offset) + 1)
-
-    def _entries(self, name: str) -> list[tuple[int, int]]:
-        field = self._fields.get(name.lower())
-        found = _ENTRY.finditer(self._masked, field.value, field.end) if field else ()
-        return [entry.span() for entry in found]
-
-    def _places_of(self, name: str, entry: Relation) -> Iterator[tuple[int, int]]:
-        for place in self._entries(name):
-            # A template has placeholders, such as @cdbs@.
-            with suppress(InputError):
-                if parse_relations(self._plain(*place)) == (entry,):
-                    yield place
-
-    def _comma_of(self, field: _Field, start: int, end: int) -> tuple[int, int]:
-        """The comma that goes with an entry, and the spaces after it: one on its line, if any."""
-        before, after = self._masked[field.value : start], self._masked[end : field.end]
-        following = re.match(r"([\s\0]*),[ \t]*", after)
-        leading = re.search(r",[ \t]*(?=[\s\0]*\Z)", before)
-        is_nearer = leading and "\n" not in before[leading.start() :]
-        if following and not (is_nearer and "\n" in following[1]):
-            return end + (following.end(1) if "\n" in following[1] else 0), end + following.end()
-        assert leading
-        return field.value + leading.start(), field.value + leading.end()
-
-    def _deleting(self, places: list[tuple[int, int]]) -> "ControlFile":
-        """A line that this empties goes, since it would end the stanza."""
-        gone = {offset for start, end in places for offset in range(start, end)}
-        for indent in re.finditer(r"^[ \t]+", self.text, re.MULTILINE):
-            gone.difference_update(range(*indent.span()))
-        lines = []
-        for line in re.finditer(r"([^\r\n]*)(\r?\n|\r|\Z)", self.text):
-            offsets = range(*line.span(1))
-            if line[1].startswith("#") or gone.isdisjoint(offsets):
-                lines.append(line[0])
-            elif left := "".join(self.text[n] for n in offsets if n not in gone).rstrip():
-                lines.append(left + line[2])
-        return ControlFile("".join(lines), self.shown)
-
-    def _with_first_line_filled(self, name: str) -> "ControlFile":
-        field = self._fields[name.lower()]
-        gap = re.match(r"\r?\n[ \t]+", self.text[field.value : field.end])
-        if not gap:
-            return self
-        text = f"{self.text[: field.value]} {self.text[field.value + gap.end() :]}"
-        return ControlFile(text, self.shown)
-
-    def _inserting(self, offset: int, text: str) -> "ControlFile":
-        return ControlFile(self.text[:offset] + text + self.text[offset:], self.shown)
-
-    def _place_after(self, entries: list[tuple[int, int]], entry: Relation) -> tuple[int, int]:
-        """The entry after which a new one goes. Any first one may be out of order."""
-        rest = [(self._plain(*place), place) for place in entries[1:]]
-        if len(rest) < 2 or any(one > other for (one, _), (other, _) in pairwise(rest)):
-            return entries[-1]
-        return [entries[0], *(place for text, place in rest if text < str(entry))][-1]
-
-    def _indent(self, field: _Field, entries: list[tuple[int, int]]) -> str | None:
-        """What stands before an entry in a list with one on each line; None in other lists."""
-        starts = [self.text[self.text.rfind("\n", 0, start) + 1 : start] for start, _ in entries]
-        if not all(re.fullmatch(r"[ \t]+(,[ \t]*)?", start) for start in starts[1:]):
-            return None
-        is_below = "\n" in self.text[field.value : entries[0][0]]
-        return starts[-1] if len(entries) > 1 or is_below else None
+    def _gap(self, places: list[Any]) -> str:
+        """What goes before a further entry. The parser's `append` knows one layout only."""
+        for place in places[1:] or places:
+            position = place.locatable.position_in_file()
+            indent = self._tidy[position.line_position][: position.cursor_position]
+            if not re.fullmatch(r"[ \t]+(,[ \t]*)?", indent):
+                return ", "
+        return f"\n{indent}" if "," in indent else f",\n{indent}"
 
     def _with_field(self, name: str, entry: Relation) -> "ControlFile":
         """A new field stands beside the others of its kind, and looks like the first of them."""
-        kin = [other for other in DEPENDS_FIELDS if other.lower() in self._fields]
-        line = f"{name}: {entry}"
-        if kin:
-            field, entries = self._fields[kin[0].lower()], self._entries(kin[0])
-            if entries and "\n" in self.text[field.value : entries[0][0]]:
-                indent = (self._indent(field, entries) or " ").partition(",")[0]
-                line = f"{name}:{self._newline}{indent}{entry}"
-            line += "," * self._plain(field.value, field.end).endswith(",")
-        earlier = [self._fields[other.lower()] for other in kin if other < name]
-        if kin and not earlier:
-            return self._inserting(self._fields[kin[0].lower()].start, line + self._newline)
-        end = max(field.end for field in earlier or self._fields.values())
-        return self._inserting(end, self._newline + line)
+        stanza = _stanza(parsed := self._parsed(), DEPENDS_FIELDS[0])
+        kin = [other for other in DEPENDS_FIELDS if other != name and other in stanza]
+        model = _field(parsed, kin[0]).value_element.convert_to_text() if kin else ""
+        gap = below[0] if (below := re.match(r"\n[ \t]+", model)) else " "
+        comma = "," * model.rstrip().endswith(",")
+        stanza.set_field_from_raw_string(name, f"{gap}{entry}{comma}\n")
+        if earlier := [other for other in kin if other < name]:
+            stanza.order_after(name, earlier[-1])
+        elif kin:
+            stanza.order_before(name, kin[0])
+        return self._edited(parsed.dump())
+
+    @cached_property
+    def _lines(self) -> list[str]:
+        """Those of the first stanza, and the comments above it."""
+        stanza = _FIRST_STANZA.match(self.text.removesuffix("\n") + "\n")
+        return _LINE.findall(stanza[0] if stanza else "")
+
+    @cached_property
+    def _tidy(self) -> list[str]:
+        return [_UNTIDY.sub(r"\1", line) for line in self._lines]
+
+    def _parsed(self) -> Any:
+        """A template may have lines that are no fields."""
+        return parse_deb822_file(
+            self._tidy,
+            accept_files_with_error_tokens=True,
+            accept_files_with_duplicated_fields=True,
+        )
+
+    def _edited(self, stanza: str) -> "ControlFile":
+        """Other lines stay as they were. So do comments, which the parser drops with an entry."""
+        old, new, lines = self._lines, _LINE.findall(stanza), []
+        ending = "\r\n" if "\r\n" in self.text else "\n"
+        for tag, start, end, first, last in SequenceMatcher(None, self._tidy, new).get_opcodes():
+            kept = [line for line in old[start:end] if tag == "equal" or line[0] == "#"]
+            written = [] if tag == "equal" else new[first:last]
+            written = [line[:-1] + ending for line in written if line[0] != "#"]
+            is_above = kept and written and written[-1].endswith(old[end - 1].lstrip())
+            lines += kept + written if is_above else written + kept
+        text = "".join(lines) + self.text[len("".join(old)) :]
+        return ControlFile(text if self.text.endswith("\n") else text.rstrip("\r\n"), self.shown)
+
+    def _location(self, element: Any) -> Location:
+        return Location(self.shown, element.position_in_file().line_position + 1)
+
+
+def _stanza(parsed: Any, name: str) -> Any:
+    """The part that has this field, where a template's other lines split the stanza."""
+    parts = list(parsed) or [Deb822ParagraphElement.new_empty_paragraph()]
+    return next((part for part in parts if name in part), parts[0])
+
+
+def _field(parsed: Any, name: str) -> Any:
+    return _stanza(parsed, name).get_kvpair_element(name, use_get=True)
+
+
+def _entries(parsed: Any, name: str) -> Any:
+    field = _field(parsed, name) or _field(parse_deb822_file([f"{name}:\n"]), name)
+    return field.interpret_as(LIST_COMMA_SEPARATED_INTERPRETATION)
+
+
+def _places(entries: Any, entry: Relation) -> Iterator[Any]:
+    for place in entries.iter_value_references():
+        # A template has placeholders, such as @cdbs@.
+        with suppress(InputError):
+            if parse_relations(place.value) == (entry,):
+                yield place

@@ -96,17 +96,12 @@ def read_tree(tree: Path) -> Dsc:
     if not (head := _CHANGELOG_HEAD.search(_read(changelog))):
         hint = "begin it with a line such as 'demo (1.0-1) unstable; urgency=medium'"
         raise InputError("no version is given", hint=hint, location=Location(str(changelog)))
-    if not (architectures := control.architectures()):
+    words = (word for each in control.binaries() for word in each.get("architecture", "").split())
+    if not (architectures := tuple(dict.fromkeys(words))):
         hint = "add a stanza with the fields Package and Architecture"
         raise InputError("there is no binary package", hint=hint, location=Location(control.shown))
-    return Dsc(
-        name,
-        head[2],
-        architectures,
-        {},
-        {field: control.relations(field) for field in DEPENDS_FIELDS},
-        tuple(entry for field in CONFLICTS_FIELDS for entry in control.relations(field)),
-    )
+    relations = {field: control.relations(field) for field in (*DEPENDS_FIELDS, *CONFLICTS_FIELDS)}
+    return Dsc(name, head[2], architectures, {}, relations)
 
 
 def _open_tree(tree: Path, scratch: Path) -> SourcePackage:

@@ -177,4 +177,4 @@ def test_derive_audits_a_folder_that_has_debian(audited):
 
 def test_a_shell_opens_in_an_audited_source(audited):
     done = audited.run("shell", "src:demo", "--", "sh", "-c", "xxd -p data; pwd")
-    assert done.stdout.split() == ["610a", "/build/package/demo-1.0"]
+    assert done.stdout.split() == ["610a", "/build/reproducible-path/demo-1.0"]

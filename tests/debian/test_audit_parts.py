@@ -36,7 +36,7 @@ def test_a_target_is_a_path_only_where_there_is_a_source(tmp_path, monkeypatch):
 def test_a_tree_is_read_despite_a_byte_order_mark_and_spaces(tmp_path):
     dsc = read_tree(tree_with(tmp_path, "\ufeffSource: demo\nBuild-Depends : bc,\n# x\n ed,\n"))
     assert (dsc.name, dsc.version, dsc.architectures) == ("demo", "1.0", ("any",))
-    assert dsc.depends["Build-Depends"] == parse_relations("bc, ed")
+    assert dsc.relations["Build-Depends"] == parse_relations("bc, ed")
 
 
 def test_a_checkout_of_debian_alone_takes_the_tarball_beside_it(tmp_path):

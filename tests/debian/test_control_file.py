@@ -38,7 +38,8 @@ def entry(text):
         (": aa\n , bb", ": aa"),
         (": aa,\n# for bb, really\n bb,\n cc", ": aa,\n# for bb, really\n cc"),
         (": aa,\n# why\n bb", ": aa\n# why"),
-        (": bb,\n# why\n aa", ":\n# why\n aa"),
+        (":\n# one\n bb,\n# two\n aa,", ":\n# one\n# two\n aa,"),
+        (": aa,\n# one\n bb,\n# two\n cc", ": aa,\n# one\n# two\n cc"),
         (": bb, aa | bb, bb (>= 2), bb", ": aa | bb, bb (>= 2)"),
         (": @cdbs@, bb", ": @cdbs@"),
     ],
@@ -46,6 +47,11 @@ def entry(text):
 def test_an_entry_goes_and_the_layout_stays(before, after):
     before, after = (BD + text.removesuffix("\n") for text in (before, after))
     assert control(before).without(BD, entry("bb")).text == control(after).text
+
+
+def test_a_comment_stays_above_its_entry_when_that_becomes_the_first():
+    edited = control(f"{BD}: bb,\n# why\n aa,\n cc").without(BD, entry("bb"))
+    assert edited.text == control(f"# why\n{BD}: aa,\n cc").text
 
 
 def test_a_field_goes_with_its_last_entry_but_its_comments_stay():

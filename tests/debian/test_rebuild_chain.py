@@ -21,7 +21,7 @@ def package(name, version="1"):
 
 
 def declare(name, depends="", binary="", mode=None):
-    dsc = Dsc(name, "1", ("any",), {}, {"Build-Depends": parse_relations(depends)}, ())
+    dsc = Dsc(name, "1", ("any",), {}, {"Build-Depends": parse_relations(depends)})
     control = f"Source: {name}\n\nPackage: {name}\nArchitecture: any\n{binary}"
     return declared_stanzas(dsc, control, mode or BuildMode())
 

@@ -4,11 +4,12 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 
-from rocstack.debian.audit.build import OPTION_PROFILES, WHOLE_BUILD
+from rocstack.debian.audit.build import WHOLE_BUILD
 from rocstack.debian.audit.omissions import Omissions, telling
 from rocstack.debian.audit.patch import Line
 from rocstack.debian.audit.policy import Ruling
 from rocstack.debian.audit.subject import COMMON, INDEP, Advice, DebianSubject
+from rocstack.debian.source_build import OPTION_PROFILES
 from rocstack.derive.deriver import Deriver
 from rocstack.derive.experiment import Verdict
 from rocstack.derive.reduce import reduce

@@ -5,10 +5,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
-from rocstack.debian.audit.build import OPTION_PROFILES
 from rocstack.debian.audit.omissions import Omissions, telling
 from rocstack.debian.audit.subject import DebianSubject
 from rocstack.debian.packaging_files import RULES
+from rocstack.debian.source_build import OPTION_PROFILES
 from rocstack.derive.reference import Reference
 from rocstack.derive.search import files_used, packages_of
 from rocstack.distro.bases.base import Base

@@ -4,12 +4,12 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from rocstack.debian.audit import gpu
-from rocstack.debian.audit.build import OPTION_PROFILES
 from rocstack.debian.audit.patch import Line, templates_in
 from rocstack.debian.audit.policy import Ruling
 from rocstack.debian.audit.subject import Advice, DebianSubject
 from rocstack.debian.control_file import ControlFile
 from rocstack.debian.packaging_files import RULES, TESTS_CONTROL
+from rocstack.debian.source_build import OPTION_PROFILES
 from rocstack.distro.archive.dsc import DEPENDS_FIELDS
 from rocstack.model.audit import AuditedEntry, BuildCheck, BuildKind, Listing
 from rocstack.model.derivation import CheckFinding, Derivation

@@ -6,25 +6,21 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from rocstack.debian.audit import gpu
-from rocstack.debian.audit.build import SourcePackageBuild
+from rocstack.debian.audit.build import AuditBuild
 from rocstack.debian.audit.patch import Edit, Line, diff, edited
+from rocstack.debian.build_root import BuildRoot, is_read
 from rocstack.debian.control_file import ControlFile
 from rocstack.debian.packaging_files import CONTROL, RULES
 from rocstack.debian.targets import SourcePackage
 from rocstack.derive.subject import Subject, merged
 from rocstack.distro.archive.dsc import DEPENDS_FIELDS
-from rocstack.model.audit import AuditChoices, BuildKind, BuildType
+from rocstack.model.audit import AuditChoices, BuildKind
 from rocstack.model.derivation import Candidate
 from rocstack.model.relations import Relation, architecture_matcher, parse_relations
 from rocstack.model.requirements import Requirements
 from rocstack.util.errors import InputError, did_you_mean
 
 COMMON, ARCH, INDEP = DEPENDS_FIELDS
-_FIELDS_OF: Mapping[BuildType, tuple[str, ...]] = {
-    "binary": DEPENDS_FIELDS,
-    "any": (COMMON, ARCH),
-    "all": (COMMON, INDEP),
-}
 # debhelper and pybuild read these in debian/control, and dpkg-shlibdeps a -dev package's version.
 _ACTS_BY_NAME = re.compile(
     r"debhelper-compat|dh-sequence-|pybuild-plugin-|python3(-all)?(-dev|-dbg)?($|[ :])|\S+-dev \("
@@ -47,13 +43,17 @@ class DebianSubject(Subject):
     are. Other entries are installed where they apply.
     """
 
-    buildable: SourcePackageBuild
-    architecture: str
+    buildable: AuditBuild
+    root: BuildRoot
     files: Mapping[str, str]
     lines: tuple[Line, ...]
     choices: AuditChoices
     # If given, what debian/control has in an exact build.
     advice: Advice | None = None
+
+    @property
+    def architecture(self) -> str:
+        return self.root.architecture
 
     @property
     def full_build(self) -> BuildKind:
@@ -63,12 +63,11 @@ class DebianSubject(Subject):
         return replace(self, buildable=replace(self.buildable, kind=kind), advice=advice)
 
     def applying(self, line: Line, kind: BuildKind) -> Relation | None:
-        is_read = line.field in _FIELDS_OF[kind.type]
-        return self._reduced(line.relation, kind) if is_read else None
+        return self.root.reduced(line.relation, kind) if is_read(line.field, kind) else None
 
     def key_of(self, line: Line) -> str | None:
         """The name that the full build knows a line by; none if it is for other builds."""
-        reduced = self._reduced(line.relation, self.full_build)
+        reduced = self.root.reduced(line.relation, self.full_build)
         return reduced.name if reduced else None
 
     def lines_of(self, key: str) -> list[Line]:
@@ -97,7 +96,7 @@ class DebianSubject(Subject):
                 edits += [(old, new)] if old != new else []
         return edits
 
-    def keeping(self, kept: Collection[str], *, exact: bool = False) -> SourcePackageBuild:
+    def keeping(self, kept: Collection[str], *, exact: bool = False) -> AuditBuild:
         """Unless `exact`, debian/control changes only in the entries that act by their name.
 
         Trials with equal roots are then one trial.
@@ -116,16 +115,13 @@ class DebianSubject(Subject):
     def requirements(self, kept: Iterable[str]) -> Requirements:
         kind = self.buildable.kind
         wanted = [
-            self._reduced(entry, kind) or self._reduced(entry, self.full_build)
+            self.root.reduced(entry, kind) or self.root.reduced(entry, self.full_build)
             for key in sorted(kept)
             for entry in self.candidates[key].relations
         ]
         others = (line for line in self.lines if self.key_of(line) not in self.candidates)
         wanted += [self.applying(line, kind) for line in others]
-        # dpkg-buildpackage may need fakeroot, which build daemons supply unasked.
-        wanted += [] if "fakeroot" in self.candidates else [Relation.on("fakeroot")]
-        conflicts = (self._reduced(entry, kind) for entry in self.buildable.source.dsc.conflicts)
-        return Requirements(tuple(filter(None, wanted)), conflicts=tuple(filter(None, conflicts)))
+        return self.root.requirements(filter(None, wanted), kind)
 
     @cached_property
     def _lines_by_key(self) -> dict[str | None, list[Line]]:
@@ -133,9 +129,6 @@ class DebianSubject(Subject):
         for line in self.lines:
             found.setdefault(self.key_of(line), []).append(line)
         return found
-
-    def _reduced(self, relation: Relation, kind: BuildKind) -> Relation | None:
-        return relation.reduced(architecture_matcher(self.architecture), kind.profiles)
 
 
 def debian_subject(
@@ -160,12 +153,16 @@ def debian_subject(
     if choices.only:
         candidates = {name: candidates[name] for name in choices.only if name in candidates}
     kind = BuildKind("binary", choices.profiles)
-    build = SourcePackageBuild(
-        source, kind=kind, env=gpu.variables_for(choices.gpu) | {**choices.env}
-    )
+    build = AuditBuild(source, kind=kind, env=gpu.variables_for(choices.gpu) | {**choices.env})
     unique = tuple(dict.fromkeys(lines))
     subject = DebianSubject(
-        build, candidates, frozenset(candidates), architecture, files, unique, choices
+        build,
+        candidates,
+        frozenset(candidates),
+        BuildRoot(dsc, architecture),
+        files,
+        unique,
+        choices,
     )
     for name in (name for name in choices.only if name not in candidates):
         raise InputError(

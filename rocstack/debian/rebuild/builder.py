@@ -10,6 +10,7 @@ from typing import TypeVar
 from rocstack.building.builder import Builder
 from rocstack.building.extra_packages import extra_package, offering
 from rocstack.building.schedule import run_graph
+from rocstack.debian.build_root import BuildRoot
 from rocstack.debian.rebuild.build import UploadBuild, upload_of
 from rocstack.debian.rebuild.chain import Upload
 from rocstack.debian.targets import SourcePackage, Target, open_source
@@ -18,6 +19,7 @@ from rocstack.distro.archive.source_packages import BuildMode
 from rocstack.distro.plan import Plan, Unsatisfiable
 from rocstack.execution.executor import Attempt, RunRequest
 from rocstack.execution.workspace import Workspace
+from rocstack.model.audit import BuildKind
 from rocstack.model.extra_package import ExtraPackage
 from rocstack.model.stack import Container, Stack
 from rocstack.util.errors import BuildError, InputError, RocstackError
@@ -38,7 +40,7 @@ class SourceBuilder:
         self.workspace = workspace
         self.container = container
         self._scratch = scratch
-        self._options = tuple(options)
+        self._env = {"DEB_BUILD_OPTIONS": " ".join(options)} if options else {}
         self._sources: dict[str, SourcePackage] = {}
         self._targets: dict[str, Target] = {}
 
@@ -59,7 +61,7 @@ class SourceBuilder:
     def build(self, name: str, mode: BuildMode, offered: Sequence[ExtraPackage]) -> Upload:
         workspace, builder, started = self.workspace, self._builder(offered), time.monotonic()
         buildable, plan = self._plan(builder, self._buildable(name, mode))
-        if buildable.requirements != buildable.declared(alternatives=False):
+        if buildable.requirements != self._root(buildable).declared(buildable.kind):
             workspace.reporter.warning(
                 f"{name} takes a later alternative of its Build-Depends, as no build daemon would"
             )
@@ -92,13 +94,21 @@ class SourceBuilder:
         return run_graph(self.workspace, dict.fromkeys(names, ()), work, keep_going=True)
 
     def _buildable(self, name: str, mode: BuildMode) -> UploadBuild:
-        return UploadBuild(self._sources.get(name) or self.open(name), mode, self._options)
+        kind = BuildKind("any" if mode.arch_only else "binary", tuple(sorted(mode.profiles)))
+        return UploadBuild(self._sources.get(name) or self.open(name), kind, self._env)
+
+    def _root(self, buildable: UploadBuild, *, alternatives: bool = False) -> BuildRoot:
+        architecture = self.workspace.roots(self.container).base.architecture
+        return BuildRoot(buildable.source.dsc, architecture, alternatives)
 
     def _builder(self, offered: Iterable[ExtraPackage]) -> Builder:
         return Builder(self.workspace, Stack("rebuild", offering(self.container, offered), {}))
 
     def _plan(self, builder: Builder, buildable: UploadBuild) -> tuple[UploadBuild, Plan]:
-        strict, lenient = (buildable.declared(alternatives=each) for each in (False, True))
+        strict, lenient = (
+            self._root(buildable, alternatives=each).declared(buildable.kind)
+            for each in (False, True)
+        )
         try:
             with suppress(Unsatisfiable) if strict != lenient else nullcontext():
                 return buildable.requiring(strict), builder.planner.plan(strict)

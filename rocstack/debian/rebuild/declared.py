@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
-from debian.deb822 import Deb822
-
-from rocstack.distro.archive.dsc import Dsc
+from rocstack.debian.control_file import ControlFile
+from rocstack.distro.archive.dsc import DEPENDS_FIELDS, Dsc
 from rocstack.distro.archive.packages_index import BinaryIndex, BinaryStanza
 from rocstack.distro.archive.source_graph import not_built
 from rocstack.distro.archive.source_packages import BuildMode, SourceStanza
@@ -21,19 +20,14 @@ def declared_stanzas(
     dsc: Dsc, control: str, mode: BuildMode
 ) -> tuple[SourceStanza, list[BinaryStanza]]:
     """`control` is the text of debian/control. Binaries that `mode` does not build are left out."""
-    lines = control.lstrip("\ufeff").encode(errors="replace").decode().splitlines()
-    paragraphs = [
-        {name.lower(): value for name, value in paragraph.items()}
-        for paragraph in Deb822.iter_paragraphs(lines, use_apt_pkg=False)
-        if "Package" in paragraph
-    ]
+    paragraphs = ControlFile(control).binaries()
     source = SourceStanza(
         dsc.name,
         dsc.version,
         " ".join(fields.get("architecture", "any") for fields in paragraphs),
         [],
         "".join(map(_package_list_row, paragraphs)),
-        {field: format_relations(entries) for field, entries in dsc.depends.items()},
+        {field: format_relations(dsc.relations.get(field, ())) for field in DEPENDS_FIELDS},
         "debian/control",
         1,
     )
@@ -54,8 +48,7 @@ def declared_stanzas(
 
 
 def stanza_of(package: ExtraPackage) -> BinaryStanza:
-    fields = {name.lower(): value for name, value in Deb822(package.control).items()}
-    return BinaryStanza.of(fields, str(package.path), 1)
+    return BinaryStanza.of(ControlFile(package.control).binaries()[0], str(package.path), 1)
 
 
 def laid_over(archive: Mapping[str, BinaryStanza], newer: Iterable[BinaryStanza]) -> BinaryIndex:

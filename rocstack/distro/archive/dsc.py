@@ -23,15 +23,14 @@ _HINT = "give a .dsc as 'dpkg-source -b' writes it"
 class Dsc:
     """A source package's description.
 
-    `files` has each file's sha256 by name, and `depends` the relations by field.
+    `files` has each file's sha256 by name, and `relations` the entries by field.
     """
 
     name: str
     version: str
     architectures: tuple[str, ...]
     files: Mapping[str, str]
-    depends: Mapping[str, tuple[Relation, ...]]
-    conflicts: tuple[Relation, ...]
+    relations: Mapping[str, tuple[Relation, ...]]
 
     @property
     def upstream_version(self) -> str:
@@ -46,8 +45,7 @@ def read_dsc(path: Path, shown: str | None = None) -> Dsc:
         stanza.matching("Version", VERSION),
         tuple((stanza.get("Architecture") or "any").split()),
         stanza.files(),
-        {field: stanza.relations(field) for field in DEPENDS_FIELDS},
-        tuple(relation for field in CONFLICTS_FIELDS for relation in stanza.relations(field)),
+        {field: stanza.relations(field) for field in (*DEPENDS_FIELDS, *CONFLICTS_FIELDS)},
     )
 
 
