@@ -143,7 +143,7 @@ class ControlFile:
 
     def _edited(self, stanza: str) -> "ControlFile":
         """Other lines stay as they were. So do comments, which the parser drops with an entry."""
-        old, new, lines = self._lines, _LINE.findall(stanza), []
+        old, new, lines = self._lines, _LINE.findall(stanza), list[str]()
         ending = "\r\n" if "\r\n" in self.text else "\n"
         for tag, start, end, first, last in SequenceMatcher(None, self._tidy, new).get_opcodes():
             kept = [line for line in old[start:end] if tag == "equal" or line[0] == "#"]

@@ -1,7 +1,8 @@
 """A run of dpkg-buildpackage, as audits and rebuilds both make it."""
 
+import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -11,6 +12,7 @@ from rocstack.model.audit import BuildKind
 from rocstack.model.recipe import BUILD_DIR, Recipe, shell_step
 from rocstack.model.requirements import Requirements
 from rocstack.model.stack import LocalSource
+from rocstack.util.errors import InputError
 
 # sbuild's own, since the path reaches debug information.
 PARENT = f"{BUILD_DIR}/reproducible-path"
@@ -74,3 +76,16 @@ class SourceBuild:
         words = {"DEB_BUILD_PROFILES": profiles, "DEB_BUILD_OPTIONS": options}
         lists = {name: " ".join(each) for name, each in words.items() if each}
         return {"FAKEROOTDONTTRYCHOWN": "1", **self.env, **lists}
+
+
+def parse_variables(texts: Iterable[str]) -> dict[str, str]:
+    """The values of --env."""
+    variables = {}
+    for text in texts:
+        if not (match := re.fullmatch(r"([A-Za-z_]\w*)=(.*)", text, re.ASCII)):
+            raise InputError(f"--env cannot be {text!r}", kind="usage", hint="write NAME=VALUE")
+        if match[1] == "DEB_BUILD_PROFILES":
+            hint = "audit takes --profile, and rebuild --profiles"
+            raise InputError("--env cannot set the profiles", kind="usage", hint=hint)
+        variables[match[1]] = match[2]
+    return variables

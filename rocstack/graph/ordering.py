@@ -1,7 +1,8 @@
 """Build order, waves and cycles. `Edges` maps each name to the names that it needs.
 
-networkx does all searches but two. `strong_components` and `paths.shortest_path` run on a whole
-archive and at each start, where networkx is measured to be too slow (benchmarks/order_speed.py).
+networkx does all searches but those that run on a whole archive and at each start: `closure`,
+`strong_components` and `paths.shortest_path`. There it is measured to be too slow
+(benchmarks/order_speed.py).
 """
 
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence

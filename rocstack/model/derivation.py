@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from typing import Any, Literal, NotRequired, TypedDict
+from typing import Any, Literal, TypedDict
 
 from rocstack.model.relations import Relation
 
@@ -43,11 +43,10 @@ class Witness:
 
 
 class CheckFinding(TypedDict):
-    """A warning about a result. `kind` repeats `check` in audits."""
+    """A warning about a result."""
 
     check: str
     message: str
-    kind: NotRequired[str]
 
 
 class Choice(TypedDict):

@@ -133,6 +133,20 @@ def format_relations(relations: Iterable[Relation]) -> str:
     return ", ".join(map(str, relations))
 
 
+def checked_word(option: str, text: str, examples: str) -> str:
+    """The name of a suite, an architecture or a build profile."""
+    if not re.fullmatch(r"[a-z0-9][a-z0-9.+-]*", text):
+        hint = f"give a name such as {examples}"
+        raise InputError(f"{option} cannot be {text!r}", kind="usage", hint=hint)
+    return text
+
+
+def parse_profiles(texts: Iterable[str]) -> tuple[str, ...]:
+    """Build profiles, with commas or spaces between them."""
+    names = sorted({name for text in texts for name in re.findall(r"[^\s,]+", text)})
+    return tuple(checked_word("a build profile", n, "nocheck or pkg.demo.nogui") for n in names)
+
+
 def _parse_alternative(text: str) -> Alternative:
     text = " ".join(text.split())
     match = _ALTERNATIVE.fullmatch(text)

@@ -103,7 +103,7 @@ def test_an_entry_for_tests_that_cannot_run_here_is_not_unused(audit):
         rules=TESTING_RULES,
     )
     assert (result["control"], result["unused"]) == ("bc <!nocheck>", ["ed"])
-    assert [check["kind"] for check in result["checks"]] == ["tests-skipped"]
+    assert [check["check"] for check in result["checks"]] == ["tests-skipped"]
 
 
 def test_documentation_is_marked_nodoc_and_a_wrong_mark_goes(audit):

@@ -1,21 +1,19 @@
 """The options that turn a command from a graph's components to Debian's source packages."""
 
 import functools
-import gc
-import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from rocstack.catalog.resolve import split_words
 from rocstack.cli.options.shared_option import Command
+from rocstack.model.relations import checked_word, parse_profiles
 from rocstack.model.stack import Container
 from rocstack.util.errors import InputError
 
 if TYPE_CHECKING:
-    from rocstack.distro.archive.source_graph import SourceGraph
+    from rocstack.api.archive import Archive as OpenArchive
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _OPTIONS = (
@@ -69,44 +67,21 @@ class Archive:
     profiles: str | None
     arch_only: bool
 
-    def graph(self, container: Container) -> "SourceGraph":
-        from rocstack.distro.archive.packages_index import BinaryIndex, newest_binaries
+    def read(self, container: Container) -> "OpenArchive":
+        from rocstack.api.archive import fetch_indexes, read_archive
         from rocstack.distro.archive.source_packages import BuildMode
-        from rocstack.distro.archive.sources_index import load_source_graph
 
-        architecture = _one_word("--arch", (self.arch or "amd64").lower(), "amd64 or arm64")
-        sources, packages = self._fetch(container, architecture) if self.suites else ([], [])
-        # An index makes a million objects and no garbage, so looking for some only costs time.
-        gc.disable()
-        mode = BuildMode(architecture, frozenset(split_words(self.profiles or "")), self.arch_only)
-        binaries = newest_binaries([*packages, *self.binary_indexes], architecture, packages)
-        paths = [*self.source_indexes, *sources]
-        graph = load_source_graph(paths, mode, BinaryIndex(binaries), may_be_empty=sources)
-        # Nor need Python free them one by one when it exits.
-        gc.freeze()
-        return graph
+        architecture = checked_word("--arch", (self.arch or "amd64").lower(), "amd64 or arm64")
+        profiles = frozenset(parse_profiles([self.profiles or ""]))
+        mode = BuildMode(architecture, profiles, self.arch_only)
+        given = (self.source_indexes, self.binary_indexes, mode, self.maintainers)
+        if not self.suites:
+            return read_archive(*given)
+        from rocstack.cli.terminal.progress import reporting
 
-    def maintained(self, graph: "SourceGraph") -> list[str]:
-        return graph.maintained_by(self.maintainers) if self.maintainers else []
-
-    def _fetch(self, container: Container, architecture: str) -> tuple[list[Path], list[Path]]:
-        from rocstack.cli.options.settings import open_workspace
-
-        for suite in self.suites:
-            _one_word("--suite", suite, "sid or trixie-backports")
-        sources, packages = [], []
-        with open_workspace() as workspace:
-            roots = workspace.roots(container)
-            for suite in self.suites:
-                sources += roots.index_file("Sources", suite)
-                packages += roots.index_file("Packages", suite, architecture)
-        for kind, found in (("source", sources), (architecture, packages)):
-            if not found:
-                raise InputError(
-                    f"the mirror has no {kind} packages in {', '.join(self.suites)}",
-                    hint="check --suite and --arch",
-                )
-        return sources, packages
+        with reporting() as reporter:
+            fetched = fetch_indexes(container, self.suites, architecture, reporter)
+        return read_archive(*given, fetched)
 
 
 def archive_options(command: Command) -> Command:
@@ -131,10 +106,3 @@ def archive_options(command: Command) -> Command:
 def needs_an_index(option: str) -> InputError:
     hint = "add --sources FILE or --suite NAME"
     return InputError(f"{option} needs a Sources index", kind="usage", hint=hint)
-
-
-def _one_word(option: str, text: str, examples: str) -> str:
-    if not re.fullmatch(r"[a-z0-9][a-z0-9.+-]*", text):
-        hint = f"give a name such as {examples}"
-        raise InputError(f"{option} cannot be {text!r}", kind="usage", hint=hint)
-    return text

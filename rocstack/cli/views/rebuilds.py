@@ -12,9 +12,10 @@ from rocstack.debian.rebuild.run import RebuildRequest, RebuildResult
 _PACKAGES = (".deb", ".udeb", ".ddeb")
 
 
-def show_rebuild(result: RebuildResult, request: RebuildRequest) -> int:
+def show_rebuild(result: RebuildResult) -> int:
     """Print it, and return the exit status."""
-    outcomes, reverse, folder = result.outcomes, result.reverse, request.output
+    outcomes, reverse, request = result.outcomes, result.reverse, result.request
+    folder = request.output
     packages = [path for each in outcomes.values() for path in _files(each, folder, _PACKAGES)]
     document = {
         "components": {name: _to_json(outcome, folder) for name, outcome in outcomes.items()},
@@ -78,7 +79,7 @@ def _remark(outcome: Outcome, request: RebuildRequest) -> str:
 
 def _stage_text(stage: Stage, request: RebuildRequest) -> str:
     ways = []
-    if added := sorted(stage.mode.profiles - request.profiles):
+    if added := sorted(stage.mode.profiles.difference(request.profiles)):
         ways.append(f"with the profile {', '.join(added)}")
     if stage.mode.arch_only and not request.arch_only:
         ways.append("without its Architecture: all packages")

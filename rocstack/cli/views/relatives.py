@@ -1,29 +1,50 @@
 """What `deps` and `rdeps` share: they walk the same edges in opposite directions."""
 
+from collections.abc import Sequence
+
 import click
 
-from rocstack.cli.options.common import complete_component
+from rocstack.api.ordering import relatives
+from rocstack.catalog.resolve import split_words
+from rocstack.cli.options.archive import Archive, archive_options
+from rocstack.cli.options.common import complete_component, json_option, stack_options
+from rocstack.cli.options.without import RECIPE, without
 from rocstack.cli.terminal import output
-from rocstack.graph.ordering import Edges, closure, order, reverse
+from rocstack.model.stack import Stack
 
-required_components = click.argument(
-    "names", metavar="COMPONENT...", nargs=-1, required=True, shell_complete=complete_component
-)
-direct_option = click.option("--direct", is_flag=True, help="Follow one edge only.")
 tests_option = click.option("--test", "tests", is_flag=True, help="Follow test-needs too.")
 
 
-def show_relatives(edges: Edges, names: list[str], *, users: bool, direct: bool) -> None:
-    followed = reverse(edges) if users else edges
-    nearest = {other for name in names for other in followed[name]}
-    found = nearest if direct else closure(followed, nearest)
-    listed = [name for name in order(edges).order if name in found]
-    output.document(
-        {
-            "components": names,
-            "rdeps" if users else "deps": listed,
-            "direct": [name for name in listed if name in nearest],
-        }
+def relatives_command(
+    name: str, *, users: bool, refused: Sequence[str], text: str
+) -> click.Command:
+    @click.command(name, help=text)
+    @click.argument(
+        "names", metavar="COMPONENT...", nargs=-1, required=True, shell_complete=complete_component
     )
-    for name in listed:
-        output.say(name)
+    @click.option("--direct", is_flag=True, help="Follow one edge only.")
+    @tests_option
+    @archive_options
+    @without(*refused, *RECIPE)
+    @stack_options
+    @json_option
+    def command(
+        stack: Stack, archive: Archive | None, names: tuple[str, ...], direct: bool, tests: bool
+    ) -> None:
+        if archive:
+            from rocstack.cli.views.source_relatives import offer_fewer
+
+            opened = archive.read(stack.container)
+            named, found = opened.relatives(split_words(names), users=users, direct=direct)
+            listed, nearest = found.order, found.direct
+        else:
+            named = stack.select(names)
+            listed, nearest = relatives(stack.edges(tests=tests), named, users=users, direct=direct)
+        one_edge_away = [each for each in listed if each in nearest]
+        output.document({"components": named, name: listed, "direct": one_edge_away})
+        if listed:
+            output.say("\n".join(listed))
+        if archive:
+            offer_fewer(found)
+
+    return command

@@ -23,7 +23,7 @@ from rocstack.derive.reference import Reference
 from rocstack.derive.search import MinimalList, files_used, packages_of
 from rocstack.execution.workspace import Workspace
 from rocstack.model.audit import Audit, AuditChoices, BuildCheck, BuildKind, EntryVerdict
-from rocstack.model.derivation import CheckFinding, Witness, headline
+from rocstack.model.derivation import Witness, headline
 from rocstack.model.stack import Container, Stack
 from rocstack.model.wording import EFFECTS
 from rocstack.store.audits import AuditRecord, Audits
@@ -105,8 +105,8 @@ class _Auditor:
             retained = self._retained(advice, placement.rulings, references)
         builds += self._others.lacking
         plain = deriver.derivation(subject, reference, self.minimal)
-        checks: list[CheckFinding] = [{**each, "kind": each["check"]} for each in plain.checks]
-        checks += warnings_on(subject, entries, builds, self._omissions.tests_that_may_be_skipped())
+        skipped = self._omissions.tests_that_may_be_skipped()
+        checks = [*plain.checks, *warnings_on(subject, entries, builds, skipped)]
         plain = replace(plain, witnesses={k: self._told(w) for k, w in plain.witnesses.items()})
         derivation = replace(derivation_for(plain, subject, entries, retained), checks=checks)
         patch = diff(subject.files, edited(subject.files, subject.edits(advice)))

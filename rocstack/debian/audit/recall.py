@@ -4,10 +4,9 @@ import os
 from pathlib import Path
 
 from rocstack.sources.folder_digest import tree_digest
+from rocstack.store import legacy
 from rocstack.store.audits import AuditRecord, Audits
 from rocstack.store.cache import Cache
-from rocstack.store.legacy import OLDER_METHOD
-from rocstack.util.keys import METHOD
 
 # Debian's way of saying that a name is a source package's, here and not a component's.
 PREFIX = "src:"
@@ -24,8 +23,8 @@ def find_audits(cache: Cache, text: str, container: str | None = None) -> list[A
 
 
 def why_outdated(cache: Cache, record: AuditRecord) -> str | None:
-    if record.method != METHOD:
-        return f"it comes from {OLDER_METHOD}"
+    if origin := legacy.why_outdated(record.method):
+        return f"it comes from {origin}"
     tree = Path(record.audit.target)
     if record.tree and tree.is_dir() and tree_digest(tree, without=cache.folder) != record.tree:
         return f"{tree} has changed since"

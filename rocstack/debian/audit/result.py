@@ -103,7 +103,7 @@ def warnings_on(
     skipped_tests: str | None,
 ) -> Iterator[CheckFinding]:
     def warning(kind: str, message: str) -> CheckFinding:
-        return {"check": kind, "kind": kind, "message": message}
+        return {"check": kind, "message": message}
 
     for build in (build for build in builds if build.outcome == "fails"):
         kind = "profile" if build.kind.type == "binary" else "build-type"

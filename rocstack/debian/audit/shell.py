@@ -46,4 +46,4 @@ def open_source_shell(
             lines = outcome.stderr.splitlines()[-6:]
             raise BuildError(f"cannot unpack {subject.name}", kind="patch", evidence=lines)
         workspace.reporter.finished(subject.name)
-        yield Shell(session, spec.recipe.env, ["dpkg-buildpackage -b -uc"], build.tree)
+        yield Shell(session, {**spec.recipe.env}, ["dpkg-buildpackage -b -uc"], build.tree)

@@ -31,7 +31,7 @@ class RebuildRequest:
     targets: Sequence[Target]
     output: Path
     extra_packages: Sequence[Path] = ()
-    profiles: frozenset[str] = frozenset()
+    profiles: Sequence[str] = ()
     build_options: Sequence[str] = ()
     arch_only: bool = False
     cycles: CycleBreak = "auto"
@@ -40,22 +40,33 @@ class RebuildRequest:
     maintainers: Sequence[str] = ()
     dry_run: bool = False
 
+    def __post_init__(self) -> None:
+        if not (self.targets or (self.reverse and self.extra_packages)):
+            hint = "give a .dsc, a source tree or a name; or --reverse with --extra-package"
+            raise InputError("there is nothing to rebuild", kind="usage", hint=hint)
+        if (self.among or self.maintainers) and not self.reverse:
+            raise InputError("--among and --maintainer need --reverse", kind="usage")
+
 
 @dataclass(frozen=True)
 class RebuildResult:
     """Each source's outcome, in build order. `index` is empty where nothing was published."""
 
+    request: RebuildRequest
     outcomes: dict[str, Outcome]
     reverse: ReverseResult | None = None
     index: Sequence[Path] = field(default_factory=tuple)
 
 
-def rebuild(workspace: Workspace, container: Container, request: RebuildRequest) -> RebuildResult:
+def run_rebuild(
+    workspace: Workspace, container: Container, request: RebuildRequest
+) -> RebuildResult:
     if workspace.settings.scheduler:
         raise InputError("rebuild does not work with --scheduler", kind="usage")
     extras = with_extra_packages(workspace, container, request.extra_packages).extra_packages
     with workspace.cache.scratch() as scratch:
-        builder = SourceBuilder(workspace, container, scratch, request.build_options)
+        options = [word for word in request.build_options if not word.startswith("parallel=")]
+        builder = SourceBuilder(workspace, container, scratch, options)
         result = _Rebuild(builder, request, extras).run()
     uploads = [outcome.upload for outcome in result.outcomes.values() if outcome.upload]
     used = {name for upload in uploads for name in upload.against}
@@ -74,7 +85,9 @@ class _Rebuild:
     ) -> None:
         self._builder, self._request, self._extras = builder, request, extras
         self._roots = builder.workspace.roots(builder.container)
-        self._mode = BuildMode(self._roots.base.architecture, request.profiles, request.arch_only)
+        self._mode = BuildMode(
+            self._roots.base.architecture, frozenset(request.profiles), request.arch_only
+        )
         self._declared: dict[str, BinaryStanza] = {}
         self._targets = self._open(request.targets)
         self._own = self._open(target for target in request.among if isinstance(target, Path))
@@ -92,7 +105,7 @@ class _Rebuild:
         else:
             outcomes = Chain(graph, builder, request.cycles, self._extras).run()
         if not request.reverse:
-            return RebuildResult(outcomes)
+            return RebuildResult(request, outcomes)
         uploads = [outcome.upload for outcome in outcomes.values() if outcome.upload]
         fresh = [package for upload in uploads for package in upload.packages]
         dependents = self._dependents(candidates, fresh)
@@ -107,8 +120,8 @@ class _Rebuild:
             in_archive = dependents.sources.keys() - self._own.keys()
             new = fresh if self._targets else self._extras
             found = rebuild_dependents(dependents, builder, new, in_archive, request.cycles)
-            return RebuildResult(outcomes | dict(found.outcomes), found)
-        return RebuildResult(outcomes)
+            return RebuildResult(request, outcomes | dict(found.outcomes), found)
+        return RebuildResult(request, outcomes)
 
     @cached_property
     def _archive(self) -> dict[str, BinaryStanza]:

@@ -85,6 +85,26 @@ class SourceGraph:
             hint=did_you_mean(name, self.sources),
         )
 
+    def source_or_binary(self, name: str) -> str:
+        return name.lower() if self._is_binary(name.lower()) else self.canonical(name)
+
+    def binaries_meant(self, name: str) -> set[str]:
+        """A name that is both a source's and a binary package's means the source."""
+        return self.binaries_of(name) if name in self.sources else self.binaries_called(name)
+
+    def binaries_called(self, name: str) -> set[str]:
+        """A binary package, or those that provide its name."""
+        if self._is_binary(wanted := name.lower()):
+            return {wanted, *self.binaries.satisfying(Relation.on(wanted))}
+        hint = did_you_mean(name, self.producers)
+        raise InputError(
+            f"the index has no binary package '{name}'",
+            kind="unknown-name",
+            hint="it is a source package: name it without --package"
+            if wanted in self.sources
+            else hint,
+        )
+
     def maintained_by(self, texts: Collection[str]) -> list[str]:
         """The sources whose Maintainer or Uploaders hold any of `texts`, in any letter case."""
         people = {
@@ -175,6 +195,10 @@ class SourceGraph:
         if way := shortest(self._base):
             found.append(BuildDependency(BASE_FIELD, Relation.on(way[0]), way[0], way))
         return found
+
+    def _is_binary(self, name: str) -> bool:
+        binaries = self.binaries
+        return name in self.producers or name in binaries.packages or binaries.is_provided(name)
 
     def _installed(self, name: str) -> set[str]:
         return self.binaries.installed_with(self.named(name), self._in_base)

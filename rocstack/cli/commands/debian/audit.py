@@ -1,5 +1,4 @@
 import os
-import re
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -7,24 +6,27 @@ from pathlib import Path
 
 import click
 
+from rocstack.api import debian as api
 from rocstack.cli.options.common import json_option, stack_options
 from rocstack.cli.options.deriving import derive_options
 from rocstack.cli.options.extra_packages import extra_package_option
-from rocstack.cli.options.settings import open_workspace, settings_options, show_failures
+from rocstack.cli.options.settings import settings_options, show_failures
 from rocstack.cli.options.without import without
 from rocstack.cli.terminal import output
 from rocstack.cli.terminal.destination import check_writable, deliver
+from rocstack.cli.terminal.progress import reporting
 from rocstack.cli.views.audit_report import report_audits
 from rocstack.cli.views.audits import audited_json, show_audit, show_summary
-from rocstack.debian.audit.batch import Audited, audit_all
+from rocstack.debian.audit.batch import Audited
 from rocstack.debian.audit.bug_report import bug_report
 from rocstack.debian.audit.junit import junit as junit_xml
 from rocstack.debian.audit.writing import write_advice
+from rocstack.debian.source_build import parse_variables
 from rocstack.debian.targets import Target, parse_target
 from rocstack.derive.deriver import DeriveOptions
 from rocstack.execution.machine import Settings
 from rocstack.model.audit import Audit, AuditChoices
-from rocstack.model.relations import parse_relations
+from rocstack.model.relations import parse_profiles, parse_relations
 from rocstack.model.stack import Stack
 from rocstack.util.errors import InputError, RocstackError
 
@@ -89,8 +91,8 @@ def command(
         tuple(entry.name for entry in parse_relations(",".join(only))),
         quick,
         full_build_only,
-        _profiles(profile),
-        dict(map(_variable, env)),
+        parse_profiles(profile),
+        parse_variables(env),
         stack.gpu if click.get_current_context().params["gpu"] else (),
         extra_packages=tuple(map(os.path.abspath, extra_packages)),
     )
@@ -103,8 +105,15 @@ def command(
         _check_destination(destination, is_folder=len(targets) > 1)
     for destination in filter(None, (junit, report)):
         _check_destination(destination, is_folder=False, may_be_folder=False)
-    with open_workspace(settings) as workspace:
-        results = audit_all(workspace, stack.container, targets, choices, options)
+    with reporting() as reporter:
+        results = api.audit(
+            names,
+            container=stack.container,
+            choices=choices,
+            options=options,
+            settings=settings,
+            reporter=reporter,
+        )
     audits = {name: each for name, each in results.items() if isinstance(each, Audit)}
     # Standard output is the file's, if one goes there.
     if "-" not in map(str, (patch, mail, junit, report)):
@@ -122,25 +131,9 @@ def command(
         report_audits(results, report)
     failures = [(name, each) for name, each in results.items() if isinstance(each, RocstackError)]
     failures += _write(audits) if write else []
-    output.document(audited_json(results) | {"warnings": workspace.warnings_json()})
+    output.document(audited_json(results) | {"warnings": []})
     should_change = check and any(audit.changes for audit in audits.values())
     output.finish(show_failures(failures) or int(should_change))
-
-
-def _profiles(given: tuple[str, ...]) -> tuple[str, ...]:
-    names = sorted({name for text in given for name in re.findall(r"[^\s,]+", text)})
-    for name in (name for name in names if not re.fullmatch(r"[a-z0-9][a-z0-9.+-]*", name)):
-        hint = "give a name such as nocheck or pkg.demo.nogui"
-        raise InputError(f"{name!r} is not a build profile", kind="usage", hint=hint)
-    return tuple(names)
-
-
-def _variable(text: str) -> tuple[str, str]:
-    if not (match := re.fullmatch(r"([A-Za-z_]\w*)=(.*)", text, re.ASCII)):
-        raise InputError(f"--env cannot be {text!r}", kind="usage", hint="write NAME=VALUE")
-    if match[1] == "DEB_BUILD_PROFILES":
-        raise InputError("--env cannot set the profiles", kind="usage", hint="use --profile NAME")
-    return match[1], match[2]
 
 
 def _require_trees(targets: list[Target]) -> None:

@@ -1,21 +1,20 @@
-import re
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import click
 
-from rocstack.catalog.resolve import DEFAULT_GRAPH, load_container, load_stack, split_words
+from rocstack.api import debian as api
+from rocstack.catalog.resolve import DEFAULT_GRAPH, load_container, load_stack
 from rocstack.cli.options.common import catalog_files, chosen_graph, json_option
 from rocstack.cli.options.extra_packages import extra_package_option
-from rocstack.cli.options.settings import open_workspace, settings_options
+from rocstack.cli.options.settings import settings_options
 from rocstack.cli.options.shared_option import STACK, shared_option
 from rocstack.cli.terminal import output
 from rocstack.cli.terminal.destination import check_writable
+from rocstack.cli.terminal.progress import reporting
 from rocstack.cli.views.rebuilds import show_rebuild
-from rocstack.debian.rebuild.chain import CycleBreak
-from rocstack.debian.rebuild.run import RebuildRequest, rebuild
-from rocstack.debian.targets import parse_target
-from rocstack.execution.machine import Settings
+from rocstack.model.relations import parse_profiles
 from rocstack.util.errors import InputError
 
 
@@ -85,18 +84,10 @@ from rocstack.util.errors import InputError
 @json_option
 def command(
     container: str | None,
-    settings: Settings,
-    targets: tuple[str, ...],
     folder: Path | None,
-    extra_packages: tuple[Path, ...],
-    reverse: bool,
-    among: tuple[str, ...],
-    maintainers: tuple[str, ...],
-    cycles: CycleBreak,
     profiles: str | None,
     build_options: str | None,
-    arch_only: bool,
-    dry_run: bool,
+    **options: Any,
 ) -> None:
     """Build Debian source packages in order, each against the fresh .debs of the others.
 
@@ -110,36 +101,21 @@ def command(
       rocstack rebuild rocm-cmake rocprim hipcub --container debian-sid --output repo
       rocstack rebuild rocr-runtime_6.1.2-3.dsc --reverse --maintainer 'ROCm Team' --output repo
     """
-    if not (targets or (reverse and extra_packages)):
-        hint = "give a .dsc, a source tree or a name; or --reverse with --extra-package"
-        raise InputError("there is nothing to rebuild", kind="usage", hint=hint)
-    if (among or maintainers) and not reverse:
-        raise InputError("--among and --maintainer need --reverse", kind="usage")
     if folder:
         check_writable(folder)
-    elif not dry_run:
+    elif not options["dry_run"]:
         raise InputError("say where the packages go", kind="usage", hint="add --output DIR")
-    for profile in (chosen := split_words(profiles or "")):
-        if not re.fullmatch(r"[a-z0-9][a-z0-9.+-]*", profile):
-            hint = "give names such as nocheck,nodoc"
-            raise InputError(f"{profile!r} is not a build profile", kind="usage", hint=hint)
-    request = RebuildRequest(
-        targets=list(map(parse_target, targets)),
-        output=(folder or Path("/")).resolve(),
-        extra_packages=extra_packages,
-        profiles=frozenset(chosen),
-        build_options=[w for w in (build_options or "").split() if not w.startswith("parallel=")],
-        arch_only=arch_only,
-        cycles=cycles,
-        reverse=reverse,
-        among=list(map(parse_target, among)),
-        maintainers=maintainers,
-        dry_run=dry_run,
-    )
     if container:
         distribution = load_container(catalog_files(), container)
     else:
         distribution = load_stack(catalog_files(), chosen_graph(None) or DEFAULT_GRAPH).container
-    with open_workspace(settings) as workspace:
-        result = rebuild(workspace, distribution, request)
-    output.finish(show_rebuild(result, request))
+    with reporting() as reporter:
+        result = api.rebuild(
+            output=folder or "/",
+            container=distribution,
+            profiles=parse_profiles([profiles or ""]),
+            build_options=(build_options or "").split(),
+            reporter=reporter,
+            **options,
+        )
+    output.finish(show_rebuild(result))

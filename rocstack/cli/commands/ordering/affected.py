@@ -2,6 +2,7 @@ from pathlib import Path
 
 import click
 
+from rocstack.api.ordering import affected
 from rocstack.catalog.resolve import split_words
 from rocstack.cli.options.archive import Archive, archive_options, needs_an_index
 from rocstack.cli.options.common import (
@@ -13,8 +14,7 @@ from rocstack.cli.options.common import (
 from rocstack.cli.options.without import without
 from rocstack.cli.terminal import output
 from rocstack.cli.views.timing import report_times
-from rocstack.graph.changes import declaring, input_paths, to_rebuild
-from rocstack.model.stack import Component, Stack
+from rocstack.model.stack import Stack
 from rocstack.util.errors import InputError
 
 
@@ -63,36 +63,18 @@ def command(
 
         if paths:
             raise InputError("--file is for a graph's components, not for an index", kind="usage")
-        show_affected(archive, stack.container, names, packages, direct=direct)
+        opened = archive.read(stack.container)
+        show_affected(*opened.affected(split_words(names), split_words(packages), direct=direct))
         return
     if direct:
         raise needs_an_index("--direct")
-    causes = {stack.canonical(name): "changed" for name in names}
-    touched = {str(path): _reading(stack, path.resolve()) for path in paths}
-    touched |= {package: declaring(stack, package) for package in split_words(packages)}
-    for what, reached in touched.items():
-        causes |= {name: f"uses {what}" for name in reached if name not in causes}
-        if not reached:
-            output.note(f"no component of '{stack.name}' lists {what}")
-    edges = to_rebuild(stack, causes)
-    reasons = {
-        name: causes.get(name) or "needs " + ", ".join(needs) for name, needs in edges.items()
-    }
+    edges, reasons, unused = affected(
+        stack, catalog_files(), names, [*paths, *split_words(packages)]
+    )
+    for what in unused:
+        output.note(f"no component of '{stack.name}' lists {what}")
     if reasons:
         output.table(("component", "reason"), reasons.items())
     else:
         output.say("Nothing to rebuild.")
     output.document({"rebuild": list(edges), "reasons": reasons} | report_times(stack, edges))
-
-
-def _reading(stack: Stack, path: Path) -> list[str]:
-    """The components whose build reads `path`, or something in that folder."""
-    files = catalog_files()
-    shared = [files.path("graphs", stack.name), files.path("containers", stack.container.name)]
-    return [
-        name
-        for name, node in stack.nodes.items()
-        if isinstance(node, Component)
-        for used in map(Path.resolve, shared + input_paths(node))
-        if path.is_relative_to(used) or used.is_relative_to(path)
-    ]

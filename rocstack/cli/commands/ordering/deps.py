@@ -1,29 +1,10 @@
-import click
+from rocstack.cli.views.relatives import relatives_command
 
-from rocstack.cli.options.archive import Archive, archive_options
-from rocstack.cli.options.common import json_option, selected, stack_options
-from rocstack.cli.options.without import RECIPE, without
-from rocstack.cli.views.relatives import (
-    direct_option,
-    required_components,
-    show_relatives,
-    tests_option,
-)
-from rocstack.model.stack import Stack
-
-
-@click.command("deps")
-@required_components
-@direct_option
-@tests_option
-@archive_options
-@without("--container", *RECIPE)
-@stack_options
-@json_option
-def command(
-    stack: Stack, archive: Archive | None, names: tuple[str, ...], direct: bool, tests: bool
-) -> None:
-    """List the components that these need, in build order.
+command = relatives_command(
+    "deps",
+    users=False,
+    refused=["--container"],
+    text="""List the components that these need, in build order.
 
     With --sources or --suite, they are Debian source packages.
 
@@ -32,13 +13,5 @@ def command(
       rocstack deps rocr-runtime
       rocstack deps hipblaslt --graph rocm-7.2 --direct
       rocstack deps --suite sid rccl --direct
-    """
-    if archive:
-        from rocstack.cli.views import source_relatives
-
-        return source_relatives.show_relatives(
-            archive, stack.container, names, users=False, direct=direct
-        )
-    return show_relatives(
-        stack.edges(tests=tests), selected(stack, names), users=False, direct=direct
-    )
+    """,
+)

@@ -4,14 +4,13 @@ from pathlib import Path
 
 import click
 
-from rocstack.cli.options.common import components_argument, json_option, selected, stack_options
+from rocstack.api.ordering import edges_to_draw
+from rocstack.cli.options.common import components_argument, json_option, stack_options
 from rocstack.cli.options.without import RECIPE, without
 from rocstack.cli.terminal import output
 from rocstack.cli.terminal.destination import deliver, output_option
 from rocstack.cli.views.relatives import tests_option
 from rocstack.graph import drawing
-from rocstack.graph.ordering import closure
-from rocstack.graph.paths import transitive_reduction
 from rocstack.model.stack import Stack
 from rocstack.sandbox.host import require_program
 from rocstack.util.errors import MachineError
@@ -48,12 +47,7 @@ def command(
       rocstack graph --graph rocm-7.2 -o rocm.svg
       rocstack graph rocr-runtime --format mermaid
     """
-    edges = closure(stack.edges(tests=tests), selected(stack, names))
-    if not all_edges:
-        # A test edge must not make a build edge look redundant.
-        building = transitive_reduction(closure(stack.edges(), edges))
-        reduced = transitive_reduction(edges) if tests else building
-        edges = {name: sorted({*building[name], *reduced[name]}) for name in edges}
+    edges = edges_to_draw(stack, names, tests=tests, all_edges=all_edges)
     form = form or _BY_SUFFIX.get(destination.suffix.lower() if destination else "")
     document = drawing.to_json(stack, edges)
     if form == "json":

@@ -48,12 +48,8 @@ def command(
         return _order_components(stack, names, waves)
 
     from rocstack.cli.views import source_order
-    from rocstack.debian.source_cycles import order_sources
 
-    graph = archive.graph(stack.container)
-    named = map(graph.canonical, split_words(names))
-    chosen = list(dict.fromkeys([*named, *archive.maintained(graph)]))
-    result = order_sources(graph, chosen, with_needs=with_needs)
+    result = archive.read(stack.container).order(split_words(names), with_needs=with_needs)
     if output.wants_json():
         return output.document(source_order.to_json(result))
     report = "\n".join(source_order.cycle_lines(result))
