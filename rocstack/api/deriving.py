@@ -1,17 +1,44 @@
 """Deriving and checking lists."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
-from rocstack.derive.derive_run import StackDeriver
+from rocstack.building.builder import Builder
+from rocstack.catalog.edit import write_derived
+from rocstack.catalog.files import CatalogFiles
+from rocstack.catalog.status import Status
+from rocstack.derive.bare import BareChoices, bare_source, derive_bare, name_and_version
+from rocstack.derive.derive_run import Derived, StackDeriver
 from rocstack.derive.deriver import DeriveOptions
+from rocstack.derive.status import proven_statuses
 from rocstack.execution.machine import Settings
 from rocstack.model.derivation import Derivation
-from rocstack.model.stack import Stack
+from rocstack.model.stack import LocalSource, Stack
 from rocstack.session import open_session
-from rocstack.util.errors import RocstackError
+from rocstack.util.errors import InputError, RocstackError
 from rocstack.util.reporter import Reporter
 from rocstack.verify.verify_run import Verification, verify_stack
+
+
+@dataclass(frozen=True)
+class DeriveRun:
+    """The results of one run, with its warnings, and the manifests that it did or did not write."""
+
+    results: Derived
+    warnings: list[dict[str, str]]
+    written: list[Path] = field(default_factory=list)
+    not_written: Mapping[str, InputError] = field(default_factory=dict)
+
+    @property
+    def derivations(self) -> dict[str, Derivation]:
+        return {name: each for name, each in self.results.items() if isinstance(each, Derivation)}
+
+    @property
+    def failures(self) -> dict[str, RocstackError]:
+        return {name: each for name, each in self.results.items() if isinstance(each, Exception)}
 
 
 def derive(
@@ -24,13 +51,59 @@ def derive(
     redo: bool = False,
 ) -> dict[str, Derivation]:
     """Raises the error of the first component that cannot be derived."""
-    names, options = stack.select(components), DeriveOptions(confirm=confirm, redo=redo)
-    with open_session(settings or Settings(), reporter) as workspace:
-        results = StackDeriver(workspace, stack, options).derive_all(names)
-    for result in results.values():
-        if isinstance(result, RocstackError):
-            raise result
-    return {name: result for name, result in results.items() if isinstance(result, Derivation)}
+    options = DeriveOptions(confirm=confirm, redo=redo)
+    run = derive_components(stack, components, options, settings or Settings(), reporter)
+    for failure in run.failures.values():
+        raise failure
+    return run.derivations
+
+
+def derive_components(
+    stack: Stack,
+    components: Iterable[str],
+    options: DeriveOptions,
+    settings: Settings,
+    reporter: Reporter | None,
+    *,
+    from_order: bool = False,
+    deps: bool | None = None,
+    keep_going: bool = False,
+    write_to: CatalogFiles | None = None,
+) -> DeriveRun:
+    """A manifest that cannot be written keeps no other from being written."""
+    names = stack.select(components)
+    with open_session(settings, reporter) as workspace:
+        deriver = StackDeriver(workspace, stack, options, from_order=from_order)
+        results = deriver.derive_all(names, deps=deps, keep_going=keep_going)
+    written, refused = [], {}
+    for name, result in results.items():
+        try:
+            if write_to and isinstance(result, Derivation):
+                written.append(write_derived(write_to, stack, name, result))
+        except InputError as error:
+            refused[name] = error
+    return DeriveRun(results, workspace.warnings_json(), [*filter(None, written)], refused)
+
+
+def derive_source(
+    stack: Stack,
+    path: Path,
+    choices: BareChoices,
+    options: DeriveOptions,
+    settings: Settings,
+    reporter: Reporter,
+) -> DeriveRun:
+    """For a folder or a tarball with no manifest. It may use the components of `stack`."""
+    name, version = name_and_version(Path(os.path.abspath(path)).name)
+    with open_session(settings, reporter) as workspace:
+        bare = bare_source(workspace, stack, name, version, LocalSource(path.resolve()), choices)
+        return DeriveRun({name: derive_bare(workspace, bare, options)}, workspace.warnings_json())
+
+
+def statuses(stack: Stack, settings: Settings, reporter: Reporter) -> dict[str, Status]:
+    """Which components the cache shows to be built or derived."""
+    with open_session(settings, reporter) as workspace:
+        return proven_statuses(Builder(workspace, stack, dry_run=True))
 
 
 def verify(

@@ -151,6 +151,14 @@ def test_edges_are_derived_written_explained_and_remembered(project):
     ]
 
 
+def test_deps_decides_whether_a_dependency_that_is_built_already_is_derived(project):
+    project.component("tool", build_depends=["bc"], steps=['cp README "$DESTDIR/tool"'])
+    project.component("demo", needs=["tool"], steps=["cat /tool"])
+    assert set(project.components("derive", "demo", "--no-deps")) == {"demo"}
+    assert set(project.components("derive", "demo")) == {"demo"}
+    assert project.components("derive", "demo", "--deps")["tool"]["unused"] == ["bc"]
+
+
 def test_the_result_is_checked_in_a_clean_root(project):
     files = {
         "lib.c": "int elsewhere(void); int f(void) { return elsewhere(); }",

@@ -12,14 +12,15 @@ _EFFECT = {"fails": "fails", "changes-output": "changes"}
 
 
 def derived_json(results: Derived) -> dict[str, object]:
-    def entry(result: Derivation | RocstackError | None) -> dict[str, object]:
-        if isinstance(result, Derivation):
-            return {"status": "derived", **result.to_json()}
-        if result is None:
-            return {"status": "skipped"}
-        return {"status": "failed", "failure": result.to_json(), "log": result.log}
+    return {"components": {name: result_json(result) for name, result in results.items()}}
 
-    return {"components": {name: entry(result) for name, result in results.items()}}
+
+def result_json(result: Derivation | RocstackError | None) -> dict[str, object]:
+    if isinstance(result, Derivation):
+        return {"status": "derived", **result.to_json()}
+    if result is None:
+        return {"status": "skipped"}
+    return {"status": "failed", "failure": result.to_json(), "log": result.log}
 
 
 def show_derivation(name: str, derivation: Derivation) -> None:
@@ -32,9 +33,7 @@ def show_derivation(name: str, derivation: Derivation) -> None:
     rows += [
         (entry, "implied", "", f"uses {files[0]}")
         for entry, files in derivation.implied_files.items()
-        if entry not in derivation.left_alone
     ]
-    rows += [(entry, "left alone", "", why) for entry, why in derivation.left_alone.items()]
     rows += [(entry, "undecided", "", why) for entry, why in derivation.undecided_because.items()]
     rows += [
         (entry, "for tests only" if entry in derivation.test_only else "unused", "the same", "")
@@ -43,8 +42,7 @@ def show_derivation(name: str, derivation: Derivation) -> None:
     if rows:
         output.wrapped_table(("entry", "verdict", "without it", "evidence"), rows, indent="  ")
     output.say()
-    for field, line in (derivation.control_fields or {"Build-Depends": derivation.control}).items():
-        _field(field, line)
+    _field("Build-Depends", derivation.control)
     if derivation.needs:
         _field("Components", ", ".join(derivation.needs))
     _field("Depends", ", ".join(derivation.depends) or "nothing")
@@ -64,11 +62,8 @@ def _verdict(entry: str, derivation: Derivation) -> str:
     for component, packages in derivation.stand_ins.items():
         if entry in packages:
             return f"for {component}"
-    profiles = "".join(
-        f" <!{name}>" for name, entries in derivation.profiles.items() if entry in entries
-    )
     kind = "added" if entry in derivation.added else "needed"
-    return kind + (" component" if entry in derivation.needs else "") + profiles
+    return kind + (" component" if entry in derivation.needs else "")
 
 
 def _field(name: str, value: str) -> None:

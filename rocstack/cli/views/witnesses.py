@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import asdict
 
+from rocstack.api.explaining import stored_results
 from rocstack.cli.terminal import output
-from rocstack.derive.recall import Known, Recall
+from rocstack.derive.recall import Known
 from rocstack.model.declared import standing_of
 from rocstack.model.derivation import Derivation, Witness, confirmation_words
 from rocstack.model.stack import Stack
@@ -48,8 +49,7 @@ def explain_edge(stack: Stack, name: str, needed: str) -> dict[str, object]:
 
 def _known(stack: Stack, name: str) -> Known:
     try:
-        recall = Recall.of_default_cache(stack)
-        known = recall.known(name) if recall else Known()
+        known = stored_results(stack, name)
     except (MachineError, OSError) as error:
         output.note(f"warning: stored results are left out: {error}", colour="yellow")
         return Known()

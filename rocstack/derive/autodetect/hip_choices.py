@@ -19,7 +19,6 @@ _MAKE_TARGETS = re.compile(rf"{_ARCH_FLAG}\$[({{](\w+)[)}}]")
 _MAKE_PLACE = re.compile(r"^(\w+)\s*\?=.*/opt/rocm(?:/hip)?\)?\s*$", re.MULTILINE)
 _COMMAS = "${GPU_TARGETS_COMMAS}"
 _TARGETS = "it takes the GPU targets"
-_FALLBACK = "hipcc reads it where a build names no GPU target"
 
 
 class HipProject:
@@ -121,7 +120,7 @@ def makefile_choices(
 
 
 def is_target_choice(choice: Choice) -> bool:
-    return choice["reason"] in (_TARGETS, _FALLBACK)
+    return choice["kind"] == "targets" or _COMMAS in choice["value"]
 
 
 def sets_targets(options: Collection[str], choices: Sequence[Choice]) -> bool:
@@ -131,7 +130,8 @@ def sets_targets(options: Collection[str], choices: Sequence[Choice]) -> bool:
 
 
 def _hipcc_default() -> Choice:
-    return Choice(kind="variable", name="HCC_AMDGPU_TARGET", value=_COMMAS, reason=_FALLBACK)
+    reason = "hipcc reads it where a build names no GPU target"
+    return Choice(kind="variable", name="HCC_AMDGPU_TARGET", value=_COMMAS, reason=reason)
 
 
 def _option(name: str, value: str, reason: str) -> Choice:

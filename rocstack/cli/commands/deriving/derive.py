@@ -3,33 +3,25 @@ from pathlib import Path
 
 import click
 
-from rocstack.catalog.edit import write_derived
+from rocstack.api.deriving import derive_components, derive_source
 from rocstack.cli.options.bare import bare_options, surroundings
 from rocstack.cli.options.common import (
     catalog_files,
     complete_component,
     json_option,
     repeated_options,
-    selected,
     stack_options,
 )
 from rocstack.cli.options.deriving import derive_options
-from rocstack.cli.options.settings import (
-    keep_going_option,
-    open_workspace,
-    settings_options,
-    show_failures,
-)
+from rocstack.cli.options.settings import keep_going_option, settings_options, show_failures
 from rocstack.cli.terminal import output
+from rocstack.cli.terminal.progress import reporting
 from rocstack.cli.views.derivations import derived_json, show_derivation
-from rocstack.derive.bare import BareChoices, bare_source, derive_bare, name_and_version
-from rocstack.derive.derive_run import Derived, StackDeriver
+from rocstack.derive.bare import BareChoices
 from rocstack.derive.deriver import DeriveOptions
 from rocstack.execution.machine import Settings
-from rocstack.execution.workspace import Workspace
-from rocstack.model.derivation import Derivation
-from rocstack.model.stack import LocalSource, Stack
-from rocstack.util.errors import InputError, RocstackError
+from rocstack.model.stack import Stack
+from rocstack.util.errors import InputError
 
 
 @click.command("derive")
@@ -65,7 +57,7 @@ def command(
     """Find the minimal Build-Depends, with a witness for every entry.
 
     PATH is a source folder, a tarball or a .dsc. Write ./NAME for a folder that has the name of
-    a component. A .dsc, or a folder with debian/, is audited as by 'rocstack audit'.
+    a component. A .dsc, or a folder with debian/, goes to 'rocstack audit'.
 
     \b
     Examples:
@@ -95,40 +87,32 @@ def command(
             hint="a component's manifest holds these; write ./NAME to mean a folder",
         )
     if target and _is_source_package(target, bare):
-        _audit(stack, settings, target, bare, options)
+        _audit(target)
         return
-    wanted = [] if target else selected(stack, names)
-    with open_workspace(settings) as workspace:
+    with reporting() as reporter:
         if target:
-            results = _derive_bare(workspace, stack, target, bare, options)
+            run = derive_source(surroundings(stack), target, bare, options, settings, reporter)
         else:
-            deriver = StackDeriver(workspace, stack, options, from_order=from_order)
-            results = deriver.derive_all(wanted, deps=deps, keep_going=keep_going)
-    derived = {name: each for name, each in results.items() if isinstance(each, Derivation)}
-    for name, derivation in derived.items():
+            run = derive_components(
+                stack,
+                names,
+                options,
+                settings,
+                reporter,
+                from_order=from_order,
+                deps=deps,
+                keep_going=keep_going,
+                write_to=catalog_files() if write else None,
+            )
+    for name, derivation in run.derivations.items():
         show_derivation(name, derivation)
-    refused = _write(stack, derived) if write else {}
-    document = derived_json(results) | {"warnings": workspace.warnings_json()}
-    if refused:
-        document["error"] = next(iter(refused.values())).to_json()
-        document["not_written"] = {name: error.to_json() for name, error in refused.items()}
+    for path in run.written:
+        output.note(f"wrote {path}")
+    document = derived_json(run.results) | {"warnings": run.warnings}
+    if refused := {name: error.to_json() for name, error in run.not_written.items()}:
+        document |= {"error": next(iter(refused.values())), "not_written": refused}
     output.document(document)
-    failures = [
-        (name, error) for name, error in results.items() if isinstance(error, RocstackError)
-    ]
-    output.finish(show_failures([*failures, *refused.items()]))
-
-
-def _write(stack: Stack, derived: dict[str, Derivation]) -> dict[str, InputError]:
-    """Why each manifest that was left alone was; it keeps no other from being written."""
-    refused = {}
-    for name, derivation in derived.items():
-        try:
-            if path := write_derived(catalog_files(), stack, name, derivation):
-                output.note(f"wrote {path}")
-        except InputError as error:
-            refused[name] = error
-    return refused
+    output.finish(show_failures([*run.failures.items(), *run.not_written.items()]))
 
 
 def _outside_target(stack: Stack, names: tuple[str, ...]) -> Path | None:
@@ -156,8 +140,6 @@ def _is_path(stack: Stack, name: str) -> bool:
 def _is_source_package(target: Path, bare: BareChoices) -> bool:
     """A folder is one if it has Debian's packaging, and no option asks for a plain build."""
     if target.suffix.lower() == ".dsc" and not target.is_dir():
-        if bare.source_dir or bare.options:
-            raise InputError("--subdir and -D do not apply to a source package", kind="usage")
         return True
     if not (packaging := target / "debian").is_dir():
         return False
@@ -171,31 +153,15 @@ def _is_source_package(target: Path, bare: BareChoices) -> bool:
     return False
 
 
-def _audit(
-    stack: Stack, settings: Settings, target: Path, bare: BareChoices, options: DeriveOptions
-) -> None:
-    from rocstack.cli.views.audits import audited_json, show_audit
-    from rocstack.debian.audit.batch import audit_all
-    from rocstack.model.audit import AuditChoices
+def _audit(target: Path) -> None:
+    from rocstack.cli.commands.debian.audit import command as audit
 
-    choices = AuditChoices(
-        candidates=tuple(map(str, bare.candidates)),
-        gpu=stack.gpu if repeated_options("gpu") else (),
-    )
-    with open_workspace(settings) as workspace:
-        results = audit_all(workspace, stack.container, [target], choices, options)
-    output.document(audited_json(results) | {"warnings": workspace.warnings_json()})
-    for name, result in results.items():
-        if isinstance(result, RocstackError):
-            output.finish(show_failures([(name, result)]))
-        else:
-            show_audit(result)
-
-
-def _derive_bare(
-    workspace: Workspace, stack: Stack, path: Path, bare: BareChoices, options: DeriveOptions
-) -> Derived:
-    name, version = name_and_version(Path(os.path.abspath(path)).name)
-    source = LocalSource(path.resolve())
-    buildable = bare_source(workspace, surroundings(stack), name, version, source, bare)
-    return {name: derive_bare(workspace, buildable, options)}
+    context, known = click.get_current_context(), {option.name for option in audit.params}
+    # An audit keeps going, and reads no lock, in any case.
+    fitting = {*known, "keep_going", "unlocked"}
+    for option in context.command.params:
+        source = context.get_parameter_source(option.name or "")
+        if option.name not in fitting and source == click.core.ParameterSource.COMMANDLINE:
+            raise InputError(f"{option.opts[0]} does not apply to a source package", kind="usage")
+    given = {name: value for name, value in context.params.items() if name in known}
+    context.invoke(audit, **given | {"names": (str(target),)})

@@ -1,12 +1,12 @@
 import click
 
-from rocstack.building.builder import Builder
+from rocstack.api.deriving import statuses
 from rocstack.catalog.status import graph_status, write_statuses
 from rocstack.cli.options.common import catalog_files, json_option, stack_options
-from rocstack.cli.options.settings import open_workspace, settings_options
+from rocstack.cli.options.settings import settings_options
 from rocstack.cli.options.without import BUILDS, without
 from rocstack.cli.terminal import output
-from rocstack.derive.status import proven_statuses
+from rocstack.cli.terminal.progress import reporting
 from rocstack.execution.machine import Settings
 from rocstack.model.stack import Stack
 
@@ -25,10 +25,10 @@ def command(stack: Stack, settings: Settings, write: bool) -> None:
       rocstack status
       rocstack status --graph sid --write
     """
-    with open_workspace(settings) as workspace:
-        statuses = proven_statuses(Builder(workspace, stack, dry_run=True))
+    with reporting() as reporter:
+        found = statuses(stack, settings, reporter)
     if write:
-        output.note(f"wrote {write_statuses(catalog_files(), stack, statuses)}")
-    words = {name: str(status) for name, status in statuses.items()}
-    output.document({"status": str(graph_status(statuses)), "components": words})
+        output.note(f"wrote {write_statuses(catalog_files(), stack, found)}")
+    words = {name: str(status) for name, status in found.items()}
+    output.document({"status": str(graph_status(found)), "components": words})
     output.table(("component", "status"), words.items())

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import click
 
+from rocstack.api.deriving import verify
 from rocstack.catalog.resolve import DEFAULT_GRAPH, Choices, split_words
 from rocstack.cli.options.common import (
     catalog_files,
@@ -12,15 +13,11 @@ from rocstack.cli.options.common import (
     stack_options,
 )
 from rocstack.cli.options.deriving import derive_options
-from rocstack.cli.options.settings import (
-    keep_going_option,
-    open_workspace,
-    settings_options,
-    show_failures,
-)
+from rocstack.cli.options.settings import keep_going_option, settings_options, show_failures
 from rocstack.cli.terminal import output
 from rocstack.cli.terminal.destination import check_writable, deliver
-from rocstack.cli.views.derivations import derived_json
+from rocstack.cli.terminal.progress import reporting
+from rocstack.cli.views.derivations import result_json
 from rocstack.cli.views.findings import show_findings
 from rocstack.derive.deriver import DeriveOptions
 from rocstack.execution.machine import Settings
@@ -28,7 +25,7 @@ from rocstack.model.stack import Component, Stack
 from rocstack.verify import formats
 from rocstack.verify.findings import Wording
 from rocstack.verify.touched import touched_since
-from rocstack.verify.verify_run import Verification, verify_stack
+from rocstack.verify.verify_run import Verification
 
 _FILE = click.Path(dir_okay=False, writable=True, readable=False, path_type=Path)
 
@@ -71,14 +68,16 @@ def command(
     checked = wanted if since is None else list(reasons)
     verdicts: dict[str, Verification] = {}
     if checked:
-        with open_workspace(settings) as workspace:
-            verdicts = verify_stack(
-                workspace,
+        with reporting() as reporter:
+            verdicts = verify(
                 stack,
                 checked,
+                settings=settings,
+                reporter=reporter,
                 keep_going=keep_going,
                 reproducible=reproducible,
-                options=options,
+                confirm=options.confirm,
+                redo=options.redo,
             )
     untouched = {name: f"unchanged since {since}" for name in wanted if name not in verdicts}
     wording = _wording(stack)
@@ -116,9 +115,7 @@ def _wording(stack: Stack) -> Wording:
 
 def _entry(verdict: Verification, wording: Wording) -> dict[str, object]:
     name, failure = verdict.component.name, verdict.failure
-    derived = derived_json({name: verdict.derivation or failure})["components"]
-    assert isinstance(derived, dict)
-    entry: dict[str, object] = derived[name]
+    entry = result_json(verdict.derivation or failure)
     entry |= {"verdict": verdict.outcome, "manifest": wording.manifest(name)}
     if failure:
         entry |= {"failure": failure.to_json(), "log": failure.log}

@@ -1,7 +1,8 @@
-from itertools import islice, pairwise
+from itertools import pairwise
 
 import click
 
+from rocstack.api.explaining import ways
 from rocstack.catalog.status import with_locked_commits
 from rocstack.cli.options.archive import Archive, archive_options
 from rocstack.cli.options.common import (
@@ -15,8 +16,6 @@ from rocstack.cli.views.relatives import tests_option
 from rocstack.cli.views.stored_audits import audits_named, explain_entry, named_source
 from rocstack.cli.views.witnesses import explain_edge, explain_package
 from rocstack.graph.drawing import edge_kind
-from rocstack.graph.ordering import closure
-from rocstack.graph.paths import chains
 from rocstack.model.stack import Stack
 from rocstack.util.errors import InputError
 
@@ -85,21 +84,17 @@ def _explain_package(
 
 
 def _explain_component(stack: Stack, name: str, needed: str, limit: int, tests: bool) -> None:
-    if name == needed:
-        raise InputError(f"both names stand for '{name}'", hint="name two components", kind="usage")
-    edges = stack.edges(tests=tests)
-    found = list(islice(chains(edges, name, needed), limit + 1))
-    more = len(found) > limit
-    document = {"component": name, "needed": needed, "chains": found[:limit], "more": more}
-    for chain in found[:limit]:
+    found = ways(stack, name, needed, limit, tests=tests)
+    document = {"component": name, "needed": needed, "chains": found.chains, "more": found.has_more}
+    for chain in found.chains:
         output.say(name + "".join(_step(stack, *pair) for pair in pairwise(chain)))
-    if more:
+    if found.has_more:
         output.say("There are more chains; raise --limit to see them.")
-    if not found:
+    if not found.chains:
         output.say(f"{name} does not need {needed}.")
-        if name in closure(edges, [needed]):
+        if found.is_reversed:
             output.say(f"It is the other way round: see 'rocstack why {needed} {name}'.")
-        elif needed in closure(stack.edges(tests=True), [name]):
+        elif found.is_for_tests:
             output.say("Only tests do: add --test.")
     output.document(document | explain_edge(stack, name, needed))
 
