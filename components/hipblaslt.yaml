@@ -47,6 +47,7 @@ gpu:
   option: GPU_TARGETS
   supported:
     [gfx908, gfx90a, gfx942, gfx950, gfx1100, gfx1101, gfx1103, gfx1150, gfx1151, gfx1200, gfx1201]
+pure-generators: [Tensile.TensileCreateLibrary]
 memory-per-job: 4G
 outputs:
   - include/hipblaslt/hipblaslt.h

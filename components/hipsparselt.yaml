@@ -36,6 +36,7 @@ cmake:
     HIPSPARSELT_ENABLE_SAMPLES: OFF
     TENSILELITE_BUILD_PARALLEL_LEVEL: ${JOBS}
 gpu: {option: GPU_TARGETS, supported: [gfx942, gfx950]}
+pure-generators: [Tensile.TensileCreateLibrary]
 memory-per-job: 4G
 outputs:
   - include/hipsparselt/hipsparselt.h

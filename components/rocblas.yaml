@@ -63,6 +63,7 @@ versions:
         [gfx900, gfx906, gfx908, gfx90a, gfx942, gfx950, gfx1010, gfx1012, gfx1030,
          gfx1100, gfx1101, gfx1102, gfx1103, gfx1150, gfx1151, gfx1200, gfx1201]
     memory-per-job: 4G
+    pure-generators: [TensileCreateLibrary]
     outputs:
       - include/rocblas/rocblas.h
       - lib/librocblas.so
@@ -77,6 +78,7 @@ versions:
     build-depends: *with-tensile
     cmake: *tensile-in-place
     memory-per-job: 4G
+    pure-generators: [TensileCreateLibrary]
     outputs:
       - include/rocblas/rocblas.h
       - lib/librocblas.so

@@ -9,7 +9,7 @@ from rocstack.building.buildable import Buildable
 from rocstack.building.packager import BinaryPackage, DamagedBuild, Packager
 from rocstack.distro.folder_deb import depends_of
 from rocstack.distro.plan import LocalPackage
-from rocstack.execution.executor import Attempt
+from rocstack.execution.executor import Activity, Attempt
 from rocstack.execution.spec import BuildSpec
 from rocstack.execution.workspace import Workspace
 from rocstack.model.folder import Folder
@@ -82,7 +82,7 @@ class Products:
         build, shared = workspace.builds.find(spec.key), workspace.shared
         if build is None and shared and shared.pull(Area.BUILDS, spec.key, spec.name):
             build = workspace.builds.find(spec.key)
-        if build is None:
+        if build is None or (build.may_hold_replays and not workspace.settings.reuse):
             return None
         try:
             return Product(build, buildable.packages(spec, build, self._packager))
@@ -108,13 +108,16 @@ class Products:
         self, buildable: Buildable, spec: BuildSpec, attempt: Attempt, output: Path, log: Path
     ) -> Product:
         """Move a good run's output into the store, and package it."""
-        workspace = self._workspace
+        workspace, seen = self._workspace, attempt.activity or Activity()
         facts = {
             "component": spec.name,
             "version": spec.version,
             "inputs": spec.inputs,
             "epoch": workspace.sources(spec.container).tree(spec.recipe.source).epoch,
             "reused": attempt.reused,
+            "resumed_replays": attempt.resumed_replays,
+            "tracer_cpu_seconds": seen.tracer_cpu_seconds,
+            "serial_cpu_seconds": seen.serial_cpu_seconds,
             **asdict(attempt.measures),
         }
         build = workspace.builds.add(spec.key, output, attempt.listing, log, facts)

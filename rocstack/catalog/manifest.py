@@ -139,6 +139,7 @@ def component_of(
         if gpu
         else None,
         "resume": recipe.get("resume", cmake.get("generator") == "Ninja"),
+        "pure_generators": texts(recipe.get("pure-generators", ())),
         "debian": debian_names(recipe),
         "stand_in": recipe.get("stand-in") or None,
     }

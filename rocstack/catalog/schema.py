@@ -128,6 +128,7 @@ _RECIPE: dict[str, Shape] = {
     "outputs": ListOf(_INNER_PATH),
     "memory-per-job": Text(expected="a size such as 2G", convert=parse_size),
     "resume": Flag(),
+    "pure-generators": ListOf(Text(r"[^\s/]+", "the name of a program or script, with no folder")),
     "debian": Record({key: ListOf(_PACKAGE) for key in ("runtime", "dev", "provides")}),
 }
 

@@ -53,6 +53,11 @@ class Activity:
     replayed: frozenset[str] = frozenset()
     ran: frozenset[str] = frozenset()
     saved_cpu_seconds: float = 0.0
+    # The files below /build that compiles have read.
+    compiled: Sequence[str] = ()
+    # The tracer's own CPU time, and the part of it that no second core could take over.
+    tracer_cpu_seconds: float = 0.0
+    serial_cpu_seconds: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -79,6 +84,8 @@ class Attempt:
     activity: Activity | None = None
     usage: "Usage | None" = None
     memory_per_job: int = 0
+    # It went on from an earlier run, which may have replayed commands.
+    resumed_replays: bool = False
 
     @property
     def reused(self) -> int:

@@ -50,6 +50,11 @@ class FolderWatch:
             hint="nothing of that build was kept; run the command again",
         )
 
+    @property
+    def stamps(self) -> list[str | None]:
+        """They differ from an earlier watch's if a folder has been touched since."""
+        return [stamp for _, stamp in self._stamps]
+
     def changed(self) -> Path | None:
         """A folder that has been touched since the start, if any."""
         touched = (each for each, stamp in self._stamps if self._stamp(each) != stamp)

@@ -4,7 +4,7 @@ import logging
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 
 from rocstack.diagnosis.clues import named_clues
@@ -24,13 +24,12 @@ from rocstack.execution.executor import (
 from rocstack.execution.failed import forget_failed, keep_failed
 from rocstack.execution.folder_watch import FolderWatch, usage_of
 from rocstack.execution.machine import Machine
-from rocstack.execution.reuse_sharing import ReuseStores
 from rocstack.execution.runner import PreparationFailed, Runner
+from rocstack.execution.traced_run import policy_of, tracer_for
 from rocstack.sandbox.protocol import Job
 from rocstack.store.areas import Area
 from rocstack.store.outputs import list_tree
-from rocstack.tracing.program import tracer_program
-from rocstack.tracing.reuse import NO_REUSE, ReusePolicy
+from rocstack.tracing.reuse import NO_REUSE
 from rocstack.tracing.trace import Trace
 from rocstack.tracing.tracer import Tracer
 from rocstack.util.files import remove_tree
@@ -46,7 +45,6 @@ class LocalExecutor:
 
     def __init__(self, machine: Machine) -> None:
         self._machine = machine
-        self._stores = ReuseStores(machine.cache, machine.shared)
 
     def run(self, request: RunRequest, output: Path, log: Path) -> Attempt:
         machine, spec = self._machine, request.spec
@@ -94,33 +92,43 @@ class LocalExecutor:
         with ExitStack() as stack:
             work = stack.enter_context(self._work_folder(request, lasting))
             watch = stack.enter_context(FolderWatch(machine.cache, spec.plan, work))
-            runner = Runner(machine, spec, work, request.label, subject)
-            if resume and runner.can_resume():
+            runner = Runner(
+                machine, spec, work, request.label, subject, is_trial=request.kind == "trial"
+            )
+            policy, plain = policy_of(machine, request), work / "without-replays"
+            resumed = resume and runner.can_resume() and (policy != NO_REUSE or plain.exists())
+            resumed_replays = resumed and not plain.exists()
+            if resumed:
                 machine.reporter.working(subject, "resuming")
             else:
                 remove_tree(work)
                 log.unlink(missing_ok=True)
+            if policy == NO_REUSE:
+                work.mkdir(parents=True, exist_ok=True)
+                plain.touch()
+            else:
+                plain.unlink(missing_ok=True)
             if not request.label:
                 machine.reporter.working(subject, "preparing its root")
-            tracer = stack.enter_context(self._tracer(request, self._policy(request), watch))
+            tracer = stack.enter_context(tracer_for(machine, request, policy, watch))
             run = None
             if purge := _purge(request):
                 assert request.purged_from
                 with suppress(PreparationFailed):
                     run = runner.build(roots.root(request.purged_from), log, tracer, before=purge)
             run = run or runner.build(roots.root(spec.plan), log, tracer, resumable=lasting)
-            failure, trace = run.failure, tracer.trace() if tracer else None
-            attempt = Attempt(run.measures, memory_per_job=run.memory_per_job)
+            failure, trace = run.failure, _trace_of(tracer)
+            attempt = Attempt(run.measures, resumed_replays=resumed_replays)
             if trace:
                 _log.debug("%s: ran anew for lack of evidence: %s", subject, dict(trace.obstacles))
                 _log.debug("%s: ran anew for a change in: %s", subject, dict(trace.changed_inputs))
-                seen = Activity(trace.programs, trace.replayed, trace.ran, trace.saved_cpu_seconds)
-                attempt = replace(attempt, activity=seen)
+                seen = {each.name: getattr(trace, each.name) for each in fields(Activity)}
+                attempt = replace(attempt, activity=Activity(**seen))
             if not failure and not (trace and trace.refused):
                 if request.tests:
-                    with self._tracer(request, NO_REUSE, watch) as watcher:
+                    with tracer_for(machine, request, NO_REUSE, watch) as watcher:
                         failure = runner.test(roots.root(spec.plan), log, watcher)
-                        trace = watcher.trace() if watcher else None
+                        trace = _trace_of(watcher)
                 elif request.kind == "test":
                     failure = runner.test(roots.root(spec.plan), log)
             if trace and request.kind == "trace":
@@ -141,13 +149,6 @@ class LocalExecutor:
             remove_tree(work)
             return replace(attempt, listing=list_tree(output / "tree")), trace
 
-    def _policy(self, request: RunRequest) -> ReusePolicy | None:
-        """None where the run needs no tracer at all."""
-        if self._machine.settings.reuse:
-            return request.reuse or ReusePolicy()
-        wants_trace = request.kind == "trace" or request.spec.recipe.phases
-        return NO_REUSE if wants_trace else None
-
     @contextmanager
     def _work_folder(self, request: RunRequest, lasting: bool) -> Iterator[Path]:
         """A lasting one outlives a failure or a kill, if the recipe can resume."""
@@ -163,47 +164,11 @@ class LocalExecutor:
                 if spec.recipe.resume_after is None:
                     cache.discard(Area.WORK, spec.key)
 
-    @contextmanager
-    def _tracer(
-        self, request: RunRequest, policy: ReusePolicy | None, watch: FolderWatch
-    ) -> Iterator[Tracer | None]:
-        """What it records is kept even if the build fails or is interrupted."""
-        machine, spec = self._machine, request.spec
-        if policy is None or not request.traceable:
-            yield None
-            return
-        program = tracer_program(machine.cache, machine.roots(spec.container))
-        store = self._stores.open(spec, fetch=policy != NO_REUSE)
-        is_reference = request.kind == "trace" and policy.record and not spec.plan.folders
-        with self._tracer_folder(spec.key if is_reference else None) as folder:
-            if any(folder.glob("*")):
-                store.absorb(Tracer(program, folder, store, policy, {}))
-                remove_tree(folder)
-            tracer = Tracer(program, folder, store, policy, spec.recipe.phases)
-            try:
-                yield tracer
-            finally:
-                # On a full disk the build's own error matters more.
-                with suppress(OSError):
-                    # The tracer takes a read-only file to stay as it is.
-                    if not watch.changed():
-                        store.absorb(tracer)
-            if request.kind != "trial" and tracer.trace().recorded:
-                self._stores.share(spec)
 
-    @contextmanager
-    def _tracer_folder(self, key: str | None) -> Iterator[Path]:
-        """One with a `key` outlives a kill, so that the next run can replay what was done."""
-        cache = self._machine.cache
-        if key is None:
-            with cache.scratch() as scratch:
-                yield scratch
-            return
-        with cache.lock(f"work-{key}-records"):
-            try:
-                yield cache.path(Area.WORK, f"{key}-records")
-            finally:
-                remove_tree(cache.path(Area.WORK, f"{key}-records"))
+def _trace_of(tracer: Tracer | None) -> Trace | None:
+    """Where the machine allows no tracing, the steps have run as they do without a tracer."""
+    trace = tracer.trace() if tracer else None
+    return None if trace and trace.unavailable else trace
 
 
 def _minds_the_tracer(attempt: Attempt, trace: Trace) -> bool:

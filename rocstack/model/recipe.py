@@ -54,6 +54,7 @@ class Recipe:
     # As in a `Component`.
     placed: Mapping[str, str] = field(default_factory=dict)
     git_describe: str | None = None
+    pure_generators: tuple[str, ...] = ()
 
     @property
     def additions(self) -> dict[str, object]:
@@ -77,6 +78,7 @@ class Recipe:
             "variable": dict(self.env),
             "artifacts": list(self.artifacts),
             **self.additions,
+            **({"pure generators": sorted(self.pure_generators)} if self.pure_generators else {}),
         }
 
 
@@ -100,6 +102,7 @@ def recipe_for(component: Component, stack: Stack) -> Recipe:
         memory_per_job=component.memory_per_job,
         placed=component.placed,
         git_describe=component.git_describe,
+        pure_generators=component.pure_generators,
     )
 
 

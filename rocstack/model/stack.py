@@ -125,6 +125,7 @@ class Component:
     outputs: tuple[str, ...] = ()
     memory_per_job: int | None = None
     resume: bool = False
+    pure_generators: tuple[str, ...] = ()
     debian: DebianNames = DebianNames()
     # Why the source is not the real one, where it is not.
     stand_in: str | None = None

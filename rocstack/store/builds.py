@@ -42,6 +42,10 @@ class StoredBuild:
         """Of the installed files alone: equal outputs spare the dependents a rebuild."""
         return str(self.record["digest"])
 
+    @property
+    def may_hold_replays(self) -> bool:
+        return bool(self.record.get("reused") or self.record.get("resumed_replays"))
+
     def listing(self) -> Listing:
         stored = read_record(self.folder / "files.json")
         return dict(stored["files"]) if stored else list_tree(self.tree)

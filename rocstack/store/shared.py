@@ -47,7 +47,6 @@ class SharedCache:
         self._remote = remote
         self._cache = cache
         self._reporter = reporter
-        self.is_written = push
         self._pulling, self._pushing = True, push
         self._guard = threading.Lock()
         self._warned: set[str] = set()
@@ -67,32 +66,32 @@ class SharedCache:
             self._warn("", f"{error}; going on without it")
         return False
 
-    def pull_newer(self, area: Area, key: str, name: str, known: str | None, folder: Path) -> str:
-        """Fill `folder` with an entry that changes, unless its blob is `known`. Return the blob."""
+    @contextmanager
+    def optional(self, name: str) -> Iterator[None]:
+        """A block that the component `name` can do without: a fault in it is only a warning."""
         try:
-            if self._pulling and (blob := self._pointer(area, key)) and blob != known:
-                self.download_folder(blob, folder)
-                return blob
+            yield
         except DamagedCopy as error:
             self._warn(name, f"{name}: {error}; going on without it")
         except Unreachable as error:
             self._pulling = self._pushing = False
             self._warn("", f"{error}; going on without it")
-        return ""
 
-    def push(self, area: Area, key: str, name: str, *, replacing: bool = False) -> str | None:
+    def push(self, area: Area, key: str, name: str) -> str | None:
         """Share a local entry, if that was asked for and the shared cache lacks a good one."""
         try:
             if self._pushing:
-                return self.offer(
-                    area, key, name, replacing=replacing or (area, key) in self._damaged
-                )
+                return self.offer(area, key, name, replacing=(area, key) in self._damaged)
         except DamagedCopy as error:
             self._warn(name, f"{name}: {error}; it is not shared")
         except Unreachable as error:
             self._pushing = False
             self._warn("", f"{error}; nothing more is shared")
         return None
+
+    @property
+    def is_pulling(self) -> bool:
+        return self._pulling
 
     @property
     def is_pushing(self) -> bool:
@@ -124,7 +123,7 @@ class SharedCache:
             self._warn("", f"{error}; nothing more is shared")
 
     def take(self, area: Area, key: str, name: str) -> bool:
-        if not (blob := self._pointer(area, key)):
+        if not (blob := self.pointer(area, key)):
             return False
         self._reporter.working(name, "fetching from the shared cache")
         self.take_blob(area, key, blob)
@@ -145,7 +144,7 @@ class SharedCache:
     def offer(self, area: Area, key: str, name: str, *, replacing: bool = False) -> str:
         """The blob of an entry, which is uploaded unless it is there. The first writer wins."""
         try:
-            if not replacing and (blob := self._blobs.get((area, key)) or self._pointer(area, key)):
+            if not replacing and (blob := self._blobs.get((area, key)) or self.pointer(area, key)):
                 return blob
         except DamagedCopy:
             pass
@@ -154,12 +153,16 @@ class SharedCache:
             raise DamagedCopy(f"{folder} is damaged: {damage}", hint="run 'rocstack cache verify'")
         self._reporter.working(name, "writing to the shared cache")
         blob = self.upload_folder(folder)
-        with self._cache.scratch() as scratch, self._reaching("write to"):
-            write_record(scratch / "pointer", {"blob": blob})
-            self._remote.put(f"{area}-{key}.json", scratch / "pointer")
+        self.point(area, key, blob)
         self._blobs[area, key] = blob
         self._damaged.discard((area, key))
         return blob
+
+    def point(self, area: Area, key: str, blob: str) -> None:
+        """Make an uploaded blob the entry's."""
+        with self._cache.scratch() as scratch, self._reaching("write to"):
+            write_record(scratch / "pointer", {"blob": blob})
+            self._remote.put(f"{area}-{key}.json", scratch / "pointer")
 
     def upload_file(self, path: Path) -> str:
         blob = sha256_of(path)
@@ -197,7 +200,7 @@ class SharedCache:
             self._warn("", f"{error}; going on without it")
         return None
 
-    def _pointer(self, area: Area, key: str) -> str | None:
+    def pointer(self, area: Area, key: str) -> str | None:
         with self._cache.scratch() as scratch:
             pointer = scratch / "pointer"
             with self._reaching("read"):

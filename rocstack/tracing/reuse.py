@@ -11,21 +11,23 @@ import os
 import re
 import shutil
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
 
 from rocstack.store.cache import Cache
+from rocstack.store.records import read_record, write_record
 from rocstack.store.survey import mark_used
 from rocstack.util.files import remove_tree
 
 AREA = "reuse"
 _FORMAT = "format-1"
 _RECORDS_PER_KEY = 8
+_LEAST_SPARE_BYTES = 4 << 20
 _DIGEST = re.compile("[0-9a-f]{40}")
 _RECORD = re.compile("[0-9a-f]{40}-[0-9a-f]{40}")
+_ID = re.compile(f"{_DIGEST.pattern}/{_RECORD.pattern}")
 _BLOB_ITEM = re.compile(rb"\0B([0-9a-f]{40})(?=\0)")
 
 
@@ -55,55 +57,74 @@ def second_sample(replayed: frozenset[str], ran: frozenset[str], *, failed: bool
     return ReusePolicy(only=replayed, record=False)
 
 
-class Recording(Protocol):
-    """A run that has used the store, and may have new records for it."""
-
-    @property
-    def new_work(self) -> Path: ...
-
-    def replayed(self) -> Iterable[str]: ...
-
-
 class ReuseStore:
     """The records of one component. Builds only read it, and may do so while it changes."""
 
     def __init__(self, cache: Cache, name: str) -> None:
         self._cache = cache
         self.name = name
-        # What travels to another machine, and what `merge_from` takes.
         self.folder = cache.path(AREA, name)
         self.contents = self.folder / _FORMAT
 
-    def absorb(self, run: Recording) -> None:
-        """Move a finished run's records in, and mark those that it replayed as used."""
+    def absorb(self, new_work: Path, replayed: Iterable[str] = ()) -> None:
+        """Move a run's records in, and mark those that it replayed as used."""
         with self._locked():
-            for path in _plain_files(run.new_work / "hashes", _DIGEST):
+            for path in _plain_files(new_work / "hashes", _DIGEST):
                 _put(path, self.contents / "hashes" / path.name)
-            self._take(run.new_work)
-            for record_id in run.replayed():
-                family, _, name = record_id.partition("/")
-                if _DIGEST.fullmatch(family) and _RECORD.fullmatch(name):
-                    mark_used(self.contents / "records" / record_id)
+            self._take(new_work)
+            mark_used(
+                *(self.contents / "records" / name for name in filter(_ID.fullmatch, replayed))
+            )
+
+    def files(self) -> set[str]:
+        """The names of what can travel to another machine."""
+        paths = [*_plain_files(self.contents / "blobs", _DIGEST), *records_in(self.contents)]
+        return {str(path.relative_to(self.contents)) for path in paths}
+
+    def copy_to(self, folder: Path, names: Iterable[str]) -> list[str]:
+        """Copy those of `files` that are still there, and return their names."""
+        with self._locked():
+            present = sorted(name for name in names if (self.contents / name).exists())
+            for name in present:
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                os.link(self.contents / name, folder / name)
+        return present
 
     def merge_from(self, folder: Path) -> None:
-        """Copy in what this store lacks of `folder`, a copy of another store's `folder`."""
-        source = folder / _FORMAT
-        if source.is_symlink():
-            return
-        with self._cache.scratch() as scratch:
-            for path in [*_plain_files(source / "blobs", _DIGEST), *_records(source)]:
-                place = path.relative_to(source)
-                if not (self.contents / place).exists():
-                    (scratch / place).parent.mkdir(parents=True, exist_ok=True)
-                    shutil.copyfile(path, scratch / place)
-            with self._locked():
-                self._take(scratch)
+        """Move in what another store's `copy_to` wrote."""
+        with self._locked():
+            self._take(folder)
+
+    def shrink(self, needed: Collection[str]) -> None:
+        """Keep the records of the latest build, and as many bytes again of those used before.
+
+        That is room for the state before an edit. A build that resumed or failed ran only some of
+        its commands, so the largest build so far gives the measure.
+        """
+        with self._locked():
+            records = sorted(records_in(self.contents), key=lambda path: -path.stat().st_mtime_ns)
+            own = {self.contents / "records" / name for name in needed}.intersection(records)
+            blobs = _plain_files(self.contents / "blobs", _DIGEST)
+            uncounted = {path.name: path.stat().st_size for path in blobs}
+
+            def size_of(record: Path) -> int:
+                sizes = (uncounted.pop(name, 0) for name in _blobs_of(record))
+                return record.stat().st_size + sum(sizes)
+
+            size, noted = sum(map(size_of, own)), self.folder / "size.json"
+            largest = max(size, (read_record(noted) or {}).get("largest", 0))
+            write_record(noted, {"largest": largest})
+            surplus = []
+            for record in (path for path in records if path not in own):
+                if (size := size + size_of(record)) > largest + max(largest, _LEAST_SPARE_BYTES):
+                    surplus.append(record)
+            self._remove(surplus)
 
     def trim(self, unused_seconds: float, *, dry_run: bool = False) -> int:
         """Drop what no build has used for that long, and return the bytes that this frees."""
         oldest = time.time() - unused_seconds
         with self._locked():
-            records = list(_records(self.contents))
+            records = list(records_in(self.contents))
             stale = {path for path in records if path.stat().st_mtime < oldest}
             doomed = [*stale, *self._orphans(path for path in records if path not in stale)]
             memos = _plain_files(self.contents / "hashes", _DIGEST)
@@ -128,23 +149,26 @@ class ReuseStore:
             if not target.exists() or _blob_is_whole(path):
                 _put(path, target)
         keys = set()
-        for path in filter(_record_is_whole, _records(source)):
+        for path in filter(_record_is_whole, records_in(source)):
             _put(path, target := self.contents / path.relative_to(source))
             keys.add((target.parent, path.name.partition("-")[0]))
         surplus = []
         for family, key in keys:
             rivals = sorted(family.glob(f"{key}-*"), key=lambda path: path.stat().st_mtime_ns)
             surplus += rivals[:-_RECORDS_PER_KEY]
-        for path in surplus:
-            path.unlink()
-        for path in self._orphans(_records(self.contents)) if surplus else ():
-            path.unlink()
+        self._remove(surplus)
         mark_used(self.folder)
 
+    def _remove(self, records: Collection[Path]) -> None:
+        for path in records:
+            path.unlink()
+        for path in self._orphans(records_in(self.contents)) if records else ():
+            path.unlink()
+
     def _orphans(self, records: Iterable[Path]) -> list[Path]:
-        wanted = {name for path in records for name in _BLOB_ITEM.findall(path.read_bytes())}
+        wanted = {name for path in records for name in _blobs_of(path)}
         blobs = _plain_files(self.contents / "blobs", _DIGEST)
-        return [path for path in blobs if path.name.encode() not in wanted]
+        return [path for path in blobs if path.name not in wanted]
 
 
 def reuse_damage(folder: Path, key: str) -> str | None:
@@ -152,11 +176,15 @@ def reuse_damage(folder: Path, key: str) -> str | None:
     contents = folder / _FORMAT
     # Another process may trim the store meanwhile.
     with suppress(FileNotFoundError):
-        if not all(map(_record_is_whole, _records(contents))):
+        if not all(map(_record_is_whole, records_in(contents))):
             return f"a record of a command of {key} has changed"
         if not all(map(_blob_is_whole, _plain_files(contents / "blobs", _DIGEST))):
             return f"a stored output of a command of {key} has changed"
     return None
+
+
+def _blobs_of(record: Path) -> list[str]:
+    return [name.decode() for name in _BLOB_ITEM.findall(record.read_bytes())]
 
 
 def _hasher() -> "hashlib.blake2b":
@@ -187,7 +215,7 @@ def _plain_files(folder: Path, names: re.Pattern[str]) -> list[Path]:
     return [Path(entry) for entry in files if os.access(entry, os.R_OK)]
 
 
-def _records(contents: Path) -> Iterator[Path]:
+def records_in(contents: Path) -> Iterator[Path]:
     for family in _entries(contents / "records", _DIGEST):
         yield from _plain_files(Path(family), _RECORD)
 

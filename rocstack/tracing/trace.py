@@ -28,6 +28,8 @@ class Trace:
     labels: list[str] = field(default_factory=list)
     # Per phase, what was run in it, the build's own programs included.
     programs: Mapping[str, list[str]] = field(default_factory=dict)
+    # The files below /build that compiles have read, but for configure's probes.
+    compiled: list[str] = field(default_factory=list)
     # The ids of the records that were replayed, and of those that were made.
     replayed: frozenset[str] = frozenset()
     recorded: frozenset[str] = frozenset()
@@ -38,8 +40,13 @@ class Trace:
     # The inputs that kept a record from being replayed, and how often.
     changed_inputs: Mapping[str, int] = field(default_factory=dict)
     saved_cpu_seconds: float = 0.0
+    # The tracer's own CPU time, and the part of it that no second core could take over.
+    tracer_cpu_seconds: float = 0.0
+    serial_cpu_seconds: float = 0.0
     # The build cannot run under a tracer, or the tracer cannot follow it. Rely on neither.
     refused: bool = False
+    # This machine allows no tracing, so the steps ran as they do without a tracer.
+    unavailable: bool = False
     # A process read a file in /proc that shows whether it is traced.
     noticed: bool = False
 
@@ -58,8 +65,9 @@ def read_trace(reports: Iterable[Path], labels: Sequence[str]) -> Trace:
     """The sum of the tracer's reports, one for each step. The build could have changed them."""
     paths: dict[str, int] = {}
     programs: dict[str, int] = {}
-    texts: dict[bytes, Counter[str]] = {tag: Counter() for tag in b"H M N T D".split()}
-    saved, refused, noticed = 0, False, False
+    texts: dict[bytes, Counter[str]] = {tag: Counter() for tag in b"H M N T D C".split()}
+    sums: Counter[bytes] = Counter()
+    refused = False
     for report in reports:
         started = False
         for tag, number, text in report_items(report):
@@ -68,10 +76,8 @@ def read_trace(reports: Iterable[Path], labels: Sequence[str]) -> Trace:
                 seen[text] = seen.get(text, 0) | number & (1 << len(labels)) - 1
             elif tag in texts:
                 texts[tag][text] += 1
-                saved += number if tag == b"H" else 0
+            sums[tag] += number
             started |= tag == b"S"
-            refused |= tag == b"R"
-            noticed |= tag == b"W"
         refused |= not started
     return Trace(
         paths=list(paths.items()),
@@ -81,14 +87,18 @@ def read_trace(reports: Iterable[Path], labels: Sequence[str]) -> Trace:
             for number, label in enumerate(labels)
             if label != COMPILE_LABEL
         },
+        compiled=sorted(texts[b"C"]),
         replayed=frozenset(texts[b"H"]),
         recorded=frozenset(texts[b"N"]),
         ran=frozenset(texts[b"M"]),
         obstacles=dict(texts[b"T"]),
         changed_inputs=dict(texts[b"D"]),
-        saved_cpu_seconds=saved / 1e6,
-        refused=refused,
-        noticed=noticed,
+        saved_cpu_seconds=sums[b"H"] / 1e6,
+        tracer_cpu_seconds=sums[b"Y"] / 1e6,
+        serial_cpu_seconds=sums[b"Z"] / 1e6,
+        refused=refused or b"R" in sums,
+        unavailable=b"U" in sums,
+        noticed=b"W" in sums,
     )
 
 

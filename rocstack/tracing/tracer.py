@@ -8,11 +8,13 @@ from rocstack.model.recipe import Step
 from rocstack.sandbox.protocol import Mount
 from rocstack.tracing.processes import Process, read_failed_processes
 from rocstack.tracing.program import PROGRAM_DIR
-from rocstack.tracing.reuse import ReusePolicy, ReuseStore
+from rocstack.tracing.reuse import NO_REUSE, ReusePolicy, ReuseStore, records_in
 from rocstack.tracing.trace import COMPILE_LABEL, Trace, read_trace
 from rocstack.util.errors import InputError
 from rocstack.util.files import remove_tree
 
+# In the folder of a `Tracer`: what it has recorded.
+NEW_WORK = "tracer-records"
 # native/tracer.h has the same names.
 _CONTROL = "/.rocstack/control"
 _STORE = "/.rocstack/store"
@@ -26,7 +28,8 @@ _FLOOR_MILLISECONDS = 100
 class Tracer:
     """An instrument that traces every step, and replays the commands that `policy` allows.
 
-    `phases` maps the base name of a program to the label of the phase that it starts.
+    `phases` maps the base name of a program to the label of the phase that it starts. `pure` has
+    the names of the generators that may be replayed.
     """
 
     def __init__(
@@ -36,26 +39,30 @@ class Tracer:
         store: ReuseStore,
         policy: ReusePolicy,
         phases: Mapping[str, str],
+        pure: Sequence[str] = (),
     ) -> None:
         self._labels = [COMPILE_LABEL, *dict.fromkeys(phases.values())]
         self._reports = scratch / "tracer-reports"
         self._commands = 0
-        self.new_work = scratch / "tracer-records"
+        self.new_work = scratch / NEW_WORK
         control = scratch / "tracer-control"
-        for folder in (control, self._reports, self.new_work, store.contents):
+        for folder in (control, self._reports, self.new_work):
             folder.mkdir(parents=True, exist_ok=True)
         orders = [f"P{self._labels.index(label)} {name}" for name, label in phases.items()]
         orders += [f"F{_floor()}", *(["R"] if policy.record else [])]
+        orders += [f"NG{name}" for name in pure]
         orders += ["A"] if policy.only is None else [f"O{name}" for name in sorted(policy.only)]
         orders += [f"N{key}" for key in sorted(policy.never)]
         (control / "policy").write_bytes(b"".join(os.fsencode(order) + b"\0" for order in orders))
         self.mounts = [
             Mount(program, PROGRAM_DIR),
             Mount(control, _CONTROL),
-            Mount(store.contents, _STORE),
             Mount(self.new_work, _NEW_WORK, writable=True),
             Mount(self._reports, _REPORTS, writable=True),
         ]
+        if policy != NO_REUSE:
+            store.contents.mkdir(parents=True, exist_ok=True)
+            self.mounts.append(Mount(store.contents, _STORE))
 
     def command(self, number: int, step: Step) -> Sequence[str]:
         self._commands += 1
@@ -69,6 +76,13 @@ class Tracer:
         for entry in self._reports.iterdir():
             remove_tree(entry)
 
+    def forget_records(self, since: float) -> None:
+        """Keep what has been recorded since that Unix time from ever reaching the store."""
+        # Files are dated by a clock that lags a little.
+        for path in records_in(self.new_work):
+            if path.stat().st_mtime >= since - 0.02:
+                path.unlink()
+
     def trace(self) -> Trace:
         reports = (self._reports / str(number + 1) for number in range(self._commands))
         return read_trace(reports, self._labels)
@@ -76,9 +90,6 @@ class Tracer:
     def failed_processes(self) -> list[Process]:
         """Those of the last step, if that step failed."""
         return read_failed_processes(self._reports / f"{self._commands}-failed")
-
-    def replayed(self) -> frozenset[str]:
-        return self.trace().replayed
 
 
 def _floor() -> int:

@@ -14,6 +14,7 @@ from rocstack.execution.workspace import Workspace
 from rocstack.model.stack import Container
 from rocstack.sandbox import host
 from rocstack.sandbox.supervisor import Supervisor
+from rocstack.tracing.availability import can_trace, host_allows_ptrace
 from rocstack.util.errors import MachineError, RocstackError
 from rocstack.util.reporter import Reporter
 from rocstack.util.units import format_size
@@ -51,6 +52,8 @@ def examine(settings: Settings, container: Container) -> Iterator[HostCheck]:
     yield _finding("cache", partial(_room, workspace.cache.folder))
     sandbox = _finding("sandbox", partial(_sandbox, workspace))
     yield sandbox
+    if sandbox.ok:
+        yield _finding("tracer", partial(_tracer, workspace, container), False)
     if sandbox.ok and not settings.offline:
         can_bootstrap = on_namespaces and all(finding.ok for finding in needed)
         yield _finding("mirror", partial(_mirror, workspace, container, can_bootstrap))
@@ -80,6 +83,20 @@ def _room(folder: Path) -> str:
 def _sandbox(workspace: Workspace) -> str:
     workspace.sandbox.check()
     return f"the {workspace.sandbox.name} back end works"
+
+
+def _tracer(workspace: Workspace, container: Container) -> str:
+    """Before there is a base, only the host itself can be asked."""
+    roots = workspace.roots(container)
+    if not roots.has_base() and workspace.sandbox.name != "namespace":
+        return "not tried: there is no base yet"
+    if not (can_trace(workspace.cache, roots) if roots.has_base() else host_allows_ptrace()):
+        raise MachineError(
+            "ptrace or seccomp is not allowed here, so no compile is replayed, memory is not "
+            "shared out by command, and a derivation needs a whole build for each entry",
+            hint="sysctl kernel.yama.ptrace_scope=1  (or use a runtime other than gVisor)",
+        )
+    return "builds can be traced"
 
 
 def _mirror(workspace: Workspace, container: Container, can_bootstrap: bool) -> str:

@@ -9,6 +9,7 @@ from support.cli import write_files
 from support.nginx import wait_until
 
 from rocstack import api
+from rocstack.store.records import read_record
 
 FILES = {
     "a.c": "int a(void) { return 1; }",
@@ -42,12 +43,19 @@ def test_a_mended_last_step_compiles_nothing_again(project):
     assert build(project)["reused"] == 3
 
 
-def test_compiles_travel_through_the_shared_cache(project, new_cache, tmp_path):
+def test_compiles_travel_through_the_shared_cache_and_each_only_once(project, new_cache, tmp_path):
+    shared = tmp_path / "shared"
     project.component("demo", FILES, steps=STEPS)
-    build(project, "--shared-cache", tmp_path / "shared", "--push")
+    build(project, "--shared-cache", shared, "--push")
+    project.cache = new_cache()
+    write_files(project.folder / "sources/demo", {"a.c": "int a(void) { return 2; }"})
+    assert build(project, "--shared-cache", shared, "--push")["reused"] == 1
+    blob = read_record(next(shared.glob("reuse-*.json")))["blob"]
+    packs = read_record(shared / f"{blob}.blob")["packs"].values()
+    assert sorted(sum(name.startswith("records/") for name in pack) for pack in packs) == [2, 3]
     write_files(project.folder / "sources/demo", {"README": "new"})
     project.cache = new_cache()
-    result = build(project, "--shared-cache", tmp_path / "shared")
+    result = build(project, "--shared-cache", shared)
     assert (result["status"], result["reused"]) == ("built", 3)
 
 
@@ -104,3 +112,30 @@ def test_a_finished_build_is_packaged_while_its_reference_is_being_traced(projec
                 marker.unlink()
             running.result()
     assert list((tmp_path / "out").glob("*.deb"))
+
+
+def test_no_reuse_never_returns_a_build_that_was_made_with_replays(project):
+    project.component("demo", FILES, steps=STEPS)
+    build(project)
+    assert build(project, "--no-reuse")["status"] == "cached"
+    write_files(project.folder / "sources/demo", {"README": "new"})
+    assert build(project)["reused"] == 3
+    plain = build(project, "--no-reuse")
+    assert (plain["status"], plain["reused"]) == ("built", 0)
+    assert build(project, "--no-reuse")["status"] == "cached"
+
+
+def test_a_killed_build_loses_none_of_its_finished_compiles(project):
+    pause = "touch /build/paused; while [ -e /build/paused ]; do sleep 0.05; done"
+    project.component("demo", FILES, steps=["; ".join([*STEPS, pause])])
+    project.run("order")
+    env = os.environ | {"ROCSTACK_CACHE_DIR": str(project.cache)}
+    command = [sys.executable, "-m", "rocstack", "-C", project.folder, "build", "--graph", "test"]
+    with subprocess.Popen(command, env=env) as running:
+        try:
+            wait_until(lambda: len(list(project.cache.glob("work/*/*/records/*/*"))) == 3)
+        finally:
+            running.kill()
+    project.component("demo", FILES, steps=STEPS)
+    assert build(project)["reused"] == 3
+    assert not list(project.cache.glob("work/*-records-*"))

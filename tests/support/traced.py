@@ -72,7 +72,7 @@ class Builds:
                 if status:
                     break
         if tracer:
-            self.store.absorb(tracer)
+            self.store.absorb(tracer.new_work, tracer.trace().replayed)
         return Run(status, log.read_text(), _contents(source), tracer and tracer.trace())
 
     def checked(self, *scripts, **options):

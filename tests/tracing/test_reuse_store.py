@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-from types import SimpleNamespace
 
 import pytest
 
@@ -32,7 +31,7 @@ def absorb(store, folder, *outputs, replayed=()):
         }.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(data)
-    store.absorb(SimpleNamespace(new_work=folder, replayed=lambda: replayed))
+    store.absorb(folder, replayed)
     return ids
 
 
@@ -72,11 +71,23 @@ def test_trimming_keeps_what_has_been_replayed_lately(store, tmp_path):
     assert blobs(store) == {b"used"}
 
 
+def test_a_store_keeps_its_latest_build_and_as_much_again(store, tmp_path):
+    for number in range(4):
+        [record] = absorb(store, tmp_path / "new", bytes([number]) * ((5 << 20) + number))
+        os.utime(store.contents / "records" / record, (number, number))
+        store.shrink([record])
+    assert {blob[0] for blob in blobs(store)} == {2, 3}
+    # A build that ran one small command leaves the whole one before it.
+    store.shrink(absorb(store, tmp_path / "new", b"\4"))
+    assert {blob[0] for blob in blobs(store)} == {3, 4}
+
+
 def test_a_copy_from_another_machine_is_merged(store, tmp_path):
     other = ReuseStore(Cache(tmp_path / "other"), "one")
     absorb(other, tmp_path / "new", b"theirs")
     absorb(store, tmp_path / "new", b"ours")
-    store.merge_from(other.folder)
+    other.copy_to(tmp_path / "pack", other.files())
+    store.merge_from(tmp_path / "pack")
     assert (blobs(store), blobs(other)) == ({b"ours", b"theirs"}, {b"theirs"})
     assert len(list(store.contents.glob("records/*/*"))) == 2
     assert reuse_damage(store.folder, "one") is None

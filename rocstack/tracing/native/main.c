@@ -194,7 +194,7 @@ static pid_t start(char **argv)
     }
     if (step < 0 || close(gate[1]) || read(gate[0], &traced, sizeof traced) < 0 || !traced ||
         !install_filter())
-        refuse("ptrace or seccomp is not available");
+        report('U', 0, ""), flush_report();
     execv(argv[0], argv);
     perror(argv[0]);
     _exit(127);

@@ -1,0 +1,88 @@
+"""The tracer of one run, and what becomes of the work that it records."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import count
+from pathlib import Path
+
+from rocstack.execution.executor import RunRequest
+from rocstack.execution.folder_watch import FolderWatch
+from rocstack.execution.machine import Machine
+from rocstack.execution.reuse_sharing import ReuseStores
+from rocstack.store.areas import Area
+from rocstack.store.cache import Cache
+from rocstack.store.records import read_record, write_record
+from rocstack.tracing.program import tracer_program
+from rocstack.tracing.reuse import EXACT, NO_REUSE, ReusePolicy, ReuseStore
+from rocstack.tracing.tracer import NEW_WORK, Tracer
+from rocstack.util.files import remove_tree
+
+
+class _Taken(Exception):
+    """Another run has that folder."""
+
+
+def policy_of(machine: Machine, request: RunRequest) -> ReusePolicy:
+    return (request.reuse or EXACT) if machine.settings.reuse else NO_REUSE
+
+
+@contextmanager
+def tracer_for(
+    machine: Machine, request: RunRequest, policy: ReusePolicy, watch: FolderWatch
+) -> Iterator[Tracer | None]:
+    """What it records is kept even if the build fails, is interrupted or is killed."""
+    if not request.traceable:
+        yield None
+        return
+    cache, spec, recipe = machine.cache, request.spec, request.spec.recipe
+    program = tracer_program(cache, machine.roots(spec.container))
+    stores = ReuseStores(cache, machine.shared)
+    store = stores.open(spec, fetch=policy != NO_REUSE)
+    if policy == NO_REUSE:
+        with cache.scratch() as folder:
+            yield Tracer(program, folder, store, policy, recipe.phases)
+        return
+    _salvage(cache, store, watch)
+    with _lasting_folder(cache, store) as folder:
+        tracer = Tracer(program, folder, store, policy, recipe.phases, recipe.pure_generators)
+        write_record(folder / "folders.json", {"stamps": watch.stamps})
+        try:
+            yield tracer
+        finally:
+            trace = tracer.trace()
+            # On a full disk the build's own error matters more.
+            with suppress(OSError):
+                # The tracer takes a read-only file to stay as it is.
+                if not watch.changed():
+                    store.absorb(tracer.new_work, trace.replayed)
+        if request.kind != "trial" and trace.recorded:
+            store.shrink(trace.recorded | trace.replayed)
+            stores.share(spec)
+
+
+def _salvage(cache: Cache, store: ReuseStore, watch: FolderWatch) -> None:
+    """Take in what killed runs had recorded, unless an installed folder has changed since."""
+    for left in (cache.folder / Area.WORK).glob(f"{store.name}-records-*"):
+        with suppress(_Taken), cache.entry_lock(Area.WORK, left.name, waiting=_give_up):
+            state = read_record(left / "folders.json")
+            if state and state["stamps"] in ([], watch.stamps):
+                store.absorb(left / NEW_WORK)
+            remove_tree(left)
+
+
+@contextmanager
+def _lasting_folder(cache: Cache, store: ReuseStore) -> Iterator[Path]:
+    """An empty folder that only a kill leaves behind."""
+    with ExitStack() as stack:
+        for key in (f"{store.name}-records-{number}" for number in count()):
+            with suppress(_Taken):
+                stack.enter_context(cache.entry_lock(Area.WORK, key, waiting=_give_up))
+                break
+        folder = cache.path(Area.WORK, key)
+        remove_tree(folder)
+        stack.callback(remove_tree, folder)
+        yield folder
+
+
+def _give_up() -> None:
+    raise _Taken
