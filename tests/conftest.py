@@ -33,6 +33,14 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True, scope="session")
+def _no_search_for_remedies():
+    """It would make every failing build slower. tests/diagnosis turns it on."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ROCSTACK_REMEDY_SECONDS", "0")
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
 def _never_the_users_prefixes(tmp_path_factory):
     """Fixtures that outlive a test install too."""
     with pytest.MonkeyPatch.context() as patch:

@@ -87,9 +87,14 @@ class Journal:
             ),
         )
 
+    def note_inputs(self, spec: BuildSpec) -> None:
+        """Those with which a source package has passed, to tell later what has changed."""
+        key = latest_key(self._stack, spec.name)
+        self.results.update_latest(key, lambda latest: replace(latest, inputs=spec.inputs))
+
     def note_failure(self, component: Component, error: RocstackError) -> None:
-        evidence = list(error.evidence)
-        failure = Failure(error.kind, str(error), error.hint, evidence, error.log, time.time())
+        evidence, notes, now = list(error.evidence), list(error.notes), time.time()
+        failure = Failure(error.kind, str(error), error.hint, evidence, error.log, now, notes)
         self.results.update_run(*self._keys(component), lambda run: replace(run, failure=failure))
 
     def note_second_build(self, component: Component, differs: Mapping[str, str]) -> None:

@@ -2,7 +2,7 @@
 
 import re
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 
@@ -25,7 +25,10 @@ _ROW = re.compile(
 _PYTHON_ABI = re.compile(r"\.(?:cpython-[\w-]+|abi3)\.so$")
 
 
-def write_contents(indexes: Iterable[Path], database: Path) -> None:
+def write_contents(
+    indexes: Iterable[Path], database: Path, check: Callable[[], None] = lambda: None
+) -> None:
+    """`check` is called now and then, and may end the work by raising."""
     try:
         with closing(sqlite3.connect(database)) as connection, connection:
             connection.executescript(
@@ -33,7 +36,7 @@ def write_contents(indexes: Iterable[Path], database: Path) -> None:
                 f"PRAGMA user_version = {FORMAT}; CREATE TABLE files (base, path, packages);"
             )
             for index in indexes:
-                connection.executemany("INSERT INTO files VALUES (?, ?, ?)", _rows(index))
+                connection.executemany("INSERT INTO files VALUES (?, ?, ?)", _rows(index, check))
             connection.execute("CREATE INDEX by_base ON files (base)")
     except sqlite3.OperationalError as error:
         if error.sqlite_errorcode == sqlite3.SQLITE_FULL:
@@ -65,11 +68,31 @@ class Contents:
             ]
 
 
-def _rows(index: Path) -> Iterator[tuple[str, str, str]]:
+def scan_contents(
+    indexes: Iterable[Path], paths: Collection[str], check: Callable[[], None]
+) -> dict[str, str]:
+    """The first package that has each of `paths`, which need not be of a sort that is indexed."""
+    names = b"|".join(re.escape(path[1:].encode(errors="replace")) for path in paths)
+    row = re.compile(rb"\n(" + names + rb")[ \t]+(\S+)(?=\n)")
+    return {
+        f"/{path.decode()}": packages.decode(errors="replace").partition(",")[0].rpartition("/")[2]
+        for index in indexes
+        for text in _whole_lines(index, check)
+        for path, packages in row.findall(text)
+    }
+
+
+def _whole_lines(index: Path, check: Callable[[], None]) -> Iterator[bytes]:
+    """Each piece starts with a line end, and repeats the line that the one before cut short."""
     rest = b"\n"
     for piece in read_pieces(index):
-        text = rest + piece
+        check()
+        yield (text := rest + piece)
         rest = text[text.rfind(b"\n") :]
+
+
+def _rows(index: Path, check: Callable[[], None]) -> Iterator[tuple[str, str, str]]:
+    for text in _whole_lines(index, check):
         for found, packages in _ROW.findall(text):
             path = found.decode(errors="replace")
             if path.endswith(".so"):

@@ -14,6 +14,7 @@ from rocstack.util.errors import BuildError
 
 if TYPE_CHECKING:
     from rocstack.distro.inventory import Usage
+    from rocstack.tracing.processes import Process
     from rocstack.tracing.reuse import ReusePolicy
 
 
@@ -72,6 +73,10 @@ class StepFailure:
     earlier: Sequence[str] = ()
     # The paths outside the build's own folders that a traced build asked for, found or not.
     asked: Sequence[str] = ()
+    # Those of the step's processes that failed, if it was traced.
+    processes: Sequence["Process"] = ()
+    # How long the build ran until then, without the time in which it waited for the machine.
+    seconds: float = 0.0
 
 
 @dataclass(frozen=True)

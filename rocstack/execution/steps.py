@@ -103,7 +103,15 @@ class Steps:
         lines = output_of_step(site.log, start)
         # A full disk cuts the log short, so the file system is asked first.
         error = _full_disk(step, disk) if was_full else self._diagnosis(step, outcome, lines, share)
-        return StepFailure(error, number, outcome.status, lines, output_before(site.log, start))
+        return StepFailure(
+            error,
+            number,
+            outcome.status,
+            lines,
+            output_before(site.log, start),
+            processes=site.tracer.failed_processes() if site.tracer else (),
+            seconds=self.measures.seconds - self.measures.waited_seconds,
+        )
 
     def makes_room(self, failure: StepFailure | None) -> bool:
         """Whether the last step lacked memory, and another try has a better chance."""

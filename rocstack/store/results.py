@@ -55,6 +55,7 @@ class Failure:
     evidence: list[str]
     log: str | None
     time: float
+    notes: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

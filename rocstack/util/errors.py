@@ -45,6 +45,8 @@ class RocstackError(Exception):
         self.evidence = tuple(evidence)
         # The path of the log in which the evidence stands, where there is one.
         self.log: str | None = None
+        # What else was found out about it, such as what has been tried.
+        self.notes: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         return f"{self.location}: {self.message}" if self.location else self.message
@@ -55,6 +57,8 @@ class RocstackError(Exception):
             document["hint"] = self.hint
         if self.evidence:
             document["evidence"] = list(self.evidence)
+        if self.notes:
+            document["notes"] = list(self.notes)
         return document
 
 

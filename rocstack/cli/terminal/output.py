@@ -127,6 +127,8 @@ def show_error(
     note(f"error: {subject}: {error}" if subject else f"error: {error}", colour="red")
     for line in error.evidence:
         note(f"  | {line}")
+    for line in error.notes:
+        note(f"  note: {line}")
     if error.hint:
         note(f"  hint: {suggestions.complete(error.hint) if suggestions else error.hint}")
     if error.log:

@@ -10,3 +10,4 @@ parts:
     message: text = What went wrong, with file and line where there is one.
     hint?: text = What to do.
     evidence?: list of text = The lines that show it.
+    notes?: list of text = For a failed step, the command that failed, what has changed since it last passed, and what was tried.
