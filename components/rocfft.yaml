@@ -26,7 +26,6 @@ versions:
     source:
       url: pool/main/r/rocfft/rocfft_6.4.3.orig.tar.gz
       sha256: 9ccd198ab1ec1b729992d00fbe5f9e3955ed77690974d8bd1b713539b6c21c7e
-    build-depends: [cmake (>= 3.16), libsqlite3-dev, ninja-build]  # hipcc brings Python
   "7.2.3":
     source:
       url: https://github.com/ROCm/rocm-libraries/archive/rocm-7.2.3.tar.gz

@@ -4,7 +4,7 @@ homepage: https://github.com/ROCm/rocm-systems/tree/develop/projects/roctracer
 license: MIT
 aliases: [roctracer-dev, roctx]
 debian: {runtime: [libroctx64-4], dev: [libroctx-dev]}
-runtime-needs: [rocr-runtime]
+runtime-needs: [hip, rocr-runtime]
 build-depends: [cmake (>= 3.18), python3, python3-ply]
 # trixie does not package CppHeaderParser. Version 5 of this fork rejects an enum in HIP's headers.
 wheels:
@@ -24,7 +24,6 @@ versions:
       sha256: 57d61441d95b05b12cd05210a80d81cd1d7a21dab7487680897427dfbdafddca
     patches: [roctracer/no-tests.patch]
     needs: [hip]
-    build-depends: [cmake (>= 3.18), python3-ply]
   "7.2.3":
     source:
       url: https://github.com/ROCm/rocm-systems/archive/rocm-7.2.3.tar.gz

@@ -23,10 +23,7 @@ components:
   hipsolver: "6.4.1"
   hipsparse: "6.4.3"
   rocdbgapi: "6.4.3"
-  rocfft:  # cut down to build quickly; for real use, keep only the version
-    version: "6.4.3"
-    features: {kernel-cache: false}
-    options: {CMAKE_CXX_FLAGS_RELEASE: -O0 -DNDEBUG}
+  rocfft: "6.4.3"
   rocrand: "6.4.3"
   rocthrust: "6.4.4"
   roctracer: "6.4.1"

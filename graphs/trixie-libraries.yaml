@@ -14,7 +14,5 @@ components:
   amdsmi: "6.1.2"
   half: "2.2.0"
   rocalution: "5.7.1"
-  rocblas:  # unoptimised to build quickly; for real use, keep only the version
-    version: "5.5.1"
-    options: {CMAKE_CXX_FLAGS_RELEASE: -O0 -DNDEBUG}
+  rocblas: "5.5.1"
   rocrand: "5.7.1"
