@@ -49,6 +49,9 @@ gpu:
     [gfx908, gfx90a, gfx942, gfx950, gfx1100, gfx1101, gfx1103, gfx1150, gfx1151, gfx1200, gfx1201]
 pure-generators: [Tensile.TensileCreateLibrary]
 memory-per-job: 4G
+# As users report it for gfx942. No job count lowers the generator's memory, but the option
+# TENSILELITE_LOGIC_FILTER does, and so does a target with fewer tuned kernels.
+estimate: {memory: 70G, disk: 240G}
 outputs:
   - include/hipblaslt/hipblaslt.h
   - lib/libhipblaslt.so

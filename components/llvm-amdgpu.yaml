@@ -74,6 +74,7 @@ versions:
       launcher: {path: llvm-amdgpu/launcher}
     build-depends: [clang-17, cmake (>= 3.20), lld-17, llvm-17, ninja-build, python3]
     memory-per-job: 2G
+    estimate: {cpu: 80m}
     # Steps, to build only the compiler, the linker, the bitcode tools and LLVM's own libraries.
     # TableGen is Debian's: unoptimised, it takes minutes for each of AMDGPU's tables.
     steps:

@@ -4,8 +4,8 @@ homepage: https://github.com/ROCm/AMDMIGraphX
 license: MIT
 aliases: [amdmigraphx]
 debian: {runtime: [migraphx, libmigraphx-c3], dev: [migraphx-dev, libmigraphx-c-dev]}
-needs: [half, hip, hipblas, hipblaslt, miopen, rocblas, rocm-cmake, rocmlir]
-runtime-needs: [half, hip, hipblas, hipblaslt, miopen, rocblas]
+needs: [half, hip, hipblas, miopen, rocblas, rocm-cmake, rocmlir]
+runtime-needs: [half, hip, hipblas, miopen, rocblas]
 build-depends:
   - cmake (>= 3.15)
   - libboost-dev
@@ -26,6 +26,11 @@ cmake:
     MIGRAPHX_ENABLE_GPU: ON
     MIGRAPHX_USE_COMPOSABLEKERNEL: OFF  # it wants another revision than MIOpen does
 features:
+  hipblaslt:
+    option: MIGRAPHX_USE_HIPBLASLT
+    default: true
+    needs: [hipblaslt]
+    runtime-needs: [hipblaslt]
   python:
     option: MIGRAPHX_ENABLE_PYTHON
     default: true

@@ -4,9 +4,9 @@ homepage: https://github.com/ROCm/rocm-libraries/tree/develop/projects/miopen
 license: MIT
 aliases: [miopen-hip]
 debian: {runtime: [libmiopen1], dev: [libmiopen-dev]}
-needs: [half, hip, hipblas, hipblaslt, rocblas, rocm-cmake, rocrand, roctracer]
+needs: [half, hip, rocblas, rocm-cmake, rocrand, roctracer]
 # Kernels compiled at run time include rocRAND's headers.
-runtime-needs: [hip, hipblaslt, rocblas, rocrand, roctracer]
+runtime-needs: [hip, rocblas, rocrand, roctracer]
 build-depends:
   - bzip2
   - cmake (>= 3.15)
@@ -34,6 +34,11 @@ features:
     option: MIOPEN_USE_COMPOSABLEKERNEL
     default: true
     needs: [composable-kernel]
+  hipblaslt:
+    option: MIOPEN_USE_HIPBLASLT
+    default: true
+    needs: [hipblas, hipblaslt]
+    runtime-needs: [hipblaslt]
   mlir: {option: MIOPEN_USE_MLIR, default: true, needs: [rocmlir]}
 gpu: {option: GPU_TARGETS}
 memory-per-job: 3G

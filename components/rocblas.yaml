@@ -34,8 +34,14 @@ versions:
     source:
       url: https://github.com/ROCm/rocm-libraries/archive/rocm-7.2.3.tar.gz
       sha256: 300cc50720d40bad7c7ed1f6d67e8c5ebecaba62c07a6ea1cc5813c0ea2e41b5
-    needs: [hip, hipblaslt, rocm-cmake, roctracer]
-    runtime-needs: [hip, hipblaslt, roctracer]
+    needs: [hip, rocm-cmake, roctracer]
+    runtime-needs: [hip, roctracer]
+    features: &with-hipblaslt
+      hipblaslt:
+        option: BUILD_WITH_HIPBLASLT
+        default: true
+        needs: [hipblaslt]
+        runtime-needs: [hipblaslt]
     build-depends: &with-tensile
       - cmake (>= 3.24.4)
       - git
@@ -49,7 +55,6 @@ versions:
     cmake: &tensile-in-place
       source-dir: projects/rocblas
       options:
-        BUILD_WITH_HIPBLASLT: ON
         BUILD_WITH_TENSILE: ON
         CMAKE_CXX_COMPILER: ${PREFIX}/bin/amdclang++
         # Run the Tensile of the same tarball in place, instead of installing it with pip.
@@ -73,8 +78,9 @@ versions:
     source:
       url: https://github.com/ROCm/rocm-libraries/archive/refs/tags/therock-10.1.tar.gz
       sha256: 70e9a7e2118e44328fc2fb2d20f7d414cca6a8f7cbcefc0af245db1982129bf5
-    needs: [hip, hipblaslt, rocm-cmake]
-    runtime-needs: [hip, hipblaslt]
+    needs: [hip, rocm-cmake]
+    runtime-needs: [hip]
+    features: *with-hipblaslt
     build-depends: *with-tensile
     cmake: *tensile-in-place
     memory-per-job: 4G

@@ -77,6 +77,6 @@ class ComponentBuild:
             (*component.depends, *relations_on(stack, component.runtime_needs)),
             stack.prefix,
             component.outputs,
-            stack.gpu if component.gpu else (),
+            stack.targets(component.gpu),
         )
         return [packager.deb(spec, build, template)]

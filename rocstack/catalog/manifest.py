@@ -103,7 +103,7 @@ def component_of(
         for attribute in dataclasses.fields(Component)
         if (key := attribute.name.replace("_", "-")) in recipe
     }
-    gpu = recipe.get("gpu")
+    gpu, estimate = recipe.get("gpu"), recipe.get("estimate", {})
     extras = {
         key: each for key, each in recipe.get("extra-sources", {}).items() if each is not None
     }
@@ -140,6 +140,9 @@ def component_of(
         else None,
         "resume": recipe.get("resume", cmake.get("generator") == "Ninja"),
         "pure_generators": texts(recipe.get("pure-generators", ())),
+        "cpu_seconds": estimate.get("cpu"),
+        "least_memory": estimate.get("memory"),
+        "disk": estimate.get("disk"),
         "debian": debian_names(recipe),
         "stand_in": recipe.get("stand-in") or None,
     }
@@ -203,7 +206,7 @@ def _apply_features(recipe: dict[str, Any], chosen: Fields) -> dict[str, str]:
     for name, feature in features.items():
         enabled = chosen.get(name, feature.get("default", False))
         switches[str(feature["option"])] = "ON" if enabled else "OFF"
-        for key in ("needs", "build-depends") if enabled else ():
+        for key in ("needs", "runtime-needs", "build-depends") if enabled else ():
             recipe[key] = recipe.get(key, ()) + feature.get(key, ())
     return switches
 

@@ -1,7 +1,7 @@
 """From a graph's file, and the user's choices for one run, to a resolved stack."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from os import PathLike, fspath
 from pathlib import Path
@@ -24,8 +24,9 @@ from rocstack.catalog.manifest import (
     texts,
 )
 from rocstack.catalog.overrides import with_features, with_options, with_source
-from rocstack.catalog.schema import PREFIX_PATTERN
+from rocstack.catalog.schema import NAME_PATTERN, PREFIX_PATTERN
 from rocstack.catalog.shapes import Fields, LocatedText
+from rocstack.catalog.targets import expand_targets, fit_to_targets
 from rocstack.model.relations import Relation
 from rocstack.model.stack import Component, Container, Provided, Repository, Stack
 from rocstack.util.errors import InputError, Location, did_you_mean
@@ -67,7 +68,7 @@ class Choices:
             split_words(build),
             split_words(provide),
             {name.lower(): fspath(path) for name, path in sources.items()},
-            tuple(target.lower() for target in split_words(gpu)),
+            split_words(gpu),
             _prefix_choice(prefix),
         )
 
@@ -126,10 +127,11 @@ def load_stack(
         nodes=nodes,
         summary=graph.get("summary", ""),
         prefix=choices.prefix or str(graph.get("prefix", "/usr")),
-        gpu=choices.gpu or texts(graph.get("gpu", ())),
+        gpu=expand_targets(choices.gpu or graph.get("gpu", ())),
         gpu_given=bool(choices.gpu),
         env=text_map(graph.get("env", {})),
         location=graph.location,
+        catalog=_Catalog(files, name, choices),
     )
     for target, path in choices.sources.items():
         member, _, extra = target.partition("/")
@@ -139,7 +141,30 @@ def load_stack(
     own |= choices.options.keys()
     for choice in choices.folders:
         stack = on_folder(stack, choice, own, resolver.manifest)
-    return with_joined_folders(stack)
+    return fit_to_targets(with_joined_folders(stack), resolver.without)
+
+
+@dataclass(frozen=True)
+class _Catalog:
+    """What a stack was made from."""
+
+    files: CatalogFiles
+    graph: str
+    choices: Choices
+
+    @property
+    def project(self) -> Path:
+        return self.files.project
+
+    def reload(self) -> Stack:
+        return load_stack(CatalogFiles(self.project), self.graph, self.choices)
+
+    def graphs_with(self, name: str) -> list[str]:
+        if not re.fullmatch(NAME_PATTERN, name.lower()):
+            return []
+        files, graphs = self.files, self.files.paths("graphs")
+        whole = (graph for graph in graphs if not files.read_leniently("graphs", graphs[graph])[1])
+        return [graph for graph in whole if files.component_name(name) in files.entries(graph)]
 
 
 class _Resolver:
@@ -180,6 +205,22 @@ class _Resolver:
             entry = with_features(entry, recipe_of(manifest, version).get("features", {}), options)
         component = component_of(name, manifest, version, entry, self._member)
         return with_options(component, options) if options else component
+
+    def without(self, name: str, absent: Collection[str]) -> Component:
+        """A feature that the user has switched on stays on."""
+        entry, manifest = self.entries[name], self.manifest(name)
+        version = pick_version(name, manifest, entry.get("version"), entry.location)
+        chosen = entry.get("features") or Fields(entry.location)
+        off = {
+            title: False
+            for title, feature in recipe_of(manifest, version).get("features", {}).items()
+            for need in (feature or {}).get("needs", ())
+            if title not in chosen and self.files.component_name(need) in absent
+        }
+        self.entries[name] = entry.updated({"features": chosen.updated(off)})
+        node = self.node(name)
+        assert isinstance(node, Component)
+        return node
 
     def _member(self, written: LocatedText | str) -> str:
         name = written.lower()

@@ -47,6 +47,8 @@ _INNER_PATH = Text(r"(?![/-])(?!(.*/)?\.\.(/|$))[^\n]+", "a relative path withou
 _WORD = Text(r"[A-Za-z0-9.][A-Za-z0-9._/+-]*", "one word")
 _URL = Text(r"(https?|file)://\S+", "an http, https or file URL")
 _GPU = Text(r"[a-z0-9][a-z0-9_:+-]*", "a GPU target such as gfx942 or gfx90a:xnack+", lower=True)
+_SIZE = Text(expected="a size such as 2G", convert=parse_size)
+_DURATION = Text(expected="a time such as 6h", convert=parse_duration)
 _OPTION = Text(r"[A-Za-z_][A-Za-z0-9_.+-]*(:[A-Z]+)?", "the name of a CMake variable")
 _OPTIONS = MapOf(_OPTION, Text(), removable=True)
 _ENV = MapOf(Text(r"[A-Za-z_][A-Za-z0-9_]*", "a variable's name"), Text(), removable=True)
@@ -118,6 +120,7 @@ _RECIPE: dict[str, Shape] = {
                 "option": _OPTION,
                 "default": Flag(),
                 "needs": ListOf(_NAME),
+                "runtime-needs": ListOf(_NAME),
                 "build-depends": _RELATIONS,
             },
             required=("option",),
@@ -126,7 +129,9 @@ _RECIPE: dict[str, Shape] = {
     ),
     "gpu": Record({"option": _OPTION, "supported": ListOf(_GPU)}),
     "outputs": ListOf(_INNER_PATH),
-    "memory-per-job": Text(expected="a size such as 2G", convert=parse_size),
+    "memory-per-job": _SIZE,
+    "timeout": _DURATION,
+    "estimate": Record({"cpu": _DURATION, "memory": _SIZE, "disk": _SIZE}),
     "resume": Flag(),
     "pure-generators": ListOf(Text(r"[^\s/]+", "the name of a program or script, with no folder")),
     "debian": Record({key: ListOf(_PACKAGE) for key in ("runtime", "dev", "provides")}),

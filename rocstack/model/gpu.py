@@ -52,6 +52,32 @@ _SAME_INSTRUCTIONS = (
     (GENERIC_MEMBERS["gfx10-3-generic"], GENERIC_MEMBERS["gfx10-3-generic"]),
 )
 SPIRV = "amdgcnspirv"
+# TheRock's families: by their stem, the members that are cards, integrated, and for data centres.
+_FAMILIES = {
+    "gfx900": ("900", "", ""),
+    "gfx90c": ("", "90c", ""),
+    "gfx906": ("906", "", ""),
+    "gfx908": ("", "", "908"),
+    "gfx90a": ("", "", "90a"),
+    "gfx94x": ("", "", "942"),
+    "gfx950": ("", "", "950"),
+    "gfx101x": ("1010 1011 1012", "", ""),
+    "gfx103x": ("1030 1031 1032 1034", "1033 1035 1036", ""),
+    "gfx110x": ("1100 1101 1102", "1103", ""),
+    "gfx115x": ("", "1150 1151 1152 1153", ""),
+    "gfx120x": ("1200 1201", "", ""),
+    "gfx125x": ("", "", "1250"),
+}
+_KINDS = ("dgpu", "igpu", "dcgpu")
+FAMILIES = {
+    f"{stem}-{kind}": _gfx(members)
+    for stem, row in _FAMILIES.items()
+    for kind, members in (("all", " ".join(row)), *zip(_KINDS, row, strict=True))
+    if members
+} | {
+    f"{kind}-all": _gfx(" ".join(row[column] for row in _FAMILIES.values()))
+    for column, kind in enumerate(_KINDS)
+}
 
 _AUTOMATIC = ("native", "auto", "all", "all-major", "default")
 _NVIDIA = re.compile(r"(?:sm_|compute_)?((?:[3-9]|1[0-9])[0-9][af]?)(?:-real|-virtual)?")
@@ -157,6 +183,18 @@ def check_targets(component: str, targets: Sequence[str], supported: Sequence[st
         raise BuildError(f"{component}: {error}", kind=error.kind, hint=error.hint) from None
 
 
+def supported_among(targets: Sequence[str], supported: Sequence[str]) -> tuple[str, ...]:
+    """What is no target at all stays, so that `check_targets` can say what is wrong with it."""
+
+    def stays(text: str) -> bool:
+        try:
+            return any(_allows(entry, parse_target(text)) for entry in supported)
+        except InputError:
+            return True
+
+    return tuple(filter(stays, targets) if supported else targets)
+
+
 def _allows(entry: str, target: Target) -> bool:
     allowed = parse_target(entry) if _NVIDIA.fullmatch(entry) else recorded_target(entry)
     return allowed.processor == target.processor and not allowed.clashes(target)
@@ -165,7 +203,7 @@ def _allows(entry: str, target: Target) -> bool:
 def _nearest(processor: str) -> str:
     if processor.startswith(("sm", "compute")):
         return "write an NVIDIA target like sm_90 or 90"
-    hint = did_you_mean("gfx" + processor.removeprefix("gfx"), FEATURES)
+    hint = did_you_mean("gfx" + processor.removeprefix("gfx"), [*FEATURES, *FAMILIES])
     return hint if hint.startswith("did") else f"name a target {_EXAMPLE}; rocminfo prints yours"
 
 

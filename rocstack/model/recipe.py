@@ -51,6 +51,7 @@ class Recipe:
     # How many steps must be done before an interrupted build can go on. None if it never can.
     resume_after: int | None = None
     memory_per_job: int | None = None
+    timeout: float | None = None
     # As in a `Component`.
     placed: Mapping[str, str] = field(default_factory=dict)
     git_describe: str | None = None
@@ -100,6 +101,7 @@ def recipe_for(component: Component, stack: Stack) -> Recipe:
         # Patches and configure must not be left half-done.
         resume_after=len(patching) + bool(component.cmake) if component.resume else None,
         memory_per_job=component.memory_per_job,
+        timeout=component.timeout,
         placed=component.placed,
         git_describe=component.git_describe,
         pure_generators=component.pure_generators,
@@ -180,4 +182,4 @@ def parallelism_env(jobs: int) -> dict[str, str]:
 
 
 def _targets(stack: Stack, gpu: GpuSupport | None) -> str:
-    return ";".join(stack.gpu) if gpu else ""
+    return ";".join(stack.targets(gpu))

@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Protocol
 
 from rocstack.model.extra_package import ExtraPackage
 from rocstack.model.folder import Folder
+from rocstack.model.gpu import supported_among
 from rocstack.model.relations import Relation
 from rocstack.util.errors import InputError, Location, did_you_mean
 
@@ -134,6 +136,12 @@ class Component:
     placed: Mapping[str, str] = field(default_factory=dict)
     # What `git describe` prints in the source folder.
     git_describe: str | None = None
+    # The seconds that its build may run.
+    timeout: float | None = None
+    # What a build is expected to take until one has been measured. No job count lowers the memory.
+    cpu_seconds: float | None = None
+    least_memory: int | None = None
+    disk: int | None = None
 
     @property
     def package(self) -> str:
@@ -210,6 +218,18 @@ class Container:
     extra_packages: tuple[ExtraPackage, ...] = ()
 
 
+class Catalog(Protocol):
+    """The files that a stack was read from."""
+
+    @property
+    def project(self) -> Path: ...
+
+    def reload(self) -> "Stack":
+        """The same graph under the same options, as the files have it now, and with no lock."""
+
+    def graphs_with(self, name: str) -> list[str]: ...
+
+
 @dataclass(frozen=True)
 class Stack:
     """A graph with every name resolved. `nodes` keeps the order of the graph's file."""
@@ -224,6 +244,15 @@ class Stack:
     location: Location | None = None
     # Whether `gpu` is the user's choice for this run, and not the graph's.
     gpu_given: bool = False
+    # Why a component is not built for these targets unless it is named.
+    left_out: Mapping[str, str] = field(default_factory=dict)
+    # What a component that is built for them has to do without: a target, or a component.
+    goes_without: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    catalog: Catalog | None = field(default=None, compare=False, repr=False)
+
+    def targets(self, gpu: GpuSupport | None) -> tuple[str, ...]:
+        """Those that a component is built for. If it supports none, all, which a build refuses."""
+        return (supported_among(self.gpu, gpu.supported) or self.gpu) if gpu else ()
 
     def canonical(self, name: str) -> str:
         """The component that a name or an alias, in any letter case, stands for."""
@@ -232,15 +261,19 @@ class Stack:
         aliases = {alias: node.name for node in self.nodes.values() for alias in node.aliases}
         if name.lower() in aliases:
             return aliases[name.lower()]
+        others = self.catalog.graphs_with(name) if self.catalog else []
         raise InputError(
             f"the graph '{self.name}' has no component '{name}'",
             kind="unknown-name",
-            hint=did_you_mean(name, [*self.nodes, *aliases]),
+            hint=f"it is in {', '.join(others)}; add --graph {others[0]}"
+            if others
+            else did_you_mean(name, [*self.nodes, *aliases]),
         )
 
     def select(self, names: Iterable[str]) -> list[str]:
-        """The components that `names` stand for, or with no name the whole graph."""
-        return list(dict.fromkeys(map(self.canonical, names))) or list(self.nodes)
+        """The components that `names` stand for, or with no name all that are not left out."""
+        named = list(dict.fromkeys(map(self.canonical, names)))
+        return named or [name for name in self.nodes if name not in self.left_out]
 
     def edges(self, *, tests: bool = False) -> dict[str, tuple[str, ...]]:
         """Each component with those that must be there before it."""

@@ -131,7 +131,7 @@ def test_a_dry_run_refuses_what_the_build_does(project):
         "--- a/README\n+++ b/README\n@@ -1 +1 @@\n-x\n+y\n"
     )
     for options in (["--dry-run"], []):
-        results = project.components("build", *options, status=1)
+        results = project.components("build", "above", "patched", *options, status=1)
         kinds = {
             name: each["failure"] and each["failure"]["kind"] for name, each in results.items()
         }

@@ -8,6 +8,7 @@ from support.cli import write_files
 from rocstack import api
 from rocstack.catalog.check import find_problems
 from rocstack.catalog.files import CatalogFiles
+from rocstack.catalog.lock import asked_relations
 from rocstack.cli import main
 from rocstack.util.errors import InputError
 
@@ -69,3 +70,20 @@ def test_a_manifest_that_should_extend_another_is_told_how(tmp_path, name, text,
     problems = find_problems(CatalogFiles(tmp_path), ["trixie"])
     problem = next(each for each in problems if message in str(each))
     assert isinstance(problem, InputError) and hint in problem.hint
+
+
+def test_a_component_of_another_graph_is_traced_to_it(tmp_path):
+    with pytest.raises(InputError, match="no component 'rocm-xio'") as caught:
+        api.load("trixie", tmp_path).canonical("rocm-xio")
+    assert "rocm-7.2" in caught.value.hint and "add --graph rocm-10.1" in caught.value.hint
+
+
+def test_provide_takes_a_component_from_the_distribution(tmp_path, capsys):
+    arguments = ["-C", str(tmp_path), "--json", "--provide", "thunk"]
+    assert main.run([*arguments[:2], "show", "thunk", *arguments[2:]]) == 0
+    assert json.loads(capsys.readouterr().out)["packages"] == ["libhsakmt-dev"]
+    stack = api.load("trixie", tmp_path, provide="thunk")
+    assert stack.edges()["roct-thunk-interface"] == ()
+    assert "libhsakmt-dev" in map(str, asked_relations(stack, stack.nodes["rocr-runtime"]))
+    with pytest.raises(InputError, match="both --build and --provide"):
+        api.load("trixie", tmp_path, provide="thunk", build="roct")

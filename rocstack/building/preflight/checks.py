@@ -28,7 +28,7 @@ def check_before_building(
     require_fit(stack, component)
     check_folders(workspace, stack, component)
     if component.gpu:
-        check_targets(component.name, stack.gpu, component.gpu.supported)
+        check_targets(component.name, stack.targets(component.gpu), component.gpu.supported)
     if not fetch and not planner.roots.is_ready():
         return
     if component.incompatible:

@@ -13,7 +13,7 @@ from rocstack.catalog.resolve import DEFAULT_GRAPH, Choices, load_stack
 from rocstack.cli.options.definitions import by_component
 from rocstack.cli.options.shared_option import RARE, STACK, shared_option
 from rocstack.cli.options.shared_option import Command as Command
-from rocstack.cli.terminal.output import remember
+from rocstack.cli.terminal.output import note, remember
 from rocstack.model.stack import Stack
 from rocstack.util.errors import InputError
 from rocstack.util.urls import public_url
@@ -126,7 +126,12 @@ _STACK_OPTIONS = (
         help="Build on an installed ROCm such as /opt/rocm. It stands in for the needed "
         "components that it holds, or for the NAMEs.",
     ),
-    shared_option(STACK, "--gpu", metavar="TARGETS", help="GPU targets, such as gfx90c,gfx942."),
+    shared_option(
+        STACK,
+        "--gpu",
+        metavar="TARGETS",
+        help="GPU targets, such as gfx90c,gfx942; a family, such as gfx110X-all; or native.",
+    ),
     shared_option(
         STACK, "--prefix", metavar="PATH", help="Install under this prefix, such as /opt/rocm."
     ),
@@ -152,12 +157,25 @@ def stack_options(command: Command) -> Command:
         if defined := given.pop("define"):
             plain = load_stack(catalog_files(), graph, replace(choices, sources={}))
             choices = replace(choices, options=by_component(plain, defined, _named(plain, given)))
-        return command(stack=load_stack(catalog_files(), graph, choices), **given)
+        stack = load_stack(catalog_files(), graph, choices)
+        if (stack.left_out or stack.goes_without) and "names" in given:
+            _tell_what_the_targets_cost(stack, _named(stack, given))
+        return command(stack=stack, **given)
 
     decorated: Command = with_stack
     for option in reversed(_STACK_OPTIONS):
         decorated = option(decorated)
     return decorated
+
+
+def _tell_what_the_targets_cost(stack: Stack, names: list[str] | None) -> None:
+    from rocstack.graph.ordering import closure
+
+    for name in closure(stack.edges(), stack.select(names)) if names is not None else ():
+        if lacking := stack.goes_without.get(name):
+            note(f"{name} is built without {', '.join(lacking)}", colour="yellow")
+    for name, reason in stack.left_out.items() if names == [] else ():
+        note(f"{name} is left out: {reason}", colour="yellow")
 
 
 def _names(given: Mapping[str, Any]) -> list[str]:

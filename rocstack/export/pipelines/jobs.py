@@ -11,8 +11,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil
 
+from rocstack.catalog.resolve import split_words
+from rocstack.catalog.targets import expand_targets
 from rocstack.graph.ordering import closure, order, require_acyclic, restrict
-from rocstack.model.gpu import check_targets
+from rocstack.model.gpu import check_targets, supported_among
 from rocstack.model.stack import Component, Stack
 from rocstack.sandbox.host import keyring_package
 from rocstack.store.areas import Area
@@ -180,6 +182,7 @@ def _check_rows(component: Component, rows: Sequence[str]) -> None:
         return
     for row in rows:
         try:
-            check_targets(component.name, re.findall(r"[^\s,;]+", row), component.gpu.supported)
+            targets, supported = expand_targets(split_words(row)), component.gpu.supported
+            check_targets(component.name, supported_among(targets, supported) or targets, supported)
         except BuildError as error:
             raise InputError(error.message, kind=error.kind, hint=error.hint) from None
