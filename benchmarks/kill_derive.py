@@ -1,63 +1,34 @@
-"""Kill `derive` at random moments. Every rerun has to give the uninterrupted result.
+"""Kill `build` and `derive` in turn, at random moments. Every rerun has to give the same result.
 
 Each round starts from an empty build store, on a small real project that goes through every
-stage: two components, an edge, a failing trial, a changed output, a control rebuild and the
-confirmation. The base, the index and the downloads are borrowed from the user's cache.
+stage: two components, an edge, parallel compiles, a failing trial, a changed output, a control
+rebuild and the confirmation. The pool ends with its process, so a core or memory could stay
+claimed only by a process that outlives the kill; none may.
 """
 
 import argparse
-import json
-import os
 import random
 import subprocess
 import sys
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-from rocstack.store.cache import Cache
-from rocstack.util.files import remove_tree
+from mock_builds import Project, new_project
 
-BORROWED = ("bases", "current", "downloads", "indexes", "tools")
-VERSIONS = {"1": {"source": {"path": "../source"}}}
-FILES = {
-    "graphs/kill.yaml": {"container": "debian-trixie", "components": {"tool": "1", "demo": "1"}},
-    "components/tool.yaml": {
-        "steps": ['install -D /bin/true "$DESTDIR$PREFIX/bin/tool"'],
-        "versions": VERSIONS,
-    },
-    "components/demo.yaml": {
-        "needs": ["tool"],
-        "build-depends": ["bc", "xxd"],
-        "steps": [
-            'tool; bc -v || true; xxd -v > "$DESTDIR/x" 2>&1 || true; cc -c main.c -o "$DESTDIR/o"'
-        ],
-        "versions": VERSIONS,
-    },
-}
+MAKEFILE = "all: a.o b.o c.o d.o\n\tcat $^ > $(DESTDIR)/objects\n%.o:\n\tcc -DF=$* -c f.c -o $@\n"
+STEP = 'tool; bc -v || true; xxd -v > "$DESTDIR/x" 2>&1 || true; make -j"$JOBS"'
+# These say how a result came about, and so differ after a kill.
+OF_THE_RUN = ("status", "measures", "reused")
 
 
-def start(project: Path, cache: Path) -> subprocess.Popen[bytes]:
-    return subprocess.Popen(
-        [sys.executable, "-m", "rocstack", "-C", project, "derive", "--graph", "kill", "--json"],
-        env=os.environ | {"ROCSTACK_CACHE_DIR": str(cache)},
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-    )
-
-
-def empty(cache: Path, warm: Path) -> None:
-    remove_tree(cache)
-    cache.mkdir()
-    for area in BORROWED:
-        (warm / area).mkdir(exist_ok=True)
-        (cache / area).symlink_to(warm / area)
-
-
-def uninterrupted(project: Path, cache: Path) -> object:
-    process = start(project, cache)
-    result = json.loads(process.communicate()[0])
-    return result if process.returncode == 0 else None
+def result(project: Project, command: str) -> dict[str, Any]:
+    components = project.timed(command, "--jobs", 3)[0]["components"]
+    return {
+        name: {field: value for field, value in fields.items() if field not in OF_THE_RUN}
+        for name, fields in components.items()
+    }
 
 
 def processes_of(cache: Path) -> list[str]:
@@ -72,8 +43,11 @@ def processes_of(cache: Path) -> list[str]:
     return found
 
 
-def left_behind(cache: Path) -> list[str]:
-    return processes_of(cache) + [str(path) for path in cache.glob("scratch/*")]
+def survivors(cache: Path) -> list[str]:
+    deadline = time.monotonic() + 5
+    while (found := processes_of(cache)) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    return found
 
 
 def main() -> int:
@@ -81,38 +55,40 @@ def main() -> int:
     parser.add_argument("--rounds", type=int, default=50)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
-    chance, warm, bad, killed = random.Random(options.seed), Cache(), 0, 0
-    with warm.scratch() as project:
-        cache = project / "cache"
-        for name, fields in FILES.items():
-            (project / name).parent.mkdir(exist_ok=True)
-            (project / name).write_text(json.dumps({"schema": 1, **fields}))
-        (project / "source").mkdir()
-        (project / "source/main.c").write_text("int main(void) { return 0; }\n")
-        # The first run also warms what is borrowed, so the second one's time is the true one.
-        for _ in range(2):
-            empty(cache, warm.folder)
+    chance, bad, killed = random.Random(options.seed), 0, 0
+    with new_project() as project:
+        install = 'install -D /bin/true "$DESTDIR$PREFIX/bin/tool"'
+        project.component("tool", {"README": ""}, steps=[install])
+        files = {"Makefile": MAKEFILE, "f.c": "int F(void) { return 0; }\n"}
+        project.component("demo", files, needs=["tool"], build_depends=["bc", "xxd"], steps=[STEP])
+        # This warms what is borrowed, so that the times below are the true ones.
+        result(project, "build")
+        expected, seconds = {}, {}
+        for command in ("build", "derive"):
+            project.empty_cache()
             began = time.monotonic()
-            expected = uninterrupted(project, cache)
-            seconds = time.monotonic() - began
-        if expected is None:
-            sys.exit("the uninterrupted run fails")
+            expected[command] = result(project, command)
+            seconds[command] = time.monotonic() - began
         while killed < options.rounds:
-            empty(cache, warm.folder)
-            process, moment = start(project, cache), chance.uniform(0, seconds)
+            command = ("build", "derive")[killed % 2]
+            project.empty_cache()
+            process, moment = (
+                project.start(command, "--jobs", 3),
+                chance.uniform(0, seconds[command]),
+            )
             with suppress(subprocess.TimeoutExpired):
                 process.communicate(timeout=moment)
-                seconds = moment
+                seconds[command] = moment
                 continue
             process.kill()
             process.communicate()
             killed += 1
-            faults = [] if uninterrupted(project, cache) == expected else ["another result"]
-            faults += left_behind(cache)
+            faults = survivors(project.cache)
+            faults += [] if result(project, command) == expected[command] else ["another result"]
+            faults += map(str, project.cache.glob("scratch/*"))
             bad += bool(faults)
-            print(
-                f"{killed:3} killed at {moment:5.2f} s: {', '.join(faults) or 'same'}", flush=True
-            )
+            outcome = ", ".join(faults) or "same"
+            print(f"{killed:3} {command:6} killed at {moment:5.2f} s: {outcome}", flush=True)
     print(f"{killed - bad} of {killed} reruns gave the same result and left nothing behind")
     return 1 if bad else 0
 
