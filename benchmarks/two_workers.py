@@ -35,7 +35,7 @@ http {{
     }}
 }}
 """
-# $1 is the worker's folder, $2 an empty one at which it appears, and $3 holds the project and its caches.
+# $1 is the worker's folder, $2 an empty one at which it appears, and $3 the project's.
 WORKER = f"""
 mount --bind "$1" "$2"; cd "$2"; mount -t tmpfs none "$3"
 echo ready; read -r number
@@ -143,7 +143,9 @@ def main() -> int:
     if len(sys.argv) > 1:
         return on_the_cluster(Project(Path(sys.argv[1]), Path(sys.argv[2])))
     with new_project() as project:
-        project.component("tool", {"README": ""}, steps=['install -D /bin/true "$DESTDIR/opt/tool"'])
+        project.component(
+            "tool", {"README": ""}, steps=['install -D /bin/true "$DESTDIR/opt/tool"']
+        )
         project.component(
             "demo",
             {"main.c": "int main(void) { return 0; }\n"},

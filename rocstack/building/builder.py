@@ -35,7 +35,7 @@ class Builder:
         self.products = Products(workspace)
         snapshots = Snapshots(workspace.sources(stack.container), copy=not dry_run)
         self.journal = Journal(workspace.cache, stack, snapshots)
-        self.planner = Planner(stack, self.roots, snapshots, self.journal, self.products.components)
+        self.planner = Planner(stack, self.roots, snapshots, self.products.components)
         # Called with a component's name before its steps run, and what those have taken.
         self.on_run: Callable[[str], None] = lambda name: None
         self.measures: dict[str, Measures] = {}

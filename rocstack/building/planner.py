@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 
 from rocstack.building.buildable import Buildable
-from rocstack.building.journal import Journal
 from rocstack.building.products import BuiltComponent
 from rocstack.building.snapshots import Snapshots
 from rocstack.distro.plan import LocalPackage, Plan
@@ -27,14 +26,12 @@ class Planner:
         stack: Stack,
         roots: Roots,
         snapshots: Snapshots,
-        journal: Journal,
         built: Mapping[str, BuiltComponent],
     ) -> None:
         self.roots = roots
         self._stack = stack
         self._edges = stack.edges()
         self._snapshots = snapshots
-        self._journal = journal
         self._built = built
 
     def has_built(self, component: str) -> bool:

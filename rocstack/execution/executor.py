@@ -88,7 +88,6 @@ class Attempt:
     listing: Listing = field(default_factory=dict)
     activity: Activity | None = None
     usage: "Usage | None" = None
-    memory_per_job: int = 0
     # It went on from an earlier run, which may have replayed commands.
     resumed_replays: bool = False
 

@@ -37,7 +37,6 @@ class Run:
 
     measures: Measures
     failure: StepFailure | None
-    memory_per_job: int = 0
 
 
 class Runner:

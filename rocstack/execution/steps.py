@@ -103,6 +103,8 @@ class Steps:
         lines = output_of_step(site.log, start)
         # A full disk cuts the log short, so the file system is asked first.
         error = _full_disk(step, disk) if was_full else self._diagnosis(step, outcome, lines, share)
+        if error.kind == "disk-full" and site.tracer:
+            site.tracer.forget_records(disk.sound_until if was_full else disk.began)
         return StepFailure(
             error,
             number,

@@ -8,7 +8,6 @@ from support.cli import write_files
 
 from rocstack.building import planner
 from rocstack.building.buildable import ComponentBuild
-from rocstack.building.journal import Journal
 from rocstack.building.planner import Planner
 from rocstack.building.snapshots import Snapshots
 from rocstack.catalog.files import CatalogFiles
@@ -57,7 +56,7 @@ def stack(tmp_path):
 def spec_of(stack, tmp_path):
     machine = Machine(Settings(cache_dir=tmp_path / "cache"), Reporter())
     snapshots = Snapshots(machine.sources(stack.container), copy=True)
-    plans = Planner(stack, ROOTS, snapshots, Journal(machine.cache, stack, snapshots), {})
+    plans = Planner(stack, ROOTS, snapshots, {})
 
     def spec(name, **changes):
         recipe = replace(ComponentBuild.of(stack.nodes[name], stack).recipe, **changes)

@@ -130,7 +130,7 @@ def test_nothing_is_stored_of_a_step_that_met_a_full_disk_and_passed(project):
     project.component("warm", steps=["true"])
     compile = "cc -c a.c -o $DESTDIR/a.o"
     project.component("big", {"a.c": "int a;"}, steps=[f"{HIDDEN_FILL}; {compile}"], resume=True)
-    stored = 'builds/* "$0"/work/*/state.json'
+    stored = 'builds/* "$0"/work/*/state.json "$0"/reuse/*/*/records/*'
     assert on_a_small_disk(project, "build", stored) == ("disk-full", [])
 
 
