@@ -12,9 +12,11 @@ from rocstack.debian.rebuild.run import RebuildRequest, RebuildResult, run_rebui
 from rocstack.debian.targets import Target, parse_target
 from rocstack.derive.deriver import DeriveOptions
 from rocstack.execution.machine import Settings
-from rocstack.model.audit import AuditChoices
+from rocstack.model.audit import Audit, AuditChoices
 from rocstack.model.stack import Container
 from rocstack.session import open_session
+from rocstack.store.audits import Audits
+from rocstack.store.cache import Cache
 from rocstack.util.reporter import Reporter
 
 Targets = Iterable[str | PathLike[str]]
@@ -51,6 +53,11 @@ def rebuild(
     )
     with open_session(settings or Settings(), reporter) as workspace:
         return run_rebuild(workspace, _loaded(container), request)
+
+
+def stored_audits(source: str) -> list[Audit]:
+    """Those in the default cache, the newest first."""
+    return [record.audit for record in Audits(Cache()).of(source)]
 
 
 def _parsed(targets: Targets) -> list[Target]:

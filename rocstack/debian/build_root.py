@@ -2,8 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Self
 
+from debian.debian_support import Version
+
+from rocstack.debian.control_file import ControlFile
 from rocstack.distro.archive.dsc import CONFLICTS_FIELDS, DEPENDS_FIELDS, Dsc
+from rocstack.distro.bases.base import Base
 from rocstack.model.audit import BuildKind, BuildType
 from rocstack.model.relations import Relation, architecture_matcher
 from rocstack.model.requirements import Requirements
@@ -20,7 +25,18 @@ class BuildRoot:
 
     dsc: Dsc
     architecture: str
+    fakeroot: bool
     alternatives: bool = True
+
+    @classmethod
+    def of(cls, dsc: Dsc, control: ControlFile, base: Base) -> Self:
+        """sbuild adds fakeroot unless dpkg says that the source needs no root."""
+        dpkg = Version(base.packages["dpkg"])
+        default = "no" if dpkg >= "1.22.13" else "binary-targets"
+        is_rootless = (
+            dpkg >= "1.22.12" and (control.value("Rules-Requires-Root") or default) == "no"
+        )
+        return cls(dsc, base.architecture, not is_rootless)
 
     def reduced(self, entry: Relation, kind: BuildKind) -> Relation | None:
         return entry.reduced(architecture_matcher(self.architecture), kind.profiles)
@@ -36,8 +52,7 @@ class BuildRoot:
             )
             for each in entries
         ]
-        # dpkg-buildpackage may need fakeroot, which build daemons supply unasked.
-        wanted.append(Relation.on("fakeroot"))
+        wanted += [Relation.on("fakeroot")] * self.fakeroot
         return Requirements(tuple(wanted), conflicts=self._applying(CONFLICTS_FIELDS, kind))
 
     def _applying(self, fields: Iterable[str], kind: BuildKind) -> tuple[Relation, ...]:

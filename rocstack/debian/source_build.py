@@ -16,6 +16,8 @@ from rocstack.util.errors import InputError
 
 # sbuild's own, since the path reaches debug information.
 PARENT = f"{BUILD_DIR}/reproducible-path"
+# Policy 4.9 lets no build write to HOME, and sbuild sets it to this folder, which does not exist.
+NO_HOME = "/sbuild-nonexistent"
 # Policy wants these profiles to come with the same word in DEB_BUILD_OPTIONS.
 OPTION_PROFILES = ("nocheck", "nodoc")
 # rocstack's own variables would steer the package's makefiles.
@@ -75,7 +77,7 @@ class SourceBuild:
         options += [name for name in profiles if name in OPTION_PROFILES and name not in options]
         words = {"DEB_BUILD_PROFILES": profiles, "DEB_BUILD_OPTIONS": options}
         lists = {name: " ".join(each) for name, each in words.items() if each}
-        return {"FAKEROOTDONTTRYCHOWN": "1", **self.env, **lists}
+        return {"FAKEROOTDONTTRYCHOWN": "1", "HOME": NO_HOME, **self.env, **lists}
 
 
 def parse_variables(texts: Iterable[str]) -> dict[str, str]:

@@ -21,6 +21,7 @@ from rocstack.execution.workspace import Workspace
 from rocstack.model.relations import PACKAGE_NAME
 from rocstack.model.stack import Container
 from rocstack.sources.download import WrongChecksum
+from rocstack.sources.folder_digest import file_times
 from rocstack.util.errors import InputError, Location
 from rocstack.util.files import sha256_of
 from rocstack.util.tree_writer import FIXED_TIME
@@ -118,9 +119,11 @@ def _pack(dsc: Dsc, tree: Path, folder: Path) -> None:
     """Some teams keep only debian/ in git, with upstream's tarballs in the folder above."""
 
     def normalised(member: tarfile.TarInfo) -> tarfile.TarInfo:
-        member.mtime, member.uid, member.gid, member.uname, member.gname = FIXED_TIME, 0, 0, "", ""
+        member.mtime = times.get(member.name.removeprefix("debian/"), FIXED_TIME)
+        member.uid, member.gid, member.uname, member.gname = 0, 0, "", ""
         return member
 
+    times = file_times(tree.resolve() / "debian")
     stem, parent = f"{dsc.name}_{dsc.upstream_version}.orig", tree.resolve().parent
     original = re.compile(rf"{re.escape(stem)}(-[\w-]+)?\.tar\.(gz|bz2|xz|lzma)")
     for place in (parent, parent / "tarballs"):

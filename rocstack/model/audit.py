@@ -16,6 +16,7 @@ EntryVerdict = Literal[
     "used",
     "guard",
     "generator",
+    "bundled",
     "for-tests",
     "for-other-builds",
     "in-base",

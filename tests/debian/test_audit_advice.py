@@ -170,6 +170,15 @@ def test_a_batch_of_audits_goes_on_after_a_failure(audited):
     assert [path.name for path in audited.file("patches").iterdir()] == ["demo.patch"]
 
 
+def test_a_folder_of_mails_keeps_the_users_own_files(audited):
+    own = write_files(audited.file("mails"), {"demo.txt": "my notes"})
+    audited.run("audit", "tree", "--bug-report", own)
+    assert sorted(path.name for path in own.iterdir()) == ["demo.1.txt", "demo.txt"]
+    # With nothing to change, the earlier mail is out of date.
+    audited.run("audit", "tree", "--only", "perl", "--full-build-only", "--bug-report", own)
+    assert {path.name: path.read_text() for path in own.iterdir()} == {"demo.txt": "my notes"}
+
+
 def test_derive_audits_a_folder_that_has_debian(audited):
     result = audited.run("derive", "./tree", "--json").json["components"]["demo"]
     assert result["entries"] == audited.result["entries"]

@@ -67,7 +67,7 @@ def test_a_chain_is_built_against_fresh_packages_and_installs_with_apt(
     targets = [
         tree("app", "cat bc hostname", "bc"),
         tree("after", "true", "broken"),
-        tree("broken", "echo it broke >&2; false"),
+        tree("broken", 'echo it broke >&2; mkdir -p "$HOME/.cache"'),
         # The archive has a higher version of the one, and the base the same of the other.
         tree("bc", "echo fresh", version="0.1"),
     ]
@@ -83,6 +83,7 @@ def test_a_chain_is_built_against_fresh_packages_and_installs_with_apt(
     }
     with open(found["components"]["broken"]["log"]) as log:
         assert "it broke" in log.read()
+    assert "HOME does not exist" in found["components"]["broken"]["failure"]["hint"]
     assert "it broke" in rocstack("shell", "broken", "--failed", "--", "cat", "build.sh").stdout
     repo, app = tmp_path / "repo", found["components"]["app"]
     assert found["packages"] == [f"{repo}/bc_0.1_all.deb", f"{repo}/app_1.0_all.deb"]
@@ -132,6 +133,14 @@ def test_reverse_reports_only_what_the_new_package_breaks(rebuild, tree, tmp_pat
     found = rebuild("--reverse", "--extra-package", new, *among, status=1)
     assert statuses(found) == {"uses": "failed", "rotten": "skipped"}
     assert (found["regressions"], found["broken_before"]) == (["uses"], ["rotten"])
+
+
+def test_no_file_of_the_users_is_replaced(rebuild, tree, tmp_path):
+    repo = write_files(tmp_path / "repo", {"Packages": "mine"})
+    assert "not written by rocstack" in rebuild(tree("bc", ""), status=2)["error"]["message"]
+    own = (repo / "Packages").rename(repo / "bc_1.0_all.deb")
+    assert "would be replaced" in rebuild(tmp_path / "bc", status=2)["error"]["message"]
+    assert (list(repo.iterdir()), own.read_text()) == ([own], "mine")
 
 
 def test_bad_input_is_refused_before_anything_is_built(rebuild, tree, tmp_path):

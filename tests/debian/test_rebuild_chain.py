@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from rocstack.debian.control_file import ControlFile
 from rocstack.debian.rebuild.chain import Chain, Upload
 from rocstack.debian.rebuild.declared import declared_stanzas, laid_over
 from rocstack.debian.rebuild.reverse import rebuild_dependents
@@ -23,7 +24,7 @@ def package(name, version="1"):
 def declare(name, depends="", binary="", mode=None):
     dsc = Dsc(name, "1", ("any",), {}, {"Build-Depends": parse_relations(depends)})
     control = f"Source: {name}\n\nPackage: {name}\nArchitecture: any\n{binary}"
-    return declared_stanzas(dsc, control, mode or BuildMode())
+    return declared_stanzas(dsc, ControlFile(control), mode or BuildMode())
 
 
 class Builds:

@@ -34,7 +34,8 @@ DH_RULES = "#!/usr/bin/make -f\n%:\n\tdh $@\n"
 def source_package(folder, fields, files=None, *, rules=PLAIN_RULES, depends="dash"):
     """Write demo_1.0.dsc with its tarball, and return its path."""
     source = "Source: demo\n" + "".join(f"{name}: {text}\n" for name, text in fields.items())
-    own = "Maintainer: rocstack <rocstack@localhost>\nRules-Requires-Root: no\n"
+    own = "Maintainer: rocstack <rocstack@localhost>\n"
+    own += "" if "Rules-Requires-Root" in fields else "Rules-Requires-Root: no\n"
     debian = {
         "debian/changelog": CHANGELOG,
         "debian/control": f"{source}{own}\n{BINARY.format(depends=depends)}",

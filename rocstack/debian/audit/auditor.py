@@ -8,14 +8,17 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from rocstack.debian.audit.branches import Branches
+from rocstack.debian.audit.build import WHOLE_BUILD
 from rocstack.debian.audit.build_kinds import OtherBuilds, build_others, other_kinds
 from rocstack.debian.audit.omissions import Omissions, telling
 from rocstack.debian.audit.patch import diff, edited
 from rocstack.debian.audit.placement import Placement
 from rocstack.debian.audit.policy import Policy, Ruling
 from rocstack.debian.audit.result import derivation_for, entries_of, warnings_on
+from rocstack.debian.audit.source_watch import compiled_instead
 from rocstack.debian.audit.subject import Advice, DebianSubject, debian_subject
-from rocstack.debian.packaging_files import read_packaging
+from rocstack.debian.packaging_files import read_packaging, rules_in
 from rocstack.debian.targets import Target, open_source
 from rocstack.derive.derive_run import StackDeriver
 from rocstack.derive.deriver import DeriveOptions, Deriver
@@ -37,7 +40,7 @@ def open_subject(
     with workspace.cache.scratch() as scratch:
         source = open_source(workspace, container, target, scratch)
         files = read_packaging(workspace, container, source)
-        yield debian_subject(source, files, workspace.roots(container).base.architecture, choices)
+        yield debian_subject(source, files, workspace.roots(container).base, choices)
 
 
 def deriver_for(
@@ -80,6 +83,9 @@ class _Auditor:
         self._others: OtherBuilds = build_others(deriver, subject, reference)
         nocheck = BuildKind("binary", (*subject.choices.profiles, "nocheck"))
         self._omissions = Omissions(reference, self._others.references.get(nocheck))
+        builds = (reference, *self._others.references.values())
+        ran = {path for each in builds for path in each.programs.get(WHOLE_BUILD, ())}
+        self._branches = Branches(deriver.workspace, reference, rules_in(subject.files), ran)
         if subject.choices.quick:
             untried = dict.fromkeys(subject.candidates, "")
             self.minimal = MinimalList({}, untried, reference.spec, "none", [], False, None)
@@ -96,7 +102,13 @@ class _Auditor:
         else:
             references = {subject.full_build: reference, **self._others.references}
             placement = Placement(
-                deriver, subject, references, self._omissions, self.minimal, self._rulings()
+                deriver,
+                subject,
+                references,
+                self._omissions,
+                self._branches,
+                self.minimal,
+                self._rulings(),
             )
             builds, advice = placement.settle(), placement.advice
             entries = entries_of(
@@ -114,9 +126,9 @@ class _Auditor:
         return Audit(*about, subject.choices, derivation, entries, builds, patch)
 
     def _policy(self, root: Collection[str]) -> Policy:
-        deriver, subject = self._deriver, self._subject
-        base = deriver.planner.roots.base
-        return Policy(deriver.workspace, base, subject, self._reference, self._omissions, root)
+        workspace, base = self._deriver.workspace, self._deriver.planner.roots.base
+        facts = (self._subject, self._reference, self._omissions, self._branches)
+        return Policy(workspace, base, *facts, root)
 
     def _rulings(self) -> dict[str, Ruling]:
         minimal, policy = self.minimal, self._policy(self.minimal.spec.plan.debs)
@@ -131,6 +143,9 @@ class _Auditor:
                     f"it generates {', '.join(files[:3])}; without it the source's copy is used"
                 )
                 rulings[key] = Ruling("generator", reason)
+            elif log and (files := compiled_instead(log)):
+                reason = f"without it a bundled copy is compiled: {', '.join(files[:3])}"
+                rulings[key] = Ruling("bundled", f"{reason} (Policy 4.13)")
             else:
                 effect = "" if witness.skips_tests else f"{EFFECTS[witness.kind]}: "
                 verdict: EntryVerdict = "needed" if self._subject.is_written(key) else "missing"

@@ -23,11 +23,14 @@ _DOC_TOOLS = """
     txt2man xmlto xsltproc
 """
 # md5sums and Installed-Size follow from the files, and would blur which of those are reproducible.
+# Unpacking loses the owners, so those other than root are listed in a file.
 _UNPACK = """\
 for deb in ../*.deb ../*.udeb; do
     test -f "$deb" || continue
     into="$DESTDIR/$(dpkg-deb --field "$deb" Package)"
     dpkg-deb --raw-extract "$deb" "$into"
+    dpkg-deb --contents "$deb" |
+        awk '$2 != "root/root" { $1 = $3 = $4 = $5 = ""; print }' > "$into/DEBIAN/owners"
     rm -f "$into/DEBIAN/md5sums"
     sed -i /^Installed-Size:/d "$into/DEBIAN/control"
 done"""

@@ -10,8 +10,10 @@ from rocstack.debian.audit.build import WHOLE_BUILD
 from rocstack.debian.audit.source_watch import (
     named_devices,
     no_longer_made,
+    note_compiled_instead,
     written_files,
 )
+from rocstack.debian.source_build import PARENT
 from rocstack.derive.reference import Reference
 from rocstack.diagnosis.harness_output import passed_tests, skip_notices
 from rocstack.execution.executor import Attempt
@@ -30,12 +32,15 @@ _NETWORK = re.compile(
     r"load network entity|failed to load (external entity )?\"https?:|Could not resolve host"
     r"|Temporary failure in name resolution|Network is unreachable|UnknownHostException"
 )
+_MADE = re.compile(r"\.(o|lo|obj|d|rsp|res|s|tmp)$")
+_TREE = re.compile(rf"^{PARENT}/[^/]+/")
 _OWN = ("/build/", "/tmp/")
 _SHOWN = 4
 
 
 class Omissions:
-    """The check that a trial has run the reference's tests, generated its files and kept offline.
+    """The check that a trial has run the reference's tests, made its files from the same code,
+    and kept offline.
 
     `nocheck` is the reference's root built without tests, where there is such a build.
     """
@@ -64,6 +69,9 @@ class Omissions:
     ) -> tuple[list[str], bool]:
         if files := self.no_longer_made(log):
             return [f"it no longer generates {', '.join(files[:_SHOWN])}"], False
+        if files := self._bundled_copies(attempt, removed):
+            note_compiled_instead(log, files)
+            return [f"a bundled copy is compiled: {', '.join(files[:_SHOWN])}"], True
         if attempt_line := self.new_network_attempt(log):
             return [f"the build tries the network: {attempt_line}"], False
         reasons = []
@@ -76,6 +84,15 @@ class Omissions:
         if files := [path for package in removed for path in self._files.get(package, ())]:
             reasons.append(f"they no longer use {', '.join(files[:_SHOWN])}")
         return [f"tests are skipped in silence: {reason}" for reason in reasons], bool(files)
+
+    def _bundled_copies(self, attempt: Attempt, removed: Collection[str]) -> list[str]:
+        """The source's own code, where it takes the place of a package that the reference used."""
+        reference = self._reference
+        if not attempt.activity or reference.usage.files.keys().isdisjoint(removed):
+            return []
+        builds = (attempt.activity.compiled, reference.compiled)
+        new = unmatched(*({path for path in each if not _MADE.search(path)} for each in builds))
+        return [_TREE.sub("", path) for path in new]
 
     def no_longer_made(self, log: Path) -> list[str]:
         """Where fewer tests pass, it is they that no longer copy their data."""

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from rocstack.debian.control_file import ControlFile
-from rocstack.debian.packaging_files import CONTROL, RULES, TESTS_CONTROL
+from rocstack.debian.packaging_files import CONTROL, is_template
 from rocstack.distro.archive.dsc import DEPENDS_FIELDS
 from rocstack.model.relations import Relation
 from rocstack.util.diffs import unified_diff
@@ -27,8 +27,7 @@ def templates_in(files: Mapping[str, str]) -> list[str]:
     return [
         path
         for path, text in files.items()
-        if path not in (CONTROL, RULES, TESTS_CONTROL)
-        and any(map(ControlFile(text).value, DEPENDS_FIELDS))
+        if is_template(path) and any(map(ControlFile(text).value, DEPENDS_FIELDS))
     ]
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 
+from rocstack.debian.audit.branches import Branches
 from rocstack.debian.audit.build import WHOLE_BUILD
 from rocstack.debian.audit.omissions import Omissions, telling
 from rocstack.debian.audit.patch import Line
@@ -26,8 +27,8 @@ _DOCUMENTATION = re.compile(r"/usr/share/(doc|doc-base|gtk-doc|help|info|man)\b|
 class Placement:
     """The advice on a source package, as one kind of build after another adds to it.
 
-    A build corrects a list that lacks what it needs. It eases one by a mark or a move to
-    Build-Depends-Indep, which is taken back unless every kind of build confirms the result.
+    A build corrects a list that lacks what it needs. What it can do without is marked, or moved
+    to Build-Depends-Indep. That is taken back unless every kind of build confirms the result.
     """
 
     def __init__(
@@ -36,11 +37,12 @@ class Placement:
         subject: DebianSubject,
         references: Mapping[BuildKind, Reference],
         omissions: Omissions,
+        branches: Branches,
         minimal: MinimalList,
         rulings: Mapping[str, Ruling],
     ) -> None:
         self._deriver, self._subject, self._references = deriver, subject, references
-        self._omissions, self._minimal = omissions, minimal
+        self._omissions, self._branches, self._minimal = omissions, branches, minimal
         self.rulings = dict(rulings)
         # By candidate: the kinds of build that need it but lack it, and those that can spare it.
         self.lacking: dict[str, dict[BuildKind, Witness]] = {}
@@ -106,8 +108,8 @@ class Placement:
                     absent = sorted(set(entries) - kept)
                     label = f"{kind} without {', '.join(absent[:3])}"
                     verdict = search.verdict(kept | staying, "purged", label)
-                    is_let_off = proof and (not verdict.witness or self._passes(kind, verdict))
-                    return None if verdict.suffices or is_let_off else verdict
+                    can_go = proof and (not verdict.witness or self._passes(kind, verdict))
+                    return None if verdict.suffices or can_go else verdict
 
                 return reduce(entries, judge, likely_unused=sorted(entries))
 
@@ -125,8 +127,15 @@ class Placement:
         left = self._installed(kind, others | lacking.keys() | kept.keys())
         for key in sorted(suspects - kept.keys()):
             # A mark or a move is of no use while another entry brings the package back.
-            if key.startswith("dh-sequence-") or left.isdisjoint(self._packages(key)):
+            helps = key.startswith("dh-sequence-") or left.isdisjoint(self._packages(key))
+            if helps and not self._may_serve_elsewhere(key, left):
                 self._sparing.setdefault(key, []).append(kind)
+
+    def _may_serve_elsewhere(self, key: str, staying: Collection[str]) -> bool:
+        """On another architecture, such a build may not be able to spare it."""
+        base = self._deriver.planner.roots.base.packages
+        mention = self._branches.mention_of(self._packages(key), {*staying, *base})
+        return bool(self._subject.other_builds_of(key) or (mention and mention.is_elsewhere))
 
     def _may_spare(self, kind: BuildKind, key: str) -> bool:
         """Whether the trace suggests that only the full build has a use for the entry."""
@@ -165,8 +174,7 @@ class Placement:
         if not witness or witness.kind == "fails" or not is_profile:
             return verdict.suffices
         if kind.profiles[-1] == "nodoc" and not witness.skips_tests:
-            paths = (line for line in witness.evidence.splitlines() if "/" in line)
-            return all(map(_DOCUMENTATION.search, paths))
+            return all(map(_DOCUMENTATION.search, verdict.changed))
         return kind.profiles[-1] != "nocheck"
 
     def _take_back(self, kind: BuildKind, verdict: Verdict) -> bool:

@@ -1,13 +1,15 @@
 """Why an entry stays although the same packages can be built without it, or why it goes."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from rocstack.debian.audit.branches import Branches
 from rocstack.debian.audit.omissions import Omissions, telling
 from rocstack.debian.audit.subject import DebianSubject
-from rocstack.debian.packaging_files import RULES
+from rocstack.debian.control_file import ControlFile
+from rocstack.debian.packaging_files import CONTROL, RULES, TESTS_CONTROL
 from rocstack.debian.source_build import OPTION_PROFILES
 from rocstack.derive.reference import Reference
 from rocstack.derive.search import files_used, packages_of
@@ -30,6 +32,8 @@ _LANGUAGE_ENTRIES = {
     r"golang-(any|go)": r"golang-[\d.]+-go",
     r"perl-xs-dev": r"libperl[\d.]+",
 }
+# autodep8 gives the tests that it generates the build dependencies, but for these two kinds.
+_GENERATED_TESTS = r"autopkgtest-pkg-(?!python\b|dkms\b)[\w-]+"
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,7 @@ class Policy:
     subject: DebianSubject
     reference: Reference
     omissions: Omissions
+    branches: Branches
     root: Collection[str]
 
     def ruling(self, key: str) -> Ruling:
@@ -72,7 +77,7 @@ class Policy:
             return Ruling("used", f"another entry pulls it in, but the build uses {_best(used)}")
         if package := self._language_package(key):
             return Ruling("used", f"the build uses {package}, which it stands for")
-        return self._doubt(key, is_there) or self._unused(key, is_there)
+        return self._doubt(key, is_there) or self._untried(key) or self._unused(key, is_there)
 
     def _in_base(self, key: str, is_plain: bool) -> Ruling:
         if is_plain and (key in _BUILD_ESSENTIAL or key in self._essential):
@@ -93,17 +98,30 @@ class Policy:
         if is_for_tests and (skipped or not self.omissions.saw_tests()):
             doubt = skipped or "none were seen to run"
             return Ruling("for-tests", f"it is declared for tests, and {doubt}")
-        in_rules = rf"^[^#\n]*(?<![\w.+-]){re.escape(key)}(?![\w.+-])"
-        if skipped and re.search(in_rules, subject.files[RULES], re.MULTILINE):
+        in_rules = rf"(?m)^[^#\n]*(?<![\w.+-]){re.escape(key)}(?![\w.+-])"
+        if skipped and re.search(in_rules, subject.files[RULES]):
             return Ruling("for-tests", f"debian/rules names it, perhaps for tests, and {skipped}")
         if is_there and not self.reference.traced:
-            return Ruling(
-                "undecided", "another entry pulls it in, and the build refuses the tracer"
-            )
+            reason = "another entry pulls it in, and the build refuses the tracer"
+            return Ruling("undecided", reason)
         options = subject.choices.env.get("DEB_BUILD_OPTIONS", "").split()
         if narrowed := [*subject.choices.profiles, *(o for o in options if o in OPTION_PROFILES)]:
             reason = f"a build under {' and '.join(narrowed)} does without it; no other was tried"
             return Ruling("undecided", reason)
+        return None
+
+    def _untried(self, key: str) -> Ruling | None:
+        """Builds that did not run here may need it."""
+        subject = self.subject
+        if choice := subject.other_builds_of(key):
+            reason = f"this build does without it, but {choice} is for builds that were not tried"
+            return Ruling("for-other-builds", reason)
+        packages = packages_of(self.reference.usage, subject.candidates[key])
+        if mention := self.branches.mention_of(packages, {*self.root, *self.base.packages}):
+            reason = f"debian/rules names {mention.word} in a branch that did not run here"
+            return Ruling("for-other-builds", reason)
+        if tests := tests_with_build_depends(subject.files):
+            return Ruling("for-tests", f"the build does without it, but {tests} may use it")
         return None
 
     def _unused(self, key: str, is_there: bool) -> Ruling:
@@ -125,6 +143,13 @@ class Policy:
         with self.workspace.sandbox.open(self.base.root) as session:
             lines = session.run(Job(query)).stdout.splitlines()
         return {line.split()[0] for line in lines if line.endswith(" yes")}
+
+
+def tests_with_build_depends(files: Mapping[str, str]) -> str | None:
+    if re.search(r"(?m)^(?!#).*@builddeps@", files.get(TESTS_CONTROL, "")):
+        return f"a test with @builddeps@ in {TESTS_CONTROL}"
+    suites = re.findall(_GENERATED_TESTS, ControlFile(files[CONTROL]).value("Testsuite"))
+    return f"{suites[0]}, which has @builddeps@," if suites else None
 
 
 def _best(files: list[str]) -> str:

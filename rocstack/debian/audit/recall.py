@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from rocstack.sources.folder_digest import tree_digest
+from rocstack.sources.folder_digest import digest_in, tree_digest
 from rocstack.store import legacy
 from rocstack.store.audits import AuditRecord, Audits
 from rocstack.store.cache import Cache
@@ -26,6 +26,7 @@ def why_outdated(cache: Cache, record: AuditRecord) -> str | None:
     if origin := legacy.why_outdated(record.method):
         return f"it comes from {origin}"
     tree = Path(record.audit.target)
-    if record.tree and tree.is_dir() and tree_digest(tree, without=cache.folder) != record.tree:
-        return f"{tree} has changed since"
-    return None
+    if not (record.tree and tree.is_dir()):
+        return None
+    is_same = tree_digest(tree, without=cache.folder) == digest_in(record.tree)
+    return None if is_same else f"{tree} has changed since"

@@ -8,14 +8,14 @@ from rocstack.debian.audit.patch import Line, templates_in
 from rocstack.debian.audit.policy import Ruling
 from rocstack.debian.audit.subject import Advice, DebianSubject
 from rocstack.debian.control_file import ControlFile
-from rocstack.debian.packaging_files import RULES, TESTS_CONTROL
+from rocstack.debian.packaging_files import RULES
 from rocstack.debian.source_build import OPTION_PROFILES
 from rocstack.distro.archive.dsc import DEPENDS_FIELDS
 from rocstack.model.audit import AuditedEntry, BuildCheck, BuildKind, Listing
 from rocstack.model.derivation import CheckFinding, Derivation
 from rocstack.model.relations import parse_relations
 
-_LEFT_ALONE = ("guard", "generator", "for-tests", "for-other-builds")
+_LEFT_ALONE = ("guard", "generator", "bundled", "for-tests", "for-other-builds")
 
 
 def entries_of(
@@ -108,12 +108,8 @@ def warnings_on(
     for build in (build for build in builds if build.outcome == "fails"):
         kind = "profile" if build.kind.type == "binary" else "build-type"
         yield warning(kind, f"the {build.kind} fails: {build.detail}")
-    if any(entry.verdict == "unused" for entry in entries):
-        if skipped_tests:
-            yield warning("tests-skipped", f"tests may use an unused entry, since {skipped_tests}")
-        if "@builddeps@" in subject.files.get(TESTS_CONTROL, ""):
-            message = f"{TESTS_CONTROL} has @builddeps@, so its tests may use an unused entry"
-            yield warning("autopkgtest", message)
+    if skipped_tests and any(entry.verdict == "unused" for entry in entries):
+        yield warning("tests-skipped", f"tests may use an unused entry, since {skipped_tests}")
     templates = {path: ControlFile(subject.files[path]) for path in templates_in(subject.files)}
     for old in (entry.declared for entry in entries if entry.action != "keep"):
         if old and templates:

@@ -5,7 +5,7 @@ without it, but are no longer built from source.
 """
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from rocstack.model.recipe import BUILD_DIR
@@ -35,6 +35,7 @@ for my $path (sort keys %shipped) {{
     print "rocstack: ", $read ? "copied" : "made anew", ": $path\n";
 }}'"""
 _NOTE = re.compile(r"rocstack: (copied|made anew): (.+)")
+_INSTEAD = "rocstack: compiled only in this build: "
 _DEVICE = re.compile(r"rocstack: the source names (/dev/\w+)")
 
 
@@ -52,3 +53,14 @@ def no_longer_made(reference: Mapping[str, str], log: Path) -> list[str]:
 def named_devices(log: Path) -> Collection[str]:
     """Devices that tests may ask for, and that no root has."""
     return [note[1] for note in map(_DEVICE.match, log_lines(log)) if note]
+
+
+def note_compiled_instead(log: Path, files: Iterable[str]) -> None:
+    with log.open("a", errors="replace") as stream:
+        stream.writelines(f"{_INSTEAD}{path}\n" for path in files)
+
+
+def compiled_instead(log: Path) -> list[str]:
+    """The source's files that this trial compiled, and the reference did not."""
+    lines = (line.rstrip() for line in log_lines(log))
+    return [line.removeprefix(_INSTEAD) for line in lines if line.startswith(_INSTEAD)]

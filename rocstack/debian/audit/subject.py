@@ -14,6 +14,7 @@ from rocstack.debian.packaging_files import CONTROL, RULES
 from rocstack.debian.targets import SourcePackage
 from rocstack.derive.subject import Subject, merged
 from rocstack.distro.archive.dsc import DEPENDS_FIELDS
+from rocstack.distro.bases.base import Base
 from rocstack.model.audit import AuditChoices, BuildKind
 from rocstack.model.derivation import Candidate
 from rocstack.model.relations import Relation, architecture_matcher, parse_relations
@@ -78,6 +79,16 @@ class DebianSubject(Subject):
     def is_written(self, key: str) -> bool:
         return key in self._lines_by_key
 
+    def other_builds_of(self, key: str) -> str | None:
+        """The first alternative of an entry that is written for builds which are not tried."""
+        choices = (choice for line in self.lines_of(key) for choice in line.relation.alternatives)
+        for choice in choices:
+            terms = {term for terms in choice.profiles for term in terms}
+            profiles = {term for term in terms if term[0] != "!"}.difference(self.choices.profiles)
+            if profiles or choice.architectures not in ((), (self.architecture,)):
+                return str(choice)
+        return None
+
     def present(self, advice: Advice, kind: BuildKind) -> set[str]:
         """The candidates that such a build gets."""
         return {
@@ -132,10 +143,11 @@ class DebianSubject(Subject):
 
 
 def debian_subject(
-    source: SourcePackage, files: Mapping[str, str], architecture: str, choices: AuditChoices
+    source: SourcePackage, files: Mapping[str, str], base: Base, choices: AuditChoices
 ) -> DebianSubject:
     """`files` are those of `read_packaging`."""
-    dsc, native = source.dsc, architecture_matcher(architecture)
+    dsc, architecture = source.dsc, base.architecture
+    native = architecture_matcher(architecture)
     if not any(name == "all" or native(name) for name in dsc.architectures):
         raise InputError(
             f"{dsc.name} does not build on {architecture}",
@@ -154,12 +166,14 @@ def debian_subject(
         candidates = {name: candidates[name] for name in choices.only if name in candidates}
     kind = BuildKind("binary", choices.profiles)
     build = AuditBuild(source, kind=kind, env=gpu.variables_for(choices.gpu) | {**choices.env})
-    unique = tuple(dict.fromkeys(lines))
+    unique, root = tuple(dict.fromkeys(lines)), BuildRoot.of(dsc, control, base)
+    # A declared fakeroot is on trial like any entry.
+    root = replace(root, fakeroot=root.fakeroot and "fakeroot" not in candidates)
     subject = DebianSubject(
         build,
         candidates,
         frozenset(candidates),
-        BuildRoot(dsc, architecture),
+        root,
         files,
         unique,
         choices,

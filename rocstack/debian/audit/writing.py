@@ -1,5 +1,8 @@
-"""Carrying an audit's advice out in the user's tree."""
+"""Writing an audit's advice: into the user's tree, or into a folder of patches or mails."""
 
+import os
+from collections.abc import Callable, Iterable
+from itertools import count
 from pathlib import Path
 
 from rocstack.debian.audit.patch import Line, diff, edited
@@ -7,6 +10,7 @@ from rocstack.debian.packaging_files import read_tree_packaging
 from rocstack.model.audit import Audit, Listing
 from rocstack.model.relations import parse_relations
 from rocstack.util.errors import InputError
+from rocstack.util.files import write_atomically
 
 
 def write_advice(audit: Audit, tree: Path) -> list[Path]:
@@ -26,8 +30,39 @@ def write_advice(audit: Audit, tree: Path) -> list[Path]:
     for path in changed:
         try:
             # In place, so that its mode, its owner and a link to it stay.
-            (tree / path).write_bytes(texts[path].encode(errors="surrogateescape"))
+            with (tree / path).open("r+b") as stream:
+                content = texts[path].encode(errors="surrogateescape")
+                # A full disk must not leave half a file.
+                os.posix_fallocate(stream.fileno(), 0, len(content))
+                stream.write(content)
+                stream.truncate()
         except PermissionError as error:
             message = f"cannot write {tree / path}: {error.strerror}"
             raise InputError(message, hint="use --patch FILE") from None
     return [tree / path for path in changed]
+
+
+def save_in_folder(
+    audit: Audit, wanted: Path, text_of: Callable[[Audit], str], earlier: Iterable[Audit]
+) -> Path | None:
+    """The file that now has the audit's text; none if that is empty.
+
+    Only a file that has the text of an `earlier` audit is replaced or removed. Any other is the
+    user's, or has the user's edits, and the text then goes into NAME.1.SUFFIX, or the next number.
+    """
+
+    def content(each: Audit) -> bytes:
+        # A patch must give back every byte of debian/control, be it UTF-8 or not.
+        return text_of(each).encode(errors="surrogateescape")
+
+    ours = set(map(content, [audit, *earlier])) - {b""}
+    for number in count():
+        file = wanted.with_suffix(f".{number}{wanted.suffix}") if number else wanted
+        is_plain = file.is_file() and not file.is_symlink()
+        if not os.path.lexists(file) or (is_plain and file.read_bytes() in ours):
+            break
+    if not content(audit):
+        file.unlink(missing_ok=True)
+        return None
+    write_atomically(file, content(audit))
+    return file

@@ -4,6 +4,7 @@ import tempfile
 import time
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import nullcontext, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,8 +12,11 @@ from rocstack.building.builder import Builder
 from rocstack.building.extra_packages import extra_package, offering
 from rocstack.building.schedule import run_graph
 from rocstack.debian.build_root import BuildRoot
+from rocstack.debian.control_file import ControlFile
+from rocstack.debian.packaging_files import CONTROL, read_packaging
 from rocstack.debian.rebuild.build import UploadBuild, upload_of
 from rocstack.debian.rebuild.chain import Upload
+from rocstack.debian.source_build import NO_HOME
 from rocstack.debian.targets import SourcePackage, Target, open_source
 from rocstack.diagnosis.failures import MACHINE_FAULTS
 from rocstack.distro.archive.source_packages import BuildMode
@@ -21,6 +25,7 @@ from rocstack.execution.executor import Attempt, RunRequest
 from rocstack.execution.workspace import Workspace
 from rocstack.model.audit import BuildKind
 from rocstack.model.extra_package import ExtraPackage
+from rocstack.model.requirements import Requirements
 from rocstack.model.stack import Container, Stack
 from rocstack.util.errors import BuildError, InputError, RocstackError
 from rocstack.util.units import format_duration
@@ -43,6 +48,8 @@ class SourceBuilder:
         self._env = {"DEB_BUILD_OPTIONS": " ".join(options)} if options else {}
         self._sources: dict[str, SourcePackage] = {}
         self._targets: dict[str, Target] = {}
+        self._roots: dict[str, BuildRoot] = {}
+        self.controls: dict[str, ControlFile] = {}
 
     def open(self, target: Target) -> SourcePackage:
         folder = Path(tempfile.mkdtemp(dir=self._scratch))
@@ -52,6 +59,10 @@ class SourceBuilder:
         if _identity(first) != _identity(target):
             message = f"{first} and {target} are both the source package {name}"
             raise InputError(message, kind="usage", hint="give one of them")
+        control = read_packaging(self.workspace, self.container, source)[CONTROL]
+        base = self.workspace.roots(self.container).base
+        self.controls[name] = ControlFile(control)
+        self._roots[name] = BuildRoot.of(source.dsc, self.controls[name], base)
         return self._sources.setdefault(name, source)
 
     def from_archive(self, name: str, mode: BuildMode, offered: Sequence[ExtraPackage]) -> set[str]:
@@ -61,7 +72,7 @@ class SourceBuilder:
     def build(self, name: str, mode: BuildMode, offered: Sequence[ExtraPackage]) -> Upload:
         workspace, builder, started = self.workspace, self._builder(offered), time.monotonic()
         buildable, plan = self._plan(builder, self._buildable(name, mode))
-        if buildable.requirements != self._root(buildable).declared(buildable.kind):
+        if buildable.requirements != self._declared(buildable, alternatives=False):
             workspace.reporter.warning(
                 f"{name} takes a later alternative of its Build-Depends, as no build daemon would"
             )
@@ -97,18 +108,15 @@ class SourceBuilder:
         kind = BuildKind("any" if mode.arch_only else "binary", tuple(sorted(mode.profiles)))
         return UploadBuild(self._sources.get(name) or self.open(name), kind, self._env)
 
-    def _root(self, buildable: UploadBuild, *, alternatives: bool = False) -> BuildRoot:
-        architecture = self.workspace.roots(self.container).base.architecture
-        return BuildRoot(buildable.source.dsc, architecture, alternatives)
+    def _declared(self, buildable: UploadBuild, *, alternatives: bool) -> Requirements:
+        root = replace(self._roots[buildable.name], alternatives=alternatives)
+        return root.declared(buildable.kind)
 
     def _builder(self, offered: Iterable[ExtraPackage]) -> Builder:
         return Builder(self.workspace, Stack("rebuild", offering(self.container, offered), {}))
 
     def _plan(self, builder: Builder, buildable: UploadBuild) -> tuple[UploadBuild, Plan]:
-        strict, lenient = (
-            self._root(buildable, alternatives=each).declared(buildable.kind)
-            for each in (False, True)
-        )
+        strict, lenient = (self._declared(buildable, alternatives=each) for each in (False, True))
         try:
             with suppress(Unsatisfiable) if strict != lenient else nullcontext():
                 return buildable.requiring(strict), builder.planner.plan(strict)
@@ -127,6 +135,11 @@ def _with_remedy(name: str, error: BuildError) -> BuildError:
         error.hint = f"'rocstack shell {name} --failed' enters the build"
         if error.kind == "missing-dependency":
             error.hint = f"an audit finds what its Build-Depends lack; {error.hint}"
+        elif any(NO_HOME in line for line in error.evidence):
+            error.hint = (
+                "HOME does not exist, as on a build daemon (Policy 4.9): "
+                f"set it to a folder in the tree in debian/rules; {error.hint}"
+            )
     return error
 
 

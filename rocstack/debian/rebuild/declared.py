@@ -17,10 +17,10 @@ _RELATION_FIELDS = ("pre-depends", "depends", "provides")
 
 
 def declared_stanzas(
-    dsc: Dsc, control: str, mode: BuildMode
+    dsc: Dsc, control: ControlFile, mode: BuildMode
 ) -> tuple[SourceStanza, list[BinaryStanza]]:
-    """`control` is the text of debian/control. Binaries that `mode` does not build are left out."""
-    paragraphs = ControlFile(control).binaries()
+    """Binaries that `mode` does not build are left out."""
+    paragraphs = control.binaries()
     source = SourceStanza(
         dsc.name,
         dsc.version,

@@ -6,11 +6,10 @@ from functools import cached_property
 from pathlib import Path
 
 from rocstack.building.extra_packages import offering, with_extra_packages
-from rocstack.debian.packaging_files import CONTROL, read_packaging
 from rocstack.debian.rebuild.builder import SourceBuilder
 from rocstack.debian.rebuild.chain import Chain, CycleBreak, Outcome
 from rocstack.debian.rebuild.declared import declared_stanzas, laid_over, stanza_of
-from rocstack.debian.rebuild.repository import publish
+from rocstack.debian.rebuild.repository import check_folder, publish
 from rocstack.debian.rebuild.reverse import ReverseResult, rebuild_dependents
 from rocstack.debian.source_cycles import in_build_order
 from rocstack.debian.targets import Target
@@ -63,6 +62,8 @@ def run_rebuild(
 ) -> RebuildResult:
     if workspace.settings.scheduler:
         raise InputError("rebuild does not work with --scheduler", kind="usage")
+    if not request.dry_run:
+        check_folder(request.output)
     extras = with_extra_packages(workspace, container, request.extra_packages).extra_packages
     with workspace.cache.scratch() as scratch:
         options = [word for word in request.build_options if not word.startswith("parallel=")]
@@ -136,7 +137,7 @@ class _Rebuild:
                 builder.workspace.reporter.warning(
                     f"--output lies in {source.tree}, so the next run will find that tree changed"
                 )
-            control = read_packaging(builder.workspace, builder.container, source)[CONTROL]
+            control = builder.controls[source.dsc.name]
             opened[source.dsc.name], binaries = declared_stanzas(source.dsc, control, self._mode)
             for binary in binaries:
                 if (

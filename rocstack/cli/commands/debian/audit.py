@@ -1,5 +1,4 @@
 import os
-import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -20,7 +19,7 @@ from rocstack.cli.views.audits import audited_json, show_audit, show_summary
 from rocstack.debian.audit.batch import Audited
 from rocstack.debian.audit.bug_report import bug_report
 from rocstack.debian.audit.junit import junit as junit_xml
-from rocstack.debian.audit.writing import write_advice
+from rocstack.debian.audit.writing import save_in_folder, write_advice
 from rocstack.debian.source_build import parse_variables
 from rocstack.debian.targets import Target, parse_target
 from rocstack.derive.deriver import DeriveOptions
@@ -154,21 +153,15 @@ def _check_destination(path: Path, *, is_folder: bool, may_be_folder: bool = Tru
 
 def _save(results: Audited, path: Path, suffix: str, text_of: Callable[[Audit], str]) -> None:
     """A file that was named is written even if it is empty, and a folder gets no empty ones."""
-    is_folder = len(results) > 1 or path.is_dir()
     for name, audit in results.items():
         if not isinstance(audit, Audit):
             continue
-        # A patch must give back every byte of debian/control, be it UTF-8 or not.
-        content = text_of(audit).encode(errors="surrogateescape")
-        file = path / f"{name}{suffix}" if is_folder else path
-        if str(file) == "-":
-            sys.stdout.buffer.write(b"" if output.wants_json() else content)
-        elif is_folder and not content:
-            file.unlink(missing_ok=True)
-        else:
-            os.makedirs(file.parent, exist_ok=True)
-            file.write_bytes(content)
-            output.note(f"wrote {file}" + ("" if content else ", which is empty"))
+        if len(results) == 1 and not path.is_dir():
+            deliver(text_of(audit), path)
+            continue
+        wanted, earlier = path / f"{name}{suffix}", api.stored_audits(audit.source)
+        if file := save_in_folder(audit, wanted, text_of, earlier):
+            output.note(f"wrote {file}" + (f", since {wanted} is yours" if file != wanted else ""))
 
 
 def _write(audits: dict[str, Audit]) -> list[tuple[str, RocstackError]]:
