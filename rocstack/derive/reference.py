@@ -3,7 +3,7 @@
 import logging
 import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
@@ -53,6 +53,8 @@ class Reference:
     seconds: float
     # The error of an earlier try, if there was one.
     flaky: str | None = None
+    # The files in the build's own folders that its compiles read.
+    compiled: Sequence[str] = ()
 
     @property
     def tree(self) -> Path:
@@ -101,7 +103,7 @@ class References:
             folder,
             record["files"],
             Usage(**record["usage"]),
-            *(record[name] for name in ("traced", "programs", "seconds", "flaky")),
+            *(record[name] for name in ("traced", "programs", "seconds", "flaky", "compiled")),
         )
 
     def _is_usable(self, spec: BuildSpec, folder: Path) -> bool:
@@ -125,6 +127,7 @@ class References:
             "usage": asdict(attempt.usage or NOTHING_SEEN),
             "traced": attempt.usage is not None,
             "programs": attempt.activity.programs if attempt.activity else {},
+            "compiled": attempt.activity.compiled if attempt.activity else (),
             "seconds": attempt.measures.seconds,
             "flaky": flaky,
             "reused": attempt.reused,

@@ -27,16 +27,18 @@ def check_writable(destination: Path) -> None:
 
 
 def deliver(text: str, destination: Path | None) -> None:
+    # A patch must give back every byte of a file, be it UTF-8 or not.
+    content = text.encode(errors="surrogateescape")
     if destination is None or str(destination) == "-":
         if not output.wants_json():
-            click.echo(text, nl=False)
+            click.echo(content, nl=False)
         return
     try:
         if destination.exists() and not destination.is_file():
             # A device or a pipe must be written to, not replaced.
-            destination.write_text(text, encoding="utf-8")
+            destination.write_bytes(content)
         else:
-            write_atomically(destination.resolve(), text)
+            write_atomically(destination.resolve(), content)
     except (PermissionError, NotADirectoryError, FileExistsError, FileNotFoundError) as error:
         raise InputError(
             f"cannot write {destination}: {error.strerror}", hint="choose another --output"

@@ -44,6 +44,7 @@ _PATH = click.Path(path_type=Path, allow_dash=True)
 @click.option("--report", metavar="FILE", type=_PATH, help="Write an HTML page on these audits.")
 @click.option("--quick", is_flag=True, help="Build once, and answer from the trace, unproved.")
 @click.option("--only", metavar="ENTRY", multiple=True, help="Try this entry, and no other.")
+@click.option("--candidates", metavar="A,B,C", multiple=True, help="Try these entries too.")
 @click.option(
     "--full-build-only", is_flag=True, help="Try no arch-only, indep-only or profile build."
 )
@@ -68,6 +69,7 @@ def command(
     report: Path | None,
     quick: bool,
     only: tuple[str, ...],
+    candidates: tuple[str, ...],
     full_build_only: bool,
     profile: tuple[str, ...],
     env: tuple[str, ...],
@@ -93,7 +95,8 @@ def command(
         parse_profiles(profile),
         parse_variables(env),
         stack.gpu if click.get_current_context().params["gpu"] else (),
-        extra_packages=tuple(map(os.path.abspath, extra_packages)),
+        tuple(map(str, parse_relations(",".join(candidates)))),
+        tuple(map(os.path.abspath, extra_packages)),
     )
     if quick and (check or write or patch or mail):
         message = "--quick proves nothing, so it has no advice to check or to write"
