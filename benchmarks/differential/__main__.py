@@ -12,7 +12,7 @@ import shlex
 import sys
 import traceback
 from collections.abc import Collection
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, as_completed
 from pathlib import Path
 
 import rocstack
@@ -54,17 +54,15 @@ def main() -> int:
     stored = work / "results.jsonl"
     results = {} if options.again else read_results(stored, code)
     with ProcessPoolExecutor(options.jobs, initializer=_adopt_orphans) as pool:
-        started = {
-            seed: pool.submit(_run, seed, code, work / f"seed-{seed}", options.keep)
-            for seed in seeds
-            if seed not in results
-        }
+        due = [seed for seed in seeds if seed not in results]
+        started = [pool.submit(_run, s, code, work / f"seed-{s}", options.keep) for s in due]
         try:
-            for seed in seeds:
-                if seed in started:
-                    results[seed] = started[seed].result()
-                    append_result(stored, results[seed])
-                _report(results[seed], work / f"seed-{seed}")
+            for result in [results[seed] for seed in seeds if seed in results]:
+                _report(result, work / f"seed-{result.seed}")
+            for result in (future.result() for future in as_completed(started)):
+                results[result.seed] = result
+                append_result(stored, result)
+                _report(result, work / f"seed-{result.seed}")
         finally:
             pool.shutdown(cancel_futures=True)
     chosen = [results[seed] for seed in seeds]
@@ -79,7 +77,8 @@ def _run(seed: int, code: str, folder: Path, keep: bool) -> Result:
     project.write(folder / "project")
     # A trial purges packages only where its root does not exist yet, and shared ones soon all do.
     own = ["layers"] if seed % 5 == 3 else []
-    subject = Subject(folder / "edited", _new_cache(folder / "cache", own))
+    second = _new_cache(folder / "second-cache") if project.shares else None
+    subject = Subject(folder / "edited", _new_cache(folder / "cache", own), second)
     oracle = Oracle(folder / "plain", _new_cache(folder / "plain-cache"))
     try:
         findings = check(project, subject, oracle)

@@ -1,15 +1,18 @@
 """The two sides of the test: rocstack with all its reuse, and plain builds that judge it."""
 
-import os
-from contextlib import AbstractContextManager
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
-from unittest import mock
 
 from benchmarks.differential.outputs import Output, normalised, read_folder, read_tar
-from benchmarks.differential.project import COMPONENT, FLAKE, GRAPH, Project
+from benchmarks.differential.project import COMPONENT, FLAKE, GRAPH, HELPER, Project
 from rocstack import api
+from rocstack.api.debian import audit
+from rocstack.building.builder import Builder
+from rocstack.execution.executor import RunRequest
+from rocstack.model.audit import Audit
+from rocstack.session import open_session
 
 # A flaky step fails one build in four.
 _MOST_TRIES = 12
@@ -30,11 +33,15 @@ class Outcome(NamedTuple):
 
 
 class Subject:
-    """The side under test: one project folder and one cache, through all edits."""
+    """The side under test: one project folder through all edits, and one cache or two."""
 
-    def __init__(self, folder: Path, cache: Path) -> None:
+    def __init__(self, folder: Path, cache: Path, second_cache: Path | None = None) -> None:
         self.folder = folder
         self.settings = api.Settings(cache_dir=cache)
+        self._second_cache = second_cache
+        if second_cache:
+            (shared := folder.with_name("shared-cache")).mkdir()
+            self.settings = replace(self.settings, shared_cache=str(shared), push=True)
         # Commands that the builds replayed in place of running them.
         self.reused = 0
 
@@ -49,22 +56,38 @@ class Subject:
                     raise
         return self._derive(project)
 
+    def audit(self, tree: Path) -> Audit:
+        (result,) = audit([tree], settings=self.settings).values()
+        if isinstance(result, api.RocstackError):
+            raise result
+        return result
+
+    def change_machine(self) -> None:
+        """From now on, earlier work comes only from the shared cache, if there is one."""
+        if self._second_cache:
+            self.settings = replace(self.settings, cache_dir=self._second_cache)
+
     def build(self, project: Project) -> Outcome:
-        with _recording(project):
-            result = _build(project, self.folder, self.settings)
+        project.write(self.folder)
+        return _past_flakes(lambda: self._build(project))
+
+    def _build(self, project: Project) -> Outcome:
+        results = api.build(api.load(GRAPH, self.folder), [COMPONENT], settings=self.settings)
+        for failure in filter(None, (result.failure for result in results.values())):
+            raise failure
+        result = results[COMPONENT]
+        assert result.built
         if result.status == "built":
             self.reused += result.to_json()["reused"]
-        if result.failure:
-            return Outcome(None, _complaint(result.failure))
-        return Outcome(normalised(read_folder(_tree(result)), project.normalisers))
+        return Outcome(normalised(read_folder(result.built.build.tree), project.normalisers))
 
     def _derive(self, project: Project) -> api.Derivation:
-        with _recording(project):
-            return api.derive(api.load(GRAPH, self.folder), settings=self.settings)[COMPONENT]
+        stack = api.load(GRAPH, self.folder)
+        return api.derive(stack, [COMPONENT], settings=self.settings)[COMPONENT]
 
 
 class Oracle:
-    """Plain builds: no tracer, no reuse, nothing purged, and a cache that no derivation touches."""
+    """Plain builds: no tracer, no reuse, nothing purged, and no look at the stored builds."""
 
     def __init__(self, folder: Path, cache: Path) -> None:
         self._folder = folder
@@ -72,40 +95,38 @@ class Oracle:
         self._settings = api.Settings(cache_dir=cache, reuse=False)
 
     def build(self, project: Project) -> Outcome:
-        if (key := repr(project)) not in self._outcomes:
-            self._outcomes[key] = self._build(project)
+        if (key := repr(replace(project, entries=sorted(project.entries)))) not in self._outcomes:
+            # The order of the times is set here, and not left to rocstack's copy of the source.
+            touches = [f"touch -d @$((SOURCE_DATE_EPOCH + 60)) {name}" for name in project.newer]
+            steps = (*touches, *project.steps[:-1], project.steps[-1] + _PACK)
+            replace(project, steps=steps).write(self._folder)
+            self._outcomes[key] = _past_flakes(lambda: self._build(project))
         return self._outcomes[key]
 
     def _build(self, project: Project) -> Outcome:
-        packing = replace(project, steps=(*project.steps[:-1], project.steps[-1] + _PACK))
-        result = _build(packing, self._folder, self._settings)
-        if result.failure:
-            return Outcome(None, _complaint(result.failure))
-        output = read_tar((_tree(result) / _PACKED).read_bytes())
-        return Outcome(normalised(output, project.normalisers))
+        stack, log = api.load(GRAPH, self._folder), self._folder / "build.log"
+        with open_session(self._settings) as workspace, workspace.cache.scratch() as output:
+            builder = Builder(workspace, stack)
+            if HELPER in project.entries:
+                builder.build(stack.nodes[HELPER])
+            request = RunRequest("trial", builder.spec(stack.nodes[COMPONENT]), traceable=False)
+            if failure := workspace.executor.run(request, output, log).failure:
+                raise failure.error
+            packed = (output / "tree" / _PACKED).read_bytes()
+        return Outcome(normalised(read_tar(packed), project.normalisers))
 
 
-def _build(project: Project, folder: Path, settings: api.Settings) -> api.BuildResult:
+def _past_flakes(build: Callable[[], Outcome]) -> Outcome:
     """A failure that is not the project's own is raised, so that it never passes for a witness."""
-    project.write(folder)
-    for _ in range(_MOST_TRIES):
-        result = api.build(api.load(GRAPH, folder), settings=settings)[COMPONENT]
-        if not result.failure or not _flaked(result.failure):
-            break
-    failure = result.failure
-    if failure and (_flaked(failure) or not failure.log or failure.kind in _MACHINE_FAULTS):
-        raise failure
-    return result
-
-
-def _recording(project: Project) -> AbstractContextManager[object]:
-    floor = {"ROCSTACK_REUSE_FLOOR_MS": "0"} if project.records_all else {}
-    return mock.patch.dict(os.environ, floor)
-
-
-def _tree(result: api.BuildResult) -> Path:
-    assert result.built
-    return result.built.build.tree
+    for tries_left in reversed(range(_MOST_TRIES)):
+        try:
+            return build()
+        except api.RocstackError as error:
+            if not error.log or error.kind in _MACHINE_FAULTS or not tries_left:
+                raise
+            if not _flaked(error):
+                return Outcome(None, _complaint(error))
+    raise AssertionError
 
 
 def _flaked(error: api.RocstackError) -> bool:

@@ -17,13 +17,13 @@ class Draft:
     random: Random
     tools: Sequence[Tool]
     libraries: Sequence[Library]
-    # Whether the next generator is to burn CPU.
-    delay_is_due: bool
     # Where the chains install, below DESTDIR.
     installed: str
     required: set[str] = field(default_factory=set)
     optional: set[str] = field(default_factory=set)
     coupled: set[str] = field(default_factory=set)
+    hidden: set[str] = field(default_factory=set)
+    newer: set[str] = field(default_factory=set)
     files: dict[str, str] = field(default_factory=dict)
     edits: list[Edit] = field(default_factory=list)
     normalisers: list[Normaliser] = field(default_factory=list)
@@ -57,6 +57,16 @@ class Chain:
     def offer_edit(self, kind: str, name: str, text: str | None) -> None:
         files = {f"{self.name}/{name}": None if text is None else _tidy(text)}
         self.draft.edits.append(Edit(kind, files))
+
+    def offer_touch(self, name: str) -> None:
+        """An edit of a file's time alone. Half of the projects start with it made."""
+        self.draft.edits.append(Edit("time", touched=(path := f"{self.name}/{name}")))
+        if self.random.random() < 0.5:
+            self.draft.newer.add(path)
+
+    def offer_flags(self, kind: str, flags: str) -> None:
+        """An edit of `$FLAGS`, which is empty at first."""
+        self.draft.edits.append(Edit(kind, env={"FLAGS": flags}))
 
     def varies(self, function: Callable[[Output], Output]) -> None:
         self.draft.normalisers.append(Normaliser(self.installed, function))

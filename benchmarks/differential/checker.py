@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
+from benchmarks.differential.audits import audit_objections
 from benchmarks.differential.builds import Oracle, Outcome, Subject
 from benchmarks.differential.outputs import differing_paths, with_open_folders
 from benchmarks.differential.project import Project
@@ -35,8 +36,13 @@ def check(project: Project, subject: Subject, oracle: Oracle) -> Findings:
         if reference.output is None:
             findings.faults.append(Fault("no-result", f"no plain build: {reference.failure}"))
             return findings
+        if project.marks is not None:
+            objections = audit_objections(project, subject, oracle)
+            findings.faults += [Fault("wrong-list", text) for text in objections]
+            return findings
         derivation = subject.derive(project)
-        findings.undecided = list(derivation.undecided)
+        subject.change_machine()
+        findings.undecided = sorted(set(derivation.undecided) - project.hidden)
         findings.faults += list_faults(project, derivation, oracle)
         for when, version in _versions(project, derivation):
             findings.faults += build_faults(version, when, subject, oracle)
@@ -62,10 +68,14 @@ def build_faults(project: Project, when: str, subject: Subject, oracle: Oracle) 
     return [Fault("wrong-build", f"{when}, the build {_described(plain, stored)}")]
 
 
+def _listed(derivation: api.Derivation) -> frozenset[str]:
+    return frozenset([*derivation.build_depends, *derivation.needs])
+
+
 def _versions(project: Project, derivation: api.Derivation) -> Iterator[tuple[str, Project]]:
     """Each edit comes on top of those before it."""
     yield "after derive", project
-    if (derived := frozenset(derivation.build_depends)) != project.entries:
+    if (derived := _listed(derivation)) != project.entries:
         yield "with the derived list", replace(project, entries=derived)
     for edit in project.edits:
         project = project.edited(edit)
@@ -76,7 +86,7 @@ def _objections(project: Project, derivation: api.Derivation, oracle: Oracle) ->
     def built_with(entries: Collection[str]) -> Outcome:
         return oracle.build(replace(project, entries=frozenset(entries)))
 
-    reference, final = built_with(project.entries), set(derivation.build_depends)
+    reference, final = built_with(project.entries), _listed(derivation)
     dropped = [*derivation.unused, *derivation.implied]
     if sorted([*final, *dropped]) != sorted(project.entries):
         yield f"{sorted(final)} and the dropped {dropped} are not the declared entries"
@@ -84,10 +94,12 @@ def _objections(project: Project, derivation: api.Derivation, oracle: Oracle) ->
         yield f"not every one of {sorted(final)} is either witnessed or undecided"
     if (short := built_with(final)).output != reference.output:
         yield f"{sorted(final)} is not sufficient: the build {_described(reference, short)}"
+    for entry in sorted(project.hidden.intersection(dropped)):
+        yield f"{entry} cannot go: it acts on a part of the output that varies"
     for entry, witness in derivation.witnesses.items():
         without = built_with(final - {entry})
         kind = "fails" if without.output is None else "changes-output"
-        if without.output == reference.output:
+        if without.output == reference.output and entry not in project.hidden:
             yield f"{entry} is not needed, but has the witness {witness.evidence!r}"
         elif kind != witness.kind:
             yield f"the witness of {entry} is '{witness.kind}', and should be '{kind}'"

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from random import Random
 
+from benchmarks.differential.audits import MARKS
 from benchmarks.differential.chain import Chain, Draft
 from benchmarks.differential.constructs.compiles import COMPILES, hip_kernel
 from benchmarks.differential.constructs.installs import INSTALLS
@@ -10,15 +11,15 @@ from benchmarks.differential.constructs.links import LINKS, main_program
 from benchmarks.differential.constructs.noise import VARYING, flaky_step, race_between_two_outputs
 from benchmarks.differential.constructs.origins import ORIGINS, cmake_probe
 from benchmarks.differential.constructs.relays import RELAYS
-from benchmarks.differential.packages import LIBRARIES, TOOLS, ZLIB
+from benchmarks.differential.packages import HELPER_PROGRAMS, HELPER_TOOL, LIBRARIES, TOOLS, ZLIB
 from benchmarks.differential.project import Edit, Project
 
 CONSTRUCTS = (
     *(*ORIGINS, *RELAYS, *COMPILES, *LINKS, *INSTALLS, *VARYING),
     *(cmake_probe, hip_kernel, main_program, race_between_two_outputs, flaky_step),
 )
-# CMake and HIP cost several times as much as the rest, so they come at fixed intervals.
-_CMAKE_EVERY, _HIP_EVERY = 40, 50
+# CMake, HIP and audits cost several times as much as the rest, so they come at fixed intervals.
+_CMAKE_EVERY, _HIP_EVERY, _AUDIT_EVERY = 40, 50, 20
 _FLAGS = ("-O0", "-O1", "-O2", "-O1 -g", "-O1 -g3", "-O1 -frecord-gcc-switches")
 
 
@@ -28,16 +29,23 @@ def generate(seed: int) -> Project:
     tools, libraries = random.sample(TOOLS, 2), random.sample(LIBRARIES, 2)
     if with_cmake or with_hip:
         tools, libraries = list(TOOLS[:2]), [ZLIB]
+    is_audit = seed % _AUDIT_EVERY == 17
+    is_dear = with_cmake or with_hip or is_audit
+    has_helper = not is_dear and random.random() < 0.15
+    tools = [HELPER_TOOL, tools[1]] if has_helper else tools
     # Packaging passes over lib/debug, which spares 0.4 s of dpkg-shlibdeps in each build.
     installed = "usr/lib/demo" if random.random() < 0.1 else "usr/lib/debug/demo"
-    is_slow = random.random() < 0.15
-    draft = Draft(random, tools, libraries, delay_is_due=is_slow, installed=installed)
-    count = 1 if with_cmake or with_hip else random.choices((1, 2, 3), (2, 7, 1))[0]
+    draft = Draft(random, tools, libraries, installed=installed)
+    count = 1 if is_dear else random.choices((1, 2), (4, 6))[0]
     chains = [Chain(draft, f"part{n + 1}") for n in range(count)]
-    _compose(chains[0], compiled=random.random() < 0.8, with_cmake=with_cmake, with_hip=with_hip)
+    if is_audit:
+        _compose_for_audit(chains[0])
+    else:
+        compiled = random.random() < 0.75
+        _compose(chains[0], compiled=compiled, with_cmake=with_cmake, with_hip=with_hip)
     for chain in chains[1:]:
         _compose(chain, compiled=random.random() < 0.05)
-    if random.random() < 0.1:
+    if random.random() < 0.07 and not is_audit:
         random.choice(chains).add(flaky_step)
     for chain in chains:
         chain.file("build.sh", "\n".join(chain.lines))
@@ -51,10 +59,27 @@ def generate(seed: int) -> Project:
         env={"CFLAGS": flags},
         normalisers=tuple(draft.normalisers),
         constructs=tuple(draft.constructs),
-        records_all=not is_slow,
         coupled=frozenset(draft.coupled),
+        hidden=frozenset(draft.hidden),
+        pure=random.random() < 0.8,
+        newer=frozenset(draft.newer),
+        helper=HELPER_PROGRAMS[0] if has_helper else None,
+        shares=not is_dear and random.random() < 0.2,
     )
-    return replace(project, edits=_edits(draft, flags, offered))
+    if is_audit:
+        marks = {entry: random.choice(MARKS) for entry in sorted(project.entries)}
+        return replace(project, marks=marks)
+    edits = _edits(draft, flags, offered)
+    if has_helper:
+        edits += (Edit("needed component", helper=HELPER_PROGRAMS[1]),)
+    return replace(project, edits=edits)
+
+
+def _compose_for_audit(chain: Chain) -> None:
+    chain.run(f'src=$PWD/{chain.name} out=$DESTDIR/{chain.installed}; mkdir -p "$out"')
+    chain.run("mkdir /tmp/work; cd /tmp/work")
+    chain.add(chain.random.choice(ORIGINS))
+    chain.add(chain.random.choice(INSTALLS))
 
 
 def _compose(
@@ -76,7 +101,7 @@ def _compose(
             for round in 0 1; do
             out=$top/$round; mkdir "$out"; echo $((first + round)) > value; touch -d @1 value
         """)
-    if random.random() < 0.5 or chain.draft.delay_is_due:
+    if random.random() < 0.5:
         chain.add(random.choice(RELAYS))
     if with_hip:
         chain.add(hip_kernel)

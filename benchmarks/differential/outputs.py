@@ -4,7 +4,8 @@ import io
 import os
 import stat
 import tarfile
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple
 
@@ -15,6 +16,8 @@ class Node(NamedTuple):
     kind: Literal["file", "folder", "link"]
     mode: int = 0
     content: bytes = b""
+    # How many names the file has in the output.
+    names: int = 1
 
 
 Output = dict[str, Node]
@@ -28,7 +31,7 @@ class Normaliser(NamedTuple):
 
 
 def read_folder(top: Path) -> Output:
-    output = {}
+    output, inodes = {}, {}
     for folder, folders, files in os.walk(top):
         for path in (Path(folder, name) for name in (*folders, *files)):
             mode = stat.S_IMODE(path.lstat().st_mode)
@@ -38,12 +41,13 @@ def read_folder(top: Path) -> Output:
                 node = (
                     Node("folder", mode) if path.is_dir() else Node("file", mode, path.read_bytes())
                 )
-            output[str(path.relative_to(top))] = node
-    return output
+            output[name := str(path.relative_to(top))] = node
+            inodes[name] = path.lstat().st_ino
+    return _with_names(output, inodes)
 
 
 def read_tar(archive: bytes) -> Output:
-    output = {}
+    output, files = {}, {}
     with tarfile.open(fileobj=io.BytesIO(archive)) as members:
         for member in members:
             if member.issym():
@@ -52,9 +56,15 @@ def read_tar(archive: bytes) -> Output:
                 node = Node("file", member.mode, content.read())
             else:
                 node = Node("folder", member.mode)
-            output[str(PurePosixPath(member.name))] = node
+            output[name := str(PurePosixPath(member.name))] = node
+            files[name] = member.linkname if member.islnk() else member.name
     output.pop(".", None)
-    return output
+    return _with_names(output, files)
+
+
+def _with_names(output: Output, identities: Mapping[str, object]) -> Output:
+    names = Counter(identities.values())
+    return {path: node._replace(names=names[identities[path]]) for path, node in output.items()}
 
 
 def normalised(output: Output, normalisers: Iterable[Normaliser]) -> Output:

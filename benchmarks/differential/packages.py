@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from benchmarks.differential.project import HELPER
+
 
 @dataclass(frozen=True)
 class Tool:
@@ -29,6 +31,9 @@ class Library:
 
 
 TOOLS = (Tool("bc"), Tool("m4"), Tool("xxd", "{program} -p | {program} -r -p"))
+# Its program comes from a component of the graph, so it is listed in `needs`.
+HELPER_TOOL = Tool(HELPER)
+HELPER_PROGRAMS = ("#!/bin/sh\nexec cat\n", "#!/bin/sh\nexec tr 2468 4682\n")
 ZLIB = Library("zlib1g-dev", "zlib.h", "z", "zlibVersion")
 # It depends on zlib1g-dev.
 LIBELF = Library("libelf-dev", "libelf.h", "elf", "elf_errno")

@@ -8,7 +8,7 @@ they would cost too much, the question stays undecided. docs/reference/method.md
 import logging
 import math
 import posixpath
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Generic, Literal, Protocol, TypeVar
 
@@ -73,6 +73,8 @@ class Verdict:
     is_cut_short: bool = False
     # With a witness, every path that differs. A lost or new folder stands for all that is in it.
     changed: Sequence[str] = ()
+    # With a witness, what went wrong, in words that are the same in each repeat.
+    effect: Sequence[str] = ()
 
     @property
     def suffices(self) -> bool:
@@ -94,6 +96,8 @@ class Question:
     agreeing_if_varied: int = 1
     # The CPU seconds that the builds after the first may take.
     allowance: float = math.inf
+    # The `effect`s that the loss of some of these packages has been proved to have.
+    proved: Collection[Sequence[str]] = ()
 
 
 class Bench(Protocol[Rerun]):
@@ -150,6 +154,8 @@ class Experiment(Generic[Rerun]):
         # Once a trial has run to its end, those that failed did so by chance, and do not count.
         finished = [trial for trial in self._trials if trial.output]
         first = (finished or self._trials)[0]
+        if (effect := self._effect(first)) and effect in self.question.proved:
+            return self._witness(first, "repeated")
         evidence = self._evidence(first)
         wanted = _ENOUGH_IF_FLAKY if self._is_unsteady() and not finished else _ENOUGH
         trials = max(wanted - len(finished or self._trials), 0)
@@ -253,6 +259,11 @@ class Experiment(Generic[Rerun]):
             None,
         )
 
+    def _effect(self, trial: Sample[Rerun]) -> list[str]:
+        if trial.cause:
+            return [trial.cause.signature]
+        return [*sorted(self._comparison(trial).changes), *trial.test_losses]
+
     def _lines(self, trial: Sample[Rerun]) -> list[str]:
         """What went wrong in it."""
         if trial.cause:
@@ -270,7 +281,8 @@ class Experiment(Generic[Rerun]):
         kind: Literal["fails", "changes-output"] = "fails" if trial.cause else "changes-output"
         evidence = "\n".join(self._lines(trial))
         witness = Witness(kind, evidence, files, trial.log, cause, bool(trial.test_losses))
-        return Verdict(witness, changed=self._comparison(trial).paths if trial.output else ())
+        changed = self._comparison(trial).paths if trial.output else ()
+        return Verdict(witness, changed=changed, effect=self._effect(trial))
 
 
 _TOO_FLAKY = Verdict(undecided="the build is too flaky to tell what the entry changes")

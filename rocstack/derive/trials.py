@@ -80,6 +80,8 @@ class Trials:
         self._base = base
         self._has_root = has_root
         self._effort = effort
+        # What each set of absent packages has been shown to do, by repeats and controls.
+        self._proved: list[tuple[set[str], Sequence[str]]] = []
         self._controls: list[Sample[_Rerun]] = []
 
     def removed(self, spec: BuildSpec) -> list[str]:
@@ -111,6 +113,8 @@ class Trials:
                 write_record(stored, asdict(verdict))
         _log.info("%s (%s root): %s", subject, mode, _summary(verdict))
         self.verdicts.append(verdict)
+        if verdict.witness and verdict.witness.cause == "repeated":
+            self._proved.append((set(removed), verdict.effect))
         return verdict
 
     def _stored(self, path: Path) -> Verdict | None:
@@ -168,6 +172,7 @@ class Trials:
             AGREEING_TRIALS if confirms and self._has_tools(removed) else 1,
             AGREEING_TRIALS if confirms and is_noticed else 1,
             self._effort.allowance,
+            [effect for absent, effect in self._proved if absent <= removed.keys()],
         )
         with self.cache.scratch() as scratch:
             bench = _Bench(self, request, removed, scratch)

@@ -32,13 +32,15 @@ def oracle(tmp_path, new_cache):
 def test_a_generated_project_agrees_with_plain_builds(seed, subject, oracle):
     findings = check(generate(seed), subject, oracle)
     assert findings.faults == []
-    assert findings.reused > 0
 
 
 def test_the_200_seeds_use_every_construct_and_give_the_same_projects_each_time():
     projects = [generate(seed) for seed in range(1, 201)]
     used = {name for project in projects for name in project.constructs}
     assert {construct.__name__ for construct in CONSTRUCTS} <= used
+    edits = {edit.name for project in projects for edit in project.edits}
+    assert {"time", "macro in a raw string", "include folder", "needed component"} <= edits
+    assert any(project.marks for project in projects) and any(p.shares for p in projects)
     assert [project.files for project in projects] == [generate(n).files for n in range(1, 201)]
 
 

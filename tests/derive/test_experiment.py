@@ -73,6 +73,12 @@ def test_a_nameless_effect_is_a_witness_once_it_has_repeated_beside_controls(jud
     assert runs == ["trial", "control"] * 6
 
 
+def test_an_effect_that_was_proved_before_a_drop_needs_no_second_proof(judge):
+    proved = [judge(itertools.repeat("lesser"))[0].effect]
+    assert judge(["lesser"], proved=proved)[0].witness.cause == "repeated"
+    assert len(judge(itertools.repeat(RACE), proved=proved)[1]) == 12
+
+
 def test_a_slow_build_needs_as_many_samples_as_a_quick_one(judge):
     verdict, runs = judge(itertools.repeat("lesser"), cpu_seconds=50, allowance=600)
     assert verdict.witness and runs == ["trial", "control"] * 6

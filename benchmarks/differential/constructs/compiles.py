@@ -12,7 +12,7 @@ _SECTION = ".section .rodata\\n.global value\\nvalue: {}\\n.byte 0\\n.text"
 def _compile(chain: Chain, text: str, options: str = "") -> None:
     chain.file("value.c", text)
     options += chain.random.choice(("", " -MD", " -MMD -MF value.d", " -pipe"))
-    chain.run(f'cc $CFLAGS -fPIC -I. {options} -c "$src/value.c" -o value.o')
+    chain.run(f'cc $CFLAGS $FLAGS -fPIC -I. {options} -c "$src/value.c" -o value.o')
 
 
 def _choice(condition: str) -> str:
@@ -126,6 +126,34 @@ def has_include_of_a_local_header(chain: Chain) -> None:
 def date_of_the_source(chain: Chain) -> None:
     chain.run(_WRITE_HEADER.format("text.h"))
     _compile(chain, '#include "text.h"\nconst char value[] = TEXT __DATE__ __TIME__;')
+
+
+@COMPILES
+def macro_in_a_raw_string(chain: Chain) -> None:
+    """A kernel's source, as OpenCL programs embed it. The flag shows only in a `#define` line."""
+    chain.run(_WRITE_HEADER.format("text.h"))
+    chain.offer_flags("macro in a raw string", "-DWIDTH=64")
+    choice = '#if WIDTH == 64\nR"(\n#define W 64\n)"\n#else\nR"(\n#define W 32\n)"\n#endif'
+    _compile(chain, f'#include "text.h"\nconst char value[] = TEXT\n{choice}\n;')
+
+
+@COMPILES
+def header_that_a_flag_chooses(chain: Chain) -> None:
+    chain.run("mkdir -p generated other; " + _WRITE_HEADER.format("generated/text.h"))
+    chain.run("sed s/[0-9]/0/g generated/text.h > other/text.h")
+    flags = ("-Iother", "-iquote other", "-include other/text.h -w", "-isystem other")
+    chain.offer_flags("include folder", chain.random.choice(flags))
+    text = f'#ifndef TEXT\n#include "text.h"\n#endif\n{_DEFINITION}'
+    _compile(chain, text, "-idirafter generated")
+
+
+@COMPILES
+def time_of_the_compiled_file(chain: Chain) -> None:
+    chain.run("""
+        echo 'const char value[] = __TIMESTAMP__;' > stamped.c
+        touch -d @$((1000000000 + $(cat value))) stamped.c
+        cc $CFLAGS -fPIC -c stamped.c -o value.o
+    """)
 
 
 def hip_kernel(chain: Chain) -> None:

@@ -46,6 +46,12 @@ def hard_link(chain: Chain) -> None:
 
 
 @INSTALLS
+def hard_link_or_copy(chain: Chain) -> None:
+    chain.run('echo text > "$out/one"; cp "$out/one" "$out/other"')
+    chain.run(_IF_ODD.format('ln -f "$out/one" "$out/other"'))
+
+
+@INSTALLS
 def reproducible_archive(chain: Chain) -> None:
     chain.run('tar --mtime=@0 -cf - value | gzip -n > "$out/value.tar.gz"')
 

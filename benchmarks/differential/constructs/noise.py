@@ -140,6 +140,32 @@ def time_in_a_zip(chain: Chain) -> None:
     chain.varies(_rewriting("value.zip", members))
 
 
+def _hidden_tool(chain: Chain) -> str:
+    """The test for a tool whose effect no single pair of builds shows."""
+    tool = chain.tool(required=True)
+    chain.draft.hidden.add(tool.package)
+    return f"test -x {tool.path}"
+
+
+@VARYING
+def order_that_a_tool_fixes(chain: Chain) -> None:
+    order = f"if {_hidden_tool(chain)} || {_CHANCE.format(128)}; then sort; else sort -r; fi"
+    chain.run(f'(cat value; echo other) | {order} > "$out/sorted"')
+    chain.varies(_rewriting("sorted", lambda text: sorted(text.splitlines())))
+
+
+@VARYING
+def random_value_that_a_tool_changes(chain: Chain) -> None:
+    value = chain.random.choice(
+        ("$((n + $(od -An -N1 -tu1 /dev/urandom)))", "$(date +$n%N | md5sum)")
+    )
+    chain.run(f"""
+        if {_hidden_tool(chain)}; then n=100000; else n=100; fi
+        echo "size {value}" > "$out/tuned"; cp value "$out/beside"
+    """)
+    chain.varies(_rewriting("tuned", lambda text: text[:4]))
+
+
 def race_between_two_outputs(chain: Chain) -> None:
     """Two jobs append to one file, in either order."""
     order = f"if {_CHANCE.format(chain.random.choice((64, 128)))}; then sort; else sort -r; fi"

@@ -21,6 +21,27 @@ def data_file(chain: Chain) -> None:
 
 
 @ORIGINS
+def shipped_file_that_make_renews(chain: Chain) -> None:
+    fresh, stale = chain.numbers()
+    chain.file("table.in", str(fresh))
+    chain.file("table", str(stale))
+    chain.file("table.mk", "table: table.in; cp table.in table")
+    chain.offer_touch("table.in")
+    chain.run('make -C "$src" -f table.mk; cp "$src/table" value')
+
+
+@ORIGINS
+def generator_that_asks_which_source_is_newer(chain: Chain) -> None:
+    newer, older = chain.numbers()
+    chain.file("one", "one")
+    chain.file("other", "other")
+    chain.offer_touch("one")
+    body = f'if [ "$1/one" -nt "$1/other" ]; then echo {newer}; else echo {older}; fi > value'
+    shell_generator(chain, "list.sh", body)
+    chain.run('"$src/list.sh" "$src"')
+
+
+@ORIGINS
 def required_tool(chain: Chain) -> None:
     chain.run(f"echo {chain.numbers()[0]} | {chain.tool(required=True).copying()} > value")
 

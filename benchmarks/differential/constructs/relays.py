@@ -102,6 +102,13 @@ def compares_times(chain: Chain) -> None:
 
 
 @RELAYS
+def leaves_times_for_make(chain: Chain) -> None:
+    chain.file("renew.mk", "next: later; cp later next")
+    body = "echo 0 > next; sleep 0.02; cat input > later"
+    _relay(chain, "rm -f later; echo $n > input", body, '{}; make -f "$src/renew.mk"')
+
+
+@RELAYS
 def appends(chain: Chain) -> None:
     _relay(chain, "echo $n > log", "echo end >> log", "{}; head -n 1 log > next")
 
