@@ -15,7 +15,7 @@ _CONFIRM = shared_option(
     type=click.Choice(["replay", "rebuild"]),
     default="replay",
     show_default=True,
-    help="Whether the final list's build may replay unchanged work, or reuses nothing.",
+    help="With 'rebuild', replay nothing in the final build, and run every repeat.",
 )
 _REDO = shared_option(
     RARE, "--redo", is_flag=True, help="Make stored references and verdicts again."

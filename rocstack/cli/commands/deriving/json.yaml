@@ -26,7 +26,7 @@ parts:
     status: text = One of `derived`, `failed` and `skipped`. Only the first has the fields after `log`.
     failure?: ERROR = Why it failed.
     log?: text or null = The failed build's log.
-    build_depends?: list of text = The minimal packages, with those that stand in for a provided component.
+    build_depends?: list of text = The minimal packages, with those of a provided component.
     needs?: list of text = The minimal components.
     implied?: list of text = Used directly, but pulled in by another entry. Debian Policy asks for them, so `--write` keeps them.
     unused?: list of text = Declared, and can go.
@@ -39,11 +39,11 @@ parts:
     control?: text = The shortest Build-Depends line, with versions and build profiles.
     confirmation?: text or null = How the list was held against the reference; `rebuilt` (nothing reused), `replayed`, or `none` (it is the reference's own root).
     comparison?: text = The test that trials had to pass; `bit-for-bit`, `structural`, or `none` if there was no trial.
-    unreproducible?: list of text = The files of which varying parts were let off.
+    unreproducible?: list of text = The files of which a part was ignored, because it varies by itself.
     checks?: list of object = Warnings about the result, each with `check` and `message`.
-    hints?: list of text = Optional things that the build looked for in vain.
+    hints?: list of text = Optional things that the build looked for and did not find.
     declared?: list of text = The candidates.
-    stand_ins?: map of list of text = The packages that stand in for each provided component.
+    stand_ins?: map of list of text = The packages of each provided component.
     implied_files?: map of list of text = What each implied entry was used for.
     chosen?: list of object = Settings that discovery made for a bare source, each with `kind`, `name`, `value` and `reason`.
     source_stand_in?: text or null = What took the place of the real source.
