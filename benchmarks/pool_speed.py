@@ -38,7 +38,8 @@ def write(project: Project, edges: Edges, tool: str, unit: float) -> float:
     for name, needs in edges.items():
         compiles = compiles_of(name, unit)
         own = sum(each.seconds for each in compiles)
-        project.mock(name, compiles, link, tool, needs=list(needs), memory_per_job="16M")
+        known = {"estimate": {"cpu": f"{own}s"}, "memory_per_job": "16M"}
+        project.mock(name, compiles, link, tool, needs=list(needs), **known)
         work += own + link.seconds
         alone[name] = max(own / JOBS, compiles[0].seconds) + link.seconds
     return max(work / JOBS, critical_path(edges, alone).seconds)

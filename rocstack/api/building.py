@@ -22,12 +22,15 @@ def build(
     dry_run: bool = False,
 ) -> BuildResults:
     """A failed build is a result with a `failure`, not an exception."""
-    names = stack.select(components)
+    names = stack.select(named := list(components))
     with open_session(settings or Settings(), reporter) as workspace:
         builder = Builder(workspace, stack, dry_run=dry_run)
         if dry_run:
-            return checked_preview(builder, names, test=test)
-        return build_stack(builder, names, keep_going=keep_going, test=test)
+            results = checked_preview(builder, names, test=test)
+        else:
+            results = build_stack(builder, names, keep_going=keep_going, test=test)
+    results.left_out = {} if named else stack.left_out
+    return results
 
 
 def junit_of(stack: Stack, results: BuildResults) -> str:

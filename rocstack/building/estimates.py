@@ -49,10 +49,11 @@ def estimate_of(component: Component, last: Measures | None, pool: Pool) -> Esti
         seconds = max(serial, 0) + work / pool.cores
         memory = min(last.peak_memory * max(pool.cores // last.jobs, 1), pool.memory)
         return Estimate("measured", seconds, work, memory, last.disk, last.output_bytes)
-    work, per_job = 0.0, component.memory_per_job or 0
+    work, per_job = component.cpu_seconds or 0.0, component.memory_per_job or 0
     jobs = max(min(pool.cores, pool.memory // max(per_job, 1)), 1)
     basis: Literal["manifest", "none"] = "manifest" if work else "none"
-    return Estimate(basis, work / jobs, work, jobs * per_job)
+    memory = max(jobs * per_job, component.least_memory or 0)
+    return Estimate(basis, work / jobs, work, memory, component.disk or 0)
 
 
 def estimates_of(stack: Stack, edges: Edges, journal: Journal, pool: Pool) -> dict[str, Estimate]:
@@ -90,7 +91,8 @@ def run_estimate(edges: Edges, estimates: Mapping[str, Estimate], pool: Pool) ->
         kept += sum(2 * each.output_bytes for each in wave)
     return RunEstimate(
         max(chain.seconds, work / pool.cores),
-        min(memory, pool.memory),
+        # The pool keeps the sum within its limit, but cannot make one build smaller.
+        max([min(memory, pool.memory), *(each.peak_memory for each in estimates.values())]),
         max(disk, kept),
         sorted(name for name, each in estimates.items() if each.basis == "none"),
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
+from types import MappingProxyType
 from typing import Literal
 
 from rocstack.building.estimates import Estimate, RunEstimate
@@ -67,12 +68,15 @@ class BuildResults(dict[str, BuildResult]):
 
     measures: RunMeasures | None = None
     estimate: RunEstimate | None = None
+    # In a run of the whole graph, what the GPU targets rule out, and why.
+    left_out: Mapping[str, str] = MappingProxyType({})
 
     def to_json(self) -> dict[str, object]:
         return {
             "components": {name: result.to_json() for name, result in self.items()},
             **({"measures": self.measures.to_json()} if self.measures else {}),
             **({"estimate": asdict(self.estimate)} if self.estimate else {}),
+            **({"left_out": dict(self.left_out)} if self.left_out else {}),
         }
 
 

@@ -67,7 +67,7 @@ class Steps:
         self._subject = subject
         self._label = label
         self._counts = JobCounts(machine.budget, self.costs, spec.recipe.memory_per_job, rank)
-        self._seconds_left = machine.settings.timeout or float("inf")
+        self._seconds_left = machine.settings.timeout or spec.recipe.timeout or float("inf")
         self._last: tuple[int, Step, Share] | None = None
 
     def run(self, site: Site, number: int) -> StepFailure | None:

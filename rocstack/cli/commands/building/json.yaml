@@ -4,6 +4,7 @@ documents:
     components: map of BUILD = The components named, and what they need.
     measures?: RUN_MEASURES = What the run took.
     estimate?: RUN_ESTIMATE = With `--dry-run`, what it would take.
+    left_out?: map of text = With no component named, those that the GPU targets rule out, and why.
 parts:
   WARNING:
     kind: text = A stable word; [failures](failures.md) lists them.
