@@ -2,6 +2,7 @@
 
 import json
 import os
+import secrets
 import subprocess
 import sys
 import time
@@ -50,6 +51,8 @@ class Project:
     def __init__(self, folder: Path, warm: Path) -> None:
         self.folder, self.cache, self.warm = folder, folder / "cache", warm
         self._names: dict[str, str] = {}
+        # New outputs, so that no plan that apt made for an earlier project serves this one.
+        self._salt = secrets.token_hex(4)
         self.empty_cache()
 
     def component(self, name: str, files: Mapping[str, str], **fields: Any) -> Path:
@@ -79,7 +82,7 @@ class Project:
         source = self.component(
             name,
             {"Makefile": "\n".join(make) + "\n", "build.ninja": "\n".join(ninja) + "\n"},
-            steps=[f'{tool} -j"$JOBS"; install -D linked "$DESTDIR$PREFIX/share/{name}/linked"'],
+            steps=[f'{tool} -j"$JOBS"; install -D linked "$DESTDIR/{name}/{self._salt}"'],
             build_depends=["ninja-build"] if tool == "ninja" else [],
             **fields,
         )

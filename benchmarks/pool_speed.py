@@ -6,6 +6,7 @@ rocstack does between the builds: resolving, installing roots, packaging and che
 
 import argparse
 import io
+import random
 import subprocess
 import sys
 import tarfile
@@ -20,15 +21,25 @@ from rocstack.graph.paths import critical_path
 
 JOBS = 64
 TARGET = 1.15
-# How many times each of these fills all cores. All other components are small.
-LARGE = {"llvm-amdgpu": 5, "composable-kernel": 2, "hipblaslt": 3, "rocblas": 3, "miopen": 3}
+# For how many units of time each of these fills all cores. All other components are small.
+LARGE = {
+    "llvm-amdgpu": 14,
+    "composable-kernel": 16,
+    "hipblaslt": 12,
+    "rocblas": 10,
+    "rocwmma": 10,
+    "hip-tests": 10,
+    "miopen": 8,
+    "rocfft": 8,
+}
 # A baseline is stopped at this many times the bound.
 PATIENCE = 2.5
 
 
 def compiles_of(name: str, unit: float) -> list[Compile]:
     if name in LARGE:
-        return [Compile(2 * unit)] * (LARGE[name] * JOBS)
+        chance = random.Random(name)
+        return [Compile(chance.uniform(1.5, 2.5) * unit) for _ in range(LARGE[name] * JOBS // 2)]
     return [Compile(unit)] * (2 + len(name) % 5)
 
 
@@ -38,10 +49,10 @@ def write(project: Project, edges: Edges, tool: str, unit: float) -> float:
     for name, needs in edges.items():
         compiles = compiles_of(name, unit)
         own = sum(each.seconds for each in compiles)
-        known = {"estimate": {"cpu": f"{own}s"}, "memory_per_job": "16M"}
+        known = {"estimate": {"cpu": f"{own:.1f}s"}, "memory_per_job": "16M"}
         project.mock(name, compiles, link, tool, needs=list(needs), **known)
         work += own + link.seconds
-        alone[name] = max(own / JOBS, compiles[0].seconds) + link.seconds
+        alone[name] = max(own / JOBS, max(compiles).seconds) + link.seconds
     return max(work / JOBS, critical_path(edges, alone).seconds)
 
 
@@ -77,7 +88,7 @@ def older(project: Project, commit: str, limit: float) -> float:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tool", choices=["make", "ninja"], action="append")
-    parser.add_argument("--unit", type=float, default=2, help="seconds of a small compile")
+    parser.add_argument("--unit", type=float, default=1, help="seconds of a small compile")
     parser.add_argument("--older", metavar="COMMIT", help="also time this commit of rocstack")
     parser.add_argument("--serial", action="store_true", help="also build one at a time")
     options = parser.parse_args()
