@@ -11,7 +11,7 @@ from rocstack.export import debian, docker_context
 from rocstack.export.ignored import without_ignored
 from rocstack.graph.ordering import closure
 from rocstack.model.stack import Stack
-from rocstack.packaging.package import PackageFiles, package_components
+from rocstack.packaging.package import PackageFiles, PackageOptions, package_components
 from rocstack.prefixes.generations import Prefix
 from rocstack.prefixes.install import Installation, install_builds, with_dependents
 from rocstack.session import open_session
@@ -24,13 +24,28 @@ def package(
     *,
     output: str | PathLike[str],
     format: str = "deb",
+    keep_going: bool = False,
+    sign: str | None = None,
+    metapackage: bool | None = None,
+    side_by_side: bool | None = None,
     settings: Settings | None = None,
     reporter: Reporter | None = None,
 ) -> PackageFiles:
-    """Package components, and those that they need to run. Raises the first failure."""
-    own = own_components(stack, list(components))
+    """Package components, and those that they need to run.
+
+    It raises the first failed build, unless `keep_going`. An SDK's failed check is in `failures`.
+    """
+    own = own_components(stack, names := list(components))
+    options = PackageOptions(
+        kind=format,
+        output=Path(output).absolute(),
+        keep_going=keep_going,
+        sign=sign,
+        metapackage=metapackage,
+        side_by_side=side_by_side,
+    )
     with open_session(settings or Settings(), reporter) as workspace:
-        return package_components(Builder(workspace, stack), own, format, Path(output).absolute())
+        return package_components(Builder(workspace, stack), own, options, is_whole=not names)
 
 
 def install(

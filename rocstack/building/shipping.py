@@ -4,16 +4,17 @@ import os
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
-from rocstack.building.build_run import build_or_raise
+from rocstack.building.build_run import build_stack
 from rocstack.building.builder import Builder
 from rocstack.building.products import BuiltComponent
 from rocstack.graph import ordering
 from rocstack.model.parts import Parts, split
 from rocstack.model.stack import Component, Stack
 from rocstack.store.areas import Area
-from rocstack.util.errors import BuildError, InputError
+from rocstack.util.errors import BuildError, InputError, RocstackError
 
 
 def own_components(stack: Stack, names: Sequence[str]) -> list[Component]:
@@ -45,24 +46,51 @@ def exportable(stack: Stack, name: str) -> Component:
     return component
 
 
-def build_to_ship(builder: Builder, components: Sequence[Component]) -> list[BuiltComponent]:
-    """Build them; return them in their order, and then what they need to run."""
+@dataclass(frozen=True)
+class Shipment:
+    """The builds of the named components, then of what they need to run; and what is missing."""
+
+    builds: list[BuiltComponent]
+    failures: dict[str, RocstackError]
+    skipped: list[str]
+
+
+def build_shipment(
+    builder: Builder, components: Sequence[Component], *, keep_going: bool = False
+) -> Shipment:
+    """Without `keep_going`, the first failure is raised."""
     names = [component.name for component in components]
-    build_or_raise(builder, names)
+    results = build_stack(builder, names, keep_going=keep_going)
+    failures = {name: result.failure for name, result in results.items() if result.failure}
+    for name, failure in () if keep_going else failures.items():
+        failure.message = f"{name}: {failure.message}"
+        raise failure
     edges = {name: runtime_needs(builder, built) for name, built in builder.done.items()}
-    needed = sorted(ordering.closure(edges, names).keys() - set(names))
-    shipped = [builder.done[name] for name in (*names, *needed)]
-    for built in shipped:
-        _require_targets(builder, built.component.name)
-        if not built.build.is_intact():
-            with builder.workspace.cache.entry_lock(Area.BUILDS, built.build.key):
-                builder.workspace.cache.discard(Area.BUILDS, built.build.key)
-            raise BuildError(
-                f"the stored build of {built.component.name} was damaged, and has been removed",
-                kind="checksum",
-                hint="run the command again to build it anew",
-            )
-    return shipped
+    passed = [name for name in names if name in builder.done]
+    for name in ordering.closure(edges, passed):
+        try:
+            _require_targets(builder, name)
+            _require_intact(builder, name)
+        except BuildError as error:
+            if not keep_going:
+                raise
+            failures[name] = error
+    whole = [name for name in passed if failures.keys().isdisjoint(ordering.closure(edges, [name]))]
+    needed = sorted(ordering.closure(edges, whole).keys() - set(whole))
+    skipped = [name for name in names if name not in whole and name not in failures]
+    return Shipment([builder.done[name] for name in (*whole, *needed)], failures, skipped)
+
+
+def _require_intact(builder: Builder, name: str) -> None:
+    build, cache = builder.done[name].build, builder.workspace.cache
+    if not build.is_intact():
+        with cache.entry_lock(Area.BUILDS, build.key):
+            cache.discard(Area.BUILDS, build.key)
+        raise BuildError(
+            f"the stored build of {name} was damaged, and has been removed",
+            kind="checksum",
+            hint="run the command again to build it anew",
+        )
 
 
 def _require_targets(builder: Builder, name: str) -> None:

@@ -1,6 +1,7 @@
 """A release as Debian packages."""
 
-from collections.abc import Iterator
+import stat
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from rocstack.distro.component_deb import shlibs, write_control
@@ -11,9 +12,9 @@ from rocstack.distro.control import (
     standing_in_for,
     stanza,
 )
-from rocstack.packaging.release import PRINT_ARCHIVE, Part, Release, run_on_files
-from rocstack.sandbox.protocol import Root, Sandbox
+from rocstack.packaging.release import PRINT_ARCHIVE, Part, Release, Tools
 
+_ENDINGS = {"runtime": "", "dev": "-dev", "debug": "-dbgsym"}
 _BUILD = f"""
 mkdir -m 755 files
 {PRINT_ARCHIVE} | tar --extract --preserve-permissions --directory=files
@@ -29,40 +30,59 @@ cd .. && chmod -R u+rwX files && rm -rf files
 """
 
 
-def make_debs(sandbox: Sandbox, root: Root, release: Release, scratch: Path) -> Iterator[Path]:
+def make_debs(tools: Tools, release: Release, scratch: Path) -> Iterator[Path]:
     for part in release.parts():
-        name = _name(release, part.is_dev)
+        name = deb_name(release, part.role)
         (work := scratch / name).mkdir()
-        sonames = () if part.is_dev else release.sonames
+        sonames = release.sonames if part.role == "runtime" else ()
         lowest = {"Package": name, "Version": debian_version(release.component.version)}
         write_control(work / "control", _control(release, part), sonames, shlibs(sonames, lowest))
-        if release.stack.prefix != "/usr" and (folders := release.library_folders(part)):
+        is_unknown = release.stack.prefix != "/usr" and not release.suffix
+        if is_unknown and (folders := release.library_folders(part)):
             (work / "loader").mkdir()
             (work / f"loader/{name}.conf").write_text("".join(f"{f}\n" for f in folders))
-        run_on_files(sandbox, root, release, part.paths, work, _BUILD)
         file_name = f"{name}_{release.version}_{release.architecture}.deb"
-        yield (work / "package.deb").rename(work / file_name)
+        yield build_deb(tools, file_name, work, release.epoch, release.tree, part.paths)
 
 
-def _name(release: Release, is_dev: bool) -> str:
-    return release.component.package + ("-dev" if is_dev else "")
+def build_deb(
+    tools: Tools,
+    name: str,
+    work: Path,
+    epoch: int,
+    tree: Path | None = None,
+    paths: Sequence[str] = (),
+) -> Path:
+    """`work/control` becomes its DEBIAN folder."""
+    tools.run(_BUILD, work, epoch, tree, paths)
+    return (work / "package.deb").rename(work / name)
+
+
+def deb_name(release: Release, role: str) -> str:
+    return release.package + _ENDINGS[role]
 
 
 def _control(release: Release, part: Part) -> str:
-    component = release.component
-    depends = [f"{component.package} (= {release.version})"] if part.is_dev else []
-    depends += [*map(str, part.depends), *(_name(other, True) for other in part.dev_of)]
-    virtual = () if part.is_dev else component.debian.provides
+    component, version, is_runtime = release.component, str(release.version), part.role == "runtime"
+    ours = {other.component.package: other.package for other in release.beside}
+    depends = [] if is_runtime else [f"{release.package} (= {version})"]
+    depends += [str(relation.renamed(ours)) for relation in part.depends]
+    depends += [deb_name(other, "dev") for other in part.dev_of]
+    # It answers to the name without the suffix, and takes over such a package's files.
+    plain = [component.package + _ENDINGS[part.role]] if release.suffix else []
+    virtual = [*plain, *(component.debian.provides if is_runtime else ())]
+    # Debian may draw the line between the two parts elsewhere.
+    theirs = [name for each in release.parts() for name in each.stands_in_for]
+    own_section = "libs" if release.sonames else "devel"
     fields = component_fields(component, release.architecture) | {
-        "Package": _name(release, part.is_dev),
-        "Source": component.package if part.is_dev else "",
-        "Version": release.version,
-        **standing_in_for(part.stands_in_for, release.version, virtual),
-        # Debian may draw the line between the two parts elsewhere.
-        "Replaces": ", ".join(name for each in release.parts() for name in each.stands_in_for),
+        "Package": deb_name(release, part.role),
+        "Source": "" if is_runtime else release.package,
+        "Version": version,
+        **standing_in_for(part.stands_in_for, version, virtual),
+        "Replaces": "" if part.role == "debug" else ", ".join([*theirs, *plain]),
         "Depends": ", ".join(depends),
         "Installed-Size": str(_kibibytes(release, part)),
-        "Section": "libdevel" if part.is_dev else "libs" if release.sonames else "devel",
+        "Section": {"dev": "libdevel", "debug": "debug"}.get(part.role, own_section),
         "Priority": "optional",
         "Homepage": component.homepage or "",
         "Description": "",
@@ -71,9 +91,8 @@ def _control(release: Release, part: Part) -> str:
 
 
 def _kibibytes(release: Release, part: Part) -> int:
-    """As dpkg-gencontrol counts: a folder's size differs between file systems, so it is 1."""
-    listing, tree = release.build.listing(), release.build.tree
+    """As dpkg-gencontrol counts: a folder is 1, and hard links count once."""
+    files = {each.st_ino: each for each in ((release.tree / path).lstat() for path in part.paths)}
     return sum(
-        1 if listing[path].startswith("dir") else -(-(tree / path).lstat().st_size // 1024)
-        for path in part.paths
+        1 if stat.S_ISDIR(each.st_mode) else -(-each.st_size // 1024) for each in files.values()
     )

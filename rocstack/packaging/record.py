@@ -2,56 +2,103 @@
 
 import hashlib
 import json
-import shutil
+import os
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from rocstack import __version__
-from rocstack.distro.control import stanza
+from rocstack.building.products import BuiltComponent
+from rocstack.distro.control import debian_version, stanza
 from rocstack.model.recipe import BUILD_DIR
 from rocstack.model.stack import Archive, GitSource, Source
+from rocstack.packaging.deb import deb_name
 from rocstack.packaging.release import Release
 from rocstack.packaging.sbom import sbom_of
 from rocstack.sources.folder_digest import digest_in
-from rocstack.store.records import write_record
+from rocstack.store.records import read_record, write_record
 from rocstack.util.files import sha256_of
+from rocstack.util.keys import key_of
 from rocstack.util.urls import without_secrets
+
+_ATTACHED = ("log", "buildinfo", "sbom")
+
+
+@dataclass(frozen=True)
+class EarlierRecord:
+    """A record in the output folder."""
+
+    path: Path
+    facts: Mapping[str, Any]
+
+    @property
+    def packages(self) -> list[Path]:
+        return [self.path.with_name(entry["file"]) for entry in self.facts["packages"]]
+
+    def is_whole(self) -> bool:
+        """Whether all the files that it lists are there, unchanged."""
+        entries = [*self.facts["packages"], *(self.facts[name] for name in _ATTACHED)]
+        files = [self.path.with_name(entry["file"]) for entry in entries]
+        return all(map(Path.is_file, files)) and list(map(checksum, files)) == entries
+
+
+def content_key(release: Release, signed_by: str | None) -> str:
+    """Of all that the release's packages are made from, but for the count in their version."""
+    component = release.component
+    parts = [
+        [part.paths, part.stands_in_for, *map(str, part.depends), *(r.package for r in part.dev_of)]
+        for part in release.parts()
+    ]
+    words = [release.origin, component.summary, component.license, component.homepage]
+    words += component.debian.provides
+    files = [release.version.label, release.build.digest, release.epoch, release.architecture]
+    return key_of([__version__, parts, words, files, release.stack.prefix, signed_by])
+
+
+def earlier_record(files: Sequence[Path], key: str) -> EarlierRecord | None:
+    """The record among `files` whose packages were made from the same."""
+    for path in (path for path in files if path.name.endswith(".record.json")):
+        if (facts := read_record(path)) and facts.get("content_key") == key:
+            return EarlierRecord(path, facts)
+    return None
 
 
 def write_records(
     release: Release,
     packages: Sequence[Path],
-    components: Mapping[str, str],
+    built: Mapping[str, BuiltComponent],
+    key: str,
     validation: Mapping[str, object],
-    folder: Path,
 ) -> list[Path]:
-    """The log, .buildinfo, SBOM and, last, the record with the checksums of them all.
-
-    `components` are the versions of our own packages that the build's root held.
-    """
+    """The log, .buildinfo, SBOM and, last, the record with the checksums of them all."""
     log, buildinfo, sbom, record = (
-        folder / f"{packages[0].name}.{suffix}"
+        packages[0].with_name(f"{packages[0].name}.{suffix}")
         for suffix in ("log", "buildinfo", "cdx.json", "record.json")
     )
-    facts = _facts(release, components) | {"packages": list(map(_checksum, packages))}
-    shutil.copyfile(release.build.log, log)
+    facts = facts_of(release, built) | {"packages": list(map(checksum, packages))}
+    with release.build.log.open("rb") as lines, log.open("wb") as copy:
+        copy.writelines(os.fsencode(_public(os.fsdecode(line))) for line in lines)
     buildinfo.write_text(_buildinfo(release, packages, facts), encoding="utf-8")
     sbom.write_text(json.dumps(sbom_of(release, facts), indent=1) + "\n")
-    attached = {"log": log, "buildinfo": buildinfo, "sbom": sbom}
-    facts |= {name: _checksum(path) for name, path in attached.items()}
-    write_record(record, facts | {"validation": validation})
+    facts |= zip(_ATTACHED, map(checksum, (log, buildinfo, sbom)), strict=True)
+    write_record(record, facts | {"content_key": key, "validation": validation})
     return [log, buildinfo, sbom, record]
 
 
-def _facts(release: Release, components: Mapping[str, str]) -> dict[str, Any]:
+def facts_of(release: Release, built: Mapping[str, BuiltComponent]) -> dict[str, Any]:
     component, inputs = release.component, release.build.record["inputs"]
+    used = (built[name].component for name in inputs["component"])
+    components = {each.package: debian_version(each.version) for each in used}
+    options = component.cmake.options if component.cmake else {}
+    steps = sorted(inputs["step"].items(), key=lambda step: int(step[0].split()[0]))
+    env = {**inputs["variable"], "SOURCE_DATE_EPOCH": str(release.epoch)}
     patches = zip(component.patches, inputs["patches"], strict=True)
     return {
         "rocstack": __version__,
         "component": component.name,
         "version": component.version,
-        "package_version": release.version,
+        "package_version": str(release.version),
         "license": component.license,
         "source": _source(component.source, inputs["source"]),
         "revision": release.revision,
@@ -63,11 +110,9 @@ def _facts(release: Release, components: Mapping[str, str]) -> dict[str, Any]:
         "wheels": [{"name": w.requirement, "sha256": w.sha256} for w in component.wheels],
         "patches": [{"name": patch.name, "sha256": sha256} for patch, sha256 in patches],
         "gpu_targets": list(release.targets),
-        "options": dict(component.cmake.options) if component.cmake else {},
-        "commands": [
-            argv for _, argv in sorted(inputs["step"].items(), key=lambda s: int(s[0].split()[0]))
-        ],
-        "environment": {**inputs["variable"], "SOURCE_DATE_EPOCH": str(release.epoch)},
+        "options": {name: _public(value) for name, value in options.items()},
+        "commands": [list(map(_public, argv)) for _, argv in steps],
+        "environment": {name: _public(value) for name, value in env.items()},
         "graph": release.stack.name,
         "container": release.stack.container.name,
         "prefix": release.stack.prefix,
@@ -81,6 +126,11 @@ def _facts(release: Release, components: Mapping[str, str]) -> dict[str, Any]:
     }
 
 
+def _public(text: str) -> str:
+    """With no login in it, which an option or a variable may hold in a URL."""
+    return without_secrets(text) if "://" in text else text
+
+
 def _source(source: Source, identity: str) -> dict[str, object]:
     if isinstance(source, Archive):
         return {"urls": list(map(without_secrets, source.places)), "sha256": source.sha256}
@@ -92,20 +142,20 @@ def _source(source: Source, identity: str) -> dict[str, object]:
     return {"local": source.path.resolve().name, "digest": digest_in(identity)}
 
 
-def _checksum(path: Path) -> dict[str, object]:
+def checksum(path: Path) -> dict[str, object]:
     return {"file": path.name, "size": path.stat().st_size, "sha256": sha256_of(path)}
 
 
 def _buildinfo(release: Release, packages: Sequence[Path], facts: Mapping[str, Any]) -> str:
-    name = release.component.package
-    is_split = len(packages) > 1
     text = stanza(
         {
             "Format": "1.0",
-            "Source": name,
-            "Binary": f"{name} {name}-dev" if is_split else name,
+            "Source": release.package,
+            "Binary": " ".join(
+                deb_name(release, part.role) for part in release.parts()[: len(packages)]
+            ),
             "Architecture": release.architecture,
-            "Version": release.version,
+            "Version": str(release.version),
             "Build-Origin": release.stack.container.distribution.capitalize(),
             "Build-Architecture": release.build_architecture,
             "Build-Path": BUILD_DIR,

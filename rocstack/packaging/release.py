@@ -9,33 +9,67 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rocstack.distro.component_deb import checked
-from rocstack.distro.control import debian_version, upstream_version
 from rocstack.model.folder import Folder
 from rocstack.model.parts import LIBRARY_FOLDER, Parts
 from rocstack.model.relations import Relation
 from rocstack.model.stack import Component, GitSource, Stack
+from rocstack.packaging.versions import Version
 from rocstack.sandbox.protocol import Job, Mount, Root, Sandbox
 from rocstack.store.builds import StoredBuild
 
 WORK = "/.rocstack/packaging"
 TREE = "/.rocstack/tree"
 _MOST_NAMED_TARGETS = 6
-# Prints an archive of the paths in the file `paths`, with nothing of the build's time or user.
+# With these, an archive has nothing of the build's time or user.
+NEUTRAL_TAR = '--format=gnu --owner=0 --group=0 --numeric-owner --mtime="@$SOURCE_DATE_EPOCH"'
+# Prints an archive of the `paths` that `Tools.run` was given.
 PRINT_ARCHIVE = (
-    f"tar --create --directory={TREE} --null --no-recursion --files-from={WORK}/paths"
-    ' --format=gnu --owner=0 --group=0 --numeric-owner --mtime="@$SOURCE_DATE_EPOCH"'
+    f"tar --create --directory={TREE} --null --no-recursion --files-from={WORK}/paths {NEUTRAL_TAR}"
 )
 
 
 @dataclass(frozen=True)
-class Part:
-    """One package. `dev_of` names the components whose development parts it needs as well."""
+class Tools:
+    """The root with the programs that write packages."""
 
-    is_dev: bool
+    sandbox: Sandbox
+    root: Root
+
+    def run(
+        self,
+        script: str,
+        work: Path,
+        epoch: int,
+        tree: Path | None = None,
+        paths: Iterable[str] = (),
+    ) -> None:
+        """Run bash in the folder `work`, where `PRINT_ARCHIVE` gives it `paths` out of `tree`."""
+        (work / "paths").write_bytes(b"".join(os.fsencode(path) + b"\0" for path in paths))
+        (work / "script").write_bytes(os.fsencode(script))
+        mounts = [Mount(work, WORK, writable=True), Mount(tree or work, TREE)]
+        job = Job(
+            ["bash", "-e", "-o", "pipefail", "script"], {"SOURCE_DATE_EPOCH": str(epoch)}, WORK
+        )
+        try:
+            with self.sandbox.open(self.root, mounts) as session:
+                checked(session.run(job), "packaging")
+        finally:
+            for name in ("paths", "script"):
+                (work / name).unlink()
+
+
+@dataclass(frozen=True)
+class Part:
+    """One package, whose `role` is runtime, dev or debug.
+
+    `dev_of` names the components whose development parts it needs as well.
+    """
+
+    role: str
     paths: Sequence[str]
-    depends: Sequence[Relation]
-    dev_of: Sequence["Release"]
-    stands_in_for: Sequence[str]
+    depends: Sequence[Relation] = ()
+    dev_of: Sequence["Release"] = ()
+    stands_in_for: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -54,6 +88,21 @@ class Release:
     beside: Sequence["Release"]
     # The installed folders that it runs on. `depends` has what their graph says in their place.
     folders: Sequence[Folder] = ()
+    # What follows the name of a package that installs beside other releases of it.
+    suffix: str = ""
+    # As in a `Version`.
+    count: int = 1
+    # A copy of the build's files with the changes for shipping, and the paths that those added.
+    changed_tree: Path | None = None
+    debug_files: Sequence[str] = ()
+
+    @property
+    def package(self) -> str:
+        return self.component.package + self.suffix
+
+    @property
+    def tree(self) -> Path:
+        return self.changed_tree or self.build.tree
 
     @property
     def epoch(self) -> int:
@@ -79,25 +128,13 @@ class Release:
         return commit or str(self.build.record["inputs"]["source"])
 
     @property
-    def label(self) -> str:
-        """The revision, the GPU targets and the digest of the files, in a version's letters."""
-        words = [self.revision[:8]]
+    def version(self) -> Version:
+        """Its label has the revision, the GPU targets and the digest of the files."""
+        words = [self.revision[:8], *target_words(self.targets), self.build.digest[:8]]
         if isinstance(self.component.source, GitSource):
-            # A later commit has to sort higher, or apt and dnf would not upgrade to it.
+            # A later commit has to sort higher in another output folder too.
             words.insert(0, time.strftime("git%Y%m%d%H%M", time.gmtime(self.epoch)))
-        if len(self.targets) > _MOST_NAMED_TARGETS:
-            words.append(f"{len(self.targets)}targets")
-        else:
-            words += map(_spelled, self.targets)
-        return ".".join([*words, self.build.digest[:8]])
-
-    @property
-    def upstream_version(self) -> str:
-        return upstream_version(self.component.version)
-
-    @property
-    def version(self) -> str:
-        return f"{debian_version(self.component.version)}.{self.label}"
+        return Version(self.component.version, ".".join(words), self.count)
 
     @property
     def origin(self) -> str:
@@ -116,7 +153,9 @@ class Release:
 
     def summary(self, part: Part) -> str:
         summary = self.component.summary or self.component.name
-        return f"{summary} (development files)" if part.is_dev else summary
+        return summary + {"dev": " (development files)", "debug": " (debug symbols)"}.get(
+            part.role, ""
+        )
 
     def library_folders(self, part: Part) -> list[str]:
         """The prefix's library folders in which the part has a library, such as `/opt/rocm/lib`.
@@ -129,6 +168,12 @@ class Release:
         return sorted(folder for folder in folders if re.fullmatch(pattern, folder))
 
     def parts(self) -> list[Part]:
+        return [
+            *self._own_parts(),
+            *([Part("debug", self.debug_files)] if self.debug_files else []),
+        ]
+
+    def _own_parts(self) -> list[Part]:
         debian = self.component.debian
         # Under another prefix the files neither clash with Debian's nor serve in their place.
         runtime, dev = (debian.runtime, debian.dev) if self.stack.prefix == "/usr" else ((), ())
@@ -137,25 +182,24 @@ class Release:
             # A library or a tool runs without headers; a compiler's driver or a header does not.
             named = self.component.runtime_needs
             dev_of = [other for other in split_too if other.component.name in named]
-            return [Part(False, self.split.runtime, self.depends, dev_of, (*runtime, *dev))]
+            return [Part("runtime", self.split.runtime, self.depends, dev_of, (*runtime, *dev))]
         for_dev = [relation for relation in self.depends if relation.name.endswith("-dev")]
         to_run = [relation for relation in self.depends if relation not in for_dev]
         return [
-            Part(False, self.split.runtime, to_run, (), runtime),
-            Part(True, self.split.dev, for_dev, split_too, dev),
+            Part("runtime", self.split.runtime, to_run, (), runtime),
+            Part("dev", self.split.dev, for_dev, split_too, dev),
         ]
 
 
-def run_on_files(
-    sandbox: Sandbox, root: Root, release: Release, paths: Iterable[str], work: Path, script: str
-) -> None:
-    """Run a script in the folder `work`, where `PRINT_ARCHIVE` gives it `paths`."""
-    (work / "paths").write_bytes(b"".join(os.fsencode(path) + b"\0" for path in paths))
-    mounts = [Mount(work, WORK, writable=True), Mount(release.build.tree, TREE)]
-    env = {"SOURCE_DATE_EPOCH": str(release.epoch)}
-    with sandbox.open(root, mounts) as session:
-        job = Job(["bash", "-e", "-o", "pipefail", "-c", script], env, WORK)
-        checked(session.run(job), f"packaging {release.component.name}")
+def package_word(text: str) -> str:
+    """In the letters that a package's name may have."""
+    return re.sub(r"[^a-z0-9.+]+", "-", text.lower()).strip("-")
+
+
+def target_words(targets: Sequence[str]) -> list[str]:
+    """In the letters that a version may have."""
+    is_many = len(targets) > _MOST_NAMED_TARGETS
+    return [f"{len(targets)}targets"] if is_many else list(map(_spelled, targets))
 
 
 def _spelled(target: str) -> str:

@@ -2,12 +2,12 @@
 
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from rocstack.packaging.release import PRINT_ARCHIVE, WORK, Part, Release, run_on_files
-from rocstack.sandbox.protocol import Root, Sandbox
+from rocstack.packaging.release import PRINT_ARCHIVE, WORK, Part, Release, Tools
 
+_ENDINGS = {"runtime": "", "dev": "-devel", "debug": "-debuginfo"}
 _MACROS = {
     "_topdir": f"{WORK}/rpm",
     "_rpmdir": f"{WORK}/made",
@@ -29,24 +29,39 @@ _MACROS = {
     "__elf_flags": "%{nil}",
 }
 # These belong to the system, with other modes than Debian's.
-_SYSTEM_FOLDER = re.compile(r"(usr|etc|var|opt|lib|lib64|bin|sbin)|usr/(s?bin|lib(64)?|local)")
+_SYSTEM_FOLDER = re.compile(
+    r"(usr/lib/debug/)?(usr|etc|var|opt|lib|lib64|bin|sbin|usr/(s?bin|lib(64)?|local|lib/debug))"
+)
 _BUILD = "rpmbuild -bb --quiet " + " ".join(
     f"--define '{name} {value}'" for name, value in _MACROS.items()
 )
 
 
-def make_rpms(sandbox: Sandbox, root: Root, release: Release, scratch: Path) -> Iterator[Path]:
+def make_rpms(tools: Tools, release: Release, scratch: Path) -> Iterator[Path]:
     for part in release.parts():
-        (work := scratch / _name(release, part.is_dev)).mkdir()
-        folders = _folders_unknown_to_the_loader(release, part)
+        (work := scratch / rpm_name(release, part.role)).mkdir()
+        folders = [] if release.suffix else _folders_unknown_to_the_loader(release, part)
         (work / "loader.conf").write_text("".join(f"{folder}\n" for folder in folders))
-        (work / "package.spec").write_text(_spec(release, part, bool(folders)))
-        run_on_files(sandbox, root, release, part.paths, work, f"{_BUILD} package.spec")
-        yield from (work / "made").glob("*.rpm")
+        spec = _spec(release, part, bool(folders))
+        yield build_rpm(tools, spec, work, release.epoch, release.tree, part.paths)
 
 
-def _name(release: Release, is_dev: bool) -> str:
-    return release.component.package + ("-devel" if is_dev else "")
+def build_rpm(
+    tools: Tools,
+    spec: Sequence[str],
+    work: Path,
+    epoch: int,
+    tree: Path | None = None,
+    paths: Sequence[str] = (),
+) -> Path:
+    (work / "package.spec").write_text("\n".join(spec) + "\n", encoding="utf-8")
+    tools.run(f"{_BUILD} package.spec", work, epoch, tree, paths)
+    (made,) = (work / "made").glob("*.rpm")
+    return made.rename(work / made.name)
+
+
+def rpm_name(release: Release, role: str) -> str:
+    return release.package + _ENDINGS[role]
 
 
 def _folders_unknown_to_the_loader(release: Release, part: Part) -> list[str]:
@@ -54,16 +69,17 @@ def _folders_unknown_to_the_loader(release: Release, part: Part) -> list[str]:
     return [f for f in release.library_folders(part) if f not in ("/usr/lib", "/usr/lib64")]
 
 
-def _spec(release: Release, part: Part, configures_loader: bool) -> str:
-    component, name = release.component, _name(release, part.is_dev)
-    requires = [f"{component.package} = %{{version}}-%{{release}}"] if part.is_dev else []
+def _spec(release: Release, part: Part, configures_loader: bool) -> list[str]:
+    component, name = release.component, rpm_name(release, part.role)
+    is_runtime = part.role == "runtime"
+    requires = [] if is_runtime else [f"{release.package} = %{{version}}-%{{release}}"]
     ours = {other.component.package: other for other in release.beside}
     requires += [
-        f"{relation.name} >= {ours[relation.name].upstream_version}"
+        f"{ours[relation.name].package} >= {ours[relation.name].version.upstream}"
         for relation in part.depends
         if relation.name in ours
     ]
-    requires += [_name(other, True) for other in part.dev_of]
+    requires += [rpm_name(other, "dev") for other in part.dev_of]
     container = release.stack.container
     linked_on = f"{container.distribution.capitalize()} {container.suite}"
     description = (
@@ -74,14 +90,16 @@ def _spec(release: Release, part: Part, configures_loader: bool) -> str:
         description += f" On {linked_on} it depends on {', '.join(theirs)}."
     lines = [
         f"Name: {name}",
-        f"Version: {release.upstream_version}",
-        f"Release: rocstack.{release.label}",
+        f"Version: {release.version.upstream}",
+        f"Release: {release.version.rpm_release}",
         f"Summary: {_literal(release.summary(part))}",
         f"License: {_literal(component.license or 'LicenseRef-unknown')}",
         f"Distribution: linked on {_literal(linked_on)}",
         *([f"URL: {_literal(component.homepage)}"] if component.homepage else []),
         *(["BuildArch: noarch"] if component.architecture == "all" else []),
         *(f"Requires: {entry}" for entry in requires),
+        *([f"Provides: {component.package}{_ENDINGS[part.role]}"] if release.suffix else []),
+        *(["AutoReqProv: no"] if part.role == "debug" else []),
         "%description",
         # No word of it may begin a section, a directive or a comment.
         re.sub(
@@ -96,12 +114,12 @@ def _spec(release: Release, part: Part, configures_loader: bool) -> str:
         target = f"%{{buildroot}}/etc/ld.so.conf.d/{name}.conf"
         lines.append(f"install -D -m 644 {WORK}/loader.conf {target}")
         paths.add("etc")
-    if release.sonames and not part.is_dev:
+    if release.sonames and is_runtime:
         lines += ["%post -p /sbin/ldconfig", "%postun -p /sbin/ldconfig"]
     # A pattern spares quoting file names, which each version of rpm does in its own way.
     lines += ["%files", "%defattr(-,root,root,-)", *(["/*"] if paths else [])]
     lines += [f"%exclude %dir /{path}" for path in sorted(paths) if _SYSTEM_FOLDER.fullmatch(path)]
-    return "\n".join(lines) + "\n"
+    return lines
 
 
 def _literal(text: str) -> str:

@@ -6,8 +6,8 @@ from pathlib import Path
 from rocstack.binaries.dynamic import links_of
 from rocstack.binaries.elf import summarise
 from rocstack.building.products import BuiltComponent
+from rocstack.model.layout import place
 from rocstack.prefixes.generations import Generation
-from rocstack.prefixes.layout import place
 from rocstack.store.outputs import regular_files
 
 

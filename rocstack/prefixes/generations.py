@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from rocstack.store.cache import default_cache_dir
+from rocstack.store.legacy import method_of, why_outdated
 from rocstack.store.records import read_record
 from rocstack.util.durability import publish, sync_one
 from rocstack.util.errors import InputError, MachineError, did_you_mean
 from rocstack.util.files import remove_tree
-from rocstack.util.keys import METHOD
 
 DEFAULT_NAME = "default"
 # In a generation's tree: the distribution's libraries, and links to those that the machine lacks.
@@ -42,8 +42,8 @@ def prefix_names() -> list[str]:
 
 
 def is_older(facts: Mapping[str, Any]) -> bool:
-    """Whether an older method built this component. The first release did not record its own."""
-    return bool(facts.get("method", 1) < METHOD)
+    """Whether an older method built this component."""
+    return why_outdated(method_of(facts)) is not None
 
 
 def folders_of(components: Mapping[str, Mapping[str, Any]]) -> list[Mapping[str, Any]]:

@@ -12,21 +12,19 @@ from typing import Any
 from rocstack.binaries.elf import elf_kind
 from rocstack.building.builder import Builder
 from rocstack.building.products import BuiltComponent
-from rocstack.building.shipping import build_to_ship
+from rocstack.building.shipping import build_shipment
 from rocstack.distro.folder_deb import depends_of
 from rocstack.execution.machine import Machine
 from rocstack.execution.workspace import Workspace
 from rocstack.model.build_warning import BuildWarning
 from rocstack.model.folder import Folder
+from rocstack.model.layout import Placed, place, relocated_pkg_config, run_env_of, searched_folders
 from rocstack.model.parts import LIBRARY_FOLDER
 from rocstack.model.stack import Component, GitSource, Stack
 from rocstack.prefixes.breakage import broken_by
 from rocstack.prefixes.depends import bring_libraries
 from rocstack.prefixes.generations import ALL_BROUGHT, Generation, Prefix, folders_of, prefixes_home
-from rocstack.prefixes.layout import Placed, place, relocated_pkg_config
-from rocstack.prefixes.manage import run_env_of
 from rocstack.prefixes.runtime import needs_of
-from rocstack.prefixes.selection import searched_folders
 from rocstack.prefixes.which import loading_of
 from rocstack.store.records import write_record
 from rocstack.util.errors import InputError
@@ -50,7 +48,7 @@ def with_dependents(
 
     That is only done from the source that it was installed from, lest a user's own build be lost.
     """
-    builds, stack = build_to_ship(builder, components), builder.stack
+    builds, stack = build_shipment(builder, components).builds, builder.stack
     if prefix.current_number() is None:
         return builds
     last, sources = prefix.generation(), builder.workspace.sources(stack.container)

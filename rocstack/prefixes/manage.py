@@ -1,9 +1,9 @@
 """Selecting, rolling back and removing what `install` left. None of it needs the cache."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
-from rocstack.model.recipe import expand_placeholders
+from rocstack.model.layout import run_env_of
 from rocstack.model.stack import Component, Stack
 from rocstack.prefixes.generations import (
     LACKING_BROUGHT,
@@ -15,15 +15,6 @@ from rocstack.prefixes.generations import (
 )
 from rocstack.prefixes.selection import selecting
 from rocstack.util.errors import InputError
-
-
-def run_env_of(stack: Stack, components: Iterable[Component]) -> dict[str, str]:
-    """With ${PREFIX} left in."""
-    return {
-        name: expand_placeholders(value, "${PREFIX}", ";".join(stack.gpu))
-        for component in components
-        for name, value in component.run_env.items()
-    }
 
 
 def select(choice: str, *, follow: bool = False) -> dict[str, str | None]:

@@ -1,10 +1,10 @@
 """The environment that selects a prefix."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from rocstack.model.parts import LIBRARY_FOLDER
+from rocstack.model.layout import PATH_LISTS, SEARCHED
 from rocstack.model.recipe import expand_placeholders
 
 SELECTED = "ROCSTACK_PREFIX"
@@ -12,21 +12,6 @@ SELECTED = "ROCSTACK_PREFIX"
 _SET_EARLIER = "ROCSTACK_PREFIX_VARIABLES"
 # The same for the entries of search paths that lie outside the prefix.
 _ADDED_EARLIER = "ROCSTACK_PREFIX_PATHS"
-_SEARCHED = {
-    "PATH": "s?bin",
-    "LD_LIBRARY_PATH": LIBRARY_FOLDER,
-    "LIBRARY_PATH": LIBRARY_FOLDER,
-    "CPATH": "include",
-    "PKG_CONFIG_PATH": f"({LIBRARY_FOLDER}|share)/pkgconfig",
-    "CMAKE_PREFIX_PATH": "",
-}
-_LISTS = (*_SEARCHED, "PYTHONPATH", "MANPATH")
-
-
-def searched_folders(paths: Iterable[str]) -> list[str]:
-    """Those among a prefix's paths that some search path should hold."""
-    pattern = re.compile("|".join(_SEARCHED.values()))
-    return sorted(filter(pattern.fullmatch, {"", *paths}))
 
 
 def selecting(
@@ -50,8 +35,8 @@ def selecting(
     added_earlier = set(current.get(_ADDED_EARLIER, "").split(":")) - {""}
     in_homes = tuple(f"{home}/" for home in homes)
     added: list[str] = []
-    for variable in _LISTS:
-        pattern = _SEARCHED.get(variable)
+    for variable in PATH_LISTS:
+        pattern = SEARCHED.get(variable)
         ours = [
             f"{outer}/{inner}".rstrip("/")
             for outer, inner in (*((top, folder) for folder in folders), *below)

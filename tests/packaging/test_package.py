@@ -1,4 +1,5 @@
 import hashlib
+import itertools
 import json
 import os
 import shlex
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from debian.deb822 import BuildInfo, Deb822
+from debian.debian_support import Version
 from support.cli import write_files
 from support.shipping import (
     PROGRAM,
@@ -38,7 +40,7 @@ def stack(project):
         stand_in="a copy " + "%include /etc/passwd " * 9,
         debian={"runtime": ["libdemo1"], "dev": ["libdemo-dev"]},
     )
-    add_program(project)
+    add_program(project, env={"FEED": "https://me:hunter2@example.org/feed"})
     return project
 
 
@@ -86,13 +88,29 @@ def test_a_program_under_another_prefix_starts_without_any_variable(project, tmp
     assert "/etc/ld.so.conf.d/rocstack-demo.conf" in output_of("rpm", "-qpl", runtime).split()
 
 
-def test_a_second_build_joins_the_first_in_the_repository(project, tmp_path):
-    for answer in (1, 2):
-        add_library(project, answer)
-        project.run("package", "demo", "-o", tmp_path / "repo")
-    with (tmp_path / "repo/Packages").open() as index:
-        entries = [(entry["Package"], entry["Version"]) for entry in Deb822.iter_paragraphs(index)]
-    assert len(set(entries)) == 4
+def test_a_later_package_is_an_upgrade_and_the_same_one_changes_nothing(project, tmp_path):
+    def package(answer, **keys):
+        add_library(project, answer, **keys)
+        made = (project.run("package", "--format", kind, "-o", out, "--json") for kind in kinds)
+        deb, rpm = (each.json["packages"][0] for each in made)
+        release = output_of("rpm", "-qp", "--queryformat", "%{RELEASE}", rpm)
+        return Version(output_of("dpkg-deb", "--field", deb, "Version").strip()), release
+
+    def times():
+        return {path.name: path.stat().st_mtime_ns for path in out.iterdir()}
+
+    out, kinds = tmp_path / "out", ("deb", "rpm")
+    # The third has the files of the second, and only its Depends is mended.
+    made = [package(2), package(1), package(1, depends=["make"])]
+    before = times()
+    assert package(1, depends=["make"]) == made[-1]
+    assert times() == before
+    for (old_deb, old_rpm), (deb, rpm) in itertools.pairwise(made):
+        assert deb > old_deb
+        assert output_of("rpm", "-E", f'%{{lua:print(rpm.vercmp("{rpm}", "{old_rpm}"))}}') == "1\n"
+    with (out / "Packages").open() as index:
+        entries = {(entry["Package"], entry["Version"]) for entry in Deb822.iter_paragraphs(index)}
+    assert len(entries) == 6
 
 
 def test_rpms_require_symbol_versions_and_say_where_they_were_linked(stack, tmp_path):
@@ -142,6 +160,7 @@ def test_the_record_accounts_for_the_package(stack, tmp_path):
         texts[entry["file"]] = data = (tmp_path / "out" / entry["file"]).read_bytes()
         assert hashlib.sha256(data).hexdigest() == entry["sha256"]
         assert os.fsencode(tmp_path) not in data
+    assert not any(b"hunter2" in data for data in contents(tmp_path / "out").values())
     buildinfo = BuildInfo((tmp_path / "out" / of_tool["buildinfo"]["file"]).read_text())
     installed = {entry[0]["name"] for entry in buildinfo.relations["installed-build-depends"]}
     assert {"gcc", "rocstack-demo"} <= installed

@@ -1,12 +1,14 @@
+import itertools
 from pathlib import Path
 
 import pytest
 from debian.debian_support import Version
 
+from rocstack.model.layout import place
 from rocstack.model.parts import Parts, split, with_folders
 from rocstack.model.stack import Component, Container, DebianNames, GitSource, GpuSupport, Stack
+from rocstack.packaging import versions
 from rocstack.packaging.release import Release
-from rocstack.prefixes.layout import place
 from rocstack.prefixes.selection import applied, selecting
 from rocstack.store.builds import StoredBuild
 from rocstack.util.errors import InputError
@@ -47,8 +49,26 @@ def test_some_components_stay_whole():
 def test_a_version_carries_the_revision_and_the_targets():
     older = release("f" * 40, 86400, ("gfx90a:xnack-", "gfx942"))
     expected = "7.2+rocstack.git197001020000.ffffffff.gfx90a.xnackoff.gfx942.dddddddd"
-    assert older.version == expected
-    assert Version(release("0" * 40, 90000, ()).version) > Version(older.version)
+    assert str(older.version) == expected
+    assert Version(str(release("0" * 40, 90000, ()).version)) > Version(expected)
+
+
+@pytest.mark.parametrize("label", ["99999999.0", "ffffffff.0", "git209901010000.ffffffff.0"])
+def test_a_count_outranks_any_label_and_is_found_again(label, tmp_path):
+    ninth = versions.Version("1.0", "00000000.0", 9)
+    ordered = [
+        versions.Version("1.0", label),
+        ninth,
+        ninth.following(),
+        versions.Version("1.1", "0"),
+    ]
+    assert all(Version(str(a)) < Version(str(b)) for a, b in itertools.pairwise(ordered))
+    (tmp_path / "old").mkdir()
+    for each in ordered:
+        (tmp_path / f"old/a_{each}_all.deb").touch()
+        (tmp_path / f"a-{each.upstream}-{each.rpm_release}.noarch.rpm").touch()
+    found = [ninth.highest_in(tmp_path, "a", kind)[0].count for kind in ("deb", "rpm", "tar")]
+    assert found == [10, 10, 0]
 
 
 def test_absolute_links_follow_their_targets_into_the_prefix():

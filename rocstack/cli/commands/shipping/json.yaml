@@ -4,6 +4,9 @@ documents:
     packages: list of text = The packages' paths.
     records: list of text = The build records and SBOMs.
     index: list of text = The repository's index files.
+    signatures: list of text = With `--sign`, the public key and the signatures that are files.
+    failures: map of ERROR = With `--keep-going`, the components that failed. An SDK that fails its check is here under `sdk` or `oci`.
+    skipped: list of text = The named components that need one that failed.
     warnings: list of WARNING = What makes a build suspect.
   prefix install, prefix rollback:
     name: text = The prefix's.

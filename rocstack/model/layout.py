@@ -1,11 +1,25 @@
-"""Where the files of several components go in a user's prefix."""
+"""Where the files of several components go in a prefix or an SDK, and what finds them."""
 
 import posixpath
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from rocstack.model.parts import LIBRARY_FOLDER
+from rocstack.model.recipe import expand_placeholders
+from rocstack.model.stack import Component, Stack
 from rocstack.util.errors import InputError
+
+# The folders that each search path gets.
+SEARCHED = {
+    "PATH": "s?bin",
+    "LD_LIBRARY_PATH": LIBRARY_FOLDER,
+    "LIBRARY_PATH": LIBRARY_FOLDER,
+    "CPATH": "include",
+    "PKG_CONFIG_PATH": f"({LIBRARY_FOLDER}|share)/pkgconfig",
+    "CMAKE_PREFIX_PATH": "",
+}
+PATH_LISTS = (*SEARCHED, "PYTHONPATH", "MANPATH")
 
 
 @dataclass(frozen=True)
@@ -29,7 +43,7 @@ def place(listings: Mapping[str, tuple[str, Mapping[str, str]]]) -> dict[str, Pl
                 continue
             path = _within(prefix, f"/{origin}")
             first = placed.setdefault(path, Placed(component, origin, what))
-            if first.what != what:
+            if _content(first.what) != _content(what):
                 raise InputError(
                     f"{first.component} and {component} both install {path}",
                     kind="conflict",
@@ -44,10 +58,30 @@ def place(listings: Mapping[str, tuple[str, Mapping[str, str]]]) -> dict[str, Pl
     return dict(sorted(placed.items()))
 
 
+def _content(what: str) -> list[str]:
+    """A file's entry may go on to name a hard link."""
+    return what.split()[:3] if what.startswith("file ") else [what]
+
+
 def relocated_pkg_config(text: str, path: str, prefix: str) -> str:
     """A .pc file at `path` whose variables point into the user's prefix, wherever that lies."""
     top = "${pcfiledir}" + "/.." * path.count("/")
     return re.sub(rf"(?m)^(\w+ *= *){re.escape(prefix)}(?=/|$)", lambda m: m[1] + top, text)
+
+
+def searched_folders(paths: Iterable[str]) -> list[str]:
+    """Those among a prefix's paths that some search path should hold."""
+    pattern = re.compile("|".join(SEARCHED.values()))
+    return sorted(filter(pattern.fullmatch, {"", *paths}))
+
+
+def run_env_of(stack: Stack, components: Iterable[Component]) -> dict[str, str]:
+    """With ${PREFIX} left in."""
+    return {
+        name: expand_placeholders(value, "${PREFIX}", ";".join(stack.gpu))
+        for component in components
+        for name, value in component.run_env.items()
+    }
 
 
 def _within(prefix: str, path: str) -> str:

@@ -1,0 +1,1 @@
+"""A stack as one folder that works wherever it lies: a tarball, or an image."""
