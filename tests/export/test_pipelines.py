@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -17,6 +18,7 @@ from support.graphs import write_graph
 
 from rocstack.cli.commands.debian.audit import command as audit_command
 from rocstack.export.pipelines import requirement
+from rocstack.export.pipelines.files import pipeline_file
 from rocstack.export.pipelines.github import github_workflow
 from rocstack.export.pipelines.gitlab import MOST_NEEDS, gitlab_pipeline
 from rocstack.export.pipelines.jobs import Pipeline, PipelineJob, job_id
@@ -44,7 +46,12 @@ def pipeline_of(edges, **keys):
 
 
 def jobs_of(document):
-    return document.get("jobs") or {k: job for k, job in document.items() if k[0] != "."}
+    jobs = document.get("jobs", document)
+    return {key: job for key, job in jobs.items() if key.startswith(("build", "gather"))}
+
+
+def needs_of(job):
+    return [need for need in job.get("needs", []) if need != "plan"]
 
 
 def commands_of(job):
@@ -66,8 +73,10 @@ def test_the_schema_accepts_each_kind_of_pipeline(ci, tmp_path, service):
     ci(service, "-o", tmp_path / "folder.yml")
     served = ["--shared-cache", "https://cache.example/rocm", "--verify", "--runner", "big"]
     ci(service, *served, "-o", tmp_path / "served.yml")
+    ci(service, "--single-job", "--format", "sdk", "-o", tmp_path / "single.yml")
+    files = [tmp_path / f"{name}.yml" for name in ("folder", "served", "single")]
     own = (Path(__file__).parents[2] / f".{service}").glob("workflows/*.yml")
-    assert schema_errors(service, tmp_path / "folder.yml", tmp_path / "served.yml", *own) == ""
+    assert schema_errors(service, *files, *own) == ""
     broken = (tmp_path / "folder.yml").read_text().replace("needs:", "wants:")
     (tmp_path / "broken.yml").write_text(broken)
     assert schema_errors(service, tmp_path / "broken.yml")
@@ -77,15 +86,16 @@ def test_the_schema_accepts_each_kind_of_pipeline(ci, tmp_path, service):
 def test_each_built_component_has_a_job_with_its_edges(ci, service):
     jobs = jobs_of(yaml.safe_load(ci(service).stdout))
     names = {key: commands_of(job)[0][3] for key, job in jobs.items()}
-    edges = {names[key]: [names[n] for n in job.get("needs", [])] for key, job in jobs.items()}
+    edges = {names[key]: [names[n] for n in needs_of(job)] for key, job in jobs.items()}
     assert edges == COMPONENTS | {"image": []}
 
 
 @pytest.mark.parametrize("service", SCHEMAS)
 def test_a_job_repeats_the_choices_from_the_top_of_the_checkout(ci, service):
     choices = ["--container", "ubuntu-24.04", "--gpu", "gfx90c;gfx942"]
-    done = ci(service, "image", "--verify", *choices, "--json")
+    done = ci(service, "image", "--verify", *choices, "--image", "ubuntu:24.04", "--json")
     (job,) = jobs_of(done.json).values()
+    assert "ubuntu:24.04" in done.stdout and "debian:trixie" not in done.stdout
     assert [words[:10] for words in commands_of(job)[:3]] == [
         ["-C", "my stack", verb, "image", "--graph", "demo", *choices]
         for verb in ("build", "package", "verify")
@@ -105,7 +115,7 @@ def test_only_what_stands_on_gpu_code_has_a_job_for_each_row(ci, tmp_path, servi
         words = commands_of(jobs[key])[0]
         return words[3], words[words.index("--gpu") + 1] if "--gpu" in words else None
 
-    assert {subject(key): set(map(subject, job.get("needs", []))) for key, job in jobs.items()} == {
+    assert {subject(key): set(map(subject, needs_of(job))) for key, job in jobs.items()} == {
         ("host", None): set(),
         **{("kernels", row): {("host", None)} for row in rows},
         **{("top", row): {("host", None), ("kernels", row)} for row in rows},
@@ -119,7 +129,62 @@ def test_a_github_job_downloads_what_its_needs_uploaded():
     upload = jobs["build-aa"]["steps"][-1]
     (download,) = (s for s in jobs["build-bb"]["steps"] if "download-art" in s.get("uses", ""))
     assert "upload-artifact" in upload["uses"]
-    assert download["with"].items() <= upload["with"].items()
+    assert upload["with"]["name"] == "${{ github.job }}"
+    assert (download["with"]["pattern"], download["with"]["path"]) == (
+        "build-aa",
+        upload["with"]["path"],
+    )
+
+
+def test_a_large_workflow_stays_within_github_s_limit_or_is_refused():
+    def written(count):
+        edges = {f"part{n}": [f"part{m}" for m in range(min(n, 4))] for n in range(count)}
+        return pipeline_file(pipeline_of(edges, service="github", verify=True))
+
+    assert "&id" not in written(3)[0]
+    text, document = written(230)
+    assert len(text) < 500_000 and yaml.load(text, yaml.CSafeLoader) == document
+    with pytest.raises(InputError, match="500 KB"):
+        written(400)
+
+
+def test_a_pull_request_has_jobs_only_for_what_changed_and_its_dependents(ci, tmp_path):
+    def shell(lines, **env):
+        script = "\n".join(lines).replace(PROGRAM, f"{sys.executable} -m rocstack")
+        subprocess.run(["sh", "-ec", script], cwd=tmp_path, env=os.environ | env, check=True)
+
+    def narrowed():
+        shell(gitlab["rocstack-plan"]["script"], SINCE=base)
+        (included,) = gitlab["rocstack-changed"]["trigger"]["include"]
+        return tmp_path / included["artifact"]
+
+    commit(tmp_path, {".gitignore": "/*.yml\n/output\n"})
+    base = git(tmp_path, "rev-parse", "HEAD")
+    gitlab, github = (
+        ci("gitlab", "--runner", "big", "--no-test", "--json").json,
+        ci("github", "--json").json,
+    )
+    assert gitlab[".rocstack"]["rules"][0]["when"] == "never"
+    assert "nothing-has-changed" in narrowed().read_text()
+
+    with (tmp_path / "my stack/components/7z.yaml").open("a") as manifest:
+        manifest.write("env: {NEW: one}\n")
+    assert schema_errors("gitlab", path := narrowed()) == ""
+    child = yaml.safe_load(path.read_text())
+    assert child[".rocstack"]["tags"] == ["big"] and "rocstack-plan" not in child
+    assert {key: (job["needs"], job["script"]) for key, job in jobs_of(child).items()} == {
+        "build-7z": ([], gitlab["build-7z"]["script"]),
+        job_id("c++"): (["build-7z"], gitlab[job_id("c++")]["script"]),
+    }
+
+    find = github["jobs"]["plan"]["steps"][-1]["run"]
+    shell([find], BASE=base, GITHUB_OUTPUT=str(tmp_path / "output"))
+    due = (tmp_path / "output").read_text().removeprefix("due=")
+    wanted = {k: re.search(r"due, '(.*)'", job["if"])[1] for k, job in jobs_of(github).items()}
+    assert {key for key, word in wanted.items() if word in due} == {"build-7z", job_id("c++")}
+
+    write_files(tmp_path, {"my stack/graphs/demo.lock": ""})
+    assert set(ci("github", "--changed-since", base, "--list").stdout.split()) == set(COMPONENTS)
 
 
 def test_a_pull_request_cannot_write_to_a_shared_cache():
@@ -168,6 +233,11 @@ def test_what_cannot_work_is_refused(ci, tmp_path):
     assert "nothing to build" in ci("github", "kit", status=2).stderr
     done = ci("gitlab", "--shared-cache", "https://me:hunter2@cache.example", status=2)
     assert "hunter2" not in done.stdout + done.stderr
+    for option in (
+        "--install=git+https://hunter2@example.org/r",
+        "-DURL=https://e.org/?key=hunter2",
+    ):
+        assert "would be committed" in ci("github", option, status=2).stderr
     write_graph(tmp_path / "my stack", {"aa": ["bb"], "bb": ["aa"]})
     assert "aa -> bb -> aa" in ci("gitlab", status=2).stderr
 
@@ -200,9 +270,9 @@ def test_jobs_install_the_rocstack_that_is_running_or_there_is_no_pipeline(tmp_p
 class Runner:
     """Runs a GitLab job's commands in a fresh clone, from where it has installed rocstack."""
 
-    def __init__(self, project, folder):
+    def __init__(self, project, folder, *options):
         self._project, self._folder = project, folder
-        arguments = ("ci", "gitlab", "--verify", "--install", ".", "--json")
+        arguments = ("ci", "gitlab", *options, "--install", ".", "--json")
         self._document = project.run(*arguments).json
         commit(project.folder, {})
 
@@ -252,7 +322,7 @@ def test_the_jobs_leave_their_results_and_a_merge_request_checks_what_changed(pr
         "top", needs=["low"], steps=steps, versions={"1.0": {"source": {"path": ".."}}}
     )
     write_files(project.folder, {"README": "first"})
-    runner = Runner(project, tmp_path)
+    runner = Runner(project, tmp_path, "--verify")
     assert runner.run("build-low")[0] == 0
     status, results = runner.run("build-top")
     assert status == 0 and "top" in (results / "report.html").read_text()
@@ -275,12 +345,38 @@ def test_the_jobs_leave_their_results_and_a_merge_request_checks_what_changed(pr
     assert (results / "report.html").exists() and any((results / "logs").iterdir())
 
 
-def test_the_job_for_salsa_is_valid_and_checks_the_checkout(ci, tmp_path):
+def test_a_single_job_runs_the_tests_of_what_a_merge_request_changed(project, tmp_path):
+    for name in ("aa", "bb"):
+        steps = [f"install -D README $DESTDIR/usr/share/{name}"]
+        project.component(name, steps=steps, test=[f"grep {name} README"])
+    runner = Runner(project, tmp_path, "--single-job")
+    since = {"CI_MERGE_REQUEST_DIFF_BASE_SHA": git(project.folder, "rev-parse", "HEAD")}
+    commit(project.folder, {"sources/bb/README": "fails its test"})
+    status, results = runner.run("build", **since)
+    ((name, verdict),) = cases_in(results / "junit/build.xml").items()
+    assert (status, name) == (1, "test.bb") and verdict.startswith("failure")
+
+
+def test_the_job_for_salsa_checks_the_checkout_on_its_release(ci, tmp_path):
     ci("salsa", "--gpu", "gfx1030", "-o", tmp_path / "salsa.yml")
     assert schema_errors("gitlab", tmp_path / "salsa.yml") == ""
     (job,) = yaml.safe_load((tmp_path / "salsa.yml").read_text()).values()
-    (words,) = commands_of(job)
-    given = audit_command.make_context("audit", words[1:]).params
-    assert (words[0], given["names"], given["check"]) == ("audit", (".",), True)
-    assert (given["container"], given["gpu"]) == ("debian-sid", "gfx1030")
+
+    def run(releases, **env):
+        entries = (
+            f"demo (1-1) {release}; urgency=medium\n\n  * a (b) c;\n\n" for release in releases
+        )
+        write_files(tmp_path, {"debian/changelog": "".join(entries)})
+        script = "\n".join(job["script"]).replace(PROGRAM, "echo")
+        env |= {"WORK": "work", "PATH": os.environ["PATH"]}
+        argv = ["bash", "-eo", "pipefail", "-c", script]
+        verb, *words = subprocess.check_output(argv, cwd=tmp_path, env=env, text=True).split()
+        assert verb == "audit"
+        return audit_command.make_context(verb, words).params
+
+    given = run(["UNRELEASED", "bookworm-security", "unstable"])
+    assert (given["names"], given["check"]) == ((".",), True)
+    assert (given["container"], given["gpu"]) == ("debian-bookworm", "gfx1030")
     assert job["artifacts"]["reports"]["junit"].endswith(given["junit"].name)
+    assert run(["UNRELEASED"])["container"] == run(["unstable"])["container"] == "debian-sid"
+    assert run(["unstable"], RELEASE="trixie")["container"] == "debian-trixie"

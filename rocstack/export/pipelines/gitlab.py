@@ -2,23 +2,26 @@
 
 from rocstack.export.pipelines.jobs import CARRIED_FOLDER, KEPT_CACHE, RESULTS_FOLDER, Pipeline
 from rocstack.graph.paths import transitive_reduction
+from rocstack.util.units import parse_size
 
-# GitLab's own defaults, and the limit of its hosted runners.
+# GitLab's own default, and the limit of its hosted runners.
 MOST_NEEDS = 50
-LARGEST_ARTIFACT_BYTES = 100 << 20
 LONGEST_JOB_SECONDS = 3 * 3600
 
 _ON_A_MERGE_REQUEST = '$CI_PIPELINE_SOURCE == "merge_request_event"'
 _ITS_BRANCH = '$CI_PIPELINE_SOURCE == "push" && $CI_COMMIT_BRANCH && $CI_OPEN_MERGE_REQUESTS'
+_ALWAYS = [{"when": "on_success"}]
+_SINCE = 'SINCE="${CI_MERGE_REQUEST_DIFF_BASE_SHA:-}"'
 # An overlay cannot be mounted on the container's own overlay; this is a volume.
 WORK = "$CI_BUILDS_DIR/rocstack-work-$CI_CONCURRENT_ID"
 
 
-def gitlab_pipeline(
-    pipeline: Pipeline, artifact_bytes: int = LARGEST_ARTIFACT_BYTES
-) -> dict[str, object]:
-    document = _templates(pipeline)
-    fitting = [] if pipeline.shared_cache else [_fit_artifact(artifact_bytes)]
+def gitlab_pipeline(pipeline: Pipeline) -> dict[str, object]:
+    document = _templates(pipeline) | (_for_merge_requests(pipeline) if pipeline.plans else {})
+    if not pipeline.jobs:
+        # GitLab fails a pipeline that has no job.
+        document["nothing-has-changed"] = _placed(pipeline) | {"rules": _ALWAYS, "script": ["true"]}
+    fitting = [_fit_artifact(parse_size(pipeline.artifact_limit))] if pipeline.carries else []
     edges = {job.id: job.needs for job in pipeline.jobs}
     crowded = {name for name in edges if len(edges[name]) > MOST_NEEDS}
     reduced = transitive_reduction(edges) if crowded else edges
@@ -35,20 +38,55 @@ def gitlab_pipeline(
             "needs": needs,
             "cache": {"key": f"rocstack-{pipeline.graph}-{job.id}"},
             "script": pipeline.script(job),
-            "after_script": pipeline.closing(job) + fitting,
+            "after_script": [pipeline.report(job), *pipeline.closing(), *fitting],
         }
     return document
 
 
+def _for_merge_requests(pipeline: Pipeline) -> dict[str, object]:
+    """A job that writes a pipeline for what has changed, and one that starts it."""
+    written, rules = "rocstack-changed.yml", [{"if": _ON_A_MERGE_REQUEST}]
+    return {
+        "rocstack-plan": {
+            **_placed(pipeline),
+            "rules": rules,
+            "variables": _cloning(pipeline, with_history=True),
+            "before_script": [*pipeline.setup(), *pipeline.installation(), _SINCE],
+            "script": [f"{pipeline.narrowing()} --output {written}"],
+            "artifacts": {"paths": [written], "expire_in": "7 days"},
+        },
+        "rocstack-changed": {
+            "stage": "build",
+            "needs": ["rocstack-plan"],
+            "rules": rules,
+            "trigger": {
+                "include": [{"artifact": written, "job": "rocstack-plan"}],
+                "strategy": "depend",
+            },
+        },
+    }
+
+
+def _placed(pipeline: Pipeline) -> dict[str, object]:
+    tags = {"tags": list(pipeline.runners)} if pipeline.runners else {}
+    return {"stage": "build", "image": pipeline.image, "interruptible": True, **tags}
+
+
+def _cloning(pipeline: Pipeline, *, with_history: bool) -> dict[str, str]:
+    depth = {"GIT_DEPTH": "0"} if with_history else {}
+    return depth | ({"GIT_SUBMODULE_STRATEGY": "recursive"} if pipeline.has_submodules else {})
+
+
 def _templates(pipeline: Pipeline) -> dict[str, object]:
-    carried = [] if pipeline.shared_cache else [CARRIED_FOLDER]
-    common: dict[str, object] = {"stage": "build", "image": pipeline.image, "interruptible": True}
-    if pipeline.runners:
-        common["tags"] = list(pipeline.runners)
-    if pipeline.runs_on_pull_requests:
+    carried, common = [CARRIED_FOLDER] if pipeline.carries else [], _placed(pipeline)
+    if pipeline.is_narrowed:
+        # A job with no rules would be left out of a merge request's pipeline.
+        common["rules"] = _ALWAYS
+    elif pipeline.runs_on_pull_requests:
         # A branch with an open merge request gets that pipeline, and not a second one.
         never = {"if": _ITS_BRANCH, "when": "never"}
-        common["rules"] = [{"if": _ON_A_MERGE_REQUEST}, never, {"when": "on_success"}]
+        own = {"if": _ON_A_MERGE_REQUEST, "when": "never" if pipeline.plans else "on_success"}
+        common["rules"] = [own, never, *_ALWAYS]
     if carried:
         common["artifacts"] = {"paths": carried, "expire_in": "7 days"}
     variables = {
@@ -56,10 +94,8 @@ def _templates(pipeline: Pipeline) -> dict[str, object]:
         "ROCSTACK_CACHE_DIR": f"{WORK}/cache",
         # Packing a large cache takes more than the usual five minutes.
         "RUNNER_AFTER_SCRIPT_TIMEOUT": "30m",
-        **({"GIT_DEPTH": "0"} if pipeline.verify else {}),
-        **({"GIT_SUBMODULE_STRATEGY": "recursive"} if pipeline.has_submodules else {}),
+        **_cloning(pipeline, with_history=pipeline.needs_history),
     }
-    since = 'SINCE="${CI_MERGE_REQUEST_DIFF_BASE_SHA:-}"'
     return {
         ".rocstack": common,
         ".rocstack-build": {
@@ -77,7 +113,7 @@ def _templates(pipeline: Pipeline) -> dict[str, object]:
                 *pipeline.setup(),
                 *pipeline.installation(),
                 *pipeline.opening(),
-                since,
+                _SINCE,
             ],
         },
     }

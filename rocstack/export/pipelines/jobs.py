@@ -8,7 +8,7 @@ import hashlib
 import re
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil
 
 from rocstack.catalog.resolve import split_words
@@ -38,27 +38,33 @@ _NOT_KEPT = (
 
 @dataclass(frozen=True)
 class PipelineJob:
-    """The job of one component, for one row of the GPU matrix or for all."""
+    """The job of one component, or with None of all; for one row of the GPU matrix, or for all."""
 
-    component: str
+    component: str | None
     gpu: str | None = None
     needs: tuple[str, ...] = ()
 
     @property
     def id(self) -> str:
-        return job_id(self.component, self.gpu)
+        return job_id(self.component, self.gpu) if self.component else "build"
 
     @property
     def title(self) -> str:
-        return f"{self.component} ({self.gpu})" if self.gpu else self.component
+        return f"{self.component} ({self.gpu})" if self.gpu else self.component or "build"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Pipeline:
-    """A graph's jobs, needs first. With no `shared_cache`, results travel on as artifacts."""
+    """A graph's jobs, needs first, and the options of `rocstack ci` that they were made with."""
 
+    service: str = "gitlab"
     graph: str
-    jobs: Sequence[PipelineJob]
+    jobs: Sequence[PipelineJob] = ()
+    names: tuple[str, ...] = ()
+    matrix: tuple[str, ...] = ()
+    is_single: bool = False
+    # Whether it has jobs only for what has changed.
+    is_narrowed: bool = False
     # What pip installs to get rocstack.
     install: str
     timeout_seconds: float
@@ -66,12 +72,29 @@ class Pipeline:
     # The words of each command line before the command's name, and after the component's.
     leading: tuple[str, ...] = ()
     trailing: tuple[str, ...] = ()
+    test: bool = True
     verify: bool = False
     package_format: str = "deb"
     shared_cache: str | None = None
+    # GitLab's own default.
+    artifact_limit: str = "100M"
     image: str = "debian:trixie"
     runners: tuple[str, ...] = ()
     has_submodules: bool = False
+
+    @property
+    def carries(self) -> bool:
+        """Whether builds travel from job to job as artifacts."""
+        return not self.shared_cache and not self.is_single
+
+    @property
+    def plans(self) -> bool:
+        """Whether a first job decides which of the others a pull request needs."""
+        return self.runs_on_pull_requests and not self.is_single and not self.is_narrowed
+
+    @property
+    def needs_history(self) -> bool:
+        return self.verify or self.is_single
 
     @property
     def minutes(self) -> int:
@@ -109,23 +132,53 @@ class Pipeline:
         ]
 
     def script(self, job: PipelineJob) -> list[str]:
-        place = shlex.quote(self.shared_cache) if self.shared_cache else '"$WORK/shared"'
-        cache = f"--shared-cache {place}"
-        push = '$([ -n "$SINCE" ] || echo --push)' if self.shared_cache else "--push"
+        cache = push = ""
+        if self.shared_cache:
+            cache = f" --shared-cache {shlex.quote(self.shared_cache)}"
+            push = ' $([ -n "$SINCE" ] || echo --push)'
+        elif self.carries:
+            cache, push = ' --shared-cache "$WORK/shared"', " --push"
+        how = " --test" * self.test + " --keep-going" * self.is_single
         packages = f'--format {self.package_format} --output "$WORK/out/packages"'
         checks = '--junit "$WORK/out/junit/verify.xml" ${SINCE:+--changed-since "$SINCE"}'
-        lines = [
-            f'{self._command("build", job)} {cache} {push} --junit "$WORK/out/junit/build.xml"',
-            f"{self._command('package', job)} {cache} {packages}",
-            f"{self._command('verify', job)} {cache} {checks}",
+        choosing = [
+            f"DUE={shlex.quote(' '.join(self.names))}",
+            f'if [ -n "$SINCE" ]; then DUE=$({self.listing_changes()}); fi',
+            'if [ -n "$SINCE" ] && [ -z "$DUE" ]; then echo "Nothing has changed."; exit 0; fi',
         ]
-        return lines if self.verify else lines[:2]
+        return [
+            *(choosing if self.is_single else ()),
+            f'{self._command("build", job)}{how}{cache}{push} --junit "$WORK/out/junit/build.xml"',
+            f"{self._command('package', job)}{cache} {packages}",
+            *([f"{self._command('verify', job)}{cache} {checks}"] if self.verify else ()),
+        ]
 
-    def closing(self, job: PipelineJob) -> list[str]:
+    def listing_changes(self) -> str:
+        """The command that prints the components to build since the commit SINCE."""
+        return f'{self._rocstack("ci", self.service, *self.names)} --changed-since "$SINCE" --list'
+
+    def narrowing(self) -> str:
+        """The command that writes this pipeline again, for what has changed since SINCE."""
+        options = [
+            *("--install", self.install, "--image", self.image, "--format", self.package_format),
+            *("--timeout", f"{self.minutes}m", "--artifact-limit", self.artifact_limit),
+            *(("--shared-cache", self.shared_cache) if self.shared_cache else ()),
+            *(f"--gpu-matrix={row}" for row in self.matrix),
+            *(f"--runner={label}" for label in self.runners),
+            *(["--verify"] * self.verify + ["--no-test"] * (not self.test)),
+        ]
+        command = self._rocstack("ci", self.service, *self.names)
+        return f'{command} {shlex.join(options)} --changed-since "$SINCE"'
+
+    def report(self, job: PipelineJob) -> str:
+        names = [job.component] if job.component else self.names
+        command = self._rocstack("report", *names, gpu=job.gpu)
+        return f'{command} --output "$WORK/out/report.html" || true'
+
+    def closing(self) -> list[str]:
         """Leave the results and the cache in the checkout, however the job went."""
         left_out = " ".join(f"--exclude=./{area}" for area in _NOT_KEPT)
         return [
-            f'{self._command("report", job)} --output "$WORK/out/report.html" || true',
             '[ ! -d "$WORK/cache/logs" ] || cp -r "$WORK/cache/logs" "$WORK/out"',
             # A runner may bring the needs' artifacts once more, and mv would move into them.
             f"rm -rf {RESULTS_FOLDER} {CARRIED_FOLDER}",
@@ -138,9 +191,13 @@ class Pipeline:
         ]
 
     def _command(self, verb: str, job: PipelineJob) -> str:
-        gpu = ("--gpu", job.gpu) if job.gpu else ()
-        words = [*self.leading, verb, job.component, "--graph", self.graph, *self.trailing, *gpu]
-        return shlex.join([f"{VENV}/bin/rocstack", *words])
+        if job.component:
+            return self._rocstack(verb, job.component, gpu=job.gpu)
+        return f"{self._rocstack(verb)} $DUE"
+
+    def _rocstack(self, *words: str, gpu: str | None = None) -> str:
+        options = ["--graph", self.graph, *self.trailing, *(("--gpu", gpu) if gpu else ())]
+        return shlex.join([f"{VENV}/bin/rocstack", *self.leading, *words, *options])
 
 
 def plan_jobs(stack: Stack, names: Sequence[str], matrix: Sequence[str] = ()) -> list[PipelineJob]:
@@ -166,6 +223,15 @@ def plan_jobs(stack: Stack, names: Sequence[str], matrix: Sequence[str] = ()) ->
         hint = "leave out --gpu-matrix, or give a manifest the key 'gpu'"
         raise InputError("none of these components has GPU code", kind="usage", hint=hint)
     return jobs
+
+
+def only(jobs: Sequence[PipelineJob], components: Sequence[str]) -> list[PipelineJob]:
+    """The jobs of these components. They take the rest from a cache, or build it themselves."""
+    kept = {job.id: job for job in jobs if job.component in components}
+    return [
+        replace(job, needs=tuple(need for need in job.needs if need in kept))
+        for job in kept.values()
+    ]
 
 
 def job_id(name: str, gpu: str | None = None) -> str:

@@ -1,38 +1,39 @@
-import re
 from pathlib import Path
+from typing import Any
 
 import click
-import yaml
 
+from rocstack.api.pipelines import changed_components, write_pipeline
+from rocstack.catalog.resolve import Choices, split_words
 from rocstack.cli.options.common import (
     catalog_files,
     components_argument,
     json_option,
     repeated_options,
-    selected,
     stack_options,
 )
 from rocstack.cli.terminal import output
 from rocstack.cli.terminal.destination import deliver, output_option
-from rocstack.export.pipelines import github, gitlab, salsa
-from rocstack.export.pipelines.jobs import Pipeline, plan_jobs
-from rocstack.export.pipelines.requirement import requirement_for
+from rocstack.export.pipelines.files import LONGEST_JOB
+from rocstack.export.pipelines.jobs import Pipeline
 from rocstack.model.stack import Stack
-from rocstack.store.remote import TOKEN_VARIABLE
+from rocstack.packaging.package import FORMATS
 from rocstack.util.errors import InputError
-from rocstack.util.units import parse_duration, parse_size
+from rocstack.util.units import parse_duration
 
-_LONGEST_JOB = {
-    "github": github.LONGEST_JOB_SECONDS,
-    "gitlab": gitlab.LONGEST_JOB_SECONDS,
-    "salsa": gitlab.LONGEST_JOB_SECONDS,
-}
 _PASSED_ON = ("on", "container", "build", "provide", "source", "define", "gpu", "prefix")
+_FOR_COMPONENTS = ("names", "verify", "shared_cache", "matrix", "is_single")
 
 
 @click.command("ci")
-@click.argument("service", type=click.Choice(list(_LONGEST_JOB), case_sensitive=False))
+@click.argument("service", type=click.Choice(list(LONGEST_JOB), case_sensitive=False))
 @components_argument
+@click.option(
+    "--single-job", "is_single", is_flag=True, help="Build all in one job, on one runner."
+)
+@click.option(
+    "--test/--no-test", default=True, show_default=True, help="Run each component's tests."
+)
 @click.option("--verify", is_flag=True, help="Also verify each component's declared lists.")
 @click.option(
     "--shared-cache",
@@ -42,6 +43,7 @@ _PASSED_ON = ("on", "container", "build", "provide", "source", "define", "gpu", 
 @click.option(
     "--install",
     metavar="REQUIREMENT",
+    default="",
     help="What pip installs to get rocstack.  [default: the one that is running]",
 )
 @click.option(
@@ -54,7 +56,7 @@ _PASSED_ON = ("on", "container", "build", "provide", "source", "define", "gpu", 
 @click.option(
     "--format",
     "package_format",
-    type=click.Choice(["deb", "rpm", "tar"]),
+    type=click.Choice(list(FORMATS)),
     default=Pipeline.package_format,
     show_default=True,
     help="Of the packages that the jobs leave.",
@@ -62,7 +64,7 @@ _PASSED_ON = ("on", "container", "build", "provide", "source", "define", "gpu", 
 @click.option(
     "--artifact-limit",
     metavar="SIZE",
-    default="100M",
+    default=Pipeline.artifact_limit,
     show_default=True,
     help="GitLab's limit. Larger builds are not handed on, except through --shared-cache.",
 )
@@ -75,89 +77,73 @@ _PASSED_ON = ("on", "container", "build", "provide", "source", "define", "gpu", 
 )
 @click.option("--runner", "runners", metavar="LABEL", multiple=True, help="A runner label or tag.")
 @click.option("--timeout", metavar="TIME", help="For each job.  [default: a hosted runner's limit]")
+@click.option(
+    "--changed-since",
+    "since",
+    metavar="REV",
+    help="Give jobs only to what differs from this git commit, and to its dependents.",
+)
+@click.option(
+    "--list", "listing", is_flag=True, help="With --changed-since, print only their names."
+)
 @output_option
 @stack_options
 @json_option
 def command(
     stack: Stack,
     service: str,
-    names: tuple[str, ...],
-    verify: bool,
-    shared_cache: str | None,
-    install: str | None,
-    matrix: tuple[str, ...],
-    package_format: str,
-    artifact_limit: str,
-    image: str,
-    runners: tuple[str, ...],
     timeout: str | None,
+    since: str | None,
+    listing: bool,
     destination: Path | None,
+    **options: Any,
 ) -> None:
     """Write a CI pipeline with a job for each component that is built.
 
-    For salsa, write one job that audits the Debian package in this checkout, on debian-sid unless
-    --container is given.
+    On a pull request it builds only what has changed, and its dependents.
+
+    For salsa, write one job that audits the Debian package in this checkout, on the release of its
+    changelog unless --container is given.
 
     \b
     Examples:
       rocstack ci github -o .github/workflows/rocm.yml
       rocstack ci gitlab --graph sid --verify -o .gitlab-ci.yml
       rocstack ci gitlab rocrand --graph sid-libraries --gpu-matrix gfx942 --gpu-matrix gfx1100
+      rocstack ci github --single-job --runner large --format sdk
       rocstack ci salsa -o debian/rocstack-ci.yml
     """
-    if matrix and repeated_options("gpu"):
+    if options["matrix"] and repeated_options("gpu"):
         raise InputError("--gpu and --gpu-matrix exclude each other", kind="usage")
-    if service == "salsa" and (names or verify or shared_cache or matrix):
+    if service == "salsa" and (since or any(options[name] for name in _FOR_COMPONENTS)):
         message = "the job for salsa audits the checkout, and builds no component"
         raise InputError(message, kind="usage", hint="leave out the options for components")
-    jobs = [] if service == "salsa" else plan_jobs(stack, selected(stack, names), matrix)
-    if re.match(r"\w+://[^/]*@", shared_cache or ""):
-        hint = f"leave it out, and set {TOKEN_VARIABLE} as a secret of the CI service"
-        raise InputError("--shared-cache holds a login, which would be committed", hint=hint)
-    project = catalog_files().project
-    top = _checkout_of(project)
-    seconds = parse_duration(timeout) if timeout else _LONGEST_JOB[service]
-    if seconds > _LONGEST_JOB[service] and not runners:
-        hours = _LONGEST_JOB[service] // 3600
+    if listing and (since is None or destination or output.wants_json()):
+        raise InputError("--list goes with --changed-since, and prints plain names", kind="usage")
+    due = None if since is None else _changed(stack, options["names"], since)
+    if listing:
+        deliver("".join(f"{name}\n" for name in due or ()), None)
+        return
+    seconds = parse_duration(timeout) if timeout else LONGEST_JOB[service]
+    if seconds > LONGEST_JOB[service] and not options["runners"]:
+        hours = LONGEST_JOB[service] // 3600
         output.note(f"warning: a hosted runner ends a job after {hours} hours", colour="yellow")
-    pipeline = Pipeline(
+    trailing = repeated_options(*(("container", "gpu") if service == "salsa" else _PASSED_ON))
+    wishes = Pipeline(
+        service=service,
         graph=stack.name,
-        jobs=jobs,
-        install=install or requirement_for(top),
         timeout_seconds=seconds,
-        distribution=stack.container.distribution,
-        leading=() if top == project else ("-C", str(project.relative_to(top))),
-        trailing=tuple(repeated_options(*_PASSED_ON)),
-        verify=verify,
-        package_format=package_format,
-        shared_cache=shared_cache,
-        image=image,
-        runners=runners,
-        has_submodules=(top / ".gitmodules").is_file(),
+        trailing=tuple(trailing),
+        **options,
     )
-    header = f"# Written by 'rocstack ci {service}'. Run that again when the graph changes.\n"
-    if service == "salsa":
-        container = repeated_options("container") or ["--container", "debian-sid"]
-        document = salsa.salsa_job(pipeline, [*container, *repeated_options("gpu")])
-        header = "# Written by 'rocstack ci salsa'. Include it in debian/salsa-ci.yml.\n"
-    elif service == "github":
-        document = github.github_workflow(pipeline)
-    else:
-        document = gitlab.gitlab_pipeline(pipeline, parse_size(artifact_limit))
-    deliver(header + yaml.dump(document, Dumper=_Dumper, sort_keys=False, width=1000), destination)
+    text, document = write_pipeline(catalog_files(), stack, wishes, due)
+    deliver(text, destination)
     output.foreign_document(document)
 
 
-def _checkout_of(project: Path) -> Path:
-    """Where jobs start. Outside git, the project is taken to be the top of the checkout."""
-    return next((up for up in (project, *project.parents) if (up / ".git").exists()), project)
-
-
-class _Dumper(yaml.SafeDumper):
-    """A YAML writer for pipeline files."""
-
-    def ignore_aliases(self, data: object) -> bool:
-        return True
-
-    def represent_scalar(self, tag: str, value: str, style: str | None = None) -> yaml.ScalarNode:
-        return super().represent_scalar(tag, value, "|" if "\n" in value else style)
+def _changed(stack: Stack, names: tuple[str, ...], since: str) -> list[str]:
+    given = click.get_current_context().params
+    choices = Choices(
+        given["container"], split_words(given["build"]), split_words(given["provide"])
+    )
+    return changed_components(catalog_files(), stack, choices, names, since)
