@@ -19,14 +19,14 @@ from rocstack.util.errors import BuildError, InputError, RocstackError
 
 def own_components(stack: Stack, names: Sequence[str]) -> list[Component]:
     """The named components, or with no name all that the graph builds."""
-    nodes = [stack.nodes[name] for name in dict.fromkeys(map(stack.canonical, names))]
-    for node in nodes:
+    nodes = [stack.nodes[name] for name in stack.select(names)]
+    for node in nodes if names else ():
         if not isinstance(node, Component):
             raise InputError(
                 f"the graph '{stack.name}' takes {node.name} from {node.origin}",
                 hint=f"add --build {node.name} to build it from source",
             )
-    own = [node for node in nodes or stack.nodes.values() if isinstance(node, Component)]
+    own = [node for node in nodes if isinstance(node, Component)]
     if not own:
         raise InputError(f"the graph '{stack.name}' builds no component")
     return own

@@ -78,7 +78,9 @@ def searched_folders(paths: Iterable[str]) -> list[str]:
 def run_env_of(stack: Stack, components: Iterable[Component]) -> dict[str, str]:
     """With ${PREFIX} left in."""
     return {
-        name: expand_placeholders(value, "${PREFIX}", ";".join(stack.gpu))
+        name: expand_placeholders(
+            value, "${PREFIX}", ";".join(stack.targets(component.gpu) or stack.gpu)
+        )
         for component in components
         for name, value in component.run_env.items()
     }

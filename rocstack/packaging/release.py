@@ -118,7 +118,7 @@ class Release:
 
     @property
     def targets(self) -> tuple[str, ...]:
-        return self.stack.gpu if self.component.gpu else ()
+        return self.stack.targets(self.component.gpu)
 
     @property
     def revision(self) -> str:

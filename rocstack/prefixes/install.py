@@ -142,7 +142,7 @@ def _facts(machine: Machine, stack: Stack, built: BuiltComponent) -> dict[str, A
         "stand_in": component.stand_in,
         "digest": built.build.digest,
         "method": built.build.record["inputs"]["method"],
-        "gpu_targets": list(stack.gpu) if component.gpu else [],
+        "gpu_targets": list(stack.targets(component.gpu)),
         "container": stack.container.name,
         "prefix": stack.prefix,
         "depends": list(map(str, built.depends)),

@@ -5,8 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from rocstack.catalog.files import SHIPPED, CatalogFiles
+from rocstack.catalog.lock import lock_path
 from rocstack.catalog.resolve import Choices, load_stack
 from rocstack.catalog.revision import EarlierFiles, Revision
+from rocstack.catalog.settings import PROJECT_FILE
 from rocstack.graph.changes import difference, input_paths, to_rebuild
 from rocstack.model.stack import Component, Stack
 from rocstack.util.errors import InputError
@@ -22,6 +24,11 @@ def touched_since(files: CatalogFiles, stack: Stack, choices: Choices, name: str
         causes = dict.fromkeys(stack.nodes, "the graph is new, or could not be read then")
     else:
         causes = _catalog_causes(then, now, revision)
+    for path in (lock_path(files, stack), files.project / PROJECT_FILE):
+        if revision.changes_to(path):
+            causes = (
+                dict.fromkeys(stack.nodes, f"changed for the whole graph: {path.name}") | causes
+            )
     for node in stack.nodes.values():
         if isinstance(node, Component) and node.name not in causes:
             inputs = input_paths(replace(node, location=None))

@@ -167,9 +167,10 @@ def test_a_pull_request_has_jobs_only_for_what_changed_and_its_dependents(ci, tm
     assert gitlab[".rocstack"]["rules"][0]["when"] == "never"
     assert "nothing-has-changed" in narrowed().read_text()
 
-    with (tmp_path / "my stack/components/7z.yaml").open("a") as manifest:
-        manifest.write("env: {NEW: one}\n")
-    assert schema_errors("gitlab", path := narrowed()) == ""
+    manifest = tmp_path / "my stack/components/7z.yaml"
+    manifest.write_text(manifest.read_text().replace('"true"', '"false"'))
+    path = narrowed()
+    assert schema_errors("gitlab", path) == ""
     child = yaml.safe_load(path.read_text())
     assert child[".rocstack"]["tags"] == ["big"] and "rocstack-plan" not in child
     assert {key: (job["needs"], job["script"]) for key, job in jobs_of(child).items()} == {
@@ -235,7 +236,7 @@ def test_what_cannot_work_is_refused(ci, tmp_path):
     assert "hunter2" not in done.stdout + done.stderr
     for option in (
         "--install=git+https://hunter2@example.org/r",
-        "-DURL=https://e.org/?key=hunter2",
+        "--shared-cache=https://example.org/?key=hunter2",
     ):
         assert "would be committed" in ci("github", option, status=2).stderr
     write_graph(tmp_path / "my stack", {"aa": ["bb"], "bb": ["aa"]})
