@@ -2,9 +2,11 @@
 
 from rocstack.api.building import build
 from rocstack.api.deriving import derive, verify
+from rocstack.api.mending import Patch, patch
 from rocstack.api.ordering import waves
 from rocstack.api.recipes import load
 from rocstack.api.shipping import package
+from rocstack.api.versions import Bump, ListChange, bump
 from rocstack.building.products import BuiltComponent
 from rocstack.building.results import BuildResult, BuildResults
 from rocstack.distro.plan import LocalPackage
@@ -24,16 +26,19 @@ __all__ = [
     "BuildResult",
     "BuildResults",
     "BuiltComponent",
+    "Bump",
     "CheckFinding",
     "Component",
     "Container",
     "Derivation",
     "Folder",
     "InputError",
+    "ListChange",
     "LocalPackage",
     "Location",
     "MachineError",
     "PackageFiles",
+    "Patch",
     "Provided",
     "Relation",
     "Reporter",
@@ -44,9 +49,11 @@ __all__ = [
     "Verification",
     "Witness",
     "build",
+    "bump",
     "derive",
     "load",
     "package",
+    "patch",
     "verify",
     "waves",
 ]

@@ -5,15 +5,18 @@ from functools import partial
 
 from rocstack.catalog import schema
 from rocstack.catalog.files import CatalogFiles
+from rocstack.catalog.lock import require_fit, with_lock
 from rocstack.catalog.manifest import component_of, pick_version
-from rocstack.catalog.resolve import load_container, load_stack
+from rocstack.catalog.resolve import Choices, load_container, load_stack
 from rocstack.catalog.shapes import Fields, LocatedText
 from rocstack.graph import ordering
 from rocstack.model.stack import Component, LocalSource
 from rocstack.util.errors import InputError, Location, did_you_mean
 
 
-def find_problems(files: CatalogFiles, graphs: Iterable[str] = ()) -> list[InputError]:
+def find_problems(
+    files: CatalogFiles, graphs: Iterable[str] = (), *, locked: bool = True
+) -> list[InputError]:
     """Check every file, and how the components fit together in `graphs` (default: all)."""
     problems: list[InputError] = []
 
@@ -37,6 +40,11 @@ def find_problems(files: CatalogFiles, graphs: Iterable[str] = ()) -> list[Input
         attempt(partial(_check_versions, files, name, known))
     for name in graphs or files.paths("graphs"):
         attempt(partial(_check_graph, files, name, problems))
+    for name in (graphs or files.paths("graphs")) if locked and not problems else ():
+        for path in (files.project / "graphs").glob("*.lock"):
+            graph, _, container = path.stem.partition("@")
+            if graph == name.lower():
+                attempt(partial(_check_lock, files, graph, container or None, attempt))
     # One mistake is met once for each graph and version that uses it; the first telling stays.
     unique: dict[tuple[Location, str], InputError] = {}
     for problem in problems:
@@ -94,3 +102,15 @@ def _check_graph(files: CatalogFiles, name: str, problems: list[InputError]) -> 
                 for source in (node.source, *node.extra_sources.values())
                 if isinstance(source, LocalSource) and not source.path.exists()
             ]
+
+
+def _check_lock(
+    files: CatalogFiles,
+    graph: str,
+    container: str | None,
+    attempt: Callable[[Callable[[], object]], None],
+) -> None:
+    stack = with_lock(files, load_stack(files, graph, Choices(container)))
+    for node in stack.nodes.values():
+        if isinstance(node, Component):
+            attempt(partial(require_fit, stack, node))

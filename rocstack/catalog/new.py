@@ -46,19 +46,17 @@ def write_manifest(path: Path, component: Component, derivation: Derivation) -> 
     write_file(path, dumped(manifest).encode())
 
 
-def write_graph(
-    files: CatalogFiles, stack: Stack, component: Component, *, chosen: bool
-) -> tuple[str, Path]:
-    """Add the component to the `chosen` graph, or else give it one. Returns the name and file."""
+def write_graph(files: CatalogFiles, stack: Stack, component: Component) -> Path:
+    """Add the component to the stack's graph, or else give it one of its own."""
     targets = list(stack.gpu) if component.gpu else []
-    if chosen:
+    if stack.location:
         draft = with_version(
             files, draft_of(files, "graphs", stack.name), component.name, component.version
         )
         if targets and "gpu" not in draft.fields:
             draft = draft.with_value(("gpu",), targets)
         draft.write()
-        return stack.name, draft.path
+        return draft.path
     names = (f"{component.name}-{n}" if n > 1 else component.name for n in count(1))
     name = next(name for name in names if name not in files.paths("graphs"))
     graph: dict[str, object] = {"schema": 1, "container": stack.container.name}
@@ -66,4 +64,4 @@ def write_graph(
     graph |= {"gpu": targets} if targets else {}
     graph["components"] = {component.name: component.version}
     write_file(path := files.project / "graphs" / f"{name}.yaml", dumped(graph).encode())
-    return name, path
+    return path

@@ -270,6 +270,16 @@ class Stack:
             else did_you_mean(name, [*self.nodes, *aliases]),
         )
 
+    def built(self, name: str) -> Component:
+        """The component of that name, which the graph has to build from source."""
+        node = self.nodes[self.canonical(name)]
+        if isinstance(node, Provided):
+            raise InputError(
+                f"the graph '{self.name}' takes {node.name} from {node.origin}",
+                hint=f"add --build {node.name} to build it from source",
+            )
+        return node
+
     def select(self, names: Iterable[str]) -> list[str]:
         """The components that `names` stand for, or with no name all that are not left out."""
         named = list(dict.fromkeys(map(self.canonical, names)))

@@ -8,8 +8,9 @@ from support.cli import write_files
 from rocstack import api
 from rocstack.catalog.check import find_problems
 from rocstack.catalog.files import CatalogFiles
-from rocstack.catalog.lock import asked_relations
+from rocstack.catalog.lock import asked_relations, write_lock
 from rocstack.cli import main
+from rocstack.model.stack import Lock
 from rocstack.util.errors import InputError
 
 LIBRARIES = ("--graph", "trixie-libraries")
@@ -87,3 +88,40 @@ def test_provide_takes_a_component_from_the_distribution(tmp_path, capsys):
     assert "libhsakmt-dev" in map(str, asked_relations(stack, stack.nodes["rocr-runtime"]))
     with pytest.raises(InputError, match="both --build and --provide"):
         api.load("trixie", tmp_path, provide="thunk", build="roct")
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "list graphs --gpu gfx942",
+        "check --offline",
+        "new demo . --provide thunk",
+        "new demo . --on /opt/rocm",
+        "derive . --build llvm",
+        "bump rocr 9 --no-derive --jobs 2",
+        "shell rocr --failed -D A=1",
+        "shell rocr --scheduler host",
+        "patch rocr --timeout 1h",
+    ],
+)
+def test_an_option_that_would_have_no_effect_is_refused(tmp_path, capsys, words):
+    assert main.run(["-C", str(tmp_path), *words.split()]) == 2
+    said = capsys.readouterr().err
+    assert "has no effect" in said or "No such option" in said
+
+
+def test_check_fails_on_a_lock_that_no_longer_fits(tmp_path, capsys):
+    def check(*options, needs="[bc]"):
+        manifest = f"schema: 1\nbuild-depends: {needs}\nversions: {{'1': {{source: {{path: .}}}}}}"
+        graph = "schema: 1\ncontainer: debian-trixie\ncomponents: {demo: '1'}"
+        write_files(tmp_path, {"components/demo.yaml": manifest, "graphs/demo.yaml": graph})
+        status = main.run(["-C", str(tmp_path), "check", "--graph", "demo", "--json", *options])
+        return status, [each["kind"] for each in json.loads(capsys.readouterr().out)["problems"]]
+
+    path = tmp_path / "graphs/demo@debian-sid.lock"
+    write_lock(Lock(path, "debian sid", "amd64", ("bc",), {}, {}, {}))
+    assert check() == (0, [])
+    assert check(needs="[bc, xxd]") == (2, ["stale-lock"])
+    assert check("--unlocked", needs="[bc, xxd]") == (0, [])
+    path.write_text("{")
+    assert check() == (2, ["damaged-lock"])

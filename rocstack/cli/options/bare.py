@@ -7,6 +7,7 @@ import click
 
 from rocstack.cli.options.common import Command, chosen_graph
 from rocstack.cli.options.definitions import unscoped
+from rocstack.cli.options.without import refuse
 from rocstack.derive.bare import BareChoices
 from rocstack.model.relations import parse_relations
 from rocstack.model.stack import Stack
@@ -50,5 +51,7 @@ def surroundings(stack: Stack) -> Stack:
     given = click.get_current_context().params
     if chosen_graph(given["graph"]):
         return stack
+    unused = ("--on", "--build", "--provide", "--source", "--unlocked")
+    refuse(*unused, because="without --graph, such a source sees only the distribution")
     targets = stack.gpu if given["gpu"] else ()
     return Stack("bare", stack.container, {}, prefix=stack.prefix, gpu=targets)

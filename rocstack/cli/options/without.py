@@ -5,8 +5,10 @@ from collections.abc import Callable
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from rocstack.cli.options.shared_option import Command
+from rocstack.util.errors import InputError
 
 RECIPE = ("--source", "--gpu", "--prefix", "-D")
 CHOICES = ("--on", "--build", "--provide", *RECIPE)
@@ -33,3 +35,12 @@ def without(*flags: str) -> Callable[[Command], Command]:
         return with_unset
 
     return decorate
+
+
+def refuse(*flags: str, because: str) -> None:
+    """For flags that a command has no use for in this run. A setting or a variable may stay."""
+    context = click.get_current_context()
+    for option in context.command.params:
+        is_given = context.get_parameter_source(str(option.name)) is ParameterSource.COMMANDLINE
+        for flag in set(flags) & set(option.opts) if is_given else ():
+            raise InputError(f"{flag} has no effect: {because}", kind="usage", hint="leave it out")

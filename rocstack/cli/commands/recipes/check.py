@@ -1,12 +1,12 @@
 import click
 
-from rocstack.building.preflight.resolvable import unresolvable
-from rocstack.catalog.check import find_problems
+from rocstack.api import recipes
 from rocstack.catalog.resolve import DEFAULT_GRAPH, load_stack
 from rocstack.cli.options.common import catalog_files, chosen_graph, graph_option, json_option
-from rocstack.cli.options.settings import open_workspace, settings_options
-from rocstack.cli.options.without import BUILDS, SHARING, without
+from rocstack.cli.options.settings import settings_options
+from rocstack.cli.options.without import BUILDS, SHARING, refuse, without
 from rocstack.cli.terminal import output
+from rocstack.cli.terminal.progress import reporting
 from rocstack.execution.machine import Settings
 from rocstack.util.errors import RocstackError
 
@@ -22,20 +22,21 @@ from rocstack.util.errors import RocstackError
 @settings_options
 @json_option
 def command(settings: Settings, graph: str | None, resolve: bool) -> None:
-    """Check every manifest, graph and container.
+    """Check every manifest, graph and container, and whether each lock still fits.
 
     \b
     Examples:
       rocstack -C my-stack check
       rocstack check --resolve --graph rocm-7.2
     """
-    files = catalog_files()
-    if graph := chosen_graph(graph):
-        files.path("graphs", graph)
-    problems: list[RocstackError] = [*find_problems(files, [graph] if graph else [])]
+    if not resolve:
+        refuse("--backend", "--offline", because="only --resolve uses a sandbox")
+    graph, unlocked = chosen_graph(graph), click.get_current_context().params["unlocked"]
+    problems = recipes.check(catalog_files(), graph, locked=not unlocked)
     if resolve and not problems:
-        with open_workspace(settings) as workspace:
-            problems = unresolvable(workspace, load_stack(files, graph or DEFAULT_GRAPH))
+        with reporting() as reporter:
+            stack = load_stack(catalog_files(), graph or DEFAULT_GRAPH)
+            problems = recipes.check_packages(stack, settings, reporter)
     output.document({"problems": [_problem_json(problem) for problem in problems]})
     for problem in problems:
         output.show_error(problem)

@@ -1,29 +1,18 @@
-from dataclasses import replace
-from pathlib import Path
-
 import click
 
-from rocstack.building.buildable import ComponentBuild
-from rocstack.building.builder import Builder
-from rocstack.building.preflight.checks import check_patches
-from rocstack.catalog.editable import write_file
-from rocstack.catalog.patches import patch_path, with_patch
+from rocstack.api.mending import last_failure, patch
 from rocstack.cli.options.common import (
-    catalog_files,
     complete_component,
     json_option,
     stack_options,
 )
 from rocstack.cli.options.settings import settings_options
+from rocstack.cli.options.without import BUILDS, SHARING, refuse, without
 from rocstack.cli.terminal import output
-from rocstack.cli.views.failed_build import entering, show_left_out
-from rocstack.execution.failed import FailedBuild, find_failed
+from rocstack.cli.terminal.progress import reporting
 from rocstack.execution.machine import Settings
-from rocstack.execution.workspace import Workspace
-from rocstack.model.stack import Component, Stack
-from rocstack.store.cache import Cache
-from rocstack.util.errors import BuildError, InputError
-from rocstack.util.files import sha256_of
+from rocstack.model.stack import Stack
+from rocstack.util.errors import InputError
 
 
 @click.command("patch")
@@ -32,6 +21,7 @@ from rocstack.util.files import sha256_of
 @click.option("-m", "--message", metavar="TEXT", help="Say at the top of the patch what it is for.")
 @click.option("--exclude", metavar="PATTERN", multiple=True, help="Leave these files out.")
 @click.option("-n", "--dry-run", is_flag=True, help="Print the patch, and write nothing.")
+@without(*BUILDS, *SHARING)
 @stack_options
 @settings_options
 @json_option
@@ -54,79 +44,30 @@ def command(
       rocstack patch rocr-runtime --dry-run
       rocstack patch rocr-runtime gcc-15 -m "GCC 15 needs cstdint"
     """
-    failed = find_failed(Cache(settings.cache_dir), stack, name)
-    component = None if dry_run else _component(stack, failed)
-    with entering(stack, settings, failed) as (workspace, mending):
-        edits = mending.edits().without(exclude)
-        show_left_out(edits)
-        if not edits.diffs:
-            raise InputError(
-                f"the failed build of {failed.name} has no edits to keep",
-                kind="no-edits",
-                hint=f"edit files under /build/src in 'rocstack shell {failed.name} --failed'",
-            )
-        # Quoted, no line of the message can be taken for a part of the patch.
-        heading = "Description: " + "\n > ".join(message.splitlines()) + "\n\n" if message else ""
-        patch = heading.encode(errors="replace") + edits.patch
-        document = {"files": list(edits.diffs), "left_out": edits.left_out}
-        if component is None:
-            output.document({**document, "diff": patch.decode(errors="replace")})
-            if not output.wants_json():
-                click.echo(patch, nl=False)
-            return
-        path = patch_path(catalog_files(), component.name, title, next(iter(edits.diffs)))
-        old = next((p for p in component.patches if sha256_of(p) == failed.failed_patch), None)
-        manifest = with_patch(catalog_files(), component, path, old)
-        _require_applies(workspace, stack, component, path.name, patch, old)
-        write_file(path, patch)
-        manifest.write()
-        mending.note_saved(edits.patch)
-    output.document({**document, "patch": path, "manifest": manifest.path, "replaces": old})
-    output.say(f"wrote {path}")
-    for edited in edits.diffs:
-        output.say(f"  {edited}")
+    if dry_run and title:
+        raise InputError("--dry-run writes no file that could have a name", kind="usage")
+    if (backend := last_failure(stack, name, settings).backend) != settings.backend:
+        refuse("--backend", because=f"the build failed on the back end '{backend}'")
+    with reporting() as reporter:
+        made = patch(
+            stack,
+            name,
+            title,
+            message=message,
+            exclude=exclude,
+            dry_run=dry_run,
+            settings=settings,
+            reporter=reporter,
+        )
+    document = {"files": made.files, "left_out": made.left_out}
+    if made.component is None:
+        output.document({**document, "diff": made.text.decode(errors="replace")})
+        if not output.wants_json():
+            click.echo(made.text, nl=False)
+        return
+    manifest, old = made.manifest, made.replaces
+    output.document({**document, "patch": made.path, "manifest": manifest, "replaces": old})
+    output.say("\n  ".join([f"wrote {made.path}", *made.files]))
     placed = f"put it in place of {old.name} in" if old else "added it to"
-    output.say(f"{placed} version {component.version} in {manifest.path}")
-    output.note(f"to finish, run 'rocstack build {component.name}'")
-
-
-def _component(stack: Stack, failed: FailedBuild) -> Component:
-    component = stack.nodes.get(failed.name) if failed.graph else None
-    printing = "--dry-run prints the patch"
-    if not isinstance(component, Component):
-        hint = f"add --build {failed.name}; or " if component else ""
-        raise InputError(
-            f"this graph has no manifest for the {failed.name} that failed", hint=hint + printing
-        )
-    if component.version != failed.version:
-        raise InputError(
-            f"it was {failed.name} {failed.version} that failed, and the graph now has "
-            f"{component.version}",
-            hint=printing,
-        )
-    return component
-
-
-def _require_applies(
-    workspace: Workspace,
-    stack: Stack,
-    component: Component,
-    name: str,
-    patch: bytes,
-    old: Path | None,
-) -> None:
-    """The source or the earlier patches may have changed, or a step may have edited the file."""
-    before = component.patches[: component.patches.index(old)] if old else component.patches
-    with workspace.cache.scratch() as scratch:
-        (scratch / name).write_bytes(patch)
-        buildable = ComponentBuild.of(replace(component, patches=(*before, scratch / name)), stack)
-        try:
-            check_patches(workspace, Builder(workspace, stack).planner, buildable, keep=False)
-        except BuildError as error:
-            if error.kind == "patch":
-                error.message = "the edits do not fit the manifest's source, so nothing was written"
-                error.hint = (
-                    "repeat the build's --source, if it had one; lines that a step or a later "
-                    "change has touched must be mended by hand, and --dry-run prints the patch"
-                )
-            raise
+    output.say(f"{placed} version {made.component.version} in {manifest}")
+    output.note(f"to finish, run 'rocstack build {made.component.name}'")

@@ -1,25 +1,25 @@
 import os
 import signal
 import time
+from collections.abc import Callable
 from dataclasses import replace
 
 import click
 
-from rocstack.building.builder import Builder
+from rocstack.api import mending
 from rocstack.cli.options.common import complete_component, stack_options
 from rocstack.cli.options.settings import settings_options
+from rocstack.cli.options.without import BUILDS, RECIPE, SHARING, refuse, without
 from rocstack.cli.terminal import output
 from rocstack.cli.terminal.progress import reporting
-from rocstack.cli.views.failed_build import edited_files, entering, show_left_out
-from rocstack.cli.views.stored_audits import NamedSource, named_source
-from rocstack.execution.failed import FailedBuild, find_failed
+from rocstack.cli.views.stored_audits import named_source
+from rocstack.execution.failed import FailedBuild
 from rocstack.execution.machine import Settings
-from rocstack.execution.workspace import workspace
-from rocstack.mend.shell import Shell, open_shell
-from rocstack.model.relations import Relation, parse_relations
-from rocstack.model.stack import Component, Container, Stack
-from rocstack.store.cache import Cache
-from rocstack.util.errors import InputError
+from rocstack.mend.shell import Shell
+from rocstack.model.relations import parse_relations
+from rocstack.model.stack import Component, Stack
+
+_MOST_SHOWN = 5
 
 
 @click.command("shell")
@@ -34,6 +34,7 @@ from rocstack.util.errors import InputError
     help="Add these packages to the root, such as gdb,vim-tiny. No build sees them.",
 )
 @click.option("--gpu-access", is_flag=True, help="Pass /dev/kfd and /dev/dri into the root.")
+@without("--scheduler")
 @stack_options
 @settings_options
 def command(
@@ -60,78 +61,49 @@ def command(
       rocstack shell rocr-runtime --failed --with gdb,vim-tiny
       rocstack shell rocr-runtime --failed -- retry
     """
-    extra = parse_relations(",".join(packages))
-    enter = _in_failed_build if failed else _in_new_root
-    output.finish(enter(stack, settings, name, argv, extra, gpu_access))
+    with reporting() as reporter:
+        visit = mending.Visit(settings, reporter, parse_relations(",".join(packages)), gpu_access)
+        enter = _in_failed_build if failed else _in_new_root
+        status = enter(stack, name, argv, visit, reporter.close)
+    output.finish(status)
 
 
 def _in_new_root(
-    stack: Stack,
-    settings: Settings,
-    name: str,
-    argv: tuple[str, ...],
-    extra: tuple[Relation, ...],
-    gpu: bool,
+    stack: Stack, name: str, argv: tuple[str, ...], visit: mending.Visit, ready: Callable[[], None]
 ) -> int:
     if source := named_source(stack, name):
-        return _in_source_package(source.container(stack), settings, source, argv, extra, gpu)
-    component = stack.nodes[stack.canonical(name)]
-    if not isinstance(component, Component):
-        raise InputError(
-            f"'{component.name}' comes from {component.origin}, so it has no root",
-            hint=f"add --build {component.name}",
-        )
-    with (
-        reporting() as reporter,
-        workspace(settings, reporter) as opened,
-        open_shell(Builder(opened, stack), component, extra, gpu=gpu) as shell,
-    ):
-        reporter.close()
-        if not argv:
-            output.note("\n  ".join(["The build runs:", *shell.commands]))
-        return _run(shell, component.name, argv)
-
-
-def _in_source_package(
-    container: Container,
-    settings: Settings,
-    source: NamedSource,
-    argv: tuple[str, ...],
-    extra: tuple[Relation, ...],
-    gpu: bool,
-) -> int:
-    from rocstack.debian.audit.shell import open_source_shell
-
-    with (
-        reporting() as reporter,
-        workspace(settings, reporter) as opened,
-        open_source_shell(opened, container, source.target, source.audit, extra, gpu=gpu) as shell,
-    ):
-        reporter.close()
-        if not argv:
+        root = mending.source_shell(source.container(stack), source.target, source.audit, visit)
+    else:
+        root = mending.component_shell(stack, name, visit)
+    with root as shell:
+        ready()
+        if source and not argv:
             output.note(f"To build it: {shell.commands[0]}")
-        return _run(shell, os.path.basename(shell.cwd), argv)
+        elif not argv:
+            output.note("\n  ".join(["The build runs:", *shell.commands]))
+        return _run(shell, os.path.basename(shell.cwd) if source else stack.canonical(name), argv)
 
 
 def _in_failed_build(
-    stack: Stack,
-    settings: Settings,
-    name: str,
-    argv: tuple[str, ...],
-    extra: tuple[Relation, ...],
-    gpu: bool,
+    stack: Stack, name: str, argv: tuple[str, ...], visit: mending.Visit, ready: Callable[[], None]
 ) -> int:
-    failed = find_failed(Cache(settings.cache_dir), stack, name)
-    with entering(stack, settings, failed, extra, gpu=gpu) as (_, mending):
+    refuse(*BUILDS, *SHARING, *RECIPE, because="--failed enters the build as it was")
+    failed = mending.last_failure(stack, name, visit.settings)
+    if visit.settings.backend != failed.backend:
+        refuse("--backend", because=f"the build failed on the back end '{failed.backend}'")
+    with mending.entering(stack, failed, visit) as (_, entered):
+        ready()
         if not argv:
-            _introduce(failed, mending.shell.commands[0], has_extras=bool(extra))
-        status = _run(mending.shell, f"{failed.name}, failed", argv)
-        edits = mending.edits()
-    show_left_out(edits)
+            _introduce(failed, entered.shell.commands[0], has_extras=bool(visit.packages))
+        status = _run(entered.shell, f"{failed.name}, failed", argv)
+        edits = entered.edits()
+    mending.warn_of_left_out(edits, visit.reporter)
     if edits.diffs:
         has_manifest = failed.graph and isinstance(stack.nodes.get(failed.name), Component)
         how = f"'rocstack patch {failed.name}{'' if has_manifest else ' --dry-run'}'"
-        output.note(f"edited: {edited_files(edits)}; {how} makes a patch of that")
+        more = len(edits.diffs) - _MOST_SHOWN
+        names = ", ".join([*edits.diffs][:_MOST_SHOWN]) + (f" and {more} more" if more > 0 else "")
+        output.note(f"edited: {names}; {how} makes a patch of that")
     return status
 
 
