@@ -12,13 +12,17 @@ from rocstack.report.parts import (
     Completer,
     anchor,
     badge,
+    caution,
+    checklist,
     command,
     counted,
+    failure_notice,
     figures,
     icon,
     joined,
     link,
     moment,
+    view,
 )
 from rocstack.util.errors import RocstackError
 from rocstack.util.markup import Child, el
@@ -66,6 +70,10 @@ class SourceReport:
     def changes(self) -> list[AuditedEntry]:
         """The advice that still holds."""
         return self.audit.changes if self.audit and not self.outdated else []
+
+    def to_json(self) -> dict[str, object]:
+        changes = [entry.change for entry in self.changes]
+        return {"status": self.status, "changes": changes, "note": self.outdated}
 
 
 def render_audits(sources: Mapping[str, SourceReport], written: float, complete: Completer) -> str:
@@ -160,27 +168,12 @@ def _advice(name: str, source: SourceReport) -> Iterator[Element]:
 
 
 def _view(name: str, source: SourceReport, complete: Completer) -> Element:
-    audit, failure = source.audit, source.failure
-    body: Child
-    if audit:
-        body = _audit(name, audit, source)
-    elif failure:
-        body = el(
-            "div.notice.bad",
-            el("p", el("strong", failure.message), " ", el("span.tag", failure.kind)),
-            el("pre", "\n".join(failure.evidence)) if failure.evidence else None,
-            el("p", "Hint: ", complete(failure.hint)) if failure.hint else None,
-        )
-    else:
-        body = el("p", "The cache has no audit of it. Run ", command(f"audit {name}", complete))
-    return el(
-        "section.view",
-        el("a.back", "← Overview", href="#overview"),
-        el("div.title", el("h2", name, _version(source), tabindex=-1), _badge(source)),
-        body,
-        id=anchor(name),
-        data_name=name,
-    )
+    body: Child = el("p", "The cache has no audit of it. Run ", command(f"audit {name}", complete))
+    if source.audit:
+        body = _audit(name, source.audit, source)
+    elif source.failure:
+        body = failure_notice(source.failure, complete)
+    return view(name, source.audit.version if source.audit else None, _badge(source), body)
 
 
 def _audit(name: str, audit: Audit, source: SourceReport) -> Iterator[Child]:
@@ -188,9 +181,9 @@ def _audit(name: str, audit: Audit, source: SourceReport) -> Iterator[Child]:
     profiles = f", under {' '.join(audit.choices.profiles)}" if audit.choices.profiles else ""
     yield el("p.summary", f"On {audit.container} for {audit.architecture}{profiles}{when}")
     if source.outdated:
-        yield el("p.notice.caution", el("strong", "Outdated: "), f"{source.outdated}.")
+        yield caution("Outdated", f"{source.outdated}.")
     if audit.choices.quick:
-        yield el("p.notice.caution", el("strong", "Not proved: "), "this is from the trace alone.")
+        yield caution("Not proved", "this is from the trace alone.")
     if audit.changes:
         advice = [
             el("li", el("strong", e.change), f": {e.why_changed or e.reason}")
@@ -207,8 +200,6 @@ def _audit(name: str, audit: Audit, source: SourceReport) -> Iterator[Child]:
 
 def _entries(name: str, audit: Audit) -> Element:
     entries: Sequence[AuditedEntry] = sorted(audit.entries, key=lambda each: each.action == "keep")
-    if not entries:
-        return el("p.quiet", "Nothing is declared, and the base system is enough.")
     folds = Folds(name, audit.derivation)
     rows = []
     for entry in entries:
@@ -243,4 +234,4 @@ def _checks(audit: Audit) -> Element:
     # A build that fails has its line already.
     warnings = (c for c in audit.derivation.checks if c["check"] not in ("profile", "build-type"))
     items += [("mismatch", check["message"]) for check in warnings]
-    return el("ul.checks", (el("li", icon(mark), el("div", words)) for mark, words in items))
+    return checklist(items)

@@ -13,15 +13,18 @@ from rocstack.report.parts import (
     Completer,
     anchor,
     badge,
+    caution,
+    checklist,
     command,
     counted,
+    failure_notice,
     figures,
     icon,
     joined,
     link,
     moment,
+    view,
 )
-from rocstack.store.results import Failure
 from rocstack.util.markup import Child, el
 from rocstack.util.units import format_duration, format_size
 
@@ -35,11 +38,10 @@ def component_view(
     complete: Completer,
 ) -> Element:
     node = record.node
-    version = el("span.version", node.version) if isinstance(node, Component) else None
-    return el(
-        "section.view",
-        el("a.back", "← Overview", href="#overview"),
-        el("div.title", el("h2", node.name, " ", version, tabindex=-1), badge(record.status)),
+    return view(
+        node.name,
+        node.version if isinstance(node, Component) else None,
+        badge(record.status),
         el("p.summary", node.summary) if node.summary else None,
         _notices(record, complete),
         _measures(record),
@@ -48,20 +50,18 @@ def component_view(
         el("dl.facts", _neighbours("Needs", needs), _neighbours("Needed by", users)),
         el("h3", "From the log", id=anchor(node.name, "", "log")) if record.log else None,
         _log(record.log, str(record.log_path)) if record.log else None,
-        id=anchor(node.name),
-        data_name=node.name,
     )
 
 
 def _notices(record: ComponentReport, complete: Completer) -> Iterator[Element]:
     if isinstance(record.node, Component) and record.node.stand_in:
-        yield el("p.notice.caution", el("strong", "Stand-in: "), record.node.stand_in)
+        yield caution("Stand-in", record.node.stand_in)
     if record.older_method:
         what = "What this view shows" if record.status == "older" else "The derivation below"
         words = f"{what} comes from {record.older_method}. Derive it again before you rely on it."
-        yield el("p.notice.caution", el("strong", "Older method: "), words)
+        yield caution("Older method", words)
     if record.failure:
-        yield _failure(record.failure, complete)
+        yield failure_notice(record.failure, complete)
     if record.blocks:
         words = f"This failure blocks {counted(len(record.blocks), 'component')}: "
         yield el("p.notice.blocks", words, joined(map(link, record.blocks)))
@@ -71,16 +71,6 @@ def _notices(record: ComponentReport, complete: Completer) -> Iterator[Element]:
             yield el("p.notice", "What follows is from its last build.")
     if record.note:
         yield el("p.notice", record.note)
-
-
-def _failure(failure: Failure, complete: Completer) -> Element:
-    return el(
-        "div.notice.bad",
-        el("p", el("strong", failure.message), " ", el("span.tag", failure.kind)),
-        el("p.quiet", f"It failed at {moment(failure.time)}."),
-        el("pre", "\n".join(failure.evidence)) if failure.evidence else None,
-        el("p", "Hint: ", complete(failure.hint)) if failure.hint else None,
-    )
 
 
 def _measures(record: ComponentReport) -> Element | None:
@@ -128,10 +118,8 @@ def _lists(record: ComponentReport, complete: Completer) -> Iterator[Child]:
         if record.status == "mismatch":
             yield el("p.quiet", command(f"derive {name} --write", complete), " mends the manifest.")
         yield el("dl.facts", _lines(derivation))
-        yield [
-            el("h3", "Checks of the result", id=anchor(name, "", "checks")),
-            _checks(record, derivation),
-        ]
+        yield el("h3", "Checks of the result", id=anchor(name, "", "checks"))
+        yield _checks(record, derivation)
     else:
         if record.entries:
             yield el("pre", ", ".join(entry.name for entry in record.entries))
@@ -162,7 +150,7 @@ def _checks(record: ComponentReport, derivation: Derivation) -> Element:
         mark: Status = "older" if record.status == "older" else "verified"
         items.append((mark, "A second build, with nothing reused, gave identical files."))
     items += [("mismatch", check.get("message")) for check in derivation.checks]
-    return el("ul.checks", (el("li", icon(mark), el("div", words)) for mark, words in items))
+    return checklist(items)
 
 
 def _paths(paths: Sequence[str]) -> Element:

@@ -28,7 +28,9 @@ class Folds:
         self._named.add(name)
         return anchor(self._owner, name)
 
-    def table(self, headings: Sequence[str], rows: Child) -> Element:
+    def table(self, headings: Sequence[str], rows: Sequence[Element]) -> Element:
+        if not rows:
+            return el("p.quiet", "Nothing is declared, and the base system is enough.")
         head = el("div.head", (el("span", word) for word in headings), aria_hidden="true")
         return el("div.entries", head, rows)
 
@@ -61,8 +63,6 @@ class Folds:
 
 
 def entry_table(owner: str, entries: Sequence[Entry], derivation: Derivation) -> Element:
-    if not entries:
-        return el("p.quiet", "Nothing is declared, and the base system is enough.")
     folds = Folds(owner, derivation)
     entries = sorted(entries, key=lambda entry: not entry.is_wrong)
     # Rows get their ids first: a provided component's package may have a row of its own.

@@ -47,6 +47,20 @@ class ComponentReport:
     # The older method that made the derivation; with the status "older", it made all the rest too.
     older_method: str | None = None
 
+    def to_json(self) -> dict[str, object]:
+        derivation = self.derivation
+        return {
+            "status": self.status,
+            "older_method": bool(self.older_method),
+            "blocked_by": list(self.blocked_by),
+            "blocks": list(self.blocks),
+            "failed_at": self.failure.time if self.failure else None,
+            "confirmation": derivation.confirmation if derivation else None,
+            "undecided": derivation.undecided if derivation else [],
+            "checks": derivation.checks if derivation else [],
+            "note": self.note,
+        }
+
 
 def gather(
     recall: Recall | None, stack: Stack, names: Sequence[str], reporter: Reporter

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
+from rocstack.diagnosis.evidence import shortened
+
 Kind = Literal["command", "error", "warning", "absent", "context"]
 
 _KINDS: dict[Kind, re.Pattern[str]] = {
@@ -17,8 +19,6 @@ _KINDS: dict[Kind, re.Pattern[str]] = {
 _MOST_OF_A_KIND = {"command": 40, "error": 20, "warning": 15, "absent": 20}
 _CONTEXT = 4
 _TAIL = 20
-_LONGEST_LINE = 400
-_AROUND = 100
 
 
 @dataclass
@@ -53,8 +53,8 @@ def digest_log(log: Iterable[str], *, failed: bool) -> LogDigest:
     for number, whole in enumerate(log, 1):
         if not (text := whole.rstrip()):
             continue
-        kind, start = _kind_of(text)
-        text = _shortened(text, start)
+        kind = next((kind for kind, pattern in _KINDS.items() if pattern.search(text)), None)
+        text = shortened(text)
         line = Line(number, kind or "context", text)
         tail.append(line)
         if kind is None:
@@ -73,22 +73,3 @@ def digest_log(log: Iterable[str], *, failed: bool) -> LogDigest:
             left_out, context = left_out + 1, 0
     kept |= {line.number: line for line in tail}
     return LogDigest([kept[number] for number in sorted(kept)], number, left_out)
-
-
-def _kind_of(text: str) -> tuple[Kind | None, int]:
-    """The kind of a line, and where the words stand that show it."""
-    for kind, pattern in _KINDS.items():
-        if found := pattern.search(text):
-            return kind, found.start()
-    return None, 0
-
-
-def _shortened(text: str, start: int) -> str:
-    """A long line keeps the words around `start`, and its end, where tools name what is missing."""
-    if len(text) <= _LONGEST_LINE:
-        return text
-    first = max(min(start - _AROUND, len(text) - _LONGEST_LINE), 0)
-    kept = text[first:]
-    if len(kept) > _LONGEST_LINE:
-        kept = f"{kept[: _LONGEST_LINE - _AROUND]} … {kept[-_AROUND:]}"
-    return f"… {kept}" if first else kept

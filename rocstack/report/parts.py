@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable
 from xml.etree.ElementTree import Element
 
 from rocstack.report.gather import Status
+from rocstack.store.results import Failure
+from rocstack.util.errors import RocstackError
 from rocstack.util.markup import Child, el
 
 # Adds the options in use, such as --graph, to each 'rocstack ...' in a text.
@@ -47,6 +49,33 @@ def link(name: str, *children: Child) -> Element:
 
 def command(words: str, complete: Completer) -> Element:
     return el("code", complete(f"'rocstack {words}'")[1:-1])
+
+
+def view(name: str, version: str | None, status: Element, *content: Child) -> Element:
+    """The section on one component or source package."""
+    title = el("h2", name, [" ", el("span.version", version)] if version else None, tabindex=-1)
+    top = [el("a.back", "← Overview", href="#overview"), el("div.title", title, status)]
+    return el("section.view", top, content, id=anchor(name), data_name=name)
+
+
+def caution(title: str, words: str) -> Element:
+    return el("p.notice.caution", el("strong", f"{title}: "), words)
+
+
+def failure_notice(failure: Failure | RocstackError, complete: Completer) -> Element:
+    return el(
+        "div.notice.bad",
+        el("p", el("strong", failure.message), " ", el("span.tag", failure.kind)),
+        el("p.quiet", f"It failed at {moment(failure.time)}.")
+        if isinstance(failure, Failure)
+        else None,
+        el("pre", "\n".join(failure.evidence)) if failure.evidence else None,
+        el("p", "Hint: ", complete(failure.hint)) if failure.hint else None,
+    )
+
+
+def checklist(items: Iterable[tuple[Status, Child]]) -> Element:
+    return el("ul.checks", (el("li", icon(status), el("div", words)) for status, words in items))
 
 
 def joined(items: Iterable[Child], separator: str = ", ") -> list[Child]:

@@ -78,4 +78,4 @@ def test_a_long_line_of_a_log_keeps_its_error_and_the_name_at_its_end(before, be
     (line,) = digest_log([text], failed=False).lines
     assert line.kind == "error" and len(line.text) <= 405
     assert "error: cannot open" in line.text and line.text.endswith("/libname.so")
-    assert ("…" in line.text) == (len(text) > 400)
+    assert (" ... " in line.text) == (len(text) > 400)

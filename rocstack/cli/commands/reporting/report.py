@@ -1,25 +1,21 @@
-import time
 from pathlib import Path
 
 import click
 
+from rocstack.api.reporting import on_stack, on_stored_audits
 from rocstack.catalog.status import with_locked_commits
 from rocstack.cli.options.common import (
     catalog_files,
     components_argument,
     json_option,
-    selected,
+    repeated_options,
     stack_options,
 )
 from rocstack.cli.terminal import output
 from rocstack.cli.terminal.destination import deliver
 from rocstack.cli.terminal.progress import reporting
-from rocstack.cli.views.audit_report import report_stored_audits
 from rocstack.debian.audit.recall import PREFIX
-from rocstack.derive.recall import Recall
 from rocstack.model.stack import Stack
-from rocstack.report.document import render
-from rocstack.report.gather import ComponentReport, gather
 
 
 @click.command("report")
@@ -46,31 +42,15 @@ def command(stack: Stack, names: tuple[str, ...], destination: Path, audits: boo
       rocstack report hipblaslt --graph rocm-7.2 -o hipblaslt.html
       rocstack report --audits half amdsmi -o audits.html
     """
+    complete = click.get_current_context().ensure_object(output.Printer).suggestions.complete
     if audits or (names and all(name.startswith(PREFIX) for name in names)):
-        report_stored_audits(stack, names, destination)
-        return
-    stack = with_locked_commits(catalog_files(), stack)
-    recall = Recall.of_default_cache(stack)
-    with reporting() as reporter:
-        records = gather(recall, stack, selected(stack, names), reporter)
-    suggestions = click.get_current_context().ensure_object(output.Printer).suggestions
-    page = render(stack, records, time.time(), suggestions.complete)
-    deliver(page, destination)
-    where = {"html": page} if str(destination) == "-" else {"report": destination.resolve()}
-    statuses = {name: _entry(record) for name, record in records.items()}
-    output.document(where | {"components": statuses})
-
-
-def _entry(record: ComponentReport) -> dict[str, object]:
-    derivation = record.derivation
-    return {
-        "status": record.status,
-        "older_method": bool(record.older_method),
-        "blocked_by": list(record.blocked_by),
-        "blocks": list(record.blocks),
-        "failed_at": record.failure.time if record.failure else None,
-        "confirmation": derivation.confirmation if derivation else None,
-        "undecided": derivation.undecided if derivation else [],
-        "checks": derivation.checks if derivation else [],
-        "note": record.note,
-    }
+        container = stack.container.name if repeated_options("container") else None
+        report = on_stored_audits(names, container, complete)
+    else:
+        with reporting() as reporter:
+            report = on_stack(
+                with_locked_commits(catalog_files(), stack), names, reporter, complete
+            )
+    deliver(report.html, destination)
+    where = {"html": report.html} if str(destination) == "-" else {"report": destination.resolve()}
+    output.document(where | {"components": report.components})
