@@ -1,12 +1,13 @@
 """The page on a batch of audits of Debian source packages."""
 
+import base64
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from xml.etree.ElementTree import Element
 
 from rocstack.model.audit import Audit, AuditedEntry
 from rocstack.report.entries import Folds, files_used
-from rocstack.report.frame import header, navigation, page
+from rocstack.report.frame import alert, header, navigation, page
 from rocstack.report.gather import Status
 from rocstack.report.parts import (
     Completer,
@@ -15,7 +16,6 @@ from rocstack.report.parts import (
     caution,
     checklist,
     command,
-    counted,
     failure_notice,
     figures,
     icon,
@@ -93,9 +93,10 @@ def render_audits(sources: Mapping[str, SourceReport], written: float, complete:
         )
         for row, (name, source) in enumerate(sources.items())
     ]
+    top = header("audits", about, (source.status for source in sources.values()), STATUS_WORDS)
     return page(
         "audits",
-        header("audits", about, (source.status for source in sources.values()), STATUS_WORDS),
+        [top, alert({name: each.failure for name, each in sources.items() if each.failure})],
         navigation(el("div.list", nodes, id="graph"), "source package", "Source packages"),
         [_overview(sources), (_view(name, each, complete) for name, each in sources.items())],
     )
@@ -162,9 +163,9 @@ def _advice(name: str, source: SourceReport) -> Iterator[Element]:
         links = [el("a", e.change, href=f"#{anchor(name, e.name)}") for e in audit.changes]
         notes = [f"not proved: {', '.join(e.name for e in _unproved(audit))}"]
         notes = notes if _unproved(audit) else []
-        notes += [counted(len(checks), "warning")] if (checks := audit.derivation.checks) else []
         if links or notes:
             yield el("p", joined([*links, *notes], "; "))
+        yield from (el("p.warning", check["message"]) for check in audit.derivation.checks)
 
 
 def _view(name: str, source: SourceReport, complete: Completer) -> Element:
@@ -184,18 +185,28 @@ def _audit(name: str, audit: Audit, source: SourceReport) -> Iterator[Child]:
         yield caution("Outdated", f"{source.outdated}.")
     if audit.choices.quick:
         yield caution("Not proved", "this is from the trace alone.")
-    if audit.changes:
+    if source.changes:
         advice = [
             el("li", el("strong", e.change), f": {e.why_changed or e.reason}")
-            for e in audit.changes
+            for e in source.changes
         ]
         yield [el("h3", "What should change"), el("ul.shared", advice)]
     yield [el("h3", "Build dependencies", id=anchor(name, "", "list")), _entries(name, audit)]
     fields = audit.recommended.items()
     yield el("dl.facts.kept", ([el("dt", f), el("dd", el("pre.line", text))] for f, text in fields))
     yield [el("h3", "Builds and warnings", id=anchor(name, "", "checks")), _checks(audit)]
-    if audit.patch:
-        yield [el("h3", "Patch", id=anchor(name, "", "patch")), el("pre.line", audit.patch)]
+    if audit.patch and not source.outdated:
+        yield [el("h3", "Patch", id=anchor(name, "", "patch")), _patch(name, audit.patch)]
+
+
+def _patch(name: str, patch: str) -> Element:
+    """The link holds its very bytes, since a page's text keeps neither a CR nor a last newline."""
+    content = base64.b64encode(patch.encode(errors="surrogateescape")).decode()
+    download = el(
+        "a", "Download", href=f"data:text/x-diff;base64,{content}", download=f"{name}.patch"
+    )
+    tools = el("div.tools", el("button", "Copy", aria_live="polite"), download)
+    return el("div.patch", tools, el("pre.line", patch))
 
 
 def _entries(name: str, audit: Audit) -> Element:

@@ -22,11 +22,12 @@ from rocstack.report.parts import (
     icon,
     joined,
     link,
+    memory_of,
     moment,
     view,
 )
 from rocstack.util.markup import Child, el
-from rocstack.util.units import format_duration, format_size
+from rocstack.util.units import format_duration
 
 _MOST_PATHS = 50
 
@@ -62,6 +63,7 @@ def _notices(record: ComponentReport, complete: Completer) -> Iterator[Element]:
         yield caution("Older method", words)
     if record.failure:
         yield failure_notice(record.failure, complete)
+    yield from (caution("Warning", warning.message) for warning in record.warnings)
     if record.blocks:
         words = f"This failure blocks {counted(len(record.blocks), 'component')}: "
         yield el("p.notice.blocks", words, joined(map(link, record.blocks)))
@@ -81,7 +83,8 @@ def _measures(record: ComponentReport) -> Element | None:
         [
             ("Build time", format_duration(measures.seconds)),
             ("CPU time", format_duration(measures.cpu_seconds)),
-            ("Peak memory", format_size(measures.peak_memory)),
+            ("Peak memory", memory_of(measures)),
+            ("Waiting", format_duration(measures.waited_seconds)),
             (f"Built on {day}", hour),
         ]
     )

@@ -6,11 +6,14 @@ Every fold is written open, so that the page is whole without its script, which 
 from collections.abc import Mapping, Sequence
 from xml.etree.ElementTree import Element
 
+from rocstack.derive.experiment import MOST_FILES
 from rocstack.model.declared import Entry
 from rocstack.model.derivation import Derivation, headline
 from rocstack.model.wording import EFFECTS, cause_words, undecided_words, unused_words
 from rocstack.report.parts import anchor
 from rocstack.util.markup import Child, el
+
+_MORE = f"Only the first {MOST_FILES} are recorded, so there may be more."
 
 
 class Folds:
@@ -109,7 +112,13 @@ def _explained(entry: Entry, derivation: Derivation, folds: Folds) -> tuple[str,
 def files_used(by_package: Mapping[str, Sequence[str]], entry: str) -> Child:
     """The entry's own files stay open, and those of what it pulls in are a click away."""
     lists = [
-        el("details", el("summary", package), el("pre", "\n".join(files)), open="")
+        el(
+            "details",
+            el("summary", package),
+            el("pre", "\n".join(files)),
+            el("p.quiet.more", _MORE) if len(files) >= MOST_FILES else None,
+            open="",
+        )
         for package, files in sorted(by_package.items(), key=lambda item: item[0] != entry)
     ]
     if len(lists) == 1 or entry in by_package:

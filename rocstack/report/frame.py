@@ -9,13 +9,16 @@ from xml.etree.ElementTree import Element, tostring
 
 from rocstack import __version__
 from rocstack.report.gather import Status
-from rocstack.report.parts import STATUSES, icon, joined
+from rocstack.report.parts import STATUSES, icon, joined, link
+from rocstack.store.results import Failure
+from rocstack.util.errors import RocstackError
 from rocstack.util.markup import Child, el
 
+_MOST_ALERTS = 3
 _KEYS = {"/": "find", "j k": "next, previous", "↑ ↓ ← →": "move in this pane", "Esc": "overview"}
 
 
-def page(title: str, top: Element, side: Element, views: Child) -> str:
+def page(title: str, top: Child, side: Element, views: Child) -> str:
     style, script = _asset("style", "page.css"), _asset("script", "page.js")
     policy = (
         f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}; "
@@ -64,6 +67,17 @@ def header(
         ),
         el("div.tools", filters, el("button", "Theme", id="theme", title="Light or dark")),
     )
+
+
+def alert(failures: Mapping[str, Failure | RocstackError]) -> Element | None:
+    """For a narrow screen, on which the navigation comes before the overview."""
+    lines = [
+        el("p", icon("failed"), el("span", link(name), f": {failure.message}"))
+        for name, failure in list(failures.items())[:_MOST_ALERTS]
+    ]
+    more = len(failures) - _MOST_ALERTS
+    lines += [el("a", f"and {more} more", href="#overview")] if more > 0 else []
+    return el("aside.notice.bad", lines, aria_label="Failures") if lines else None
 
 
 def navigation(nodes: Element, noun: str, label: str) -> Element:

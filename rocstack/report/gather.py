@@ -5,8 +5,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
+from rocstack.building.warnings.review import last_warnings
 from rocstack.derive.recall import Known, Recall
 from rocstack.graph import ordering
+from rocstack.model.build_warning import BuildWarning
 from rocstack.model.declared import Entry, entries_of
 from rocstack.model.derivation import Derivation
 from rocstack.model.stack import Component, Provided, Stack
@@ -46,6 +48,7 @@ class ComponentReport:
     note: str | None = None
     # The older method that made the derivation; with the status "older", it made all the rest too.
     older_method: str | None = None
+    warnings: Sequence[BuildWarning] = ()
 
     def to_json(self) -> dict[str, object]:
         derivation = self.derivation
@@ -114,6 +117,7 @@ def _recalled(cache: Cache, stack: Stack, component: Component, known: Known) ->
         differs=run.differs,
         note=note,
         older_method=older.origin if older and older.derivation else None,
+        warnings=last_warnings(cache, build),
     )
     return _with_log(cache, record, build.log)
 

@@ -18,6 +18,7 @@ from rocstack.report.parts import (
     icon,
     joined,
     link,
+    memory_of,
     moment,
 )
 from rocstack.report.timeline import earliest_starts, starts_without_pauses, ticks
@@ -75,15 +76,21 @@ def _problems(
                 words.append(f"undecided: {', '.join(derivation.undecided)}")
             if any(check.get("check") == "crashed" for check in derivation.checks):
                 words.append("its result was not checked")
-            if derivation.checks:
-                words.append(f"{counted(len(derivation.checks), 'warning')} on its result")
+        if warnings := _warnings(record):
+            words.append(counted(len(warnings), "warning"))
         if record.differs:
             words.append(f"two builds differ in {counted(len(record.differs), 'file')}")
         if words:
             yield record, [link(name), ": ", "; ".join(words), *_cause_and_effect(record)]
 
 
+def _warnings(record: ComponentReport) -> list[str]:
+    checks = record.derivation.checks if record.derivation and not record.older_method else []
+    return [*(each.message for each in record.warnings), *(check["message"] for check in checks)]
+
+
 def _cause_and_effect(record: ComponentReport) -> Iterator[Element]:
+    yield from (el("p.warning", words) for words in _warnings(record))
     if record.failure and record.failure.evidence:
         yield el("p", el("code", record.failure.evidence[0]))
     if record.blocks:
@@ -98,16 +105,17 @@ def _timeline(
     path: CriticalPath,
 ) -> Element:
     seconds = {name: measures.seconds for name, measures in measured.items()}
+    busy = {name: seconds[name] - each.waited_seconds for name, each in measured.items()}
     started = {name: measures.started for name, measures in measured.items()}
     charts = {
         "earliest": (
             "Earliest possible",
-            earliest_starts(edges, seconds),
+            (earliest_starts(edges, busy), busy),
             "Each build starts as soon as its needs are done, as if it had a machine to itself.",
         ),
         "recorded": (
             "As it ran",
-            starts_without_pauses(started, seconds),
+            (starts_without_pauses(started, seconds), seconds),
             "The last build of each component, with the pauses between builds and runs cut out.",
         ),
     }
@@ -124,8 +132,8 @@ def _timeline(
         "div.timeline",
         el("div.switch", choices, role="radiogroup", aria_label="Time axis"),
         (
-            el(f"div.chart.{key}", _chart(records, starts, seconds, path), el("p.quiet", words))
-            for key, (_, starts, words) in charts.items()
+            el(f"div.chart.{key}", _chart(records, *bars, path), el("p.quiet", words))
+            for key, (_, bars, words) in charts.items()
         ),
         el(
             "p.path",
@@ -170,8 +178,25 @@ def _chart(
     return el("div.rows", rows)
 
 
+def _took(measures: Measures | None) -> list[str]:
+    if not measures:
+        return [""] * 4
+    wall, cpu = format_duration(measures.seconds), format_duration(measures.cpu_seconds)
+    return [wall, cpu, memory_of(measures), format_duration(measures.waited_seconds)]
+
+
 def _table(records: Mapping[str, ComponentReport]) -> Element:
-    headings = ("Component", "Version", "Status", "Declared", "Minimal")
+    headings = (
+        "Component",
+        "Version",
+        "Status",
+        "Declared",
+        "Minimal",
+        "Time",
+        "CPU",
+        "Memory",
+        "Waiting",
+    )
     rows = []
     for name, record in sorted(records.items(), key=lambda item: item[1].status == "provided"):
         node = record.node
@@ -190,6 +215,6 @@ def _table(records: Mapping[str, ComponentReport]) -> Element:
             el("td.number", str(declared) if own else ""),
             el("td.number", str(minimal) if record.derivation and not record.older_method else ""),
         ]
-        rows.append(el("tr", cells))
+        rows.append(el("tr", cells, (el("td.number", text) for text in _took(record.measures))))
     head = [el("th.number" if n > 2 else "th", t, scope="col") for n, t in enumerate(headings)]
     return el("div.scrolls", el("table", el("thead", el("tr", head)), el("tbody", rows)))

@@ -11,6 +11,7 @@ const filters = all("button[data-status]");
 const nodes = new Map(all(".node").map((node) => [node.dataset.name, node]));
 const needs = (name) => nodes.get(name).dataset.needs.split(" ").filter(Boolean);
 const users = (name) => [...nodes.keys()].filter((other) => needs(other).includes(name));
+const isList = graph.matches(".list");
 const edges = all(".edge");
 const title = document.title;
 let current = null;
@@ -73,7 +74,8 @@ function keepPlace() {
   if (shown.hash !== location.hash) return;
   const parts = partsOf(shown.view);
   const open = parts.flatMap((part, number) => (part.open ? [number] : []));
-  const place = { top: scrollY, open, focus: parts.indexOf(document.activeElement) };
+  const pane = [canvas.scrollLeft, canvas.scrollTop];
+  const place = { top: scrollY, pane, open, focus: parts.indexOf(document.activeElement) };
   if (JSON.stringify(place) !== JSON.stringify(history.state)) history.replaceState(place, "");
 }
 
@@ -84,6 +86,7 @@ function returnTo(place) {
   });
   parts[place.focus]?.focus({ preventScroll: true });
   scrollTo(0, place.top);
+  canvas.scrollTo(...place.pane);
 }
 
 function goTo(target) {
@@ -101,7 +104,7 @@ function show(event) {
   for (const [name, node] of nodes) node.setAttribute("aria-current", name === current);
   document.title = current ? `${current} · ${title}` : title;
   trace(current);
-  makeTabStop(nodes.get(current) ?? nodes.values().next().value);
+  makeTabStop([nodes.get(current), ...nodes.values()].find((node) => node?.checkVisibility()));
   reveal(nodes.get(current));
   if (event && !graph.contains(document.activeElement)) {
     view.querySelector("h2").focus({ preventScroll: true });
@@ -115,28 +118,45 @@ function setAddress(id) {
   shown.hash = location.hash;
 }
 
+function fillClipboard(event, text) {
+  event.clipboardData.setData("text/plain", text);
+  event.preventDefault();
+}
+
 // A page served over plain HTTP has no navigator.clipboard.
 function copyByCommand(text) {
-  const fill = (event) => {
-    event.clipboardData.setData("text/plain", text);
-    event.preventDefault();
-  };
+  const fill = (event) => fillClipboard(event, text);
   document.addEventListener("copy", fill);
   const copied = document.execCommand("copy");
   document.removeEventListener("copy", fill);
   return copied;
 }
 
-async function copyLink(button) {
-  setAddress(button.dataset.link);
+async function copy(button, text, otherwise) {
+  const label = (button.dataset.label ??= button.textContent);
   let copied = true;
   try {
-    await navigator.clipboard.writeText(location.href);
+    await navigator.clipboard.writeText(text);
   } catch {
-    copied = copyByCommand(location.href);
+    copied = copyByCommand(text);
   }
-  button.textContent = copied ? "Copied" : "Copy it from the address bar";
-  setTimeout(() => (button.textContent = "Copy link"), 3000);
+  button.textContent = copied ? "Copied" : otherwise;
+  setTimeout(() => (button.textContent = label), 3000);
+}
+
+function textOf(patch) {
+  const bytes = atob(patch.querySelector("a").href.split(",")[1]);
+  return new TextDecoder().decode(Uint8Array.from(bytes, (byte) => byte.charCodeAt(0)));
+}
+
+// A browser may refuse storage to a page that is a file, or in a frame.
+function storedTheme(theme) {
+  try {
+    if (theme) localStorage.setItem("rocstack-theme", theme);
+    return localStorage.getItem("rocstack-theme");
+  } catch {
+    return null;
+  }
 }
 
 function matches() {
@@ -167,14 +187,16 @@ function filter() {
   for (const node of nodes.values()) node.classList.toggle("found", fitting.includes(node));
   found.textContent = searchWords(fitting);
   found.classList.toggle("none", !fitting.length);
-  reveal(fitting[0]);
+  if (fitting.length < nodes.size) reveal(fitting[0]);
+  // A list hides what does not match, and the tab stop may be among that.
+  if (isList && fitting.length) makeTabStop([...nodes.values()].find((n) => fitting.includes(n)));
 }
 
 function neighbour(node, key) {
-  const list = [...nodes.values()];
-  const sideways = { ArrowLeft: -1, ArrowRight: 1 }[key];
-  if (sideways) return list[list.indexOf(node) + sideways];
-  const row = Number(node.dataset.row) + (key === "ArrowUp" ? -1 : 1);
+  const list = [...nodes.values()].filter((other) => other.checkVisibility());
+  const by = key === "ArrowUp" || key === "ArrowLeft" ? -1 : 1;
+  if (isList || key === "ArrowLeft" || key === "ArrowRight") return list[list.indexOf(node) + by];
+  const row = Number(node.dataset.row) + by;
   const middle = ({ left, right }) => (left + right) / 2;
   const centre = (other) => middle(other.getBoundingClientRect());
   const distance = (other) => Math.abs(centre(other) - centre(node));
@@ -190,6 +212,12 @@ function leaveFor(hash) {
 function step(by) {
   const views = all(".view");
   leaveFor(views.at((views.indexOf(shown.view) + by) % views.length).id);
+}
+
+function endFilters() {
+  find.value = "";
+  for (const button of filters) button.ariaPressed = "false";
+  filter();
 }
 
 function endSearch(node) {
@@ -219,6 +247,8 @@ for (const [name, node] of nodes) {
   node.addEventListener("pointerenter", () => trace(name));
   node.addEventListener("pointerleave", () => trace(current));
   node.addEventListener("focus", () => makeTabStop(node));
+  // In the graph a search dims the rest, and so would hide what this component needs.
+  if (!isList) node.addEventListener("click", () => endFilters());
 }
 for (const button of filters) {
   button.addEventListener("click", () => {
@@ -233,15 +263,30 @@ for (const entry of all("details.entry[id]")) {
     setAddress((entry.open ? entry.closest(".view") : entry).id);
   });
 }
-for (const button of all(".copy")) button.addEventListener("click", () => copyLink(button));
+for (const button of all(".copy")) {
+  button.addEventListener("click", () => {
+    setAddress(button.dataset.link);
+    copy(button, location.href, "Copy it from the address bar");
+  });
+}
+for (const patch of all(".patch")) {
+  const button = patch.querySelector("button");
+  button.addEventListener("click", () => copy(button, textOf(patch), "Download it instead"));
+  // A selection would lose the last newline, without which the patch does not apply.
+  const text = patch.querySelector("pre");
+  text.addEventListener("copy", (event) => {
+    if (String(getSelection()).trim() === text.textContent.trim()) fillClipboard(event, textOf(patch));
+  });
+}
 document.getElementById("theme").addEventListener("click", () => {
   const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
   root.dataset.theme = (root.dataset.theme ?? system) === "dark" ? "light" : "dark";
+  storedTheme(root.dataset.theme);
 });
 find.addEventListener("input", filter);
 addEventListener("hashchange", show);
 addEventListener("click", keepPlace, true);
-addEventListener("scrollend", keepPlace);
+addEventListener("scrollend", keepPlace, true);
 for (const fold of all("details")) {
   fold.firstChild.addEventListener("click", () => setTimeout(keepPlace));
 }
@@ -256,6 +301,7 @@ addEventListener("afterprint", () => {
 
 const header = document.querySelector("header");
 const measureHeader = () => root.style.setProperty("--header", `${header.offsetHeight}px`);
+if (storedTheme()) root.dataset.theme = storedTheme();
 history.scrollRestoration = "manual";
 root.classList.add("scripted");
 for (const fold of all("details:not(.own)")) fold.open = false;

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable
 from xml.etree.ElementTree import Element
 
 from rocstack.report.gather import Status
-from rocstack.store.results import Failure
+from rocstack.store.results import Failure, Measures
 from rocstack.util.errors import RocstackError
 from rocstack.util.markup import Child, el
+from rocstack.util.units import format_size
 
 # Adds the options in use, such as --graph, to each 'rocstack ...' in a text.
 Completer = Callable[[str], str]
@@ -70,6 +71,7 @@ def failure_notice(failure: Failure | RocstackError, complete: Completer) -> Ele
         if isinstance(failure, Failure)
         else None,
         el("pre", "\n".join(failure.evidence)) if failure.evidence else None,
+        (el("p.note", note) for note in failure.notes),
         el("p", "Hint: ", complete(failure.hint)) if failure.hint else None,
     )
 
@@ -84,6 +86,11 @@ def joined(items: Iterable[Child], separator: str = ", ") -> list[Child]:
 
 def figures(values: Iterable[tuple[str, str]]) -> Element:
     return el("dl.figures", (el("div", el("dt", name), el("dd", text)) for name, text in values))
+
+
+def memory_of(measures: Measures) -> str:
+    """A build may end before its memory is first looked at."""
+    return format_size(measures.peak_memory) if measures.peak_memory else "not measured"
 
 
 def counted(number: int, noun: str) -> str:

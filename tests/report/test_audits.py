@@ -1,5 +1,6 @@
 """The page on a batch of audits."""
 
+import base64
 import time
 
 import pytest
@@ -15,6 +16,8 @@ from rocstack.util.keys import METHOD
 
 pytestmark = pytest.mark.tools
 
+PATCH = "--- a/debian/control\n+++ b/debian/control\n@@ -1,2 +1 @@\n-\tbc, é\n \n"
+
 
 def audit_of(source, quick=False, **verdicts):
     def entry(name, verdict):
@@ -28,8 +31,9 @@ def audit_of(source, quick=False, **verdicts):
     derivation = Derivation(*lists, "bit-for-bit", [], "debian-trixie", {})
     entries = [entry(*item) for item in verdicts.items()]
     builds = [BuildCheck(BuildKind(), "confirmed", "the same packages")]
+    patch = PATCH if "unused" in verdicts.values() else ""
     choices = AuditChoices(quick=quick)
-    return Audit(source, "1-1", "amd64", source, choices, derivation, entries, builds, "")
+    return Audit(source, "1-1", "amd64", source, choices, derivation, entries, builds, patch)
 
 
 def report(folder, *arguments, status=0):
@@ -88,3 +92,42 @@ def test_an_audit_that_failed_comes_first_in_the_overview():
     sources = {"a": SourceReport(audit_of("a", bc="unused")), "z": SourceReport(failure=failure)}
     overview = render_audits(sources, 0, str).partition('class="problems sources"')[2]
     assert overview.index("step 1 failed") < overview.index("drop bc") < overview.index("a.c:1")
+
+
+@pytest.fixture(scope="module")
+def page(batch):
+    report(batch, "--audits")
+    return (batch / "report.html").rename(batch / "all.html")
+
+
+@pytest.mark.parametrize("way", ["button", "selection"])
+def test_a_patch_is_copied_to_its_last_newline(page, browser, way):
+    browser.open(page, "#/two")
+    browser.click(f'[id="/two"] .patch {"button" if way == "button" else "pre"}')
+    if way == "selection":
+        browser.control("c")
+    browser.value("addEventListener('paste', e => window.pasted = e.clipboardData.getData('text'))")
+    browser.click("#find")
+    browser.paste()
+    assert browser.value("window.pasted") == PATCH
+    browser.value("navigator.clipboard.writeText('') && 0")
+
+
+def test_a_patch_can_be_downloaded_unless_its_audit_is_outdated(page, browser):
+    browser.open(page, "#/two")
+    link = "document.querySelector('.view:not([hidden]) .patch a')"
+    assert browser.value(f"{link}.download") == "two.patch"
+    assert base64.b64decode(browser.value(f"{link}.href").partition(",")[2]).decode() == PATCH
+    browser.open(page, "#/old")
+    assert not {"Patch", "What should change"} & set(browser.texts("h3"))
+
+
+def test_arrow_keys_pass_over_the_audits_that_a_filter_hides(page, browser):
+    browser.open(page)
+    browser.click('button[data-status="mismatch"]')
+    browser.press("/", "Tab")
+    walked = []
+    for key in ("Down", "Down", "Up", "Right"):
+        walked.append(browser.value("document.activeElement.dataset.name"))
+        browser.press(key)
+    assert walked == ["one", "two", "two", "one"]

@@ -32,7 +32,7 @@ def small(tmp_path_factory):
     records = Records(folder / "cache", folder, "demo")
     records.built("low", 1e9, 100, f"$ cmake -DX={HOSTILE}\nquiet\nwarning: \0\x1b[1m\udcff\n")
     records.built("mid", 1e9 + 30 * 86400, 300)
-    records.built("side", 1e9 + 60 * 86400, 100)
+    records.built("side", 1e9 + 60 * 86400, 100, peak_memory=0)
     records.derived("low", HOSTILE, unused=["bc"], added=["xxd"], checks=[{"message": HOSTILE}])
     records.failed("top", HOSTILE, f"error: {HOSTILE}\n")
     return written(folder, "demo")
@@ -119,7 +119,7 @@ def test_text_from_a_log_stays_text_in_the_report(browser, small):
     browser.open(small, "#/low")
     assert browser.value("[document.scripts.length, document.images.length]") == [1, 0]
     assert browser.texts("p.summary") == browser.texts(".checks div")[1:] == [HOSTILE]
-    assert browser.texts(".notice") == [f"Stand-in: {HOSTILE}"]
+    assert browser.texts(".view .notice") == [f"Stand-in: {HOSTILE}"]
     assert browser.texts(".log div") == [f"$ cmake -DX={HOSTILE}", "warning: \ufffd"]
     browser.open(small, "#/top")
     assert browser.texts(".notice pre") == browser.texts(".log .error") == [f"error: {HOSTILE}"]
@@ -157,6 +157,9 @@ def test_the_report_follows_and_switches_the_colour_scheme(browser, small):
         assert is_dark() == (scheme == "dark")
         browser.click("#theme")
         assert is_dark() != (scheme == "dark")
+        browser.call("/refresh")
+        assert is_dark() != (scheme == "dark")
+        browser.value("localStorage.clear()")
 
 
 def test_without_scripts_every_view_is_on_the_page(browser, small):
@@ -283,3 +286,54 @@ def test_a_reload_keeps_the_witnesses_that_are_open(browser, small):
     browser.value("0")
     browser.call("/refresh")
     assert browser.texts(".entry[open] .name") == ["bc", "xxd"]
+
+
+def test_the_overview_has_the_text_of_a_warning(browser, small):
+    browser.open(small)
+    assert browser.texts(".problems .warning") == [HOSTILE]
+
+
+def test_what_a_build_took_is_shown_where_it_was_measured(browser, small):
+    browser.open(small)
+    row = browser.texts('tr:has(a[href="#/mid"]) td')[-4:]
+    browser.open(small, "#/mid")
+    assert browser.texts(".figures dd")[:4] == row
+    assert browser.texts(".figures dt")[:4] == ["Build time", "CPU time", "Peak memory", "Waiting"]
+    assert row[2].startswith("256")
+    browser.open(small, "#/side")
+    assert browser.texts(".figures dd")[2] == "not measured"
+
+
+def test_a_list_of_files_says_where_it_stops(browser, detailed, small):
+    browser.open(detailed, "#/app/lld")
+    assert browser.texts(".more") == ["Only the first 20 are recorded, so there may be more."]
+    browser.open(small, "#/low/xxd")
+    assert browser.texts(".files pre") and not browser.texts(".more")
+
+
+def test_a_click_after_a_search_brings_out_what_the_component_needs(browser, small):
+    browser.open(small)
+    browser.press("/", *"mid")
+    browser.click('.node[data-name="mid"] text')
+    bright = "n => getComputedStyle(n).opacity == 1"
+    names = f"[...document.querySelectorAll('.node')].filter({bright}).map(n => n.dataset.name)"
+    assert sorted(browser.value(names)) == ["low", "mid", "top"]
+
+
+def test_back_keeps_the_place_in_the_graph(browser, large):
+    canvas = "document.querySelector('.canvas')"
+    browser.open(large, size=(1360, 500))
+    browser.value(f"{canvas}.scrollTo(0, 250)")
+    browser.value("0")
+    browser.click('table a[href="#/rocm-cmake"]')
+    assert browser.value(f"{canvas}.scrollTop") != 250
+    browser.call("/back")
+    assert browser.value(f"{canvas}.scrollTop") == 250
+
+
+def test_on_a_phone_the_first_screen_shows_what_failed(browser, large):
+    browser.open(large, size=(390, 660))
+    assert browser.texts("aside") == ["rocprim: step 1 failed"]
+    assert browser.value("document.querySelector('aside').getBoundingClientRect().bottom") < 400
+    browser.open(large)
+    assert browser.texts("aside") == []

@@ -136,7 +136,9 @@ def test_a_command_in_the_report_repeats_the_graph_and_the_container(site):
 
 
 def test_the_report_shows_what_real_builds_left(project, tmp_path):
-    install = 'mkdir -p "$DESTDIR/usr/share" && echo a | xxd >"$DESTDIR/usr/share/hex"'
+    install = (
+        'git describe || :; mkdir -p "$DESTDIR/usr/share" && echo a | xxd >"$DESTDIR/usr/share/hex"'
+    )
     project.component("good", build_depends=["bc", "xxd"], steps=[install])
     project.component("bad", steps=["echo 'a.c:1: error: it broke'; false"])
     project.component("empty", steps=["true"], outputs=["bin/tool"])
@@ -150,6 +152,8 @@ def test_the_report_shows_what_real_builds_left(project, tmp_path):
     text = re.sub("<[^>]*>", "", (tmp_path / "report.html").read_text())
     for expected in (
         "does not need bc",
+        "Warning: ",
+        "git-describe",
         "xxd: not found",
         "/usr/bin/xxd",
         "gave identical files",

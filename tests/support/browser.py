@@ -18,6 +18,7 @@ KEYS = {
     "PageDown": "\ue00f",
     "Right": "\ue014",
     "Down": "\ue015",
+    "Up": "\ue013",
 }
 _FLAGS = [
     "--headless",
@@ -86,7 +87,10 @@ class Browser:
         self._type(strokes)
 
     def paste(self):
-        order = [("keyDown", "Control"), ("keyDown", "v"), ("keyUp", "v"), ("keyUp", "Control")]
+        self.control("v")
+
+    def control(self, key):
+        order = [("keyDown", "Control"), ("keyDown", key), ("keyUp", key), ("keyUp", "Control")]
         self._type([{"type": kind, "value": KEYS.get(key, key)} for kind, key in order])
 
     def _type(self, strokes):

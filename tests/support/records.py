@@ -33,13 +33,22 @@ class Records:
         key = latest_key(self.stack, name)
         self.journal.results.update_latest(key, lambda latest: replace(latest, measures=measures))
 
-    def built(self, name, started=1e9, seconds=60.0, log="$ make\n", output="", packages=None):
+    def built(
+        self,
+        name,
+        started=1e9,
+        seconds=60.0,
+        log="$ make\n",
+        output="",
+        packages=None,
+        peak_memory=1 << 28,
+    ):
         node = self.stack.nodes[name]
         below = {need: self.builds[need].digest for need in node.needs if need in self.builds}
         inputs = {"recipe": self.journal.recipe_key(name), "lists": str(node.build_depends)}
         inputs |= {"method": METHOD, "package": packages or {}, "component": below}
         spec = SimpleNamespace(key=key_of(inputs), version=node.version, inputs=inputs)
-        facts = {"inputs": inputs, **asdict(Measures(started, seconds, seconds * 1.5, 1 << 28))}
+        facts = {"inputs": inputs, **asdict(Measures(started, seconds, seconds * 1.5, peak_memory))}
         with self.cache.scratch() as folder:
             (folder / "tree").mkdir()
             (folder / "log").write_bytes(log.encode(errors="surrogateescape"))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from rocstack.building.packager import BinaryPackage
 from rocstack.building.planner import Planner
@@ -12,12 +13,23 @@ from rocstack.model.build_warning import BuildWarning
 from rocstack.model.stack import Component, Stack
 from rocstack.store.areas import Area
 from rocstack.store.builds import StoredBuild
+from rocstack.store.cache import Cache
 from rocstack.store.records import read_record, write_record
 from rocstack.util.errors import BuildError, MachineError
 from rocstack.util.keys import key_of
 
 # Raise it when the same build would get other warnings.
 _RULES = 1
+
+
+def last_warnings(cache: Cache, build: StoredBuild) -> list[BuildWarning]:
+    """Those that the last run gave for a build. Finding them anew would take its root."""
+    record = read_record(_last(cache, build)) or {}
+    return [BuildWarning(**each) for each in record.get("warnings", ())]
+
+
+def _last(cache: Cache, build: StoredBuild) -> Path:
+    return cache.path(Area.CHECKS, f"{key_of(['last warnings', build.key, build.digest])}.json")
 
 
 @dataclass(frozen=True)
@@ -68,6 +80,9 @@ class Reviewer:
             self.workspace.reporter.warning(problem)
         else:
             self.workspace.warn([name], found)
+        cache, every = self.workspace.cache, self.workspace.warnings.get(name, [])
+        if every != last_warnings(cache, build):
+            write_record(_last(cache, build), {"warnings": [each.to_json() for each in every]})
 
     def review_targets(self, edges: ordering.Edges) -> None:
         """Before any of these is built: whether the targets that the user gave reach one."""
