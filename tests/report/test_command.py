@@ -10,6 +10,7 @@ from support.graphs import write_graph
 from support.records import Records
 
 from rocstack.util.files import remove_tree
+from rocstack.util.keys import METHOD
 
 pytestmark = pytest.mark.tools
 
@@ -103,7 +104,9 @@ def test_the_page_claims_no_more_than_was_run(site):
     assert "same output" not in site.html and "bit for bit" not in site.html
 
 
-@pytest.mark.parametrize("damage", ["{", '{"format": 1, "failure": "text"}'])
+@pytest.mark.parametrize(
+    "damage", ["{", json.dumps({"format": 1, "method": METHOD, "failure": "text"})]
+)
 def test_a_damaged_record_costs_only_its_component(site, damage):
     site.records.built("low")
     site.records.built("mid")

@@ -63,9 +63,12 @@ class Reviewer:
         """
         components = (*components, *build.record["inputs"]["component"])
         identity = [build.key, build.digest]
+        node = self.stack.nodes.get(name)
+        own = self.stack.targets(node.gpu) if isinstance(node, Component) else ()
+        targets = own or self.stack.gpu
         found = self._stored(
-            [*identity, self.stack.gpu, takes_targets],
-            lambda: self._of_build(build, takes_targets),
+            [*identity, targets, takes_targets],
+            lambda: self._of_build(build, targets, takes_targets),
         )
         self.workspace.warn([name], found)
         beside = [other.package.sha256 for other in self.planner.built_closure(components)]
@@ -110,7 +113,9 @@ class Reviewer:
             write_record(path, record := {"warnings": [each.to_json() for each in find()]})
         return [BuildWarning(**each) for each in record["warnings"]]
 
-    def _of_build(self, build: StoredBuild, takes_targets: bool) -> Iterator[BuildWarning]:
+    def _of_build(
+        self, build: StoredBuild, targets: Sequence[str], takes_targets: bool
+    ) -> Iterator[BuildWarning]:
         from rocstack.building.warnings.git_calls import git_warnings
         from rocstack.building.warnings.gpu_code import gpu_warnings
         from rocstack.building.warnings.lfs import lfs_warnings
@@ -120,7 +125,7 @@ class Reviewer:
         sources = (inputs["source"], *inputs["extra source"].values())
         yield from lfs_warnings(build, [cache.path(Area.SOURCES, key) / "tree" for key in sources])
         yield from git_warnings(build.log)
-        yield from gpu_warnings(build.tree, self.stack.gpu, passed_on=takes_targets)
+        yield from gpu_warnings(build.tree, targets, passed_on=takes_targets)
 
     def _of_use(
         self, build: StoredBuild, package: BinaryPackage, components: Sequence[str]
