@@ -52,7 +52,7 @@ def build_stack(
         try:
             ran = builder.test(node)
         except RocstackError as error:
-            note_failure(builder, name, error)
+            _note_failure(builder, name, error)
             raise
         builder.workspace.reporter.finished(name, "tests passed" if ran else None)
         return results[name]
@@ -114,15 +114,9 @@ def run_checked(
     builder: Builder, edges: ordering.Edges, work: Callable[[str], T], *, keep_going: bool
 ) -> dict[str, T | RocstackError | None]:
     """`run_graph`, after the checks that would otherwise fail hours into the run."""
-    ordering.require_acyclic(edges)
-    reviewer_of(builder).review_targets(edges)
-    refused: dict[str, RocstackError] = {}
-    for component in _components(builder.stack, edges):
-        try:
-            check_before_building(builder.workspace, builder.planner, builder.stack, component)
-        except BuildError as error:
-            refused[component.name] = error
-            builder.journal.note_failure(component, error)
+    refused = _refusals(builder, edges, fetch=True)
+    for name, error in refused.items():
+        _note_failure(builder, name, error)
     if refused and not keep_going:
         return {name: refused.get(name) for name in sorted(edges)}
 
@@ -132,7 +126,7 @@ def run_checked(
         try:
             return work(name)
         except RocstackError as error:
-            note_failure(builder, name, error)
+            _note_failure(builder, name, error)
             raise
 
     workspace = builder.workspace
@@ -141,7 +135,19 @@ def run_checked(
     return run_graph(workspace, edges, unless_refused, keep_going=keep_going)
 
 
-def note_failure(builder: Builder, name: str, error: RocstackError) -> None:
+def _refusals(builder: Builder, edges: ordering.Edges, *, fetch: bool) -> dict[str, BuildError]:
+    stack, refused = builder.stack, {}
+    ordering.require_acyclic(edges)
+    reviewer_of(builder).review_targets(edges)
+    for component in _components(stack, edges):
+        try:
+            check_before_building(builder.workspace, builder.planner, stack, component, fetch=fetch)
+        except BuildError as error:
+            refused[component.name] = error
+    return refused
+
+
+def _note_failure(builder: Builder, name: str, error: RocstackError) -> None:
     # On a full disk the error matters more than its record.
     with suppress(OSError):
         if isinstance(node := builder.stack.nodes[name], Component):
@@ -153,14 +159,7 @@ def checked_preview(builder: Builder, names: Sequence[str], *, test: bool = Fals
     stack, pool = builder.stack, builder.workspace.budget
     for_tests = [n for c in _components(stack, names) if test for n in c.test_needs]
     edges = ordering.closure(stack.edges(), [*names, *for_tests])
-    ordering.require_acyclic(edges)
-    reviewer_of(builder).review_targets(edges)
-    refused: dict[str, RocstackError] = {}
-    for component in _components(stack, edges):
-        try:
-            check_before_building(builder.workspace, builder.planner, stack, component, fetch=False)
-        except BuildError as error:
-            refused[component.name] = error
+    refused = _refusals(builder, edges, fetch=False)
     results = preview(builder, list(edges))
     for name, result in results.items():
         if name in refused:

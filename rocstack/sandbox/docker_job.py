@@ -56,7 +56,6 @@ class JobContainer:
         self._unread = b""
         self._complaints = b""
         self._said: dict[str, list[str]] = {}
-        self._peak = 0
         self._started = self._measured = time.monotonic()
         self._stopped: Stop | None = None
 
@@ -88,7 +87,6 @@ class JobContainer:
             int(ended) if status is None else status,
             time.monotonic() - self._started,
             sum(int(m) * 60 + float(s) for m, s in re.findall(r"(\d+)m([\d.]+)s", " ".join(times))),
-            self._peak,
             self._stopped,
             *(path.read_bytes().decode(errors="surrogateescape") for path in captured),
         )
@@ -152,8 +150,6 @@ class JobContainer:
         *lines, self._unread = (self._unread + frame[1]).split(b"\n")
         for word, *rest in filter(None, (line.decode(errors="replace").split() for line in lines)):
             self._said[word] = rest
-            if word == "memory":
-                self._peak = max(self._peak, int(rest[0]))
 
     def _poll(self) -> bool:
         self._listen(0)
@@ -164,14 +160,10 @@ class JobContainer:
         limits, now = self._job.limits, time.monotonic()
         if self._aborted.is_set():
             raise KeyboardInterrupt
-        if limits.memory and self._peak > limits.memory:
-            self._stopped = "out-of-memory"
-        elif limits.seconds and now - self._started > limits.seconds:
+        if limits.seconds and now - self._started > limits.seconds:
             self._stopped = "timeout"
         elif now - self._measured >= POLL_SECONDS:
             self._measured = now
-            if limits.memory:
-                self._measure()
             if self._job.tick:
                 self._stopped = self._job.tick(self._measure)
         return not self._stopped

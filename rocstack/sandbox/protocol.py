@@ -47,10 +47,9 @@ class Mount:
 
 @dataclass(frozen=True)
 class Limits:
-    """The most time, memory and cores that a job may take."""
+    """The most time and cores that a job may take."""
 
     seconds: float | None = None
-    memory: int | None = None
     # Numbered from 0 in this process's own way: jobs with different numbers share no core.
     cores: tuple[int, ...] = ()
 
@@ -63,7 +62,7 @@ class Job:
 
     Output is appended to `log`, or else captured; an `interactive` job gets the terminal. `tick` is
     called a few times a second while the job runs, with a function that measures the job's memory.
-    It may return a reason to stop the job. Memory is measured only for it, or for a limit.
+    It may return a reason to stop the job.
     """
 
     argv: Sequence[str]
@@ -83,7 +82,6 @@ class Outcome:
     status: int
     seconds: float = 0.0
     cpu_seconds: float = 0.0
-    peak_memory: int = 0
     stopped: Stop | None = None
     stdout: str = ""
     stderr: str = ""

@@ -53,8 +53,8 @@ class Supervisor:
                 process_group=None if job.interactive else 0,
             )
             try:
-                stopped, peak = self._watch(process.pid, job, started)
-                large = _large_processes(process.pid, job) if stopped == "out-of-memory" else 0
+                stopped = self._watch(process.pid, job, started)
+                large = _large_processes(process.pid) if stopped == "out-of-memory" else 0
             finally:
                 _kill_tree(process.pid)
                 _, status, usage = os.wait4(process.pid, 0)
@@ -63,20 +63,12 @@ class Supervisor:
                 process.returncode if process.returncode >= 0 else 128 - process.returncode,
                 time.monotonic() - started,
                 usage.ru_utime + usage.ru_stime,
-                peak,
                 stopped,
                 *map(_text_of, captured),
                 large_processes=large,
             )
 
-    def _watch(self, pid: int, job: Job, started: float) -> tuple[Stop | None, int]:
-        peak = 0
-
-        def measure() -> int:
-            nonlocal peak
-            peak = max(peak, memory := sum(map(_own_memory, _process_tree(pid))))
-            return memory
-
+    def _watch(self, pid: int, job: Job, started: float) -> Stop | None:
         descriptor = os.pidfd_open(pid)
         try:
             exited = select.poll()
@@ -84,15 +76,13 @@ class Supervisor:
             while not exited.poll(POLL_SECONDS * 1000):
                 if self._aborted.is_set():
                     raise KeyboardInterrupt
-                if job.limits.memory and measure() > job.limits.memory:
-                    return "out-of-memory", peak
                 if job.limits.seconds and time.monotonic() - started > job.limits.seconds:
-                    return "timeout", peak
-                if job.tick and (stop := job.tick(measure)):
-                    return stop, peak
+                    return "timeout"
+                if job.tick and (stop := job.tick(lambda: _memory_of_tree(pid))):
+                    return stop
         finally:
             os.close(descriptor)
-        return None, peak
+        return None
 
 
 def memory_file(content: bytes = b"") -> IO[bytes]:
@@ -116,6 +106,10 @@ def _process_tree(top: int) -> list[int]:
     return found
 
 
+def _memory_of_tree(top: int) -> int:
+    return sum(map(_own_memory, _process_tree(top)))
+
+
 def _own_memory(pid: int) -> int:
     """Resident memory without mapped files, which the kernel can drop."""
     try:
@@ -125,15 +119,13 @@ def _own_memory(pid: int) -> int:
     return (int(resident) - int(shared)) * _PAGE
 
 
-def _large_processes(top: int, job: Job) -> int:
-    """The largest process and others like it, unless it passes the limit by itself."""
+def _large_processes(top: int) -> int:
+    """The largest process and others like it."""
     sizes: list[tuple[int, bytes]] = []
     for pid in _process_tree(top):
         with suppress(OSError):
             sizes.append((_own_memory(pid), Path(f"/proc/{pid}/comm").read_bytes()))
     largest, program = max(sizes, default=(0, b""))
-    if job.limits.memory and largest > job.limits.memory:
-        return 1
     return sum(name == program and size > largest // 8 for size, name in sizes)
 
 

@@ -203,12 +203,6 @@ def test_a_timeout_ends_the_job_and_keeps_its_output(session, nap):
     assert not processes_with(nap.split()[1])
 
 
-def test_memory_is_measured_and_limited(session):
-    outcome = session.run(Job(HOLD_MEMORY, limits=Limits(seconds=60, memory=100 << 20)))
-    assert outcome.stopped == "out-of-memory"
-    assert 100 << 20 < outcome.peak_memory < 250 << 20
-
-
 def test_cpu_time_counts_children_and_cores_are_limited(session):
     burn = "perl -e '1 until (times)[0] + (times)[1] >= 0.4'"
     outcome = session.run(sh(f"({burn}); nproc", limits=Limits(cores=(0,))))
@@ -223,8 +217,14 @@ def test_tick_is_called_while_the_job_runs(session, work):
 
 
 def test_a_tick_can_measure_the_job_and_stop_it(session):
-    job = Job(HOLD_MEMORY, tick=lambda measure: "disk-full" if measure() > 100 << 20 else None)
-    assert session.run(job).stopped == "disk-full"
+    sizes = []
+
+    def tick(measure):
+        sizes.append(measure())
+        return "out-of-memory" if sizes[-1] > 100 << 20 else None
+
+    assert session.run(Job(HOLD_MEMORY, tick=tick)).stopped == "out-of-memory"
+    assert sizes[-1] < 250 << 20
 
 
 def test_abort_ends_running_and_later_jobs(sandbox, session, work, nap):
