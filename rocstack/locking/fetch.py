@@ -1,5 +1,6 @@
 """Filling the cache with all that building and deriving need from the network."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,8 +10,11 @@ from rocstack.distro.plan import Plan
 from rocstack.execution.workspace import Workspace
 from rocstack.locking.closure import components_for, package_closure
 from rocstack.model.stack import LocalSource, Stack
+from rocstack.store.areas import Area
+from rocstack.store.records import write_record
 from rocstack.tracing.program import tracer_program
 from rocstack.util.errors import RocstackError
+from rocstack.util.keys import key_of
 
 _SOURCES_AT_ONCE = 4
 
@@ -51,4 +55,8 @@ def fetch_stack(
     failures = run_graph(
         workspace, unordered, fetch_sources, keep_going=True, width=_SOURCES_AT_ONCE
     )
+    # The size limit spares these until the same components are fetched again.
+    cache, graph = workspace.cache, stack.location and os.path.abspath(stack.location.file)
+    key = key_of([graph, stack.container.name, sorted(components), tests])
+    write_record(cache.path(Area.FETCHED, f"{key}.json"), {"entries": sorted(cache.used)})
     return FetchResult(failures, len(debs), sum(deb.size for deb in debs))

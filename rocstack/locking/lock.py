@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rocstack.building.preflight.folder_checks import folder_pin
@@ -13,8 +13,32 @@ from rocstack.model.stack import Component, GitSource, Lock, Stack
 from rocstack.roots.pins import base_pins, package_pins
 from rocstack.sources import git
 from rocstack.sources.download import offline_error
+from rocstack.util.errors import InputError
 
 Pins = Mapping[str, Mapping[str, str]]
+
+
+@dataclass(frozen=True)
+class LockResult:
+    """A lock, whether its file changed, and each pin that moved, with what it was and is."""
+
+    lock: Lock
+    written: bool
+    changes: list[tuple[str, str | None, str | None]]
+
+
+def write_stack_lock(workspace: Workspace, stack: Stack, path: Path, *, update: bool) -> LockResult:
+    try:
+        old = lock_file.read_lock(path)
+    except InputError as error:
+        if error.kind != "damaged-lock":
+            raise
+        workspace.reporter.warning(f"{error}; writing it anew")
+        old = None
+    if update:
+        workspace.roots(stack.container).update()
+    lock = lock_stack(workspace, stack, path, old.sources if old and not update else {})
+    return LockResult(lock, lock_file.write_lock(lock), list(_changes(old, lock)))
 
 
 def lock_stack(workspace: Workspace, stack: Stack, path: Path, kept: Pins) -> Lock:
@@ -56,9 +80,7 @@ def relock(workspace: Workspace, stack: Stack, path: Path) -> bool:
     return lock_file.write_lock(lock_stack(workspace, stack, path, old.sources))
 
 
-def changes(old: Lock | None, new: Lock) -> Iterator[tuple[str, str | None, str | None]]:
-    """Each pin that differs, with what it was and what it is."""
-
+def _changes(old: Lock | None, new: Lock) -> Iterator[tuple[str, str | None, str | None]]:
     def summary(lock: Lock) -> dict[str, str]:
         packages = {n: pin.get("Version", "") for n, pin in {**lock.base, **lock.packages}.items()}
         return packages | {

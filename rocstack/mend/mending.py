@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from rocstack.execution.failed import UNSAVED, FailedBuild, entered
+from rocstack.execution.failed import FailedBuild, entered
 from rocstack.execution.machine import Machine
 from rocstack.mend.edits import Edits, read_edits
 from rocstack.mend.shell import Shell, root_with
@@ -14,6 +14,7 @@ from rocstack.model.recipe import BUILD_DIR, DESTDIR, OBJECT_DIR, SOURCE_DIR, St
 from rocstack.model.relations import Relation
 from rocstack.model.stack import Container
 from rocstack.sandbox.protocol import BASE_ENV, Job, Mount, Session
+from rocstack.store.edits import UNSAVED, UNSEEN
 from rocstack.util.errors import BuildError
 from rocstack.util.files import remove_tree, write_atomically
 from rocstack.util.keys import differences
@@ -43,6 +44,7 @@ class Mending:
             write_atomically(self.entry / UNSAVED, edits.patch)
         else:
             (self.entry / UNSAVED).unlink(missing_ok=True)
+        (self.entry / UNSEEN).unlink(missing_ok=True)
         return edits
 
     def note_saved(self, patch: bytes) -> None:
@@ -96,6 +98,7 @@ def open_failed(
         folder_of_step = failed.steps[failed.failed_step].cwd
         cwd = SOURCE_DIR if folder_of_step in (BUILD_DIR, OBJECT_DIR) else folder_of_step
         commands = [shlex.join(step.argv) for step in failed.steps[failed.failed_step :]]
+        (entry / UNSEEN).touch()
         yield Mending(Shell(session, env, commands, cwd), entry, scratch / "exchange")
 
 

@@ -4,11 +4,12 @@ import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from rocstack.distro.bases.base import Base
 from rocstack.sandbox.protocol import Mount, Root, Sandbox
 from rocstack.store.areas import Area
-from rocstack.store.cache import Cache
+from rocstack.store.cache import Cache, mark_used
 from rocstack.store.records import read_record, write_record
 from rocstack.util.keys import key_of
 
@@ -42,16 +43,14 @@ class Layers:
 
     def largest_within(self, digests: Mapping[str, str], sizes: Mapping[str, int]) -> LayeredRoot:
         """The existing root that holds most of `digests` and nothing else."""
-        fitting = [
-            stacked
-            for stacked in self._all()
-            if stacked.digests.items() <= digests.items()
-            and len(stacked.root.layers) <= _DEEPEST_REUSED
-        ]
-        return max(
-            [LayeredRoot(self._base.root, {}), *fitting],
-            key=lambda stacked: sum(sizes[name] for name in stacked.digests),
-        )
+        fitting = {
+            key: sum(sizes[name] for name in record["digests"])
+            for key, record in self._records()
+            if record["digests"].items() <= digests.items()
+            and len(record["below"]) + 2 <= _DEEPEST_REUSED
+        }
+        largest_first = sorted(filter(fitting.get, fitting), key=lambda key: -fitting[key])
+        return next(filter(None, map(self._load, largest_first)), LayeredRoot(self._base.root, {}))
 
     def extend(
         self, parent: LayeredRoot, digests: Mapping[str, str], files: Mapping[str, Path]
@@ -79,11 +78,12 @@ class Layers:
                 require_installed(session.run(install_job(_DEBS)))
                 session.commit(layer)
 
-    def _all(self) -> Iterator[LayeredRoot]:
-        area = self._cache.folder / Area.LAYERS
-        for key in sorted(os.listdir(area)) if area.is_dir() else ():
-            if stacked := self._load(key):
-                yield stacked
+    def _records(self) -> Iterator[tuple[str, dict[str, Any]]]:
+        """Read past `Cache.path`, since looking at a layer is no use of it."""
+        for key in self._cache.keys(Area.LAYERS):
+            record = read_record(self._cache.folder / Area.LAYERS / key / "record.json")
+            if record and record["base"] == self._base_key:
+                yield key, record
 
     def _load(self, key: str) -> LayeredRoot | None:
         record = read_record(self._cache.path(Area.LAYERS, key) / "record.json")
@@ -92,4 +92,5 @@ class Layers:
         layers = [self._cache.path(Area.LAYERS, name) for name in (*record["below"], key)]
         if not all(map(self._sandbox.holds, layers)):
             return None
+        mark_used(*layers)
         return LayeredRoot(Root((self._base.layer, *layers)), record["digests"])

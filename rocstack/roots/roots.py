@@ -165,7 +165,6 @@ class Roots:
         layers = Layers(self._cache, self.sandbox, self.base)
         self.downloads.share(deb for deb in plan.debs.values() if deb.place is not None)
         if found := layers.find(plan.digests):
-            mark_used(*found.root.layers)
             return found.root
         sizes = {name: deb.size for name, deb in plan.debs.items()}
 
@@ -203,10 +202,7 @@ class Roots:
         With no `suite`, they are those of the container's own, its updates included.
         """
         if kind == "Packages" and suite is None:
-            own = sorted((self._current_index()[0] / "lists").glob("*_Packages*"))
-            # An image's apt may keep them as lz4, which takes a program to read.
-            if not any(path.suffix == ".lz4" for path in own):
-                return own
+            return sorted((self._current_index()[0] / "lists").glob("*_Packages*"))
 
         def fetch(folder: Path) -> None:
             with self._online(f"{kind} of {suite or self.container.suite}", "fetching"):

@@ -46,4 +46,6 @@ class Area(StrEnum):
     AUDITS = "audits", "audits of source packages", True
     LATEST = "latest", "what each component's last build took", True
     COSTS = "costs", "what each component's commands took", True
+    FETCHED = "fetched", "lists of what fetch got, which the size limit spares", True
+    SIZES = "sizes", "the entries' sizes, for the size limit", True
     HISTORY = "history", "results of an older method", True

@@ -3,9 +3,10 @@
 import fcntl
 import os
 import secrets
+import stat
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -18,6 +19,10 @@ T = TypeVar("T")
 
 # Beside the areas lie these two folders, which hold no entries.
 LOCKS, SCRATCH = "locks", "scratch"
+# Held shared by every run, and alone by `cache prune`.
+IN_USE = "in-use"
+# In a run's scratch folder: the entries that it uses, one a line.
+_USED = "used"
 _LOCK_POLL_SECONDS = 0.02
 
 
@@ -44,9 +49,14 @@ class Cache:
     def __init__(self, folder: Path | None = None) -> None:
         self.folder = (folder or default_cache_dir()).resolve()
         self._aborted = False
+        # As AREA/KEY, the entries that were asked for during `in_use`.
+        self.used: set[str] = set()
+        self._used_file: int | None = None
+        # All that is stored passes through scratch space.
+        self.may_have_grown = False
         try:
-            # Roots hold set-id programs, which other users must not reach.
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            _close_to_others(self.folder)
             for name in (LOCKS, SCRATCH):
                 (self.folder / name).mkdir(exist_ok=True)
         except OSError as error:
@@ -60,8 +70,48 @@ class Cache:
         if self._aborted:
             raise KeyboardInterrupt
 
-    def path(self, area: str, key: str) -> Path:
+    def path(self, area: Area, key: str) -> Path:
+        """Where an entry lies, or would lie. During `in_use`, nothing evicts it from now on."""
+        if self._used_file is not None and (name := f"{area}/{key}") not in self.used:
+            # A full disk is reported where something is stored.
+            with suppress(OSError):
+                os.write(self._used_file, os.fsencode(f"{name}\n"))
+            # Wait for an eviction that read the file before this line was in it.
+            fcntl.flock(self._used_file, fcntl.LOCK_SH)
+            fcntl.flock(self._used_file, fcntl.LOCK_UN)
+            self.used.add(name)
         return self.folder / area / key
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """One run: keep `cache prune` out, and the size limit off the entries that it uses."""
+        self.sweep()
+        with self.lock(IN_USE, shared=True), self.scratch() as folder:
+            with self.lock("sweep", shared=True):
+                used = folder.with_name(_USED).open("ab+")
+            with used:
+                self.used, self._used_file, self.may_have_grown = set(), used.fileno(), False
+                try:
+                    yield
+                finally:
+                    self._used_file = None
+
+    @contextmanager
+    def entries_in_use(self) -> Iterator[dict[str, float]]:
+        """Those of all runs, each with the time at which its first run began.
+
+        Meanwhile no run takes up another entry, so call neither `path` nor `scratch`.
+        """
+        with self.lock("sweep"), ExitStack() as held:
+            names: dict[str, float] = {}
+            for path in (self.folder / SCRATCH).glob(f"*/{_USED}"):
+                with suppress(FileNotFoundError):
+                    used = held.enter_context(path.open("rb+"))
+                    fcntl.flock(used, fcntl.LOCK_EX)
+                    began = path.with_name("s").stat().st_mtime
+                    for name in os.fsdecode(used.read()).splitlines():
+                        names[name] = min(began, names.get(name, began))
+            yield names
 
     def keys(self, area: Area) -> list[str]:
         folder = self.folder / area
@@ -102,6 +152,7 @@ class Cache:
             (holder / "s").mkdir()
             yield holder / "s"
         finally:
+            self.may_have_grown = True
             try:
                 remove_tree(holder)
             finally:
@@ -170,6 +221,22 @@ def mark_used(*paths: Path) -> None:
     for path in paths:
         with suppress(OSError):
             os.utime(path)
+
+
+def _close_to_others(folder: Path) -> None:
+    """Roots hold set-id programs. A folder that others use too, such as /tmp, stays as it is."""
+    status = folder.stat()
+    if not status.st_mode & 0o077:
+        return
+    ours = {*Area, LOCKS, SCRATCH}
+    is_private = status.st_uid == os.geteuid() and not status.st_mode & stat.S_ISVTX
+    if is_private and ours.issuperset(os.listdir(folder)):
+        folder.chmod(0o700)
+        return
+    for area in (folder / name for name in ours):
+        if not area.is_symlink():
+            area.mkdir(mode=0o700, exist_ok=True)
+            area.chmod(0o700)
 
 
 def _try_lock(descriptor: int, mode: int) -> bool:

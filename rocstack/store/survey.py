@@ -44,9 +44,7 @@ def keys_in(cache: Cache, area: str) -> list[str]:
 
 
 def layers_below(cache: Cache, area: str, key: str) -> tuple[str, ...]:
-    record = (
-        read_record(cache.path(Area.LAYERS, key) / "record.json") if area == Area.LAYERS else None
-    )
+    record = area == Area.LAYERS and read_record(cache.folder / area / key / "record.json")
     if not record or not isinstance(record.get("below"), list):
         return ()
     return (f"{Area.BASES}/{record.get('on')}", *(f"{area}/{name}" for name in record["below"]))
@@ -61,11 +59,12 @@ def survey(cache: Cache) -> Iterator[CacheEntry]:
             with suppress(FileNotFoundError):
                 path = cache.folder / area / key
                 used = path.lstat().st_mtime
-                size = _disk_usage(path, seen)
+                size = disk_usage(path, seen)
                 yield CacheEntry(area, key, size, used, layers_below(cache, area, key))
 
 
-def _disk_usage(top: Path, seen: set[int]) -> int:
+def disk_usage(top: Path, seen: set[int]) -> int:
+    """`seen` collects the files with several names, each of which counts once."""
     size = 0
     pending = [str(top)]
     while pending:

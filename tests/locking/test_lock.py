@@ -1,5 +1,7 @@
 import json
 import os
+import re
+import shutil
 import subprocess
 import sys
 
@@ -40,7 +42,7 @@ def test_a_ref_stays_at_its_commit_until_the_lock_moves(project, tmp_path):
     from_git(project, tmp_path / "repository")
     assert "rocstack lock" in project.run("build", status=2).stderr
     assert project.run("lock", "--json").json["written"]
-    commit(tmp_path / "repository", {"note": "second"})
+    second = commit(tmp_path / "repository", {"note": "second"})
     assert not project.run("lock", "--json").json["written"]
     assert note_of(project, project.components("build")) == "first"
 
@@ -49,6 +51,14 @@ def test_a_ref_stays_at_its_commit_until_the_lock_moves(project, tmp_path):
     assert lock["sources"]["demo"]["commit"] == first
     assert len(lock["base"]["libc6"]["SHA256"]) == len(lock["packages"]["rpm"]["SHA256"]) == 64
     assert "://" not in text
+
+    # The tests share one index, so `--update` gets its own copy of the pointer to it.
+    current = (project.cache / "current").resolve()
+    (project.cache / "current").unlink()
+    shutil.copytree(current, project.cache / "current")
+    moved = project.run("lock", "--update", "--json").json["changes"]
+    assert {"name": "source of demo", "old": first[:12], "new": second[:12]} in moved
+    assert note_of(project, project.components("build")) == "second"
 
     commit(tmp_path / "other", {"note": "third"})
     from_git(project, tmp_path / "other")
@@ -70,7 +80,7 @@ def test_builds_follow_the_lock_and_not_the_index(project):
 
     edit_lock(project, lambda lock: lock["base"]["libc6"].update(Version="1.0"))
     refused = project.run("build", status=2).stderr
-    assert "libc6: 1.0 in the lock" in refused and "rocstack lock" in refused
+    assert "libc6: 1.0 in the lock" in refused and re.search(r"'rocstack .*lock\b", refused)
 
     project.component("demo", {"note": "n"}, steps=COPY, build_depends=["xxd", "bc"])
     refused = project.run("build", status=2).stderr

@@ -1,5 +1,8 @@
 import hashlib
 import os
+import stat
+import subprocess
+import sys
 import tarfile
 import time
 
@@ -19,6 +22,7 @@ from rocstack.store.records import read_record, write_record
 from rocstack.store.survey import CacheEntry
 from rocstack.tracing.reuse import ReuseStore
 from rocstack.upkeep.cache_maintenance import Policy, choose
+from rocstack.upkeep.eviction import evict
 from rocstack.util.files import sha256_of
 from rocstack.util.keys import key_of
 from rocstack.util.reporter import Reporter
@@ -118,6 +122,60 @@ def test_nothing_goes_while_a_build_runs(cache, arguments):
     with cache.lock("in-use", shared=True):
         assert cache.run(*arguments, status=3)["error"]["kind"] == "busy"
     assert cache.has(name)
+
+
+def test_prune_with_wait_removes_once_the_build_has_ended(cache):
+    name = cache.download(b"needed")
+    argv = [sys.executable, "-m", "rocstack", "cache", "prune", "--all", "--wait"]
+    env = os.environ | {"ROCSTACK_CACHE_DIR": str(cache.folder)}
+    with cache.in_use():
+        pruning = subprocess.Popen(argv, env=env, stderr=subprocess.PIPE, text=True)
+        assert "waiting for other runs" in pruning.stderr.readline()
+        assert cache.has(name)
+    pruning.communicate()
+    assert pruning.returncode == 0 and not cache.has(name)
+
+
+def test_a_folder_that_exists_is_closed_to_others_unless_they_use_it_too(tmp_path):
+    def mode(name):
+        return stat.S_IMODE((tmp_path / name).stat().st_mode)
+
+    for name in ("own/bases", "mixed/bases", "mixed/theirs"):
+        (tmp_path / name).mkdir(parents=True)
+        for folder in (tmp_path / name, (tmp_path / name).parent):
+            folder.chmod(0o755)
+    for name in ("own", "mixed"):
+        Cache(tmp_path / name)
+    assert (mode("own"), mode("mixed"), mode("mixed/theirs")) == (0o700, 0o755, 0o755)
+    assert {mode(f"mixed/{area}") for area in ("bases", "layers", "builds", "scratch")} == {0o700}
+
+
+def test_the_limit_takes_the_longest_unused_but_nothing_that_is_used_or_irreplaceable(cache):
+    used, fetched, old, new = (cache.download(os.urandom(1 << 20), days) for days in (9, 8, 7, 1))
+    write_record(cache.folder / "fetched/graph.json", {"entries": [fetched]})
+    bottom = cache.layer("bottom", days=20)
+    top, side = (cache.layer(name, [bottom], days=20) for name in ("top", "side"))
+    write_record(cache.folder / "results/recipe/run.json", {})
+    write_record(cache.folder / "failed/demo/unsaved.patch", {})
+    precious = [cache.aged(name, 99) for name in ("results/recipe", "failed/demo")]
+    running = Cache(cache.folder)
+    with running.in_use():
+        for name in (used, top):
+            running.path(*name.split("/"))
+        evict(cache.folder, Reporter(), 4 << 20, offline=True)
+        assert cache.has(old) and not cache.has(side)
+        assert evict(cache.folder, Reporter(), 4 << 20, offline=False) < 4 << 20
+    assert all(map(cache.has, (used, fetched, new, top, bottom, *precious))) and not cache.has(old)
+    evict(cache.folder, Reporter(), 0, offline=False)
+    assert [name for name in (used, fetched, new, top, bottom) if cache.has(name)] == [fetched]
+
+
+def test_the_limit_trims_a_reuse_store_in_use_of_what_the_run_has_not_used(cache):
+    stale = cache.replayable(days=0.001)
+    with cache.in_use():
+        fresh = cache.replayable(days=0)
+        evict(cache.folder, Reporter(), 0, offline=False)
+    assert fresh.exists() and not stale.exists()
 
 
 def test_verify_finds_and_drops_each_kind_of_damage(cache, tmp_path):
@@ -221,3 +279,38 @@ def test_a_cached_build_counts_as_used(project):
     os.utime(entry, (0, 0))
     project.run("build")
     assert entry.stat().st_mtime > time.time() - DAY
+
+
+def test_builds_keep_the_cache_under_its_limit_while_they_run(project):
+    def component(name, *steps):
+        fill = 'mkdir "$DESTDIR/usr" && head -c 4M /dev/urandom > "$DESTDIR/usr/data"'
+        project.component(name, steps=[*steps, fill])
+
+    def builds():
+        return {path.name for path in (project.cache / "builds").iterdir()}
+
+    component("first")
+    first = project.components("build")["first"]["key"]
+    # The second build would run for two minutes, but is stopped once the first has been evicted.
+    component("second", "sleep 120")
+    project.run("check")
+    argv = [sys.executable, "-m", "rocstack", "-C", project.folder, "--graph", "test", "build"]
+    env = {"ROCSTACK_CACHE_DIR": str(project.cache), "ROCSTACK_CACHE_LIMIT": "3M"}
+    with subprocess.Popen([*argv, "second"], env=os.environ | env) as running:
+        while first in builds():
+            assert running.poll() is None
+            time.sleep(0.1)
+        running.terminate()
+
+    component("second")
+    done = project.run("build", "second", "--json", env=env)
+    assert builds() == {done.json["components"]["second"]["key"]}
+    assert "is over its limit of 3.0 MiB" in done.stderr
+    # With nothing to do, the cache is not even measured.
+    (memo,) = project.cache.glob("sizes/*")
+    memo.unlink()
+    project.run("build", "second", env=env)
+    assert not memo.exists()
+    assert (
+        "50G, or none" in project.run("build", status=2, env={"ROCSTACK_CACHE_LIMIT": "x"}).stderr
+    )

@@ -3,13 +3,13 @@ from dataclasses import asdict
 
 import click
 
+from rocstack.api import upkeep
 from rocstack.cli.options.common import json_option
 from rocstack.cli.terminal import output
 from rocstack.cli.terminal.progress import reporting
 from rocstack.store.areas import Area
-from rocstack.store.cache import Cache
-from rocstack.store.survey import CacheEntry, is_linked, survey
-from rocstack.upkeep import cache_maintenance
+from rocstack.store.survey import CacheEntry
+from rocstack.upkeep.cache_maintenance import Policy
 from rocstack.util.units import format_size, parse_duration, parse_size
 
 _DEFAULT_AGE = "30d"
@@ -31,14 +31,13 @@ def command(ctx: click.Context) -> None:
     """
     if ctx.invoked_subcommand:
         return
-    cache = Cache()
-    areas = _by_area(survey(cache))
-    total = sum(area["bytes"] for area in areas.values())
-    output.document(
-        {"folder": cache.folder, "bytes": total, "areas": areas, "linked": _linked(cache)}
-    )
+    usage = upkeep.cache_usage()
+    areas, total = _by_area(usage.entries), sum(entry.size for entry in usage.entries)
+    sizes = {"bytes": total, "limit": usage.limit, "areas": areas}
+    output.document({"folder": usage.folder, **sizes, "linked": _linked(usage.linked)})
     _show(areas)
-    output.say(f"{format_size(total)} in {cache.folder}")
+    limit = "no limit" if usage.limit is None else f"a limit of {format_size(usage.limit)}"
+    output.say(f"{format_size(total)} in {usage.folder}, which has {limit}")
 
 
 @command.command("verify")
@@ -53,12 +52,12 @@ def verify(drop: bool, wait: bool) -> None:
       rocstack cache verify
       rocstack cache verify --drop
     """
-    cache = Cache()
     with reporting() as reporter:
-        count, found = cache_maintenance.verify(cache, reporter, drop=drop, wait=wait)
+        result = upkeep.verify_cache(drop=drop, wait=wait, reporter=reporter)
+    count, found = result.count, result.damaged
     damaged = [asdict(damage) for damage in found]
     output.document(
-        {"verified": count, "damaged": damaged, "dropped": drop, "linked": _linked(cache)}
+        {"verified": count, "damaged": damaged, "dropped": drop, "linked": _linked(result.linked)}
     )
     for damage in found:
         output.say(f"{damage.area}/{damage.key}: {damage.reason}")
@@ -78,7 +77,7 @@ def verify(drop: bool, wait: bool) -> None:
 )
 @click.option("--max-size", metavar="SIZE", help="Remove the longest unused, down to this size.")
 @click.option("--outdated", is_flag=True, help="Remove what only an older method could use.")
-@click.option("--all", "everything", is_flag=True, help="Remove everything.")
+@click.option("--all", "everything", is_flag=True, help="Remove everything but your unsaved edits.")
 @click.option("-n", "--dry-run", is_flag=True, help="Say what would go.")
 @_wait_option
 @json_option
@@ -90,7 +89,7 @@ def prune(
     dry_run: bool,
     wait: bool,
 ) -> None:
-    """Free space. Installed prefixes are copies, and stay as they are.
+    """Free space. Installed prefixes, and edits that have no patch yet, stay.
 
     \b
     Examples:
@@ -98,15 +97,15 @@ def prune(
       rocstack cache prune --max-size 20G --wait
     """
     age = _DEFAULT_AGE if older_than is None and max_size is None and not outdated else older_than
-    policy = cache_maintenance.Policy(
+    policy = Policy(
         None if age is None else parse_duration(age),
         None if max_size is None else parse_size(max_size),
         everything,
         outdated,
     )
-    cache = Cache()
     with reporting() as reporter:
-        chosen = cache_maintenance.prune(cache, reporter, policy, dry_run=dry_run, wait=wait)
+        result = upkeep.prune_cache(policy, dry_run=dry_run, wait=wait, reporter=reporter)
+    chosen = result.removed
     freed = sum(entry.size for entry in chosen)
     names = [entry.name for entry in chosen if entry.unused_for is None]
     trimmed = sorted({entry.name for entry in chosen} - set(names))
@@ -114,11 +113,14 @@ def prune(
         {
             "removed": names,
             "trimmed": trimmed,
+            "spared": result.spared,
             "bytes": freed,
             "dry_run": dry_run,
-            "linked": _linked(cache),
+            "linked": _linked(result.linked),
         }
     )
+    for name in result.spared:
+        output.note(f"kept {name}: it holds edits from 'shell --failed' that have no patch yet")
     _show(_by_area(chosen))
     output.say(f"{'would free' if dry_run else 'freed'} {format_size(freed)}")
 
@@ -142,7 +144,7 @@ def _show(areas: dict[str, dict[str, int]]) -> None:
         output.table(("area", "entries", "size", "holds"), rows)
 
 
-def _linked(cache: Cache) -> list[str]:
-    if linked := [area for area in map(str, Area) if is_linked(cache, area)]:
+def _linked(linked: list[str]) -> list[str]:
+    if linked:
         output.note(f"left out, since they are links to other folders: {', '.join(linked)}")
     return linked

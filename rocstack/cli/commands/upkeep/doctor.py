@@ -2,13 +2,13 @@ from dataclasses import asdict
 
 import click
 
+from rocstack.api import upkeep
 from rocstack.cli.options.common import json_option, stack_options
 from rocstack.cli.options.settings import settings_options
 from rocstack.cli.options.without import BUILDS, CHOICES, SHARING, without
 from rocstack.cli.terminal import output
 from rocstack.execution.machine import Settings
 from rocstack.model.stack import Stack
-from rocstack.upkeep.doctor import examine
 from rocstack.util.errors import MachineError
 
 
@@ -25,7 +25,7 @@ def command(stack: Stack, settings: Settings) -> None:
       rocstack doctor
       rocstack doctor --backend docker
     """
-    findings = list(examine(settings, stack.container))
+    findings = upkeep.doctor(stack, settings=settings)
     ready = all(finding.ok for finding in findings if finding.required)
     output.document({"ready": ready, "checks": list(map(asdict, findings))})
     for finding in findings:

@@ -1,11 +1,12 @@
 import click
 
-from rocstack.cli.options.common import components_argument, json_option, selected, stack_options
-from rocstack.cli.options.settings import open_workspace, settings_options, show_failures
+from rocstack.api import upkeep
+from rocstack.cli.options.common import components_argument, json_option, stack_options
+from rocstack.cli.options.settings import settings_options, show_failures
 from rocstack.cli.options.without import BUILDS, without
 from rocstack.cli.terminal import output
+from rocstack.cli.terminal.progress import reporting
 from rocstack.execution.machine import Settings
-from rocstack.locking.fetch import fetch_stack
 from rocstack.model.stack import Stack
 from rocstack.util.units import format_size
 
@@ -25,9 +26,8 @@ def command(stack: Stack, settings: Settings, names: tuple[str, ...], test: bool
       rocstack fetch rocr-runtime
       rocstack fetch --graph sid --test && rocstack build --graph sid --test --offline
     """
-    wanted = selected(stack, names)
-    with open_workspace(settings) as workspace:
-        fetched = fetch_stack(workspace, stack, wanted, tests=test)
+    with reporting() as reporter:
+        fetched = upkeep.fetch(stack, names, test=test, settings=settings, reporter=reporter)
     components = {
         name: {"status": "failed" if error else "fetched", "failure": error and error.to_json()}
         for name, error in fetched.sources.items()

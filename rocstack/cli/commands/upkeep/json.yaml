@@ -20,6 +20,7 @@ documents:
   cache:
     folder: text = The cache's path.
     bytes: number = Its size.
+    limit: number or null = The size that builds keep it under.
     areas: map of object = The same for each kind of entry.
     linked: any = Areas that are links to elsewhere, and are left alone.
   cache verify:
@@ -29,6 +30,7 @@ documents:
   cache prune:
     removed: list of text = Entries that went.
     trimmed: list of text = Entries of which a part went.
+    spared: list of text = Entries that stayed, since they hold edits that have no patch yet.
     bytes: number = The space freed.
     dry_run: boolean = True if nothing really went.
 

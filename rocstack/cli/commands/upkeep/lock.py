@@ -2,15 +2,15 @@ from functools import partial
 
 import click
 
-from rocstack.catalog.lock import lock_path, read_lock, write_lock
+from rocstack.api import upkeep
+from rocstack.catalog.lock import lock_path
 from rocstack.cli.options.common import catalog_files, json_option, stack_options
-from rocstack.cli.options.settings import open_workspace, settings_options
+from rocstack.cli.options.settings import settings_options
 from rocstack.cli.options.without import BUILDS, without
 from rocstack.cli.terminal import output
+from rocstack.cli.terminal.progress import reporting
 from rocstack.execution.machine import Settings
-from rocstack.locking.lock import changes, lock_stack
 from rocstack.model.stack import Stack
-from rocstack.util.errors import InputError
 
 
 @click.command("lock")
@@ -28,19 +28,9 @@ def command(stack: Stack, settings: Settings, update: bool) -> None:
       rocstack lock --graph sid --update
     """
     path = lock_path(catalog_files(), stack)
-    try:
-        old = read_lock(path)
-    except InputError as error:
-        if error.kind != "damaged-lock":
-            raise
-        output.note(f"warning: {error}; writing it anew", colour="yellow")
-        old = None
-    with open_workspace(settings) as workspace:
-        if update:
-            workspace.roots(stack.container).update()
-        lock = lock_stack(workspace, stack, path, old.sources if old and not update else {})
-    written = write_lock(lock)
-    moved = list(changes(old, lock))
+    with reporting() as reporter:
+        result = upkeep.lock(stack, path, update=update, settings=settings, reporter=reporter)
+    lock, written, moved = result.lock, result.written, result.changes
     counts = {"sources": len(lock.sources), "base": len(lock.base), "packages": len(lock.packages)}
     listed = [{"name": name, "old": was, "new": now} for name, was, now in moved]
     output.document({"lock": path, "written": written, **counts, "changes": listed})

@@ -1,9 +1,11 @@
 import click
 
+from rocstack.api import upkeep
 from rocstack.cli.options.common import json_option, stack_options
-from rocstack.cli.options.settings import open_workspace, settings_options
+from rocstack.cli.options.settings import settings_options
 from rocstack.cli.options.without import BUILDS, CHOICES, SHARING, without
 from rocstack.cli.terminal import output
+from rocstack.cli.terminal.progress import reporting
 from rocstack.execution.machine import Settings
 from rocstack.model.stack import Stack
 
@@ -20,7 +22,7 @@ def command(stack: Stack, settings: Settings) -> None:
     Examples:
       rocstack update --graph sid
     """
-    with open_workspace(settings) as workspace:
-        changed = workspace.roots(stack.container).update()
+    with reporting() as reporter:
+        changed = upkeep.update(stack, settings=settings, reporter=reporter)
     output.document({"container": stack.container.name, "changed": changed})
     output.say(f"The index of {stack.container.name} {'is new' if changed else 'has not changed'}.")
