@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from rocstack.execution.machine import Settings
 from rocstack.execution.workspace import Workspace, workspace
 from rocstack.pool.pool import Pool
+from rocstack.upkeep.size_limit import under_limit
 from rocstack.util.errors import MachineError
 from rocstack.util.reporter import Reporter
 
@@ -13,7 +14,7 @@ from rocstack.util.reporter import Reporter
 @contextmanager
 def open_session(settings: Settings, reporter: Reporter | None = None) -> Iterator[Workspace]:
     """A workspace whose executor is this machine, or the cluster that `settings` name."""
-    with workspace(settings, reporter) as opened:
+    with workspace(settings, reporter) as opened, under_limit(opened):
         if not settings.scheduler:
             yield opened
             return

@@ -6,6 +6,7 @@ from pathlib import Path
 from rocstack.model.folder import Folder
 from rocstack.model.recipe import Recipe
 from rocstack.model.stack import Source
+from rocstack.sources.folder_digest import digest_in
 from rocstack.sources.installed import Scan
 from rocstack.sources.trees import Sources
 from rocstack.util.errors import InputError
@@ -21,6 +22,10 @@ class Snapshots:
 
     def inputs(self, recipe: Recipe) -> dict[str, object]:
         return recipe.inputs(self._identity, self._digest)
+
+    def by_content(self) -> "Snapshots":
+        """These, but blind to the order of a folder's file times, as older methods were."""
+        return _ByContent(self._sources, copy=False)
 
     def folder(self, folder: Folder) -> Scan:
         return self._sources.installed(folder)
@@ -38,3 +43,8 @@ class Snapshots:
 
     def _digest(self, path: Path) -> str:
         return hashlib.sha256(self.patch(path)).hexdigest()
+
+
+class _ByContent(Snapshots):
+    def _identity(self, source: Source) -> str:
+        return digest_in(super()._identity(source))

@@ -12,6 +12,7 @@ from rocstack.execution.executor import Attempt, PackageFacts, PackageRequest
 from rocstack.execution.machine import SHARED_CACHE_VARIABLE, Expected, Settings
 from rocstack.execution.workspace import Workspace, workspace
 from rocstack.pool.pool import Pool
+from rocstack.upkeep.size_limit import under_limit
 from rocstack.util.errors import MachineError, RocstackError
 from rocstack.util.files import read_tail
 from rocstack.util.keys import key_of
@@ -79,7 +80,7 @@ def run_task(
             raise MachineError(f"it has rocstack {__version__}, not {version}", kind="cluster")
         shared = os.environ.get(SHARED_CACHE_VARIABLE) or settings.shared_cache
         own = replace(settings, cache_dir=None, scheduler=None, shared_cache=shared)
-        with workspace(own, _Relay(worker, topic, subject)) as opened:
+        with workspace(own, _Relay(worker, topic, subject)) as opened, under_limit(opened):
             opened.budget = host.pool
             opened.expected[task.request.spec.name] = expected
             host.running[key] = opened

@@ -46,7 +46,8 @@ class Recall:
         self.cache = cache
         self._stack = stack
         self._edges = stack.edges()
-        self._snapshots = snapshots
+        self._older_snapshots = snapshots.by_content()
+        self._older_journal = Journal(cache, stack, self._older_snapshots)
         self._journal = Journal(cache, stack, snapshots)
         self._builds = BuildStore(cache)
         self._known: dict[str, Known] = {}
@@ -170,11 +171,11 @@ class Recall:
         return "the lists, or a component below it, have changed since"
 
     def _with_older(self, component: Component, known: Known) -> Known:
-        older = self._journal.older(component)
+        older = self._older_journal.older(component)
         if older is None:
             return known
         try:
-            inputs = self._snapshots.inputs(recipe_for(component, self._stack))
+            inputs = self._older_snapshots.inputs(recipe_for(component, self._stack))
         except InputError:
             return known
         if not older.has_source(inputs):

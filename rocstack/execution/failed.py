@@ -17,12 +17,11 @@ from rocstack.model.stack import Stack
 from rocstack.sandbox.protocol import Mount
 from rocstack.store.areas import Area
 from rocstack.store.cache import Cache, mark_used
+from rocstack.store.edits import rescue_edits
 from rocstack.store.records import read_record, write_record
 from rocstack.util.errors import InputError, MachineError
 from rocstack.util.keys import key_of
 from rocstack.util.typed_json import as_json, from_json
-
-UNSAVED = "unsaved.patch"
 
 
 class InUse(MachineError):
@@ -183,15 +182,11 @@ def _key(name: str, graph: str | None, container: str) -> str:
 
 
 def _discard(machine: Machine, key: str, name: str) -> None:
-    cache = machine.cache
-    if (unsaved := cache.path(Area.FAILED, key) / UNSAVED).is_file():
-        rescued = cache.path(Area.LOGS, f"{name}-edits-{time.strftime('%Y%m%d-%H%M%S')}.patch")
-        rescued.parent.mkdir(exist_ok=True)
-        unsaved.rename(rescued)
+    for rescued in rescue_edits(machine.cache, key, name):
         machine.reporter.warning(
             f"{name} was built without your edits in its failed build; they are now in {rescued}"
         )
-    cache.discard(Area.FAILED, key)
+    machine.cache.discard(Area.FAILED, key)
 
 
 def _alone(cache: Cache, key: str, name: str) -> AbstractContextManager[None]:

@@ -48,6 +48,5 @@ class Workspace(Machine):
 def workspace(settings: Settings, reporter: Reporter | None = None) -> Iterator[Workspace]:
     """Clears away what killed runs left, and keeps `cache prune` off the cache meanwhile."""
     opened = Workspace(settings, reporter or Reporter())
-    with opened.cache.lock("in-use", shared=True):
-        opened.cache.sweep()
+    with opened.cache.in_use():
         yield opened

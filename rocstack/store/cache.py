@@ -137,7 +137,8 @@ class Cache:
     def entry_lock(
         self, area: Area, key: str, *, waiting: Callable[[], None] | None = None
     ) -> AbstractContextManager[None]:
-        """Hold this to make, change or remove an entry."""
+        """Hold this to make, change or remove an entry. That counts as its use, as `path` does."""
+        self.path(area, key)
         return self.lock(f"{area}-{key}", waiting=waiting)
 
     @contextmanager

@@ -1,16 +1,15 @@
 """What the cache holds, how large it is, and when each entry was last used. No link is followed."""
 
 import os
-import stat
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
 from rocstack.store.areas import Area
 from rocstack.store.cache import Cache
 from rocstack.store.cache import mark_used as mark_used
 from rocstack.store.records import read_record
+from rocstack.util.files import disk_usage
 
 
 @dataclass(frozen=True)
@@ -61,21 +60,3 @@ def survey(cache: Cache) -> Iterator[CacheEntry]:
                 used = path.lstat().st_mtime
                 size = disk_usage(path, seen)
                 yield CacheEntry(area, key, size, used, layers_below(cache, area, key))
-
-
-def disk_usage(top: Path, seen: set[int]) -> int:
-    """`seen` collects the files with several names, each of which counts once."""
-    size = 0
-    pending = [str(top)]
-    while pending:
-        path = pending.pop()
-        with suppress(OSError):
-            status = os.lstat(path)
-            is_folder = stat.S_ISDIR(status.st_mode)
-            if status.st_ino not in seen:
-                size += status.st_blocks * 512
-            if is_folder:
-                pending += [f"{path}/{name}" for name in os.listdir(path)]
-            elif status.st_nlink > 1:
-                seen.add(status.st_ino)
-    return size

@@ -11,8 +11,9 @@ from rocstack.store.cache import Cache
 from rocstack.store.edits import needed_for_edits
 from rocstack.store.legacy import dead_entries
 from rocstack.store.records import read_record, write_record
-from rocstack.store.survey import CacheEntry, disk_usage, keys_in, layers_below
+from rocstack.store.survey import CacheEntry, keys_in, layers_below
 from rocstack.upkeep.cache_maintenance import SIZES_FILE, Policy, choose, remove, reuse_parts, trim
+from rocstack.util.files import disk_usage
 from rocstack.util.reporter import Reporter
 
 # A little more goes than has to, so that the next build does not start it all again.

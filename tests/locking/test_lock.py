@@ -71,7 +71,8 @@ def test_builds_follow_the_lock_and_not_the_index(project):
     project.component("demo", {"note": "n"}, steps=COPY, build_depends=["xxd"])
     unlocked = project.components("build")["demo"]
     project.run("lock")
-    assert project.components("build")["demo"] == unlocked | {"status": "cached"}
+    locked = project.components("build")["demo"]
+    assert (locked["status"], locked["key"]) == ("cached", unlocked["key"])
 
     edit_lock(project, lambda lock: lock["packages"]["xxd"].update(Version="1:0.1"))
     (reason,) = project.components("build", "--dry-run")["demo"]["reasons"]

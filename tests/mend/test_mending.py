@@ -1,7 +1,9 @@
 """Entering a failed build, and keeping the edits as a patch."""
 
 import json
+import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -66,6 +68,28 @@ def test_a_build_never_resumes_from_edits_and_those_without_a_patch_are_not_lost
     assert shell(project, "cat value tries; ! command -v xxd").stdout == "wrong\ntried\n"
     pruned = project.run("cache", "prune", "--older-than", "0s", "--dry-run", "--json").stdout
     assert '"failed' in pruned
+
+    # With the shared locks, any other test's build would keep `prune` out.
+    (project.cache / "locks").unlink()
+    shell(project, "echo right > value")
+    spared = project.run("cache", "prune", "--all", "--json").json["spared"]
+    assert [name.partition("/")[0] for name in spared] == ["failed", "logs"] and rescued.exists()
+    (project.cache / "locks").rename(project.cache / "own-locks")
+    (project.cache / "locks").symlink_to((project.cache / "layers").resolve().with_name("locks"))
+    assert "+right" in project.run("patch", "demo", "--dry-run").stdout
+
+    # A killed shell has left no patch, so the changed files themselves are kept.
+    script = "echo mine > value; echo edited; sleep 120"
+    argv = [sys.executable, "-m", "rocstack", "-C", project.folder, "--graph", "test", "shell"]
+    argv += ["demo", "--failed", "--", "sh", "-c", script]
+    env = os.environ | {"ROCSTACK_CACHE_DIR": str(project.cache)}
+    with subprocess.Popen(
+        argv, env=env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE
+    ) as killed:
+        assert killed.stdout.readline() == b"edited\n"
+        killed.kill()
+    project.run("build", status=1)
+    assert [path.read_text() for path in project.cache.glob("logs/*/value")] == ["mine\n"]
 
 
 def test_a_failed_test_and_a_failed_derivation_can_be_entered(project):
