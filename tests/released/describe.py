@@ -1,29 +1,42 @@
-"""Prints the commands, flags and API of whichever rocstack is importable, one fact a line."""
+"""Prints the commands, flags, JSON fields and API of the importable rocstack, one fact a line."""
 
-import dataclasses
 import inspect
 import sys
-import typing
 
 import click
 
 from rocstack import api
+from rocstack.cli import json_fields
 from rocstack.cli.main import cli
 
 
 def of_command(path, command):
     yield f"command {path}"
-    for number, parameter in enumerate(command.params):
+    for parameter in command.params:
+        if getattr(parameter, "hidden", False):
+            continue
         is_option = isinstance(parameter, click.Option)
-        for word in [*parameter.opts, *parameter.secondary_opts] if is_option else [number]:
+        for word in [*parameter.opts, *parameter.secondary_opts] if is_option else ["argument"]:
             kind = "flag" if getattr(parameter, "is_flag", False) else "value"
-            yield f"command {path} {word if is_option else 'argument'} ({kind})"
+            yield f"command {path} {word} ({kind})"
             for choice in getattr(parameter.type, "choices", ()):
-                yield f"command {path} {word if is_option else 'argument'} {choice}"
+                yield f"command {path} {word} {choice}"
     if isinstance(command, click.Group):
         context = click.Context(command)
         for name in command.list_commands(context):
-            yield from of_command(f"{path} {name}", command.get_command(context, name))
+            if not (inner := command.get_command(context, name)).hidden:
+                yield from of_command(f"{path} {name}", inner)
+
+
+def of_schema(path, schema):
+    if isinstance(schema, dict):
+        for key, inner in schema.items():
+            for name in inner if key == "properties" else ():
+                yield f"{path} {name}"
+            yield from of_schema(path, inner)
+    elif isinstance(schema, list):
+        for inner in schema:
+            yield from of_schema(path, inner)
 
 
 def of_callable(path, function):
@@ -37,35 +50,27 @@ def of_callable(path, function):
             yield f"{path}({name}={each.default!r})"
 
 
-def of_type(path, annotation, above=()):
-    """The attributes of a type of rocstack's, and of all that they lead to."""
-    for inner in typing.get_args(annotation):
-        yield from of_type(path, inner, above)
-    is_ours = inspect.isclass(annotation) and annotation.__module__.startswith("rocstack")
-    if not is_ours or annotation in above:
-        return
-    fields = typing.get_type_hints(annotation) if dataclasses.is_dataclass(annotation) else {}
-    for name in {*fields, *dir(annotation)}:
+def of_type(path, kind):
+    fields = getattr(kind, "__dataclass_fields__", ())
+    for name in {*fields, *getattr(kind, "__annotations__", ()), *dir(kind)} - set(dir(dict)):
         if not name.startswith("_"):
             yield f"{path}.{name}"
-            if inspect.isfunction(member := getattr(annotation, name, None)):
+            if inspect.isfunction(member := getattr(kind, name, None)):
                 yield from of_callable(f"{path}.{name}", member)
-            yield from of_type(f"{path}.{name}", fields.get(name), (*above, annotation))
 
 
 def facts():
     yield from of_command("rocstack", cli)
+    for command in json_fields.commands():
+        yield from of_schema(f"json {command}:", json_fields.schema_of(command))
     for name in api.__all__:
         member = getattr(api, name)
         yield f"api.{name}"
         if inspect.isclass(member):
             yield from of_type(f"api.{name}", member)
-            if dataclasses.is_dataclass(member) or issubclass(member, Exception):
-                yield from of_callable(f"api.{name}", member)
-        else:
+        if name == "Settings" or not inspect.isclass(member):
             yield from of_callable(f"api.{name}", member)
-            yield from of_type(f"api.{name}()", typing.get_type_hints(member)["return"])
 
 
 if __name__ == "__main__":
-    sys.stdout.write("\n".join(facts()))
+    sys.stdout.write("".join(f"{fact}\n" for fact in sorted(set(facts()))))

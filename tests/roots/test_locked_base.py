@@ -5,10 +5,8 @@ import os
 import stat
 from dataclasses import replace
 
-import pytest
 from support.cli import write_files
 from support.http import serving
-from support.released import released_rocstack
 
 from rocstack.catalog.lock import read_lock
 from rocstack.distro.bases.base import base_key
@@ -99,44 +97,37 @@ def test_a_lock_builds_on_an_empty_cache_after_its_base_has_moved_on(
         assert modes(base / "tree") == modes(here.base.layer / "tree")
 
 
-@pytest.fixture
-def old_lock(project, tmp_path):
-    """A lock that the first release wrote, and a cache that its `fetch` filled."""
-    project.component("demo", steps=[LIST_PACKAGES], build_depends=["xxd"])
-    project.run("order")
-    released = released_rocstack(tmp_path / "released")
-    for command in ("lock", "fetch"):
-        arguments = ("-C", project.folder, "--graph", "test", command)
-        released(*arguments, env={"ROCSTACK_CACHE_DIR": project.cache})
-    path = project.folder / "graphs/test.lock"
-    assert json.loads(path.read_text())["format"] == 1
-    return read_lock(path)
-
-
-def test_a_lock_of_the_first_release_keeps_its_base(project, trixie, old_lock):
-    expected = {name: pin["Version"] for name, pin in old_lock.base.items()}
-    expected["xxd"] = old_lock.packages["xxd"]["Version"]
-    done = project.run("build", "--offline", "--json")
-    assert installed(project.cache, done.json["components"]) == expected
-    done = project.run("derive", "--offline", "--json")
-    assert done.json["components"]["demo"]["versions"].items() >= {
-        (name, pin["Version"]) for name, pin in old_lock.base.items()
+def test_a_lock_of_the_first_release_keeps_its_larger_base(project, trixie):
+    """Its base gave no file's path, and had packages that a build daemon's lacks."""
+    project.component("demo", steps=[LIST_PACKAGES], build_depends=["fakeroot", "tzdata", "xxd"])
+    project.run("lock")
+    lock = json.loads((path := project.folder / "graphs/test.lock").read_text())
+    pins = lock["base"] | {
+        n: lock["packages"].pop(n) for n in ("fakeroot", "libfakeroot", "tzdata")
     }
-    # Whether the first release's base had these depends on the host's mmdebstrap.
-    warnings = [line for line in done.stderr.splitlines() if "rocstack lock" in line]
-    assert ["tzdata, passwd, mount" in line for line in warnings] == [True] * ("mount" in expected)
+    base = {name: {key: pin[key] for key in ("Version", "SHA256")} for name, pin in pins.items()}
+    path.write_text(json.dumps(lock | {"format": 1, "base": base}))
+    project.component("demo", steps=[LIST_PACKAGES], build_depends=["xxd"])
+    expected = {
+        name: pin["Version"] for name, pin in (base | {"xxd": lock["packages"]["xxd"]}).items()
+    }
 
-    # On another machine, the files are found by way of today's index.
-    assert roots_in(project.cache, trixie).base
-    without_bases(project.cache, base_key("namespace", trixie))
-    (project.cache / "downloads").unlink()
+    # The files are found by way of today's index.
+    without_bases(project.cache, key := base_key("namespace", trixie))
+    done = project.run("build", "--json")
+    assert installed(project.cache, done.json["components"]) == expected
+    assert "has tzdata in its base" in done.stderr
+
+    # A base that a release made lies under another key, and serves without the network.
+    (own,) = (path for path in (project.cache / "bases").iterdir() if path.name != key)
+    own.rename(own.with_name("0" * 32))
     project.component("demo", steps=[LIST_PACKAGES, "true"], build_depends=["xxd"])
-    assert installed(project.cache, project.components("build")) == expected
+    assert installed(project.cache, project.components("build", "--offline")) == expected
+    assert not own.exists()
 
     project.run("lock")
-    done = project.run("build", "--json")
-    assert "tzdata" not in installed(project.cache, done.json["components"])
-    assert "rocstack lock" not in done.stderr
+    done = project.run("build", "--dry-run")
+    assert "tzdata" not in read_lock(path).base and "in its base" not in done.stderr
 
 
 def test_without_namespaces_docker_makes_the_base_from_an_image(

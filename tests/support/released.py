@@ -1,38 +1,69 @@
-"""The first release, from the repository's history, for tests of what it left with its users."""
+"""The files that each release wrote, from tests/released/fixtures."""
 
-import os
-import subprocess
-import sys
+import hashlib
+import json
+import shutil
+import tarfile
 from pathlib import Path
 
-import pytest
-from support.needs import require
+FIXTURES = Path(__file__).parents[1] / "released/fixtures"
+# Each release's commit, and the version of its method.
+RELEASES = {"1962a80": 1, "55bc5bd": 2}
+# Where a fixture seems to have been written.
+NOWHERE = "/released"
 
-COMMIT = "1962a80"
-_CHECKOUT = Path(__file__).parents[2]
+
+def questions(top, method):
+    """The commands that a release has answered, in order."""
+    audit = {"audit": ["audit", top / "debian/demo_1.0.dsc", "--container", "debian-trixie"]}
+    return (audit if method > 1 else {}) | {
+        "derive": ["derive"],
+        "verify": ["verify"],
+        "build": ["build"],
+        "package": ["package", "demo", "--format", "deb", "--output", top / "output"],
+        "why": ["why", "demo", "xxd"],
+        "status": ["status"],
+        "list": ["list"],
+        "show": ["show", "demo"],
+        "report": ["report", "-o", top / "output/report.html"],
+        "prefix install": ["prefix", "install", "demo"],
+    }
 
 
-def released_rocstack(folder):
-    """Unpack the release into `folder`, and return a function that runs its command line."""
-    git = ["git", "-C", _CHECKOUT]
-    archive = subprocess.run([*git, "archive", COMMIT], capture_output=True)
-    if archive.returncode:
-        asked = subprocess.run([*git, "rev-parse", "--is-shallow-repository"], capture_output=True)
-        if asked.stdout.strip() != b"false":
-            pytest.skip("this copy of the repository has no history")
-        require(False, f"the commit {COMMIT}")
-    folder.mkdir(parents=True)
-    subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
+def unpack_release(commit, top, cache):
+    """Fill `top` and `cache` as if the release had run there."""
+    with tarfile.open(FIXTURES / f"{commit}.tar.xz") as archive:
+        archive.extraction_filter = getattr(tarfile, "fully_trusted_filter", None)
+        archive.extractall(top)
+    places = {f"{NOWHERE}/cache": str(cache), NOWHERE: str(top)}
+    relocate(top, places, Path(NOWHERE), top)
+    for area in (top / "cache").iterdir():
+        shutil.move(area, cache)
 
-    def run(*arguments, env):
-        done = subprocess.run(
-            [sys.executable, "-m", "rocstack", *map(str, arguments)],
-            env=os.environ | {"PYTHONPATH": str(folder)} | {k: str(v) for k, v in env.items()},
-            cwd=folder,
-            capture_output=True,
-            text=True,
-        )
-        assert done.returncode == 0, done.stderr
-        return done.stdout
 
-    return run
+def relocate(folder, places, old_top, new_top):
+    """Rewrite the paths in the records under `folder`, with the seals and names made of them."""
+    for path in [path for path in folder.rglob("*.json") if path.is_file()]:
+        text = original = path.read_text()
+        for old, new in places.items():
+            text = text.replace(f'"{old}/', f'"{new}/')
+        if text != original:
+            record = json.loads(text)
+            if "seal" in record:
+                record["seal"] = _key({k: record[k] for k in record.keys() - {"format", "seal"}})
+            path.write_text(json.dumps(record, indent=1))
+    if (latest := folder / "cache/latest" / _latest_name(old_top)).exists():
+        latest.rename(latest.with_name(_latest_name(new_top)))
+    for failed in list(folder.glob("cache/failed/broken-*")):
+        graph = f"{new_top}/project/graphs/broken.yaml"
+        failed.rename(failed.with_name(f"broken-{_key([graph, 'debian-trixie'])}"))
+
+
+def _latest_name(top):
+    files = [f"{top}/project/graphs/test.yaml", f"{top}/project/components/demo.yaml"]
+    return _key([files, "test", "debian-trixie", "demo"]) + ".json"
+
+
+def _key(value):
+    text = json.dumps(value, sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
