@@ -9,7 +9,7 @@ import yaml
 from rocstack.catalog.shapes import Choice, Flag, ListOf, MapOf, Reading, Record, Shape, Text
 from rocstack.model.relations import PACKAGE_NAME, Relation, parse_relations
 from rocstack.util.errors import InputError
-from rocstack.util.units import parse_duration, parse_size
+from rocstack.util.units import parse_duration, parse_limit, parse_size
 
 NAME_PATTERN = r"[a-z0-9][a-z0-9+._-]{0,99}"
 PREFIX_PATTERN = r"(/(?!\.\.?(/|$))[\w.+-]+)+"
@@ -232,6 +232,7 @@ SETTINGS = Record(
         "push": Flag(),
         "scheduler": _LINE,
         "cache-dir": _PATH,
+        "cache-limit": _checked_by(parse_limit, "a size such as 50G, or none"),
         "prefixes-dir": _PATH,
         "mirror": _URL,
     },

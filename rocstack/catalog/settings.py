@@ -9,10 +9,19 @@ from rocstack.catalog.shapes import Reading
 from rocstack.util.errors import InputError
 
 PROJECT_FILE = "rocstack.yaml"
-# These send a token, a source or a result elsewhere, which a cloned project must not decide.
-_PERSONAL = ("shared-cache", "push", "scheduler", "cache-dir", "prefixes-dir", "mirror")
+# These send something elsewhere or empty the cache, which a cloned project must not decide.
+_PERSONAL = (
+    "shared-cache",
+    "push",
+    "scheduler",
+    "cache-dir",
+    "cache-limit",
+    "prefixes-dir",
+    "mirror",
+)
 _VARIABLES = {
     "cache-dir": "ROCSTACK_CACHE_DIR",
+    "cache-limit": "ROCSTACK_CACHE_LIMIT",
     "prefixes-dir": "ROCSTACK_PREFIXES_DIR",
     "mirror": "ROCSTACK_MIRROR",
 }

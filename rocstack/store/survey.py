@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 from rocstack.store.areas import Area
 from rocstack.store.cache import Cache
-from rocstack.store.cache import mark_used as mark_used
 from rocstack.store.records import read_record
 from rocstack.util.files import disk_usage
 

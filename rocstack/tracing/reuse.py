@@ -21,7 +21,6 @@ from rocstack.store.records import read_record, write_record
 from rocstack.store.survey import mark_used
 from rocstack.util.files import remove_tree
 
-AREA = "reuse"
 _FORMAT = "format-1"
 _RECORDS_PER_KEY = 8
 _LEAST_SPARE_BYTES = 4 << 20
@@ -63,7 +62,7 @@ class ReuseStore:
     def __init__(self, cache: Cache, name: str) -> None:
         self._cache = cache
         self.name = name
-        self.folder = cache.path(AREA, name)
+        self.folder = cache.path(Area.REUSE, name)
         self.contents = self.folder / _FORMAT
 
     def absorb(self, new_work: Path, replayed: Iterable[str] = ()) -> None:
@@ -139,7 +138,7 @@ class ReuseStore:
             return size
 
     def _locked(self) -> AbstractContextManager[None]:
-        return self._cache.lock(f"{AREA}-{self.name}")
+        return self._cache.entry_lock(Area.REUSE, self.name)
 
     def _take(self, source: Path) -> None:
         # Blobs go first, so that a running build never finds a record without its own.

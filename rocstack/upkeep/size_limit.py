@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from rocstack.execution.machine import Machine
 from rocstack.store.cache import Cache
 from rocstack.util.errors import InputError, MachineError
-from rocstack.util.units import format_size, parse_size
+from rocstack.util.units import format_size, parse_limit
 
 LIMIT_VARIABLE = "ROCSTACK_CACHE_LIMIT"
 _LEAST_DEFAULT = 20 << 30
@@ -24,7 +24,7 @@ def size_limit(cache: Cache) -> int | None:
     if not (text := os.environ.get(LIMIT_VARIABLE)):
         return max(shutil.disk_usage(cache.folder).total // 4, _LEAST_DEFAULT)
     try:
-        return None if text == "none" else parse_size(text)
+        return parse_limit(text)
     except InputError as error:
         raise InputError(f"{LIMIT_VARIABLE}: {error.message}", hint="write 50G, or none") from None
 

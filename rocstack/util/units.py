@@ -15,6 +15,10 @@ def parse_size(text: str) -> int:
     return int(float(match[1]) * 1024 ** (_SIZE_UNITS.index(match[2]) + 1))
 
 
+def parse_limit(text: str) -> int | None:
+    return None if text.strip().lower() == "none" else parse_size(text)
+
+
 def parse_duration(text: str) -> float:
     match = re.fullmatch(r"([0-9]{1,15}(?:\.[0-9]+)?) ?([smhd]?)", text.strip().lower())
     if not match:

@@ -27,6 +27,8 @@ def test_its_derivation_is_shown_whole_and_never_as_current(left):
     assert origin in page and "Without it the output changes" in page and "bit for bit" not in page
     assert origin in project.components("build", "--dry-run")["demo"]["reasons"][0]
 
+    # The audit is of a source package with the same name, and would answer instead.
+    shutil.rmtree(project.cache / "audits", ignore_errors=True)
     (project.folder / "sources/demo/more").write_text("")
     assert "outdated" in project.run("why", "demo", "xxd", status=2).stderr
 
