@@ -29,7 +29,6 @@ _FAULTS = {
     1: "an older method, whose compiler cache could reuse the wrong file",
     2: "an older method, which could replay a wrong output and drop a needed entry",
 }
-OLDER_METHOD = _FAULTS[2]
 # Method 1 recorded these of a recipe's inputs.
 _FIRST_INPUTS = ("source", "extra source", "patches", "wheels", "step", "variable")
 
