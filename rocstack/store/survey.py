@@ -1,6 +1,7 @@
 """What the cache holds, how large it is, and when each entry was last used. No link is followed."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -8,7 +9,12 @@ from dataclasses import dataclass
 from rocstack.store.areas import Area
 from rocstack.store.cache import Cache
 from rocstack.store.records import read_record
+from rocstack.util.errors import InputError
 from rocstack.util.files import disk_usage
+from rocstack.util.units import parse_limit
+
+LIMIT_VARIABLE = "ROCSTACK_CACHE_LIMIT"
+_LEAST_DEFAULT = 20 << 30
 
 
 @dataclass(frozen=True)
@@ -29,6 +35,16 @@ class CacheEntry:
     @property
     def name(self) -> str:
         return f"{self.area}/{self.key}"
+
+
+def size_limit(cache: Cache) -> int | None:
+    """In bytes, or None for no limit. The default is a quarter of the file system."""
+    if not (text := os.environ.get(LIMIT_VARIABLE)):
+        return max(shutil.disk_usage(cache.folder).total // 4, _LEAST_DEFAULT)
+    try:
+        return parse_limit(text)
+    except InputError as error:
+        raise InputError(f"{LIMIT_VARIABLE}: {error.message}", hint="write 50G, or none") from None
 
 
 def is_linked(cache: Cache, area: str) -> bool:

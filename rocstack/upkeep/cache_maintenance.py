@@ -15,9 +15,8 @@ from rocstack.store.cache import IN_USE, LOCKS, SCRATCH, Cache
 from rocstack.store.edits import entries_with_edits, needed_for_edits
 from rocstack.store.integrity import CHECKS, Check
 from rocstack.store.legacy import dead_entries
-from rocstack.store.survey import CacheEntry, is_linked, keys_in, layers_below, survey
+from rocstack.store.survey import CacheEntry, is_linked, keys_in, layers_below, size_limit, survey
 from rocstack.tracing import reuse
-from rocstack.upkeep.size_limit import size_limit
 from rocstack.util.errors import MachineError
 from rocstack.util.reporter import Reporter
 

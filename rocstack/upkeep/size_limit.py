@@ -1,32 +1,18 @@
 """Keeping the cache under its size limit while builds run."""
 
-import os
-import shutil
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from rocstack.execution.machine import Machine
-from rocstack.store.cache import Cache
-from rocstack.util.errors import InputError, MachineError
-from rocstack.util.units import format_size, parse_limit
+from rocstack.store.survey import LIMIT_VARIABLE, size_limit
+from rocstack.util.errors import MachineError
+from rocstack.util.units import format_size
 
-LIMIT_VARIABLE = "ROCSTACK_CACHE_LIMIT"
-_LEAST_DEFAULT = 20 << 30
 _LEAST_PAUSE_SECONDS = 3.0
 # The pause after a look at the cache is this many times the CPU time that the look took.
 _PAUSE_FACTOR = 50
-
-
-def size_limit(cache: Cache) -> int | None:
-    """In bytes, or None for no limit. The default is a quarter of the file system."""
-    if not (text := os.environ.get(LIMIT_VARIABLE)):
-        return max(shutil.disk_usage(cache.folder).total // 4, _LEAST_DEFAULT)
-    try:
-        return parse_limit(text)
-    except InputError as error:
-        raise InputError(f"{LIMIT_VARIABLE}: {error.message}", hint="write 50G, or none") from None
 
 
 @contextmanager
