@@ -101,15 +101,21 @@ def resolve_ref(url: str, ref: str) -> str:
     """The commit that a tag or branch names now. As in git, a tag wins over a branch."""
     if _COMMIT.fullmatch(ref.lower()):
         return ref.lower()
+    if found := listed_ref(url, ref):
+        return found[1]
+    raise NotFound(f"{url} has no tag or branch '{ref}'")
+
+
+def listed_ref(url: str, ref: str) -> tuple[str, str] | None:
+    """The full name and the commit of `ref` in the server's list."""
     names = [
-        name + end for name in (ref, f"refs/tags/{ref}", f"refs/heads/{ref}") for end in ("^{}", "")
+        f"{kind}{ref}{end}" for kind in ("", "refs/tags/", "refs/heads/") for end in ("^{}", "")
     ]
     listing = run_git(url, "ls-remote", "--", checked_url(url), *names)
-    commits = {name: commit for commit, name in (line.split("\t") for line in listing.splitlines())}
-    for name in names:
-        if name in commits:
-            return commits[name]
-    raise NotFound(f"{url} has no tag or branch '{ref}'")
+    commits = {name: commit for commit, name in re.findall(r"(\w+)\t(.+)", listing)}
+    return next(
+        ((name.removesuffix("^{}"), commits[name]) for name in names if name in commits), None
+    )
 
 
 def _submodules(url: str, folder: Path, sparse: list[str]) -> Iterator[tuple[Path, GitSource]]:

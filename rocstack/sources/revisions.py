@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from rocstack.sources.download import offline_error
-from rocstack.sources.git import checked_url, is_local, run_git
+from rocstack.sources.git import checked_url, is_local, listed_ref, run_git
 from rocstack.store.areas import Area
 from rocstack.store.cache import Cache, mark_used
 from rocstack.store.records import read_record, write_record
@@ -117,14 +117,10 @@ def _on_server(
     """History is fetched only where the server's list of names cannot answer."""
     commit = revision.lower() if _is_full(revision) else None
     if not commit:
-        tag, branch = f"refs/tags/{revision}", f"refs/heads/{revision}"
-        names = [name + end for name in (revision, tag, branch) for end in ("^{}", "")]
-        listing = run_git(url, "ls-remote", "--", url, *names)
-        listed = {name: value for value, name in re.findall(r"(\w+)\t(.+)", listing)}
-        if name := next((name for name in names if name in listed), None):
-            commit = listed[name]
+        if found := listed_ref(url, revision):
+            name, commit = found
             if name.startswith("refs/tags/") and describe:
-                return Commit(commit, name.removeprefix("refs/tags/").removesuffix("^{}"))
+                return Commit(commit, name.removeprefix("refs/tags/"))
         elif not _HASH.fullmatch(revision) and not re.search(r"[~^]|-g[0-9a-f]+$", revision):
             raise _unknown(url, revision)
     if commit and not describe:

@@ -16,7 +16,6 @@ from rocstack.util.errors import InputError
 
 if TYPE_CHECKING:
     import requests
-    import tenacity
 
 ATTEMPTS = 4
 FIRST_PAUSE = 0.5
@@ -84,11 +83,11 @@ class Client:
 
         def attempt() -> str:
             if url.lower().startswith("file:"):
-                return _save(_read_file(url), target)
+                return _save(_read_file(url), target, progress)
             chunks = _read_http(self._session(url), url, proxy, arrived)
-            return _save(_counted(self._watched(chunks), progress), target)
+            return _save(self._watched(chunks), target, progress)
 
-        return _retried(attempt, retrying, self._pause)
+        return self._retried(attempt, retrying)
 
     def put(self, url: str, source: Path) -> None:
         """Store `source` at `url`, or raise Fault."""
@@ -108,7 +107,7 @@ class Client:
             if reply.status_code not in (201, 204):
                 _check_status(reply)
 
-        _retried(attempt, lambda reason: None, self._pause)
+        self._retried(attempt, lambda reason: None)
 
     def _watched(
         self, items: Generator[T, None, None], idle: Callable[[float], float] = float
@@ -125,11 +124,20 @@ class Client:
 
         return in_background(items, waiting)
 
-    def _pause(self, seconds: float) -> None:
-        whole, rest = divmod(seconds, _CHECK_SECONDS)
-        for part in (*[_CHECK_SECONDS] * int(whole), rest):
-            self._check()
-            time.sleep(part)
+    def _retried(self, attempt: Callable[[], T], retrying: Callable[[str], None]) -> T:
+        for failures in range(ATTEMPTS - 1):
+            try:
+                return attempt()
+            except Fault as fault:
+                if fault.nature != "passing":
+                    raise
+                pause = min(LONGEST_PAUSE, max(FIRST_PAUSE * 2**failures, fault.retry_after))
+                retrying(f"{fault}; trying again in {pause:.1f} s")
+            whole, rest = divmod(pause, _CHECK_SECONDS)
+            for part in (*[_CHECK_SECONDS] * int(whole), rest):
+                self._check()
+                time.sleep(part)
+        return attempt()
 
     def _session(self, url: str) -> "requests.Session":
         import requests
@@ -171,16 +179,13 @@ def _read_http(
             length = reply.headers.get("Content-Length", "")
             total = int(length) if length.isdecimal() else None
             _check_size(total or 0)
-            done, pending = 0, bytearray()
+            pending = bytearray()
             # Servers label .tar.gz files "Content-Encoding: gzip": keep the bytes as sent.
             for chunk in reply.raw.stream(_LEAST_BYTES, decode_content=False):
-                done += len(chunk)
                 pending += chunk
                 if len(pending) >= _LEAST_BYTES:
                     yield bytes(pending), total
                     pending.clear()
-            if total is not None and done < total:
-                raise Fault("the download was cut short", "passing")
             yield bytes(pending), total
     except (OSError, ValueError, urllib3.exceptions.HTTPError) as error:
         raise _classify(error) from None
@@ -197,52 +202,26 @@ def _write_http(
         raise _classify(error) from None
 
 
-def _counted(chunks: Iterator[tuple[bytes, int | None]], progress: Progress) -> Iterator[bytes]:
-    done = 0
-    for chunk, total in chunks:
-        progress(done := done + len(chunk), total)
-        yield chunk
-
-
-def _retried(
-    attempt: Callable[[], T], retrying: Callable[[str], None], sleep: Callable[[float], None]
-) -> T:
-    import tenacity
-
-    def announce(state: tenacity.RetryCallState) -> None:
-        retrying(f"{_fault_of(state)}; trying again in {state.upcoming_sleep:.1f} s")
-
-    return tenacity.Retrying(
-        retry=tenacity.retry_if_exception(
-            lambda error: isinstance(error, Fault) and error.nature == "passing"
-        ),
-        stop=tenacity.stop_after_attempt(ATTEMPTS),
-        wait=_pause,
-        sleep=sleep,
-        before_sleep=announce,
-        reraise=True,
-    )(attempt)
-
-
-def _read_file(url: str) -> Iterator[bytes]:
+def _read_file(url: str) -> Iterator[tuple[bytes, int | None]]:
     path = Path(unquote(re.sub(r"(?i)^file:(//(localhost)?(?=/))?", "", url)))
     try:
         if not path.is_file():
             raise Fault("no such file", "absent")
         with path.open("rb") as stream:
             while chunk := stream.read(_CHUNK):
-                yield chunk
+                yield chunk, None
     except OSError as error:
         raise Fault(str(error.strerror), "absent") from None
 
 
-def _save(chunks: Iterator[bytes], target: Path) -> str:
+def _save(chunks: Iterator[tuple[bytes, int | None]], target: Path, progress: Progress) -> str:
     digest = hashlib.sha256()
     with target.open("wb") as stream:
-        for chunk in chunks:
+        for chunk, total in chunks:
             _check_size(stream.tell() + len(chunk))
             digest.update(chunk)
             stream.write(chunk)
+            progress(stream.tell(), total)
     return digest.hexdigest()
 
 
@@ -264,26 +243,13 @@ def _check_status(reply: "requests.Response") -> None:
 
 
 def _seconds(retry_after: str) -> float:
-    from email.utils import parsedate_to_datetime
+    from urllib3.exceptions import InvalidHeader
+    from urllib3.util import Retry
 
-    if retry_after.isdecimal():
-        return float(retry_after)
     try:
-        return parsedate_to_datetime(retry_after).timestamp() - time.time()
-    except (ValueError, OverflowError):
+        return Retry().parse_retry_after(retry_after)
+    except (InvalidHeader, ValueError, OverflowError):
         return 0
-
-
-def _fault_of(state: "tenacity.RetryCallState") -> Fault:
-    assert state.outcome
-    fault = state.outcome.exception()
-    assert isinstance(fault, Fault)
-    return fault
-
-
-def _pause(state: "tenacity.RetryCallState") -> float:
-    backoff = FIRST_PAUSE * 2.0 ** (state.attempt_number - 1)
-    return min(LONGEST_PAUSE, max(backoff, _fault_of(state).retry_after))
 
 
 def _classify(error: BaseException) -> Fault:
