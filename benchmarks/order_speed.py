@@ -18,7 +18,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from rocstack.distro.archive.packages_index import BinaryIndex, newest_binaries
+from rocstack.distro.archive.packages_index import read_binaries
 from rocstack.distro.archive.source_packages import BuildMode
 from rocstack.distro.archive.sources_index import load_source_graph
 from rocstack.graph import ordering
@@ -106,7 +106,7 @@ def finds_the_cycle(scratch: Path, sources: Path, packages: Path | None = None) 
 def compare_engines(sources: Path, packages: Path | None = None) -> None:
     """The reason for the searches that do not go through networkx."""
     gc.disable()
-    binaries = BinaryIndex(newest_binaries(filter(None, [packages]), "amd64"))
+    binaries = read_binaries(filter(None, [packages]), "amd64")
     graph = load_source_graph([sources], BuildMode(), binaries)
     edges = graph.edges(graph.sources)
     marks = [time.process_time()]

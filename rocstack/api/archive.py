@@ -7,7 +7,8 @@ from pathlib import Path
 
 from rocstack.debian.source_cycles import SourceOrder, in_build_order, order_sources
 from rocstack.debian.source_relatives import Relatives, Step, explain, needs_of, users_of
-from rocstack.distro.archive.packages_index import BinaryIndex, newest_binaries
+from rocstack.debian.transition import Transition, plan_transition
+from rocstack.distro.archive.packages_index import read_binaries
 from rocstack.distro.archive.source_graph import SourceGraph
 from rocstack.distro.archive.source_packages import BuildMode
 from rocstack.distro.archive.sources_index import load_source_graph
@@ -56,6 +57,9 @@ class Archive:
         order = in_build_order(graph, reasons) if changed else found.order
         return {name: reasons[name] for name in order}, found
 
+    def transition(self, library: str) -> Transition:
+        return plan_transition(self.graph, library, self.chosen)
+
     def why(self, name: str, needed: str) -> tuple[str, str, list[Step]]:
         """Both names as the index has them, and a short way from the one to the other."""
         if self.chosen:
@@ -77,8 +81,8 @@ def read_archive(
     """`fetched` are further indexes of both kinds, from `fetch_indexes`."""
     # An index makes a million objects and no garbage, so looking for some only costs time.
     gc.disable()
-    binaries = newest_binaries([*fetched[1], *packages], mode.architecture, fetched[1])
-    graph = load_source_graph([*sources, *fetched[0]], mode, BinaryIndex(binaries), fetched[0])
+    binaries = read_binaries([*fetched[1], *packages], mode.architecture, fetched[1])
+    graph = load_source_graph([*sources, *fetched[0]], mode, binaries, fetched[0])
     # Nor need Python free them one by one when it exits.
     gc.freeze()
     return Archive(graph, graph.maintained_by(maintainers) if maintainers else [])

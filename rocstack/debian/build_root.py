@@ -1,7 +1,7 @@
 """What a build daemon installs for a source package."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from debian.debian_support import Version
@@ -46,14 +46,12 @@ class BuildRoot:
 
     def requirements(self, entries: Iterable[Relation], kind: BuildKind) -> Requirements:
         """`entries` have been reduced."""
-        wanted = [
-            Relation(
-                tuple(c for c in each.alternatives if self.alternatives or c.name == each.name)
-            )
-            for each in entries
-        ]
+        wanted = [entry if self.alternatives else entry.first() for entry in entries]
         wanted += [Relation.on("fakeroot")] * self.fakeroot
-        return Requirements(tuple(wanted), conflicts=self._applying(CONFLICTS_FIELDS, kind))
+        # A root has no package of another architecture, and `:any` covers this one.
+        choices = (c for each in self._applying(CONFLICTS_FIELDS, kind) for c in each.alternatives)
+        barred = [replace(c, qualifier=None) for c in choices if c.qualifier in (None, "any")]
+        return Requirements(tuple(wanted), conflicts=tuple(Relation((c,)) for c in barred))
 
     def _applying(self, fields: Iterable[str], kind: BuildKind) -> tuple[Relation, ...]:
         read = (name for name in fields if is_read(name, kind))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from itertools import combinations, islice
 
+from rocstack.distro.archive.obstacles import Obstacle, Obstacles
 from rocstack.distro.archive.source_graph import BuildDependency, SourceGraph
 from rocstack.distro.archive.source_packages import INDEP_FIELD, BuildMode
 from rocstack.graph import ordering
@@ -15,7 +16,7 @@ from rocstack.model.relations import Relation
 # Of a larger cycle, a list of every edge helps nobody; its shortest loops are shown instead.
 LARGEST_EXPLAINED = 100
 # Beyond this, working out what each build installs takes seconds, and the archive's order serves.
-_MOST_ORDERED_APART = 3000
+_MOST_APART = 3000
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,9 @@ class SourceOrder:
     outer_loops: list[list[str]]
     # Where only named sources are ordered: for each, those of them whose binaries it installs.
     needs: Mapping[str, list[str]]
+    unbuildable: Mapping[str, list[Obstacle]]
+    # The others that cannot be built, each with those that it waits for in vain.
+    blocked: Mapping[str, list[str]]
 
 
 def order_sources(graph: SourceGraph, names: Sequence[str], *, with_needs: bool) -> SourceOrder:
@@ -81,19 +85,44 @@ def order_sources(graph: SourceGraph, names: Sequence[str], *, with_needs: bool)
     everything = graph.edges(names or graph.sources)
     is_selection = bool(names) and not with_needs
     needs = needs_among(graph, names) if is_selection else {}
-    edges = _among(everything, needs) if is_selection else everything
+    edges = _among(graph, everything, needs) if is_selection else everything
     result = ordering.order(edges, graph.sources)
     explainer = _Explainer(graph, edges, result)
     small = [members for members in result.cycles if len(members) <= LARGEST_EXPLAINED]
     large = [members for members in result.cycles if len(members) > LARGEST_EXPLAINED]
     on_no_cycle = needs.keys() - {name for members in result.cycles for name in members}
+    waits = needs or (needs_among(graph, result.order) if len(result.order) <= _MOST_APART else {})
     return SourceOrder(
         result,
         [explainer.cycle(members) for members in small],
         [explainer.tangle(members) for members in large],
         list(islice(_outer_loops(graph, everything, on_no_cycle), LARGEST_EXPLAINED)),
         needs,
+        *stopped_among(graph, result.order, waits, relinks=is_selection),
     )
+
+
+def stopped_among(
+    graph: SourceGraph,
+    names: Collection[str],
+    needs: ordering.Edges,
+    others: Collection[str] = (),
+    *,
+    relinks: bool = True,
+) -> tuple[dict[str, list[Obstacle]], dict[str, list[str]]]:
+    """Those of `names` that cannot be built, and those that wait for them by `needs`.
+
+    The `others` are rebuilt too.
+    """
+    if not graph.binaries.packages:
+        return {}, {}
+    found = Obstacles(graph, names, {*names, *others}, relinks=relinks)
+    blocked = found.blocked()
+    users = {name: list[str]() for name in names} | ordering.reverse(needs)
+    stopped = ordering.closure(users, [*found.unbuildable, *blocked])
+    for name in sorted(stopped.keys() - found.unbuildable.keys() - blocked.keys()):
+        blocked[name] = [need for need in needs[name] if need in stopped and need != name]
+    return found.unbuildable, blocked
 
 
 def needs_among(graph: SourceGraph, names: Collection[str]) -> dict[str, list[str]]:
@@ -107,9 +136,9 @@ def needs_among(graph: SourceGraph, names: Collection[str]) -> dict[str, list[st
 
 def in_build_order(graph: SourceGraph, names: Collection[str]) -> list[str]:
     """`names` alone, with no cycle explained."""
-    edges = graph.edges(names)
-    if len(names) <= _MOST_ORDERED_APART:
-        edges = _among(edges, needs_among(graph, names))
+    edges: ordering.Edges = graph.edges(names)
+    if len(names) <= _MOST_APART:
+        edges = _among(graph, edges, needs_among(graph, names))
     return ordering.order(edges, set(names)).order
 
 
@@ -119,7 +148,12 @@ def links_of(graph: SourceGraph, members: Collection[str]) -> list[Link]:
     return _Explainer(graph, edges, ordering.order(edges)).links(edges)
 
 
-def _among(everything: ordering.Edges, needs: Mapping[str, list[str]]) -> dict[str, list[str]]:
+def _among(
+    graph: SourceGraph, everything: ordering.Edges, needs: Mapping[str, list[str]]
+) -> Mapping[str, list[str]]:
+    """A source waits for what is in its root. With no Packages index, any need may lead there."""
+    if graph.binaries.packages:
+        return needs
     direct = {name: [*everything[name], *needs[name]] for name in needs}
     return ordering.among({**everything, **direct}, needs)
 

@@ -76,12 +76,21 @@ class Relation:
         self, is_architecture: Callable[[str], bool], profiles: Collection[str] = ()
     ) -> "Relation | None":
         """What a native build with these profiles needs of this entry, if anything."""
+
+        def qualifier(name: str | None) -> str | None:
+            is_native = name == "native" or (name and name != "any" and is_architecture(name))
+            return None if is_native else name
+
         left = tuple(
-            Alternative(choice.name, constraint=choice.constraint)
+            Alternative(choice.name, qualifier(choice.qualifier), choice.constraint)
             for choice in self.alternatives
             if choice.applies(is_architecture, profiles)
         )
         return Relation(left) if left else None
+
+    def first(self) -> "Relation":
+        """What a build daemon takes: no alternative that names another package than the first."""
+        return Relation(tuple(choice for choice in self.alternatives if choice.name == self.name))
 
     def renamed(self, names: Mapping[str, str]) -> "Relation":
         return Relation(

@@ -38,7 +38,7 @@ SOURCES = (
 PACKAGES = (
     binary("cc", "compiler (0.9)", Depends="librt-dev (>= 1)")
     + binary("librt-dev", "runtime", Pre_Depends="librt1:any (= 1.0)")
-    + binary("librt1", "runtime")
+    + binary("librt1", "runtime", Multi_Arch="allowed")
     + binary("libblas-dev", "blas")
 )
 
@@ -174,3 +174,98 @@ def test_why_shows_each_edge_with_its_entry(ask):
 )
 def test_a_bad_packages_index_is_named(ask, packages, message):
     assert message in ask("order", packages=packages, status=2)["error"]["message"]
+
+
+def test_a_source_waits_only_for_what_is_in_its_root(ask):
+    # blas needs the compiler to be built, but its binaries do not depend on it.
+    assert ask("order", "compiler", "app")["waves"] == [["app", "compiler"]]
+    assert ask("order", "compiler", "app", packages=None)["waves"] == [["compiler"], ["app"]]
+
+
+@pytest.mark.parametrize(
+    ("entry", "lacking", "reason"),
+    [
+        ("gone", "gone", "nothing provides it"),
+        ("gone | cc", "gone", "nothing provides it"),
+        ("librt1 (>= 9)", "librt1 (>= 9)", "the index has version 1.0"),
+        ("api (>= 2)", "api (>= 2)", "nothing provides that version"),
+        ("tool", "libgone1", "nothing provides it"),
+        ("cc:any", "cc:any", "it is not Multi-Arch: allowed"),
+        ("cc:i386", "cc:i386", "it is for another architecture"),
+        ("loner", "loner", "loner 1.0 would build it, but is not rebuilt"),
+        (
+            "gone [i386], gone <cross>, cc:native, librt1:any, librt1 (<< 1), api, either",
+            None,
+            None,
+        ),
+    ],
+)
+def test_a_source_that_cannot_be_built_is_named_and_blocks_others(ask, entry, lacking, reason):
+    sources = SOURCES + source("top", "top", entry) + source("next", "next", "top")
+    packages = (
+        PACKAGES
+        + binary("librt1", "runtime", Version="0.5")
+        + binary("tool", Depends="middle")
+        + binary("middle", Depends="tool, libgone1")
+        + binary("either", Depends="tool | cc", Provides="api (= 1)")
+        + binary("top")
+    )
+    found = ask("order", "top", "next", sources=sources, packages=packages)
+    obstacles = [(each["lacking"], each["reason"]) for each in found["unbuildable"].get("top", [])]
+    assert obstacles == ([(lacking, reason)] if lacking else [])
+    assert found["blocked"] == ({"next": ["top"]} if lacking else {})
+
+
+def test_what_a_rebuilt_source_will_build_or_relink_is_no_obstacle(ask):
+    sources = SOURCES + source("top", "top", "loner, libblas-dev")
+    packages = PACKAGES + binary("libblas-dev", "blas", Depends="libgone1 (>= 1)")
+    packages = packages.replace(binary("libblas-dev", "blas"), "")
+    indexes = {"sources": sources, "packages": packages}
+    assert ask("order", "top", "loner", "blas", **indexes)["unbuildable"] == {}
+    (obstacle,) = ask("order", "top", "loner", **indexes)["unbuildable"]["top"]
+    assert (obstacle["chain"], obstacle["lacking"]) == (["libblas-dev"], "libgone1 (>= 1)")
+
+
+def test_arch_chooses_the_sources_their_entries_and_the_binaries(ask):
+    sources = SOURCES + source("top", "top", "cc [arm64], loner [amd64]")
+    sources += source("pc", "pc").replace("any", "amd64")
+    indexes = {"sources": sources, "packages": PACKAGES.replace("amd64", "arm64")}
+    assert ask("deps", "top", "--direct", "--arch", "arm64", **indexes)["deps"] == [
+        "compiler",
+        "runtime",
+    ]
+    assert "pc" not in ask("order", "--arch", "ARM64", **indexes)["order"]
+
+
+def test_a_transition_has_levels_states_a_ben_file_and_nmu_lines(ask, tmp_path):
+    uses = {"net": "", "web": "net", "fresh": "", "stuck": "gone", "late": "stuck", "script": ""}
+    sources = source("gpu", "libgpu7, libgpu-dev") + source("ledger", "ledger", "net")
+    sources += "".join(source(name, name, depends) for name, depends in uses.items())
+    packages = (
+        binary("libgpu6", "gpu", Version="0.9")
+        + binary("libgpu7", "gpu")
+        + binary("libgpu-dev", "gpu", Depends="libgpu7")
+        + binary(
+            "net",
+            "net (1.0)",
+            Version="1.0+b1",
+            Depends="libc | libgpu6:any (>= 0.9)",
+            Provides="libc",
+        )
+        + "".join(binary(name, Depends="libgpu6") for name in ("web", "stuck", "late"))
+        + binary("script", Depends="libgpu6", Architecture="all")
+        + binary("fresh", Depends="libgpu7")
+        + binary("ledger", Depends="net, libgpu6-data")
+    )
+    files = ("--ben", str(tmp_path / "ben"), "--nmu", str(tmp_path / "nmu"))
+    found = ask("affected", "--binnmu", "libgpu6", *files, sources=sources, packages=packages)
+    assert found["levels"] == [["fresh", "net", "script", "stuck"], ["late", "web"]]
+    assert found["rebuild"] == ["net", "script", "stuck", "late", "web"]
+    states = [each["status"] for each in found["dependents"].values()]
+    assert states == ["done", "to-do", "to-do", "blocked", "blocked", "to-do"]
+    assert 'is_good = .depends ~ "libgpu7";' in (tmp_path / "ben").read_text()
+    line = 'nmu {}_1.0 . ANY . unstable . -m "Rebuild against libgpu7"'.format
+    lines = (tmp_path / "nmu").read_text().splitlines()
+    assert lines == ["# level 1", line("net"), "# level 2", line("web")]
+    assert "librt1=NEW" in ask("affected", "--binnmu", "librt1", *files, status=2)["error"]["hint"]
+    assert "librt1" in ask("affected", "--binnmu", "librt2", status=2)["error"]["hint"]

@@ -71,6 +71,7 @@ def test_any_text_is_refused_or_survives_a_round_trip(text):
         ("aa <!nocheck> <!nodoc>", ("nocheck",), "aa"),
         ("aa <!nocheck !nodoc>", ("nocheck",), None),
         ("aa <cross>", (), None),
+        ("aa:amd64 | bb:any | cc:i386", (), "aa | bb:any | cc:i386"),
     ],
 )
 def test_architectures_and_profiles_decide_what_applies(text, profiles, left):

@@ -69,11 +69,11 @@ class Archive:
 
     def read(self, container: Container) -> "OpenArchive":
         from rocstack.api.archive import fetch_indexes, read_archive
-        from rocstack.distro.archive.source_packages import BuildMode
+        from rocstack.distro.archive.source_packages import BuildMode, is_overlay
 
         architecture = checked_word("--arch", (self.arch or "amd64").lower(), "amd64 or arm64")
         profiles = frozenset(parse_profiles([self.profiles or ""]))
-        mode = BuildMode(architecture, profiles, self.arch_only)
+        mode = BuildMode(architecture, profiles, self.arch_only, any(map(is_overlay, self.suites)))
         given = (self.source_indexes, self.binary_indexes, mode, self.maintainers)
         if not self.suites:
             return read_archive(*given)

@@ -1,6 +1,7 @@
 """The `order` command's report on source packages."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 
 from rocstack.debian.source_cycles import Cycle, Link, SourceOrder, Tangle
 from rocstack.distro.archive.source_graph import BuildDependency
@@ -21,7 +22,17 @@ def to_json(result: SourceOrder) -> dict[str, object]:
         ],
         "outer_loops": result.outer_loops,
         "needs": result.needs,
+        "unbuildable": {name: [*map(asdict, each)] for name, each in result.unbuildable.items()},
+        "blocked": result.blocked,
     }
+
+
+def obstacle_lines(result: SourceOrder) -> Iterator[str]:
+    for name, obstacles in result.unbuildable.items():
+        yield f"cannot be built: {name}"
+        yield from (f"  {obstacle}" for obstacle in obstacles)
+    for name, needs in result.blocked.items():
+        yield f"blocked: {name} waits for {', '.join(needs)}"
 
 
 def _cycle_json(cycle: Cycle) -> dict[str, object]:

@@ -1,6 +1,6 @@
 """A rebuild from end to end: the targets, then what build-depends on them, then the repository."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +13,7 @@ from rocstack.debian.rebuild.repository import check_folder, publish
 from rocstack.debian.rebuild.reverse import ReverseResult, rebuild_dependents
 from rocstack.debian.source_cycles import in_build_order
 from rocstack.debian.targets import Target
-from rocstack.distro.archive.packages_index import BinaryStanza, newest_binaries
+from rocstack.distro.archive.packages_index import BinaryStanza, read_binaries
 from rocstack.distro.archive.source_graph import SourceGraph
 from rocstack.distro.archive.source_packages import BuildMode, SourceStanza
 from rocstack.distro.archive.sources_index import load_source_graph, source_graph
@@ -125,9 +125,9 @@ class _Rebuild:
         return RebuildResult(request, outcomes)
 
     @cached_property
-    def _archive(self) -> dict[str, BinaryStanza]:
+    def _archive(self) -> Mapping[str, BinaryStanza]:
         indexes = self._roots.index_file("Packages")
-        return newest_binaries(indexes, self._mode.architecture, may_be_empty=indexes)
+        return read_binaries(indexes, self._mode.architecture, may_be_empty=indexes).packages
 
     def _open(self, targets: Iterable[Target]) -> dict[str, SourceStanza]:
         builder, opened = self._builder, {}

@@ -7,6 +7,7 @@ from itertools import chain, filterfalse
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from rocstack.distro.archive.source_packages import SourceStanza
 from rocstack.distro.archive.stanzas import StanzaReader, version_of
 from rocstack.model.relations import PACKAGE_NAME, Alternative, Relation, parse_relations
 from rocstack.util.errors import InputError, Location
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from debian.debian_support import Version
 
 _READER = StanzaReader(
-    "package|source|version|architecture|(?:pre-)?depends|provides|essential|binary",
+    "package|source|version|architecture|(?:pre-)?depends|provides|essential|binary|multi-arch",
     "give a Packages index, such as dists/sid/main/binary-amd64/Packages.xz of a mirror",
 )
 _NAME = re.compile(PACKAGE_NAME)
@@ -41,20 +42,27 @@ class BinaryStanza(NamedTuple):
     essential: bool
     file: str
     line: int
+    source_version: str = ""
+    architecture: str = "all"
+    multi_arch: str = ""
 
     @classmethod
     def of(cls, fields: Mapping[str, str], file: str, line: int) -> "BinaryStanza":
         """`fields` go by their names in lower case."""
-        name = fields["package"].strip()
+        name, version = fields["package"].strip(), fields.get("version", "0").strip()
+        source, _, source_version = fields.get("source", name).partition("(")
         return cls(
             name,
-            fields.get("version", "0").strip(),
-            fields.get("source", name).partition("(")[0].strip(),
+            version,
+            source.strip(),
             f"{fields.get('pre-depends', '')},{fields.get('depends', '')}",
             fields.get("provides", ""),
             fields.get("essential", "").strip() == "yes",
             file,
             line,
+            source_version.strip(") \t") or version,
+            fields.get("architecture", "all").strip(),
+            fields.get("multi-arch", "").strip(),
         )
 
     @property
@@ -62,15 +70,31 @@ class BinaryStanza(NamedTuple):
         """Each virtual name, with its version or an empty text."""
         return _PROVIDED.findall(self.provides)
 
+    def entry(self, text: str) -> Relation:
+        """One entry of its Depends."""
+        try:
+            return parse_relations(text)[0]
+        except InputError as error:
+            error.message = f"{self.name}: {error.message}"
+            error.location = Location(self.file, self.line)
+            raise
+
     def parsed(self, version: str) -> "Version":
         return version_of(self.name, version, Location(self.file, self.line))
 
 
 class BinaryIndex:
-    """Binary packages, one version of each, and what each of them pulls in."""
+    """Binary packages in their newest version, and what each of them pulls in."""
 
-    def __init__(self, packages: Mapping[str, BinaryStanza]) -> None:
+    def __init__(
+        self, packages: Mapping[str, BinaryStanza], older: Iterable[BinaryStanza] = ()
+    ) -> None:
         self.packages = packages
+        # By each name that they have or provide.
+        self._older: dict[str, list[tuple[BinaryStanza, str]]] = {}
+        for package in older:
+            for name, version in [(package.name, package.version), *package.provided]:
+                self._older.setdefault(name, []).append((package, version))
         self._providers: dict[str, list[tuple[BinaryStanza, str]]] = {}
         for package in packages.values():
             for name, version in package.provided if package.provides else ():
@@ -94,14 +118,25 @@ class BinaryIndex:
         """
         for choice in relation.alternatives:
             real = self.packages.get(choice.name)
-            if real and _fits(choice, real, real.version):
+            if real and fits(choice, real, real.version):
                 return (choice.name,)
             offers = self._providers.get(choice.name, ())
-            if found := {each.name for each, version in offers if _fits(choice, each, version)}:
+            if found := {each.name for each, version in offers if fits(choice, each, version)}:
                 return tuple(sorted(found))
         if relation.name in self.packages or relation.name not in self._providers:
             return (relation.name,)
         return tuple(sorted({each.name for each, _ in self._providers[relation.name]}))
+
+    def offering(self, choice: Alternative, architecture: str) -> list[BinaryStanza]:
+        """Every package that satisfies it, in any version."""
+        if choice.qualifier not in (None, "any", "native", architecture):
+            return []
+        real = self.packages.get(choice.name)
+        offers = [(real, real.version)] if real else []
+        offers += [*self._providers.get(choice.name, ()), *self._older.get(choice.name, ())]
+        if choice.qualifier == "any":
+            offers = [each for each in offers if each[0].multi_arch == "allowed"]
+        return [package for package, version in offers if fits(choice, package, version)]
 
     def without_choice(self, name: str) -> str | None:
         """The one package that an entry on `name` can mean. No version then has to be compared."""
@@ -140,50 +175,45 @@ class BinaryIndex:
                 return (name,)
             if not alternatives and (only := self.without_choice(name)):
                 return (only,)
-        try:
-            return tuple(name for entry in parse_relations(text) for name in self.satisfying(entry))
-        except InputError as error:
-            error.message = f"{package.name}: {error.message}"
-            error.location = Location(package.file, package.line)
-            raise
+        return self.satisfying(package.entry(text)) if text.strip() else ()
 
 
-def newest_binaries(
+def read_binaries(
     paths: Iterable[Path], architecture: str, may_be_empty: Collection[Path] = ()
-) -> dict[str, BinaryStanza]:
-    """The newest version of each package for `architecture`, from all of `paths` together."""
+) -> BinaryIndex:
+    """The packages for `architecture`, from all of `paths` together."""
     newest: dict[str, BinaryStanza] = {}
+    older: list[BinaryStanza] = []
     seen: set[str] = set()
     for path in paths:
-        is_empty = True
-        for built_for, package in _read_packages(path):
-            is_empty = False
-            seen.add(built_for)
-            if built_for in (architecture, "all"):
-                rival = newest.get(package.name)
-                if not rival or rival.parsed(rival.version) <= package.parsed(package.version):
-                    newest[package.name] = package
-        if is_empty and path not in may_be_empty:
+        packages = list(_read_packages(path))
+        if not packages and path not in may_be_empty:
             raise _READER.error("this index is empty", path)
+        seen.update(package.architecture for package in packages)
+        for package in (each for each in packages if each.architecture in (architecture, "all")):
+            if rival := newest.get(package.name):
+                loser, package = sorted((rival, package), key=lambda p: p.parsed(p.version))
+                older.append(loser)
+            newest[package.name] = package
     if architecture not in seen and (others := sorted(seen - {"all"})):
         raise InputError(
             f"the Packages index is for {', '.join(others)}, not for {architecture}",
             hint=f"add --arch {others[0]}, or give the index of {architecture}",
         )
-    return newest
+    return BinaryIndex(newest, older)
 
 
-def _read_packages(path: Path) -> Iterator[tuple[str, BinaryStanza]]:
+def _read_packages(path: Path) -> Iterator[BinaryStanza]:
     file = str(path)
     for line, fields in _READER.read(path):
         if not _NAME.fullmatch(fields.get("package", "").strip()):
             raise _READER.error("this stanza has no valid Package field", path, line)
         if "binary" in fields:
             raise _READER.error("this stanza is of a source package, not a binary", path, line)
-        yield fields.get("architecture", "all").strip(), BinaryStanza.of(fields, file, line)
+        yield BinaryStanza.of(fields, file, line)
 
 
-def _fits(choice: Alternative, package: BinaryStanza, version: str) -> bool:
+def fits(choice: Alternative, package: BinaryStanza | SourceStanza, version: str) -> bool:
     """A Provides without a version satisfies no entry that has one."""
     if not choice.constraint:
         return True

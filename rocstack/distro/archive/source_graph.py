@@ -1,7 +1,7 @@
 """Which source packages each one needs for its build, and through which entries."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from itertools import chain, filterfalse
@@ -143,6 +143,17 @@ class SourceGraph:
                 self._taken[text] = self._take(text, source)
             self._named[name] = tuple(chain.from_iterable(map(self._taken.__getitem__, texts)))
         return self._named[name]
+
+    def entry_texts(self, name: str) -> Iterator[tuple[str, str]]:
+        """Each of a source's build dependencies, unparsed, after its field."""
+        for field, line in self._fields(self.sources[name]).items():
+            yield from ((field, text) for text in map(str.strip, line.split(",")) if text)
+
+    def taken_from(self, text: str, name: str) -> Relation | None:
+        """What a build daemon asks apt for, given this entry of the source `name`."""
+        mode = self.mode
+        left = _parse(text, self.sources[name]).reduced(mode.is_architecture, mode.profiles)
+        return left if mode.alternatives or not left else left.first()
 
     def needs(self, name: str) -> list[str]:
         """The sources of all that the build of `name` installs."""

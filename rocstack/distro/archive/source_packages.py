@@ -3,11 +3,21 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from rocstack.distro.archive.stanzas import version_of
 from rocstack.model.relations import Alternative, architecture_matcher
+from rocstack.util.errors import Location
+
+if TYPE_CHECKING:
+    from debian.debian_support import Version
 
 INDEP_FIELD = "Build-Depends-Indep"
+
+
+def is_overlay(suite: str) -> bool:
+    """Build daemons take from such a suite only what its base lacks, and any alternative."""
+    return suite in ("experimental", "rc-buggy") or "-backports" in suite
 
 
 class SourceStanza(NamedTuple):
@@ -24,6 +34,9 @@ class SourceStanza(NamedTuple):
     line: int
     # Maintainer and Uploaders, with each byte as one character.
     people: str = ""
+
+    def parsed(self, version: str) -> "Version":
+        return version_of(self.name, version, Location(self.file, self.line))
 
     def restrictions(self, binary: str) -> Alternative:
         """The architectures and profiles for which Package-List says that `binary` is built."""
@@ -44,6 +57,8 @@ class BuildMode:
     architecture: str = "amd64"
     profiles: frozenset[str] = frozenset()
     arch_only: bool = False
+    # Whether any alternative of a build dependency will do, and not only the first.
+    alternatives: bool = False
 
     @cached_property
     def is_architecture(self) -> Callable[[str], bool]:

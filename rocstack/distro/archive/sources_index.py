@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING
 from rocstack.distro.archive.packages_index import BinaryIndex
 from rocstack.distro.archive.source_graph import SourceGraph
 from rocstack.distro.archive.source_packages import INDEP_FIELD, BuildMode, SourceStanza
-from rocstack.distro.archive.stanzas import StanzaReader, version_of
+from rocstack.distro.archive.stanzas import StanzaReader
 from rocstack.model.relations import PACKAGE_NAME
-from rocstack.util.errors import Location
 
 if TYPE_CHECKING:
     from debian.debian_support import Version
@@ -101,4 +100,4 @@ def _producers(sources: dict[str, SourceStanza], mode: BuildMode) -> dict[str, s
 
 
 def _version(source: SourceStanza) -> "Version":
-    return version_of(source.name, source.version, Location(source.file, source.line))
+    return source.parsed(source.version)

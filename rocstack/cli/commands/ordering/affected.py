@@ -17,6 +17,8 @@ from rocstack.cli.views.timing import report_times
 from rocstack.model.stack import Stack
 from rocstack.util.errors import InputError
 
+_FILE = click.Path(dir_okay=False, allow_dash=True, path_type=Path)
+
 
 @click.command("affected")
 @components_argument
@@ -32,6 +34,14 @@ from rocstack.util.errors import InputError
     "--package", "packages", metavar="NAME", multiple=True, help="A changed distribution package."
 )
 @click.option("--direct", is_flag=True, help="Among source packages, follow one edge only.")
+@click.option(
+    "--binnmu",
+    "library",
+    metavar="OLD[=NEW]",
+    help="List the sources whose binaries depend on this library package, in levels.",
+)
+@click.option("--ben", metavar="FILE", type=_FILE, help="With --binnmu, write the ben file.")
+@click.option("--nmu", metavar="FILE", type=_FILE, help="With --binnmu, write the nmu lines.")
 @archive_options
 @without("--gpu", "--prefix", "-D")
 @stack_options
@@ -43,6 +53,9 @@ def command(
     paths: tuple[Path, ...],
     packages: tuple[str, ...],
     direct: bool,
+    library: str | None,
+    ben: Path | None,
+    nmu: Path | None,
 ) -> None:
     """List what to rebuild after a change, in build order.
 
@@ -54,7 +67,19 @@ def command(
       rocstack affected --package libdrm-dev
       rocstack affected --file components/rocr-runtime.yaml
       rocstack affected --suite sid rocr-runtime --maintainer 'ROCm Team'
+      rocstack affected --suite sid --binnmu libamdhip64-6=libamdhip64-7 --ben hip.ben
     """
+    if library:
+        from rocstack.cli.views.transition import show_transition
+
+        if not archive:
+            raise needs_an_index("--binnmu")
+        if names or paths or packages or direct:
+            raise InputError("--binnmu takes no other change, and no --direct", kind="usage")
+        show_transition(archive.read(stack.container).transition(library), archive.suites, ben, nmu)
+        return
+    if ben or nmu:
+        raise InputError("--ben and --nmu need --binnmu", kind="usage")
     if not (names or paths or packages):
         hint = "name a component, or give --file or --package"
         raise InputError("nothing is said to have changed", kind="usage", hint=hint)

@@ -31,8 +31,9 @@ def command(
     """Print the order in which to build components and what they need.
 
     With --sources or --suite, the names are those of Debian source packages, and each cycle is
-    shown with the cheapest way to break it. Give --packages beside --sources: without it, what a
-    build dependency itself depends on or provides is not seen.
+    shown with the cheapest way to break it. So is each source that cannot be built, with the
+    reason. Give --packages beside --sources: without it, neither that nor what a build dependency
+    itself depends on can be seen.
 
     \b
     Examples:
@@ -58,6 +59,8 @@ def command(
     _show(result.ordering, waves)
     if report:
         output.note(report)
+    if obstacles := "\n".join(source_order.obstacle_lines(result)):
+        output.note(obstacles, colour="yellow")
     return None
 
 
