@@ -7,12 +7,15 @@ from pathlib import Path
 from typing import Literal
 
 from rocstack.building.builder import Builder
+from rocstack.building.results import BuildResults
 from rocstack.catalog.edit import write_derived
 from rocstack.catalog.files import CatalogFiles
 from rocstack.catalog.status import Status
 from rocstack.derive.bare import BareChoices, bare_source, derive_bare, name_and_version
 from rocstack.derive.derive_run import Derived, StackDeriver
 from rocstack.derive.deriver import DeriveOptions
+from rocstack.derive.mend_report import write_report
+from rocstack.derive.mend_run import Mend, StackMender
 from rocstack.derive.status import proven_statuses
 from rocstack.execution.machine import Settings
 from rocstack.model.derivation import Derivation
@@ -98,6 +101,35 @@ def derive_source(
     with open_session(settings, reporter) as workspace:
         bare = bare_source(workspace, stack, name, version, LocalSource(path.resolve()), choices)
         return DeriveRun({name: derive_bare(workspace, bare, options)}, workspace.warnings_json())
+
+
+@dataclass(frozen=True)
+class MendRun:
+    """A build's results, what it added to manifests, and a report if there is any news."""
+
+    results: BuildResults
+    mends: Mapping[str, Mend]
+    report: Path | None
+
+
+def build_and_mend(
+    stack: Stack,
+    components: Iterable[str],
+    files: CatalogFiles,
+    settings: Settings,
+    reporter: Reporter,
+    *,
+    keep_going: bool = False,
+    test: bool = False,
+) -> MendRun:
+    """Build, and add to the project's manifests what discovery finds a failed build to lack."""
+    names = stack.select(components)
+    with open_session(settings, reporter) as workspace:
+        mender = StackMender(workspace, stack, files)
+        results = mender.build(names, keep_going=keep_going, test=test)
+        has_news = mender.mends or any(result.failure for result in results.values())
+        report = write_report(mender.builder, results, mender.mends) if has_news else None
+    return MendRun(results, mender.mends, report)
 
 
 def statuses(stack: Stack, settings: Settings, reporter: Reporter) -> dict[str, Status]:

@@ -3,15 +3,13 @@
 import time
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from itertools import takewhile
 
 from rocstack.building.build_run import build_one, reviewer_of, run_checked
-from rocstack.building.buildable import ComponentBuild
 from rocstack.building.builder import Builder
 from rocstack.building.preflight.checks import check_before_building
 from rocstack.derive.deriver import DeriveOptions, Deriver, Findings
 from rocstack.derive.on_demand import OnDemand
-from rocstack.derive.subject import Subject, candidates_of
+from rocstack.derive.subject import coming_before, listed_before, subject_of
 from rocstack.derive.tests_use import UseByTests
 from rocstack.execution.workspace import Workspace
 from rocstack.graph import ordering
@@ -42,7 +40,7 @@ class StackDeriver:
         self._stack = stack
         self._options = options or DeriveOptions()
         self._edges = stack.edges()
-        self._earlier = {name: _earlier(stack, name) for name in stack.nodes} if from_order else {}
+        self._earlier = {n: listed_before(stack, n) for n in stack.nodes} if from_order else {}
         for name, earlier in self._earlier.items():
             if isinstance(node := stack.nodes[name], Component):
                 self._edges[name] = tuple(dict.fromkeys([*earlier, *node.runtime_needs]))
@@ -75,16 +73,9 @@ class StackDeriver:
         builder, stack, name = self.builder, self._stack, component.name
         started = time.monotonic()
         builder.explain_redoing(name)
-        architecture = builder.roots.base.architecture
-        packages = candidates_of(stack, architecture, component.build_depends)
         needs = self._earlier.get(name, component.needs)
-        subject = Subject(
-            ComponentBuild.of(component, stack),
-            candidates_of(stack, architecture, component.build_depends, needs),
-            frozenset([*component.needs, *packages]),
-        )
-        earlier = (n for n in _earlier(stack, name) if isinstance(stack.nodes[n], Component))
-        found = self.deriver.derive(subject, [n for n in earlier if n in self._planned])
+        subject = subject_of(stack, builder.roots.base.architecture, component, needs)
+        found = self.deriver.derive(subject, coming_before(stack, name, self._planned))
         reference = found.reference
         built = builder.adopt(component, reference.spec, reference.product)
         reviewer_of(builder).review_component(built)
@@ -141,10 +132,6 @@ class StackDeriver:
             return self._deps
         spec = self.builder.spec(dependency)
         return not self.builder.find(dependency, spec) or self.deriver.references.has(spec)
-
-
-def _earlier(stack: Stack, name: str) -> list[str]:
-    return list(takewhile(lambda other: other != name, stack.nodes))
 
 
 def _is_provided(stack: Stack, name: str) -> bool:

@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Self
 
-from rocstack.building.buildable import Buildable
+from rocstack.building.buildable import Buildable, ComponentBuild
 from rocstack.model.derivation import Candidate
 from rocstack.model.relations import Relation, architecture_matcher
 from rocstack.model.requirements import relations_on
-from rocstack.model.stack import Provided, Stack
+from rocstack.model.stack import Component, Provided, Stack
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,28 @@ class Subject:
             components=tuple({c.component for c in self.candidates.values() if c.component}),
         )
         return self.buildable.requiring(required)
+
+
+def subject_of(
+    stack: Stack, architecture: str, component: Component, needs: Iterable[str]
+) -> Subject:
+    """A component, with its own packages and these `needs` as the candidates."""
+    packages = candidates_of(stack, architecture, component.build_depends)
+    return Subject(
+        ComponentBuild.of(component, stack),
+        candidates_of(stack, architecture, component.build_depends, needs),
+        frozenset([*component.needs, *packages]),
+    )
+
+
+def listed_before(stack: Stack, name: str) -> list[str]:
+    return list(takewhile(lambda other: other != name, stack.nodes))
+
+
+def coming_before(stack: Stack, name: str, planned: Collection[str]) -> list[str]:
+    """The components that a run builds anyway, and that discovery may wait for."""
+    earlier = (other for other in listed_before(stack, name) if other in planned)
+    return [other for other in earlier if isinstance(stack.nodes[other], Component)]
 
 
 def candidates_of(

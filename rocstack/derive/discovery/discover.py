@@ -16,6 +16,7 @@ from rocstack.derive.reference import Reference, ReferenceFailed, References
 from rocstack.derive.subject import Subject, candidates_for, package_candidate
 from rocstack.diagnosis.clues import Clue
 from rocstack.diagnosis.failures import MACHINE_FAULTS
+from rocstack.diagnosis.messages import readable
 from rocstack.distro.plan import Unsatisfiable
 from rocstack.execution.spec import BuildSpec
 from rocstack.execution.workspace import Workspace
@@ -31,6 +32,7 @@ from rocstack.util.keys import key_of
 _log = logging.getLogger(__name__)
 _MOST_TRIES_A_CLUE = 3
 _MOST_CLUES_AT_ONCE = 12
+_LONGEST_LINE = 300
 
 # Each guess, with the clue that it answers; None for a look-up that only the trace shows.
 Batch = dict[Guess, Clue | None]
@@ -75,7 +77,8 @@ class Discovery:
         self._subject = subject
         self._name = subject.name
         self._coming = list(coming)
-        self._found: list[Guess] = []
+        # What has taken the build further, each with the error that it answered.
+        self.additions: dict[Guess, str] = {}
         self._optional: set[Guess] = set()
         self._obstacles: dict[Guess, str] = {}
         # Since the build last got further.
@@ -85,9 +88,9 @@ class Discovery:
         record = {} if redo else read_record(self._record) or {}
         self._chosen: list[Choice] = []
         self._choose(record.get("chosen", ()))
-        for row in record.get("found", ()):
-            if self._admits(Guess(*row), ()):
-                self._found.append(Guess(*row))
+        for name, is_component, error in record.get("found", ()):
+            if self._admits(guess := Guess(name, is_component), ()):
+                self.additions[guess] = error
 
     def reference(self) -> tuple[Subject, Reference]:
         """The subject with what had to be added, and its reference."""
@@ -98,12 +101,12 @@ class Discovery:
 
     def drop_optional(self, witnesses: Mapping[str, Witness]) -> bool:
         """Take back one addition without which the build passes too, if there is one."""
-        for guess in self._found:
+        for guess in self.additions:
             keys = {entry.key for entry in self._candidates(guess)} - set(self._subject.candidates)
             kinds = {witnesses[key].kind for key in keys if key in witnesses}
             if kinds == {"changes-output"} and guess not in self._optional:
                 self._optional.add(guess)
-                self._found.remove(guess)
+                del self.additions[guess]
                 self._release([guess])
                 self._remember()
                 return True
@@ -124,7 +127,7 @@ class Discovery:
                 helpful = [guess for guess, clue in batch.items() if leads.moved_on(clue, later)]
             self._release(guess for guess in batch if guess not in helpful)
             if helpful:
-                self._found += helpful
+                self.additions |= {guess: _answered(failed, batch[guess]) for guess in helpful}
                 self._remember()
                 return outcome
         if adjusted := self._adjust(failed, leads, last_resort=True):
@@ -190,7 +193,7 @@ class Discovery:
         """A component with no telling names is known by its files, once it has been built."""
         while leads.stated and self._coming:
             guess = Guess(self._coming.pop(0), True)
-            if guess not in self._found and not self._is_declared(guess) and self._obtain(guess):
+            if guess not in self.additions and not self._is_declared(guess) and self._obtain(guess):
                 self._release([guess])
             if batch := self._next_batch(leads):
                 return batch
@@ -198,7 +201,7 @@ class Discovery:
 
     def _admits(self, guess: Guess, batch: Collection[Guess]) -> bool:
         """Whether the guess can be installed, and adds anything."""
-        if guess in self._found or self._is_declared(guess):
+        if guess in self.additions or self._is_declared(guess):
             return False
         before = self._spec(batch).plan.debs
         if guess.name in self._planner.roots.base.packages and not guess.is_component:
@@ -245,7 +248,7 @@ class Discovery:
         return [package_candidate(Relation.on(guess.name))]
 
     def _with(self, guesses: Iterable[Guess]) -> Subject:
-        added = chain.from_iterable(map(self._candidates, [*self._found, *guesses]))
+        added = chain.from_iterable(map(self._candidates, [*self.additions, *guesses]))
         return self._subject.adding(added)
 
     def _buildable(self, guesses: Iterable[Guess]) -> Buildable:
@@ -256,7 +259,7 @@ class Discovery:
         return self._planner.spec(self._buildable(guesses))
 
     def _remember(self) -> None:
-        found = [astuple(guess) for guess in self._found]
+        found = [(*astuple(guess), error) for guess, error in self.additions.items()]
         write_record(self._record, {"found": found, "chosen": self._chosen})
 
     def _say(self, activity: str) -> None:
@@ -273,12 +276,20 @@ class Discovery:
         if trouble := self._suggester.distribution.trouble:
             notes.append(f"there is no Contents index to search ({trouble.message})")
         notes += filter(None, [error.hint])
-        if self._found:
-            notes.append(f"found so far: {', '.join(guess.name for guess in self._found)}")
+        if self.additions:
+            notes.append(f"found so far: {', '.join(guess.name for guess in self.additions)}")
         if isinstance(buildable := self._subject.buildable, Adjustable) and buildable.chosen:
             notes.append(f"chosen so far: {' '.join(map(setting_of, buildable.chosen))}")
         error.hint = "; ".join(notes)
         return error
+
+
+def _answered(failed: ReferenceFailed, clue: Clue | None) -> str:
+    """The line of the error that names what was missing, or else its first."""
+    error = failed.failure.error
+    lines = [*error.evidence, *reversed(readable(failed.failure.lines))]
+    named = (line for line in lines if clue and clue.name in line)
+    return next(chain(named, error.evidence, [error.message])).strip()[:_LONGEST_LINE]
 
 
 def _leads(failed: ReferenceFailed) -> Leads:

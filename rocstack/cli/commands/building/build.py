@@ -5,11 +5,18 @@ import click
 from rocstack.api.building import build, junit_of
 from rocstack.building.estimates import RunEstimate
 from rocstack.building.results import BuildResult, RunMeasures
-from rocstack.cli.options.common import components_argument, json_option, stack_options
+from rocstack.cli.options.common import (
+    catalog_files,
+    components_argument,
+    json_option,
+    repeated_options,
+    stack_options,
+)
 from rocstack.cli.options.settings import keep_going_option, settings_options, show_failures
 from rocstack.cli.terminal import output
 from rocstack.cli.terminal.destination import check_writable, deliver
 from rocstack.cli.terminal.progress import reporting
+from rocstack.cli.views.mends import mends_json, show_mends
 from rocstack.execution.machine import Settings
 from rocstack.model.stack import Stack
 from rocstack.util.errors import InputError
@@ -24,6 +31,9 @@ _MOST_REASONS = 5
     "-n", "--dry-run", is_flag=True, help="Say what would be built, why, and at what cost."
 )
 @click.option("--test", is_flag=True, help="Run the named components' tests too.")
+@click.option(
+    "--mend", is_flag=True, help="Add what a failed build lacks to its manifest, and go on."
+)
 @click.option(
     "--junit",
     metavar="FILE",
@@ -40,6 +50,7 @@ def command(
     names: tuple[str, ...],
     dry_run: bool,
     test: bool,
+    mend: bool,
     junit: Path | None,
     keep_going: bool,
 ) -> None:
@@ -48,32 +59,51 @@ def command(
     \b
     Examples:
       rocstack build rocr-runtime
-      rocstack build --graph sid --keep-going
+      rocstack build --graph sid --keep-going --mend
       rocstack build thunk --source thunk=../ROCT-Thunk-Interface --dry-run
     """
     if junit and dry_run:
         raise InputError("--dry-run has no results for --junit", kind="usage")
+    if mend and dry_run:
+        raise InputError("--mend learns from failed builds, and --dry-run has none", kind="usage")
+    if mend and repeated_options("define"):
+        hint = "put the option into the manifest or the graph"
+        raise InputError("--mend would store lists that hold only with -D", kind="usage", hint=hint)
     if junit:
         check_writable(junit)
+    run = None
     with reporting() as reporter:
-        results = build(
-            stack,
-            names,
-            settings=settings,
-            reporter=reporter,
-            keep_going=keep_going,
-            test=test,
-            dry_run=dry_run,
-        )
+        if mend:
+            # A build with nothing to do must not load all that deriving needs.
+            from rocstack.api.deriving import build_and_mend
+
+            files = catalog_files()
+            run = build_and_mend(
+                stack, names, files, settings, reporter, keep_going=keep_going, test=test
+            )
+            results = run.results
+        else:
+            results = build(
+                stack,
+                names,
+                settings=settings,
+                reporter=reporter,
+                keep_going=keep_going,
+                test=test,
+                dry_run=dry_run,
+            )
     if junit:
         deliver(junit_of(stack, results), junit)
-    output.document(results.to_json())
+    output.document(results.to_json() | (mends_json(run) if run else {}))
     output.table(("component", "status", ""), [_row(*entry) for entry in results.items()])
     if results.estimate:
         _show_estimate(results.estimate)
     if results.measures and len(results.measures.critical_path.names) > 1:
         _show_measures(results.measures)
-    output.finish(show_failures((name, result.failure) for name, result in results.items()))
+    status = show_failures((name, result.failure) for name, result in results.items())
+    if run:
+        show_mends(run)
+    output.finish(status)
 
 
 def _show_estimate(estimate: RunEstimate) -> None:

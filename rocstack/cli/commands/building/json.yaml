@@ -5,7 +5,13 @@ documents:
     measures?: RUN_MEASURES = What the run took.
     estimate?: RUN_ESTIMATE = With `--dry-run`, what it would take.
     left_out?: map of text = With no component named, those that the GPU targets rule out, and why.
+    mended?: map of MEND = With `--mend`, what each manifest has gained.
+    report?: text or null = With `--mend`, the file to send to us, if anything changed or failed.
 parts:
+  MEND:
+    manifest: text or null = The file that was written.
+    build_depends: map of text = The packages that were added, each with the error that called for it.
+    needs: map of text = The same for components.
   WARNING:
     kind: text = A stable word; [failures](failures.md) lists them.
     message: text = What is suspect, and what to do.
