@@ -71,6 +71,10 @@ class SourceReport:
         """The advice that still holds."""
         return self.audit.changes if self.audit and not self.outdated else []
 
+    @property
+    def badge(self) -> Element:
+        return badge(self.status, STATUS_WORDS[self.status])
+
     def to_json(self) -> dict[str, object]:
         changes = [entry.change for entry in self.changes]
         return {"status": self.status, "changes": changes, "note": self.outdated}
@@ -87,11 +91,8 @@ def render_audits(sources: Mapping[str, SourceReport], written: float, complete:
             href=f"#{anchor(name)}",
             aria_label=f"{name}: {STATUS_WORDS[source.status]}",
             data_name=name,
-            data_row=row,
-            data_words=name.lower(),
-            data_needs="",
         )
-        for row, (name, source) in enumerate(sources.items())
+        for name, source in sources.items()
     ]
     top = header("audits", about, (source.status for source in sources.values()), STATUS_WORDS)
     return page(
@@ -106,10 +107,6 @@ def _unproved(audit: Audit) -> list[AuditedEntry]:
     return [entry for entry in audit.entries if entry.verdict in ("undecided", "likely-unused")]
 
 
-def _badge(source: SourceReport) -> Element:
-    return badge(source.status, STATUS_WORDS[source.status])
-
-
 def _overview(sources: Mapping[str, SourceReport]) -> Element:
     audited = sum(bool(source.audit and not source.outdated) for source in sources.values())
     changes = [entry for source in sources.values() for entry in source.changes]
@@ -121,7 +118,7 @@ def _overview(sources: Mapping[str, SourceReport]) -> Element:
     ]
     urgency = ["failed", "mismatch", "older", "built", "unbuilt", "verified"]
     rows = [
-        el("li", _badge(source), el("div", link(name), _version(source), _advice(name, source)))
+        el("li", source.badge, el("div", link(name), _version(source), _advice(name, source)))
         for name, source in sorted(sources.items(), key=lambda item: urgency.index(item[1].status))
     ]
     shared = [
@@ -174,7 +171,7 @@ def _view(name: str, source: SourceReport, complete: Completer) -> Element:
         body = _audit(name, source.audit, source)
     elif source.failure:
         body = failure_notice(source.failure, complete)
-    return view(name, source.audit.version if source.audit else None, _badge(source), body)
+    return view(name, source.audit.version if source.audit else None, source.badge, body)
 
 
 def _audit(name: str, audit: Audit, source: SourceReport) -> Iterator[Child]:

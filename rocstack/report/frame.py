@@ -19,9 +19,10 @@ _KEYS = {"/": "find", "j k": "next, previous", "↑ ↓ ← →": "move in this 
 
 
 def page(title: str, top: Child, side: Element, views: Child) -> str:
-    style, script = _asset("style", "page.css"), _asset("script", "page.js")
+    style, of_style = _asset("style", "page.css")
+    script, of_script = _asset("script", "page.js")
     policy = (
-        f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}; "
+        f"default-src 'none'; style-src {of_style}; script-src {of_script}; "
         "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
     )
     head = el(
@@ -95,12 +96,9 @@ def navigation(nodes: Element, noun: str, label: str) -> Element:
     )
 
 
-def _asset(tag: str, name: str) -> Element:
+def _asset(tag: str, name: str) -> tuple[Element, str]:
+    """A file of this package as an element, and the words by which the policy allows it."""
     element = Element(tag)
     element.text = resources.files("rocstack.report").joinpath(name).read_text(encoding="utf-8")
-    return element
-
-
-def _digest(asset: Element) -> str:
-    digest = hashlib.sha256((asset.text or "").encode()).digest()
-    return f"'sha256-{base64.b64encode(digest).decode()}'"
+    digest = base64.b64encode(hashlib.sha256(element.text.encode()).digest()).decode()
+    return element, f"'sha256-{digest}'"

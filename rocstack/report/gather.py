@@ -1,7 +1,7 @@
 """What the cache remembers of each component of a stack. Nothing is built or fetched."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -17,13 +17,14 @@ from rocstack.store.builds import BuildStore
 from rocstack.store.cache import Cache
 from rocstack.store.legacy import OlderResult
 from rocstack.store.results import Failure, Measures
+from rocstack.util.files import log_lines
 from rocstack.util.reporter import Reporter
 
 Status = Literal[
     "failed", "mismatch", "blocked", "verified", "built", "older", "unbuilt", "provided"
 ]
 
-_READ_AT_ONCE = 1 << 16
+_LONGEST_LINE = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class ComponentReport:
     # None unless it was built twice.
     differs: Mapping[str, str] | None = None
     # The failed components that this one needs, directly or not.
-    blocked_by: Sequence[str] = field(default_factory=tuple)
+    blocked_by: Sequence[str] = ()
     # Of a failed component: all that it blocks, in build order.
     blocks: Sequence[str] = ()
     note: str | None = None
@@ -99,8 +100,7 @@ def _recalled(cache: Cache, stack: Stack, component: Component, known: Known) ->
     note = f"An earlier result is outdated: {known.outdated}." if known.outdated else None
     blank = ComponentReport(component, "unbuilt", entries_of(stack, component, None), note=note)
     if run and run.failure:
-        failed = replace(blank, status="failed", failure=run.failure, note=None)
-        return _with_log(cache, failed, Path(run.failure.log) if run.failure.log else None)
+        return _with_log(cache, replace(blank, status="failed", failure=run.failure, note=None))
     if not run or not run.build:
         return _older(cache, stack, component, older) if older else blank
     if build is None:
@@ -134,26 +134,17 @@ def _older(cache: Cache, stack: Stack, component: Component, older: OlderResult)
         differs=older.differs,
         older_method=older.origin,
     )
-    if older.failure:
-        return _with_log(cache, record, Path(older.failure.log) if older.failure.log else None)
     return _with_log(cache, record, build.log if build else None)
 
 
-def _with_log(cache: Cache, record: ComponentReport, log: Path | None) -> ComponentReport:
+def _with_log(cache: Cache, record: ComponentReport, log: Path | None = None) -> ComponentReport:
     """A record names its log, but only a file of the cache gets into a report."""
+    if record.failure:
+        log = Path(record.failure.log or "")
     if log is None or not log.is_relative_to(cache.folder) or ".." in log.parts:
         return record
     try:
-        found = digest_log(_lines(log), failed=record.failure is not None)
+        found = digest_log(log_lines(log, _LONGEST_LINE), failed=record.failure is not None)
     except OSError:
         return record
     return replace(record, log=found, log_path=log.relative_to(cache.folder))
-
-
-def _lines(log: Path) -> Iterator[str]:
-    """Only the start of a very long line, so that no log can fill the memory."""
-    with log.open(encoding="utf-8", errors="replace", newline="\n") as stream:
-        while rest := stream.readline(_READ_AT_ONCE):
-            yield rest
-            while rest and not rest.endswith("\n"):
-                rest = stream.readline(_READ_AT_ONCE)

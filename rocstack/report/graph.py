@@ -8,7 +8,7 @@ from rocstack.graph.ordering import Edges
 from rocstack.graph.paths import transitive_reduction
 from rocstack.model.stack import Component
 from rocstack.report.gather import ComponentReport
-from rocstack.report.layout import Layout, lay_out
+from rocstack.report.layout import lay_out
 from rocstack.report.parts import STATUSES, anchor, mark
 from rocstack.util.markup import el
 from rocstack.util.units import format_duration
@@ -28,7 +28,7 @@ class Drawing:
         self._height, self._pitch, room = (48, 92, 420) if self.roomy else (26, 54, 540)
         self._widths = {name: self._width_of(record) for name, record in records.items()}
         self._drawn = transitive_reduction(edges)
-        self._layout: Layout = lay_out(self._drawn, self._widths, room)
+        self._layout = lay_out(self._drawn, self._widths, room)
 
     def svg(self, critical: Collection[str]) -> Element:
         layout = self._layout
@@ -89,7 +89,7 @@ class Drawing:
             aria_label=words,
             data_name=name,
             data_row=row,
-            data_words=" ".join((name, *record.node.aliases)),
+            data_aliases=" ".join(record.node.aliases),
             data_needs=" ".join(self._edges[name]),
         )
 

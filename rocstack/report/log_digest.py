@@ -33,10 +33,7 @@ class Line:
 
 @dataclass(frozen=True)
 class LogDigest:
-    """The lines of a log that are worth showing.
-
-    `left_out` counts the lines of interest beyond the limits.
-    """
+    """The lines that are shown of `total`. `left_out` counts those beyond the limits."""
 
     lines: list[Line]
     total: int

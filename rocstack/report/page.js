@@ -9,7 +9,8 @@ const canvas = document.querySelector(".canvas");
 const overview = document.getElementById("overview");
 const filters = all("button[data-status]");
 const nodes = new Map(all(".node").map((node) => [node.dataset.name, node]));
-const needs = (name) => nodes.get(name).dataset.needs.split(" ").filter(Boolean);
+const needs = (name) => nodes.get(name).dataset.needs?.split(" ").filter(Boolean) ?? [];
+const wordsOf = ({ dataset }) => `${dataset.name} ${dataset.aliases ?? ""}`.toLowerCase();
 const users = (name) => [...nodes.keys()].filter((other) => needs(other).includes(name));
 const isList = graph.matches(".list");
 const edges = all(".edge");
@@ -163,9 +164,9 @@ function matches() {
   const word = find.value.trim().toLowerCase();
   const status = filters.find((button) => button.ariaPressed === "true")?.dataset.status;
   const fitting = [...nodes.values()].filter(
-    (node) => node.dataset.words.includes(word) && (!status || node.classList.contains(status)),
+    (node) => wordsOf(node).includes(word) && (!status || node.classList.contains(status)),
   );
-  const exact = (node) => node.dataset.words.split(" ").includes(word);
+  const exact = (node) => wordsOf(node).split(" ").includes(word);
   return fitting.sort((one, other) => exact(other) - exact(one));
 }
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from rocstack.api import debian as api
+from rocstack.api.reporting import on_audits
 from rocstack.cli.options.common import json_option, stack_options
 from rocstack.cli.options.deriving import derive_options
 from rocstack.cli.options.extra_packages import extra_package_option
@@ -14,7 +15,6 @@ from rocstack.cli.options.without import without
 from rocstack.cli.terminal import output
 from rocstack.cli.terminal.destination import check_writable, deliver
 from rocstack.cli.terminal.progress import reporting
-from rocstack.cli.views.audit_report import report_audits
 from rocstack.cli.views.audits import audited_json, show_audit, show_summary
 from rocstack.debian.audit.batch import Audited
 from rocstack.debian.audit.bug_report import bug_report
@@ -130,7 +130,8 @@ def command(
     if junit:
         deliver(junit_xml(results), junit)
     if report:
-        report_audits(results, report)
+        suggestions = click.get_current_context().ensure_object(output.Printer).suggestions
+        deliver(on_audits(results, suggestions.complete), report)
     failures = [(name, each) for name, each in results.items() if isinstance(each, RocstackError)]
     failures += _write(audits) if write else []
     output.document(audited_json(results) | {"warnings": []})
