@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rocstack.building.builder import Builder
-from rocstack.building.shipping import parts_of, writing_to
+from rocstack.building.shipping import writing_to
 from rocstack.derive.derive_run import StackDeriver
 from rocstack.distro.control import MAINTAINER
 from rocstack.execution.workspace import Workspace
-from rocstack.export.debian_folder import Export, binary_names, source_name
+from rocstack.export.binary_packages import binary_packages, source_name
+from rocstack.export.debian_folder import Export
 from rocstack.export.source_package import Upstream, make_source_package
 from rocstack.model.derivation import Derivation
 from rocstack.model.recipe import recipe_for
@@ -101,12 +102,15 @@ def _export_of(
     builder: Builder, component: Component, derivation: Derivation, maintainer: str
 ) -> Export:
     stack, built = builder.stack, builder.done[component.name]
-    names = {
-        other.package.name: binary_names(other.component, parts_of(other, stack))
+    packages = {
+        other.package.name: binary_packages(other.component, other.build.listing(), other.sonames)
         for other in builder.done.values()
     }
-    to_build = {package: binaries[-1] for package, binaries in names.items()}
-    to_run = {package: binaries[0] for package, binaries in names.items()}
+    to_build = {name: list(roles.values())[-1].name for name, roles in packages.items()}
+    to_run = {
+        name: (roles.get("tools") or next(iter(roles.values()))).name
+        for name, roles in packages.items()
+    }
     rename = stack.container.rename
     wanted = [*parse_relations(derivation.control), *_implied(builder, component, derivation)]
     build_depends = [relation.renamed({**rename, **to_build}) for relation in wanted]
@@ -118,8 +122,8 @@ def _export_of(
     declared = (*component.depends, *relations_on(builder.stack, component.runtime_needs))
     depends = [relation.renamed({**rename, **to_run}) for relation in declared]
     epoch = built.build.record["epoch"]
-    parts = parts_of(built, stack)
-    return Export(component, stack, parts, build_depends, depends, maintainer, epoch)
+    own = packages[built.package.name]
+    return Export(component, stack, own, build_depends, depends, maintainer, epoch)
 
 
 def _implied(builder: Builder, component: Component, derivation: Derivation) -> Iterator[Relation]:

@@ -2,18 +2,31 @@
 
 import posixpath
 import re
+import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from email.utils import formatdate
 
 from rocstack.distro.control import described, standing_in_for, stanza, upstream_version
+from rocstack.export.binary_packages import BinaryPackage, source_name
 from rocstack.export.debian_rules import rules_files
-from rocstack.model.parts import MULTIARCH, Parts
+from rocstack.model.parts import MULTIARCH, with_folders
 from rocstack.model.recipe import recipe_for, with_jobs
 from rocstack.model.relations import Relation, format_relations
-from rocstack.model.stack import Component, Stack
+from rocstack.model.stack import Archive, Component, LocalSource, Stack
+from rocstack.util.urls import file_name
 
 _TO_DO = "To be filled in"
+# A version of Policy, and a time soon after it came out: no changelog may be older than it.
+_POLICY, _POLICY_TIME = "4.7.2", 1740787200
+# By role, the end of a package's synopsis, and what it holds.
+_DESCRIPTIONS = {
+    "main": ("", "the files of"),
+    "library": ("", "the shared libraries of"),
+    "data": (" - data files", "the files that go with the libraries of"),
+    "tools": (" - programs", "the programs of"),
+    "dev": (" - development files", "the headers and the other files to build against"),
+}
 
 
 @dataclass(frozen=True)
@@ -25,23 +38,20 @@ class Export:
 
     component: Component
     stack: Stack
-    parts: Parts
+    packages: Mapping[str, BinaryPackage]
     build_depends: Sequence[Relation]
     depends: Sequence[Relation]
     maintainer: str
     epoch: int
 
 
-def source_name(component: Component) -> str:
-    return component.name.replace("_", "-").ljust(2, "0")
-
-
-def binary_names(component: Component, parts: Parts) -> list[str]:
-    """The runtime package, and the development package where there is one."""
-    debian, name = component.debian, source_name(component)
-    if not parts.dev:
-        return [(*debian.runtime, *debian.dev, name)[0]]
-    return [(*debian.runtime, name)[0], (*debian.dev, f"{name}-dev")[0]]
+def source_version(component: Component) -> str:
+    """With the mark of a repacked tarball, such as +ds, lest it sort below Debian's own."""
+    source, version = component.source, upstream_version(component.version)
+    names = list(map(file_name, source.places)) if isinstance(source, Archive) else []
+    names += [source.path.name] if isinstance(source, LocalSource) else []
+    marked = rf".*_({re.escape(version)}(?:[+~]|\.(?=ds|dfsg))[A-Za-z0-9.+~]+)\.orig\.tar\.\w+"
+    return next((match[1] for name in names if (match := re.fullmatch(marked, name))), version)
 
 
 def patch_names(component: Component) -> list[str]:
@@ -53,8 +63,8 @@ def patch_names(component: Component) -> list[str]:
 
 def debian_files(export: Export) -> dict[str, str]:
     """All but the patches themselves."""
-    component, parts = export.component, export.parts
-    installed = {*parts.runtime, *parts.dev}
+    component, packages = export.component, export.packages.values()
+    installed = with_folders(path for package in packages for path in package.files)
     files = rules_files(component, with_jobs(recipe_for(component, export.stack), 1), installed)
     files |= {
         "changelog": _changelog(export),
@@ -62,9 +72,10 @@ def debian_files(export: Export) -> dict[str, str]:
         "copyright": _copyright(component),
         "source/format": "3.0 (quilt)\n",
     }
-    sides = ((parts.runtime, parts.dev), (parts.dev, parts.runtime))
-    for name, (own, other) in zip(binary_names(component, parts), sides, strict=False):
-        files[f"{name}.install"] = "".join(f"{line}\n" for line in _patterns(own, other))
+    for package in packages:
+        others = (path for other in packages if other != package for path in other.files)
+        patterns = _patterns(with_folders(package.files), with_folders(others))
+        files[f"{package.name}.install"] = "".join(f"{line}\n" for line in patterns)
     if component.patches:
         files["patches/series"] = "".join(f"{name}\n" for name in patch_names(component))
     return files
@@ -76,7 +87,7 @@ def _source_stanza(export: Export) -> str:
     head = {"Source": source_name(component), "Section": "devel", "Priority": "optional"}
     tail = {
         "Build-Conflicts": format_relations(component.build_conflicts),
-        "Standards-Version": "4.7.2",
+        "Standards-Version": _POLICY,
         "Rules-Requires-Root": "no",
         "Homepage": component.homepage or "",
     }
@@ -85,42 +96,53 @@ def _source_stanza(export: Export) -> str:
 
 
 def _binary_stanzas(export: Export) -> Iterator[str]:
-    component, names = export.component, binary_names(export.component, export.parts)
+    component, packages = export.component, export.packages
     debian, summary = component.debian, component.summary or component.name
-    theirs = [debian.runtime, debian.dev] if export.parts.dev else [debian.runtime + debian.dev]
-    for name, known_as in zip(names, theirs, strict=True):
-        is_dev = name != names[0]
-        depends = [f"{names[0]} (= ${{binary:Version}})"] if is_dev else []
-        depends += [
-            str(relation)
-            for relation in export.depends
-            if len(names) == 1 or relation.name.endswith("-dev") == is_dev
-        ]
-        others = [other for other in known_as if other != name]
-        virtual = () if is_dev else debian.provides
+    first = next(iter(packages))
+    theirs = {first: debian.runtime, "dev": debian.dev}
+    theirs = theirs if "dev" in packages else {first: debian.runtime + debian.dev}
+    for role, package in packages.items():
+        ending, holds = _DESCRIPTIONS[role]
+        others = [other for other in theirs.get(role, ()) if other != package.name]
+        is_same = "library" in packages and all(p.is_coinstallable for p in packages.values())
+        is_same |= role == "library" and package.is_coinstallable and "data" not in packages
+        is_library = role == "library" or package.name.startswith("lib")
         fields = {
-            "Package": name,
-            "Section": "libdevel" if is_dev else "libs" if name.startswith("lib") else "",
+            "Package": package.name,
+            "Section": "libdevel" if role == "dev" else "libs" if is_library else "",
             "Architecture": component.architecture,
-            "Depends": ", ".join([*depends, "${misc:Depends}", "${shlibs:Depends}"]),
-            **standing_in_for(others, "${binary:Version}", virtual),
+            "Multi-Arch": "same" if is_same else "",
+            "Depends": ", ".join([*_depends(export, role), "${misc:Depends}", "${shlibs:Depends}"]),
+            **standing_in_for(others, "${binary:Version}", debian.provides * (role == first)),
         }
-        holds = "the headers and the other files to build against" if is_dev else "the files of"
         text = f"This package holds {holds} {component.name}, a part of the ROCm software stack."
         if component.stand_in:
             text += f" Its source is a stand-in: {component.stand_in}"
-        title = f"{summary} - development files" if is_dev else summary
+        title = textwrap.shorten(summary, 79 - len(ending), placeholder="") or component.name
         # dpkg-gencontrol would take these for variables.
-        yield stanza(fields) + described(title, text).replace("${", "${}{")
+        yield stanza(fields) + described(title + ending, text).replace("${", "${}{")
+
+
+def _depends(export: Export, role: str) -> Iterator[str]:
+    packages = export.packages
+    beside = {"library": ["data"], "tools": ["library"], "dev": ["main", "library", "tools"]}
+    for other in (packages[each] for each in beside.get(role, ()) if each in packages):
+        # An older library has to stay installable beside the next one's data.
+        yield f"{other.name} ({'>=' if role == 'library' else '='} ${{binary:Version}})"
+    for relation in export.depends:
+        is_for_dev = relation.name.endswith("-dev") and "dev" in packages
+        if role == ("dev" if is_for_dev else next(iter(packages))):
+            yield str(relation)
 
 
 def _changelog(export: Export) -> str:
     component, suite = export.component, export.stack.container.suite
+    date = formatdate(max(export.epoch, _POLICY_TIME)).replace("-0000", "+0000")
     return (
-        f"{source_name(component)} ({upstream_version(component.version)}-1)"
+        f"{source_name(component)} ({source_version(component)}-1)"
         f" {'unstable' if suite == 'sid' else suite}; urgency=medium\n\n"
         "  * Packaging exported by rocstack.\n\n"
-        f" -- {export.maintainer}  {formatdate(export.epoch).replace('-0000', '+0000')}\n"
+        f" -- {export.maintainer}  {date}\n"
     )
 
 
@@ -141,4 +163,6 @@ def _patterns(own: Sequence[str], other: Sequence[str]) -> Iterator[str]:
     for path in own:
         if posixpath.dirname(path) in shared and not (path in shared and path in folders):
             pattern = re.sub(r"[^\w/.+,@=-]", "?", path, flags=re.ASCII)
+            # CMake names these files after the build type, which is debhelper's.
+            pattern = re.sub(r"-release\.cmake$", "-*.cmake", pattern)
             yield re.sub(f"^usr/lib/{MULTIARCH}", "usr/lib/${DEB_HOST_MULTIARCH}", pattern)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Sequence
 from rocstack.model import recipe as layout
 from rocstack.model.parts import MULTIARCH
 from rocstack.model.recipe import Recipe, Step
-from rocstack.model.stack import Component
+from rocstack.model.stack import CMake, Component
 from rocstack.util.errors import InputError
 
 _LAYOUT = re.compile(
@@ -35,6 +35,9 @@ def rules_files(component: Component, recipe: Recipe, installed: Collection[str]
             "export JOBS = $(or $(patsubst parallel=%,%,"
             "$(filter parallel=%,$(DEB_BUILD_OPTIONS))),1)",
         ]
+    if component.gpu:
+        lines += ["", "# These are for the CPU, and Clang rejects them for a GPU."]
+        lines += ["export DEB_BUILD_MAINT_OPTIONS = hardening=-branch optimize=-lto"]
     steps = recipe.steps[len(component.patches) :]
     if component.cmake:
         lines += _cmake_rules(component, steps[0].argv, installed)
@@ -54,6 +57,8 @@ def rules_files(component: Component, recipe: Recipe, installed: Collection[str]
     else:
         lines += ["", "# The manifest names no tests that run without a GPU."]
         lines += ["override_dh_auto_test:"]
+    if component.gpu:
+        lines += ["", "# dwz cannot read Clang's debug information.", "override_dh_dwz:"]
     return files | {"rules": re.sub(r"\n{3,}", "\n\n", "\n".join(lines)) + "\n"}
 
 
@@ -73,7 +78,9 @@ def _cmake_rules(
     if "usr/etc" in installed:
         unset.append("-UCMAKE_INSTALL_SYSCONFDIR")
     options = [word for word in configure if word.startswith("-D")]
-    options = [word for word in options if not word.startswith("-DCMAKE_INSTALL_PREFIX=")]
+    # With debhelper's build type, dpkg-buildflags decides. A manifest's own choice has a reason.
+    debhelpers = ("-DCMAKE_INSTALL_PREFIX=/usr", f"-DCMAKE_BUILD_TYPE={CMake.build_type}")
+    options = [word for word in options if word not in debhelpers]
 
     def words(texts: Sequence[str]) -> list[str]:
         return [_for_make(shlex.quote(text), component) for text in texts]

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rocstack.distro.component_deb import checked
-from rocstack.distro.control import upstream_version
-from rocstack.export.debian_folder import Export, debian_files, patch_names, source_name
+from rocstack.export.binary_packages import source_name
+from rocstack.export.debian_folder import Export, debian_files, patch_names, source_version
 from rocstack.export.debian_rules import extra_source_folder
 from rocstack.sandbox.protocol import Job, Mount, Root, Sandbox
 from rocstack.util.compression import MAGIC_SIZE, compression_of
@@ -46,7 +46,7 @@ def make_source_package(
 ) -> None:
     """Fill `work` with the source folder, its patches applied, the tarballs and the .dsc."""
     component = export.component
-    name, version = source_name(component), upstream_version(component.version)
+    name, version = source_name(component), source_version(component)
     folder = f"{name}-{version}"
     _write_debian(export, work / folder / "debian")
     sources = {folder: (main, "orig")}

@@ -21,6 +21,7 @@ from rocstack.store.records import read_record, write_record
 from rocstack.util.errors import InputError, MachineError
 from rocstack.util.files import sha256_of
 from rocstack.util.http import Client, Fault
+from rocstack.util.text import plain
 from rocstack.util.urls import file_name, without_secrets
 
 _WHEEL_NAME = re.compile(r"\w[\w.+!-]{0,240}\.whl", re.ASCII)
@@ -142,8 +143,10 @@ def _pip_command() -> list[str]:
 
 def _pip(*arguments: str) -> str:
     try:
-        return subprocess.run(
+        done = subprocess.run(
             [*_pip_command(), *arguments], stdin=subprocess.DEVNULL, capture_output=True, text=True
-        ).stdout
+        )
     except FileNotFoundError:
         return ""
+    # Under FORCE_COLOR, pip colours even what goes into a pipe.
+    return plain(done.stdout)

@@ -1,11 +1,16 @@
 import shlex
+from dataclasses import replace
 from pathlib import Path
 
 from debian.deb822 import Deb822
 from support.cli import write_files
-from support.shipping import add_library, add_program, in_clean_root
+from support.shipping import TRIXIE, add_library, add_program, in_clean_root
 
+from rocstack.export.binary_packages import binary_packages
+from rocstack.export.debian_folder import Export, debian_files
+from rocstack.model.parts import with_folders
 from rocstack.model.relations import parse_relations
+from rocstack.model.stack import Archive, CMake, Component, Stack
 
 ODD = "it's $HOME #1 `id` /build/src/x"
 CMAKE_LISTS = """
@@ -59,13 +64,42 @@ def test_shell_steps_and_debians_names(project, tmp_path):
     add_library(project, debian=names, test=["test -f /build/destdir/usr/include/demo.h"])
     add_program(project)
     project.run("export", "debian", "demo", "-o", tmp_path / "demo")
-    then = "dpkg --search demo.h libhsademo.so.1.0 | cut -d : -f 1"
-    assert built_by_debian(project, tmp_path / "demo", then) == "libhsademo-dev\nlibhsademo1\n"
+    then = "dpkg --search demo.h libhsademo.so.1.0 | cut -d : -f 1\n"
+    then += "dpkg-query --show --showformat '${Multi-Arch}' libhsademo1"
+    printed = built_by_debian(project, tmp_path / "demo", then)
+    assert printed == "libhsademo-dev\nlibhsademo1\nsame"
 
     env = {"DEBFULLNAME": "ROCm Team", "DEBEMAIL": "team@example.org"}
     tool = project.run("export", "debian", "tool", "-o", tmp_path / "tool", "--json", env=env).json
     assert tool["build_depends"] == ["libhsademo-dev"]
     assert "Maintainer: ROCm Team <team@example.org>" in Path(tool["dsc"]).read_text()
+
+
+def test_a_library_s_package_holds_only_versioned_files():
+    files = ["lib/x86_64-linux-gnu/libhsa64.so.1.2", "bin/hsa-info", "share/hsa/table"]
+    files += ["include/hsa.h", "share/doc/hsa/LICENSE"]
+    links = {"lib/x86_64-linux-gnu/libhsa64.so.1": "link libhsa64.so.1.2"}
+    entries = {f"usr/{k}": v for k, v in (dict.fromkeys(files, "file 644 0") | links).items()}
+    listing = dict.fromkeys(with_folders(entries), "dir") | entries
+    source = Archive(("pool/main/h/hsa/hsa_6.2+ds1.orig.tar.xz",), "0" * 64)
+    component = Component("hsa", "6.2", source, cmake=CMake())
+    stack = Stack("test", TRIXIE, {})
+
+    def written(component):
+        packages = binary_packages(component, listing, ["libhsa64.so.1"])
+        return debian_files(Export(component, stack, packages, [], [], "A <a@example.org>", 0))
+
+    debian = written(component)
+    assert {name: text.split() for name, text in debian.items() if name.endswith(".install")} == {
+        "libhsa64-1.install": ["usr/lib"],
+        "hsa-common.install": ["usr/share/hsa"],
+        "hsa-tools.install": ["usr/bin"],
+        "hsa-dev.install": ["usr/include", "usr/share/doc"],
+    }
+    assert debian["changelog"].startswith("hsa (6.2+ds1-1) ")
+    assert "CMAKE_BUILD_TYPE" not in debian["rules"] and "Multi-Arch" not in debian["control"]
+    debug = replace(component, cmake=CMake(build_type="Debug"))
+    assert "-DCMAKE_BUILD_TYPE=Debug" in written(debug)["rules"]
 
 
 def test_what_the_build_uses_directly_is_listed_even_where_implied(project, tmp_path):

@@ -45,6 +45,7 @@ def test_pips_configuration_and_login(sources, index, tmp_path, monkeypatch):
     (tmp_path / "pip.conf").write_text(f"[global]\nindex-url = {url}\n")
     monkeypatch.setenv("PIP_CONFIG_FILE", str(tmp_path / "pip.conf"))
     monkeypatch.delenv("PIP_INDEX_URL")
+    monkeypatch.setenv("FORCE_COLOR", "1")
     index.add("/simple/my-tool/", page(f"{index.url}/moved/{QUOTED}"))
     assert wheels._index_url() == url
     assert contents(sources.wheels([WHEEL])) == {NAME: BODY}
@@ -54,6 +55,7 @@ def test_pips_configuration_and_login(sources, index, tmp_path, monkeypatch):
 def test_wheels_come_from_pips_index_by_default(monkeypatch):
     monkeypatch.delenv("PIP_INDEX_URL", raising=False)
     monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
+    monkeypatch.setenv("FORCE_COLOR", "1")
     url = wheels._index_url()
     assert url.startswith("https://")
     assert url.endswith("/simple")
