@@ -11,8 +11,8 @@ from rocstack.binaries.elf import summarise
 from rocstack.compare.findings import Place
 from rocstack.compare.parts import Blob, Field, Group, entry, folder_of
 from rocstack.compare.walk import Discrepancy, Walk
+from rocstack.util.text import some
 
-_NAMES_SHOWN = 4
 _LINES_SHOWN = 6
 _HEADINGS = {"lost": "not installed", "new": "new", "changed": "differs"}
 
@@ -89,7 +89,7 @@ def compare(
         result: Literal["unknown", "same-but-varying"]
         result = "unknown" if reasons else "same-but-varying"
         return Comparison(result, tuple(reasons[:_LINES_SHOWN]), varying)
-    evidence = [f"{c.path} {c.verb} {c.aspect}: {_some(c.names)}" for c in interface]
+    evidence = [f"{c.path} {c.verb} {c.aspect}: {some(c.names)}" for c in interface]
     evidence = [*evidence[:_LINES_SHOWN], *_summary(certain, reference, trial), *_details(certain)]
     changes = {*map(_identifier, certain), *(f"{c.path} {c.verb} {c.aspect}" for c in interface)}
     lost = (c.names for c in interface if (c.verb, c.aspect) == ("loses", "needed"))
@@ -150,7 +150,7 @@ def _summary(findings: Sequence[Discrepancy], reference: Output, trial: Output) 
                 if f"/{os.path.dirname(path)}" in paths:
                     paths.add(f"/{path}")
         if paths:
-            yield f"{heading}: {_some(sorted(paths))}"
+            yield f"{heading}: {some(sorted(paths))}"
 
 
 def _details(findings: Sequence[Discrepancy]) -> list[str]:
@@ -172,8 +172,3 @@ def _rank(finding: Discrepancy) -> tuple[bool, bool]:
 def _identifier(finding: Discrepancy) -> str:
     """A new part goes by the place that holds it, since its own name may vary."""
     return f"{finding.kind} {finding.parent or finding.place}"
-
-
-def _some(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
-    return ", ".join(names[:_NAMES_SHOWN]) + more

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 from rocstack.util.reporter import Reporter
+from rocstack.util.text import some
 from rocstack.util.units import format_duration
 
 _NAMES_SHOWN = 3
@@ -37,8 +38,7 @@ class TrialProgress:
     def trial(self, kept: frozenset[str]) -> Iterator[tuple[str, str]]:
         """The label and the subject of the trial that keeps only `kept`."""
         absent = sorted(key.removeprefix("component ") for key in self._entries - kept)
-        more = f" and {len(absent) - _NAMES_SHOWN} more" if len(absent) > _NAMES_SHOWN else ""
-        subject = f"{self._name} without {', '.join(absent[:_NAMES_SHOWN])}{more}"
+        subject = f"{self._name} without {some(absent, _NAMES_SHOWN)}"
         with self._guard:
             number = self._numbers.setdefault(kept, len(self._numbers) + 1)
             total = max(len(self._entries), number)

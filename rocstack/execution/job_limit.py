@@ -21,25 +21,19 @@ _NINJA, _REAL_NINJA = "/usr/bin/ninja", "/.rocstack/ninja"
 _ONLINE = "/sys/devices/system/cpu/online"
 # Ninja runs two jobs more than it has cores, and only its command line says otherwise.
 _LIMITED_NINJA = f"""#!/bin/sh
-ninja={_REAL_NINJA}/ninja
 read -r most < {_INSIDE}/count
-case $MAKEFLAGS in *--jobserver-auth=fifo:*)
-    # From 1.13 it shares make's jobs.
-    case $($ninja --version) in 1.?.* | 1.1[0-2].*) ;; *) [ "$most" = 1 ] || most= ;; esac
-esac
 before= in_tool=
 for word; do
     shift
     case $word in -t* | --) in_tool=yes ;; esac
     case $in_tool$before$word in -j*[!0-9]* | -j) ;; -j*)
         count=${{word#-j}}
-        [ -z "$most" ] || {{ [ "$count" -gt 0 ] && [ "$count" -le "$most" ]; }} ||
-            word=${{word%"$count"}}$most
+        [ "$count" -gt 0 ] && [ "$count" -le "$most" ] || word=${{word%"$count"}}$most
     esac
     case $word in -j) before=-j ;; *) before= ;; esac
     set -- "$@" "$word"
 done
-exec $ninja ${{most:+-j$most}} "$@"
+exec {_REAL_NINJA}/ninja -j$most "$@"
 """
 
 

@@ -19,8 +19,7 @@ from rocstack.store.records import read_record, write_record
 from rocstack.util.errors import MachineError
 from rocstack.util.keys import key_of
 from rocstack.util.reporter import Reporter
-
-_SHOWN = 5
+from rocstack.util.text import some
 
 
 class FolderPackages:
@@ -52,7 +51,7 @@ class FolderPackages:
         if scanned.leading_out:
             self._reporter.warning(
                 f"links in {folder.path} lead out of it, to files that no build sees: "
-                + _some(scanned.leading_out)
+                + some(scanned.leading_out)
             )
         offered, needed = self._linkage(folder, scanned)
         suppliers = self._suppliers(needed) if needed else {}
@@ -102,11 +101,6 @@ class FolderPackages:
         remedy = "lock again with the folder" if lock else "pick its distribution with --container"
         self._reporter.warning(
             f"{lock.path.name if lock else self._container.name} has no known package for "
-            f"{_some(lacking)}, which {folder.path} uses. If the build fails for that, {remedy}, "
+            f"{some(lacking)}, which {folder.path} uses. If the build fails for that, {remedy}, "
             "or add 'packages' to the folder's entry in the graph"
         )
-
-
-def _some(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _SHOWN} more" if len(names) > _SHOWN else ""
-    return ", ".join(names[:_SHOWN]) + more

@@ -1,6 +1,7 @@
 """Text from outside: decoded, and made safe to show."""
 
 import re
+from collections.abc import Iterable
 
 from rocstack.util.errors import InputError, Location
 
@@ -10,6 +11,13 @@ _CONTROL = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f\ud80
 def plain(text: str) -> str:
     """Text from a log or a manifest, unable to drive the terminal."""
     return _CONTROL.sub("", text)
+
+
+def some(names: Iterable[str], most: int = 4) -> str:
+    """The first few, and a count of the others."""
+    unique = list(dict.fromkeys(names))
+    more = f" and {len(unique) - most} more" if len(unique) > most else ""
+    return ", ".join(unique[:most]) + more
 
 
 def decode(raw: bytes, file: str) -> str:

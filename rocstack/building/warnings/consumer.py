@@ -9,7 +9,6 @@ from pathlib import Path
 from rocstack.building.packager import BinaryPackage
 from rocstack.building.planner import Planner
 from rocstack.building.warnings.headers import Headers, endings
-from rocstack.building.warnings.wording import some
 from rocstack.execution.workspace import Workspace
 from rocstack.model.build_warning import BuildWarning
 from rocstack.model.recipe import build_env
@@ -18,6 +17,7 @@ from rocstack.model.stack import Stack
 from rocstack.sandbox.protocol import Job, Limits, Mount, Session
 from rocstack.store.builds import StoredBuild
 from rocstack.store.outputs import regular_files
+from rocstack.util.text import some
 
 _INSIDE = "/.rocstack/consumer"
 _MOST_HEADERS, _MOST_CONFIGS, _LIMITS = 40, 8, Limits(seconds=300)

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from rocstack.building.warnings.wording import some
 from rocstack.execution.git_log import NO_REPOSITORY, NOTE
 from rocstack.model.build_warning import BuildWarning
 from rocstack.util.files import matching_lines
+from rocstack.util.text import some
 
 _NO_GIT = re.compile(r": git: (?:command not found|not found|No such file or directory)$")
 # These only ask whether there is a repository, so the build is prepared for a no.

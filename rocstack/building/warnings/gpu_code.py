@@ -6,9 +6,9 @@ from pathlib import Path
 from rocstack.binaries.gpu_files import with_missing_indexes
 from rocstack.binaries.gpu_verdict import spell
 from rocstack.binaries.targets import gpu_files_in, unserved
-from rocstack.building.warnings.wording import some
 from rocstack.model.build_warning import BuildWarning
 from rocstack.model.gpu import recorded_target
+from rocstack.util.text import some
 
 
 def gpu_warnings(tree: Path, targets: Sequence[str], *, passed_on: bool) -> Iterator[BuildWarning]:

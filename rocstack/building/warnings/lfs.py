@@ -1,16 +1,16 @@
 """Git LFS pointers that a build took for the files which they stand for."""
 
-import os
 import posixpath
 import re
 import stat
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from rocstack.building.warnings.wording import some
 from rocstack.model.build_warning import BuildWarning
+from rocstack.sources.installed import walk
 from rocstack.store.builds import StoredBuild
 from rocstack.util.files import matching_lines
+from rocstack.util.text import some
 
 _POINTER = re.compile(
     rb"version https://\S+/spec/v1\r?\n(?:.*\n)*?oid sha256:[0-9a-f]{64}\s+size \d"
@@ -48,12 +48,7 @@ def lfs_warnings(build: StoredBuild, sources: Iterable[Path]) -> Iterator[BuildW
 
 def _sizes(tree: Path) -> dict[str, int]:
     """Of the regular files."""
-    sizes = {}
-    for folder, _, names in os.walk(tree):
-        for path in (f"{folder}/{name}" for name in names):
-            if stat.S_ISREG((status := os.lstat(path)).st_mode):
-                sizes[path.removeprefix(f"{tree}/")] = status.st_size
-    return sizes
+    return {path: each.st_size for path, each in walk(tree) if stat.S_ISREG(each.st_mode)}
 
 
 def _pointers(tree: Path, sizes: dict[str, int]) -> list[str]:

@@ -22,6 +22,7 @@ from rocstack.store.outputs import regular_files
 from rocstack.store.records import read_record, write_record
 from rocstack.util.errors import BuildError
 from rocstack.util.keys import METHOD, key_of
+from rocstack.util.text import some
 
 _LIST = "/.rocstack/check/paths"
 _LOAD_ONE = """echo "== $0"; readelf -d "$0" || exit 255
@@ -32,7 +33,6 @@ _BINDING = re.compile(r"binding file .* to (?:.*/)?(\S+) \[\d+\]: normal symbol 
 _PRINT_EXISTING = (
     f"""xargs -0 -r -a {_LIST} sh -c 'for p; do test ! -e "$p" || echo "$p"; done' sh"""
 )
-_SHOWN = 6
 
 
 @dataclass(frozen=True)
@@ -138,14 +138,18 @@ def _load_findings(output: str) -> Iterator[CheckFinding]:
         path, _, report = section.partition("\n")
         status = "".join(re.findall(r"(?m)^ldd status (\d+)$", report))
         if missing := re.findall(r"(\S+) => not found", report):
-            yield {"check": "load", "message": f"{path} does not load: no {_some(missing)}"}
+            yield {
+                "check": "load",
+                "message": f"{path} does not load: no {some(sorted(missing))}",
+            }
         elif symbols := re.findall(r"undefined symbol: ([^\s,]+)", report):
             yield {
                 "check": "symbols",
-                "message": f"{path} has unresolved symbols: {_some(symbols)}",
+                "message": f"{path} has unresolved symbols: {some(sorted(symbols))}",
             }
         elif borrowed := _borrowed_symbols(path, report):
-            names, libraries = _some(list(borrowed)), _some(list(borrowed.values()))
+            names = some(sorted(borrowed))
+            libraries = some(sorted(borrowed.values()))
             message = f"{path} uses {libraries} without linking it, so Depends lacks it: {names}"
             yield {"check": "symbols", "message": message}
         elif status != "0" and "(NEEDED)" in report:
@@ -179,17 +183,10 @@ def _config_findings(
         if missing := [
             written for written, options in paths.items() if existing.isdisjoint(options)
         ]:
-            message = f"{config} points at files that are not there: {_some(missing)}"
+            message = f"{config} points at files that are not there: {some(sorted(missing))}"
             yield {"check": "cmake-config", "message": message}
 
 
 def _not_installable(error: BuildError) -> CheckFinding:
     details = "; ".join(line.strip() for line in error.evidence)
     return {"check": "install", "message": f"it does not install in a clean root: {details}"}
-
-
-def _some(names: list[str]) -> str:
-    unique = sorted(set(names))
-    return ", ".join(unique[:_SHOWN]) + (
-        f" and {len(unique) - _SHOWN} more" if len(unique) > _SHOWN else ""
-    )

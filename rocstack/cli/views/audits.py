@@ -7,8 +7,7 @@ from collections.abc import Mapping
 from rocstack.cli.terminal import output
 from rocstack.model.audit import Audit, AuditedEntry
 from rocstack.util.errors import RocstackError
-
-_MOST_NAMES = 4
+from rocstack.util.text import some
 
 
 def audited_json(results: Mapping[str, Audit | RocstackError]) -> dict[str, object]:
@@ -60,7 +59,7 @@ def show_summary(results: Mapping[str, Audit | RocstackError]) -> None:
             if entry.action != "keep" or entry.verdict == "likely-unused":
                 title = verdict_words(entry) if entry.action == "keep" else entry.action
                 groups.setdefault(title, []).append(entry.name)
-        advice = "; ".join(f"{title} {_few(names)}" for title, names in groups.items())
+        advice = "; ".join(f"{title} {some(names)}" for title, names in groups.items())
         count = sum(bool(entry.declared) for entry in result.entries)
         return name, result.version, str(count), advice or "no change"
 
@@ -73,8 +72,3 @@ def verdict_words(entry: AuditedEntry) -> str:
 
 def change_words(entry: AuditedEntry) -> str:
     return f"{entry.change[0].upper()}{entry.change[1:]}: {entry.why_changed or entry.reason}"
-
-
-def _few(names: list[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMES} more" if names[_MOST_NAMES:] else ""
-    return ", ".join(names[:_MOST_NAMES]) + more

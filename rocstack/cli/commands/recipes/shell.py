@@ -18,6 +18,7 @@ from rocstack.execution.machine import Settings
 from rocstack.mend.shell import Shell
 from rocstack.model.relations import parse_relations
 from rocstack.model.stack import Component, Stack
+from rocstack.util.text import some
 
 _MOST_SHOWN = 5
 
@@ -101,8 +102,7 @@ def _in_failed_build(
     if edits.diffs:
         has_manifest = failed.graph and isinstance(stack.nodes.get(failed.name), Component)
         how = f"'rocstack patch {failed.name}{'' if has_manifest else ' --dry-run'}'"
-        more = len(edits.diffs) - _MOST_SHOWN
-        names = ", ".join([*edits.diffs][:_MOST_SHOWN]) + (f" and {more} more" if more > 0 else "")
+        names = some(edits.diffs, _MOST_SHOWN)
         output.note(f"edited: {names}; {how} makes a patch of that")
     return status
 
