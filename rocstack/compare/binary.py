@@ -2,15 +2,13 @@
 
 import re
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from rocstack.binaries.region import Region
-from rocstack.compare.findings import Objection, doubt, strongest
+from rocstack.compare.findings import Objection, doubt, fits, strongest
 from rocstack.compare.parts import PIECE
-
-# From what the reference and the controls hold in one string, and what the trial holds there.
-StringJudge = Callable[[Sequence[bytes], bytes], Objection | None]
+from rocstack.compare.tokens import judge_line
 
 # More differences than this are no stamps: something is laid out anew in each build.
 _MOST_RUNS = 1000
@@ -22,9 +20,7 @@ _YEAR = 365 * 86400
 _OPAQUE = doubt("it varies from build to build in a way that could hide a change")
 
 
-def judge_bytes(
-    old: Region, new: Region, controls: Sequence[Region], judge_string: StringJudge
-) -> Objection | None:
+def judge_bytes(old: Region, new: Region, controls: Sequence[Region]) -> Objection | None:
     """Only strings and times may vary. What other bytes mean, nobody can tell."""
     alike = [each for each in controls if each.size == old.size]
     is_steady = len(alike) == len(controls)
@@ -47,11 +43,11 @@ def judge_bytes(
         elif (span := _time_around(run, [*samples, new])) and len({*_values(span, samples)}) > 1:
             continue
         elif span := _string_around(run, [*samples, new]):
-            found.append(judge_string(_values(span, samples), *_values(span, [new])))
+            found.append(judge_line(_values(span, samples), *_values(span, [new])))
         else:
             found.append(Objection(f"differs at byte {run.start}"))
     # A stamp of another length moves all that comes after it.
-    return strongest(found) if is_steady or not any(found) else _OPAQUE
+    return strongest(found) if is_steady or all(map(fits, found)) else _OPAQUE
 
 
 def _runs(old: Region, new: Region) -> Iterator[range]:

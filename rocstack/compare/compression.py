@@ -5,9 +5,18 @@ from rocstack.compare.parts import Blob, Field, Group, Part, Unpacker
 from rocstack.util.compression import decompress
 
 _EXTRA, _NAME, _COMMENT, _HEADER_CRC = 4, 8, 16, 2
+_SETTINGS_END = {"xz": 8, "bzip2": 4}
 
 
-def split_gzip(region: Region) -> Group:
+def split_compressed(method: str, region: Region) -> Group:
+    """Only gzip's header can hold a time or a name."""
+    if method == "gzip":
+        return _split_gzip(region)
+    settings = Field(region.peek(0, _SETTINGS_END.get(method, 0)).hex())
+    return Group(method, {f"{method} settings": settings, "": Blob(region, unpacker(method))})
+
+
+def _split_gzip(region: Region) -> Group:
     flags, mtime, level, system = unpack("<3xBIBB", region.peek(0, 10))
     parts: dict[str, Part] = {
         "gzip time": Field(str(mtime), "stamp"),
@@ -27,20 +36,6 @@ def split_gzip(region: Region) -> Group:
     # The header is in the fields, so a plain one takes its place.
     gunzip = unpacker("gzip", b"\x1f\x8b\x08" + bytes(7))
     return Group("gzip", {**parts, "": Blob(region.part(at), gunzip)})
-
-
-def split_xz(region: Region) -> Group:
-    check = Field(region.peek(6, 2).hex())
-    return Group("xz", {"xz check": check, "": Blob(region, unpacker("xz"))})
-
-
-def split_bzip2(region: Region) -> Group:
-    level = Field(region.peek(3, 1).decode("latin-1"))
-    return Group("bzip2", {"bzip2 level": level, "": Blob(region, unpacker("bzip2"))})
-
-
-def split_zstd(region: Region) -> Group:
-    return Group("zstd", {"": Blob(region, unpacker("zstd"))})
 
 
 def unpacker(method: str, header: bytes = b"") -> Unpacker:

@@ -1,5 +1,6 @@
 """What the comparison of one part comes to, and where that part is."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 _LONGEST_QUOTE = 80
@@ -9,20 +10,31 @@ _LONGEST_QUOTE = 80
 class Objection:
     """A reason not to ignore a difference: a change if `certain`, else why that cannot be told.
 
-    A changed digest, time or table is not `telling`: it usually follows from another change.
+    A changed digest, time or table is not `telling`: it usually follows from another change. A
+    `slight` one says only that a change could be hiding in a part that varies.
     """
 
     text: str
     certain: bool = True
     telling: bool = True
+    slight: bool = False
 
 
 def doubt(text: str) -> Objection:
     return Objection(text, certain=False)
 
 
-def strongest(objections: list[Objection | None]) -> Objection | None:
-    return max(filter(None, objections), key=lambda each: each.certain, default=None)
+def suspicion(text: str) -> Objection:
+    return Objection(text, certain=False, slight=True)
+
+
+def fits(objection: Objection | None) -> bool:
+    return not objection or objection.slight
+
+
+def strongest(objections: Iterable[Objection | None]) -> Objection | None:
+    found = filter(None, objections)
+    return max(found, key=lambda each: (each.certain, not each.slight), default=None)
 
 
 def quote(data: bytes) -> str:

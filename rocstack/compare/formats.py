@@ -1,6 +1,7 @@
 """Taking a file apart by the format that its first bytes name."""
 
 from collections.abc import Callable
+from functools import partial
 
 from rocstack.binaries.ar import AR_MAGIC
 from rocstack.binaries.bundles import is_bundle
@@ -16,12 +17,6 @@ _BY_MAGIC: dict[bytes, Callable[[Region], Group]] = {
     AR_MAGIC: archives.split_ar,
     b"PK\3\4": archives.split_zip,
     b"PK\5\6": archives.split_zip,
-}
-_BY_COMPRESSION: dict[str | None, Callable[[Region], Group]] = {
-    "gzip": compression.split_gzip,
-    "xz": compression.split_xz,
-    "bzip2": compression.split_bzip2,
-    "zstd": compression.split_zstd,
 }
 
 
@@ -41,11 +36,9 @@ def _splitter(region: Region) -> Callable[[Region], Group] | None:
             return splitter
     if start[257:263] in (b"ustar\0", b"ustar "):
         return archives.split_tar
-    if (method := compression_of(start)) in _BY_COMPRESSION:
-        return _BY_COMPRESSION[method]
+    if method := compression_of(start):
+        return partial(compression.split_compressed, method)
     if is_bundle(start):
         return programs.split_bundles
-    if programs.is_bytecode(start):
-        return programs.split_bytecode
     # A zip file is known by its end, and may start with a script that runs it.
     return archives.split_zip if region.peek(region.size - 22, 4) == b"PK\5\6" else None

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from rocstack.compare.parts import Blob, Group, Part
 from rocstack.compare.tokens import pattern, tokens, without_numbers
 
-# Above this many pairs of one pattern, names go by their order.
+# Above this many pairs of one pattern, names stay unpaired.
 _MOST_PAIRS = 40_000
 _HEAD = 4096
 
@@ -27,13 +27,9 @@ def pair_names(
     for key, names in _by_pattern(old.keys() - new.keys()).items():
         others = theirs.get(key, [])
         if len(names) * len(others) > _MOST_PAIRS:
-            names.sort(key=lambda name: _traits(name, old[name])[1::-1])
-            others.sort(key=lambda name: _traits(name, new[name])[1::-1])
-            candidates = list(zip(names, others, strict=False))
-        else:
-            candidates = _ranked({n: old[n] for n in names}, {n: new[n] for n in others})
+            continue
         used = set()
-        for name, other in candidates:
+        for name, other in _ranked({n: old[n] for n in names}, {n: new[n] for n in others}):
             if name not in pairs and other not in used and allowed(name, other):
                 pairs[name] = other
                 used.add(other)

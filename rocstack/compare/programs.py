@@ -1,4 +1,4 @@
-"""ELF files by section, offload bundles by GPU code object, and Python's bytecode files."""
+"""ELF files by section, and offload bundles by GPU code object."""
 
 from collections.abc import Iterator
 
@@ -83,19 +83,3 @@ def split_bundles(region: Region) -> Group:
     for entry_id, code in bundle_entries(region):
         group.add(f"code for {entry_id.rpartition('--')[2]}", Blob(code))
     return group
-
-
-def is_bytecode(start: bytes) -> bool:
-    flags_fit = start[4:8] in (b"\0\0\0\0", b"\1\0\0\0", b"\3\0\0\0")
-    return start[2:4] == b"\r\n" and flags_fit and start[16:17] in (b"c", b"\xe3")
-
-
-def split_bytecode(region: Region) -> Group:
-    return Group(
-        "bytecode",
-        {
-            "Python version": Field(region.peek(0, 8).hex()),
-            "time or hash of the source": Field(region.peek(8, 8).hex(), "stamp"),
-            "": Blob(region.part(16)),
-        },
-    )

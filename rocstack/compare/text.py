@@ -4,7 +4,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from rocstack.compare.findings import Objection, doubt, quote, strongest
+from rocstack.compare.findings import Objection, doubt, fits, quote, strongest, suspicion
 from rocstack.compare.tokens import has_clock, judge_line, pattern, without_numbers
 
 Lines = Sequence[bytes]
@@ -17,6 +17,8 @@ class _Variation:
 
     values: dict[int, list[bytes]] = field(default_factory=lambda: defaultdict(list))
     reordered: bool = False
+    # The places at which some control has another line.
+    touched: set[int] = field(default_factory=set)
     dropped: set[int] = field(default_factory=set)
     irregular: bool = False
 
@@ -27,31 +29,18 @@ def judge_text(reference: bytes, trial: bytes, controls: Sequence[bytes]) -> Obj
     for control in controls:
         _learn(variation, old, control.splitlines(keepends=True))
     if len(old) == len(new) and not variation.reordered and not variation.irregular:
-        return _judge_in_order(variation, old, new)
+        return strongest(
+            judge_line([line, *variation.values.get(at, ())], new[at])
+            for at, line in enumerate(old)
+            if line != new[at]
+        )
     return _judge_unordered(variation, old, new)
-
-
-def _judge_in_order(variation: _Variation, old: Lines, new: Lines) -> Objection | None:
-    found = {
-        at: judge_line([line, *variation.values.get(at, ())], new[at])
-        for at, line in enumerate(old)
-        if line != new[at]
-    }
-    unclear = {at for at, objection in found.items() if objection and not objection.certain}
-    # In a block of encoded data, one line may look regular by chance.
-    return strongest(
-        [
-            objection
-            for at, objection in found.items()
-            if at in unclear
-            or not (at in variation.values and b" " not in old[at] and unclear & {at - 1, at + 1})
-        ]
-    )
 
 
 def _learn(variation: _Variation, old: Lines, new: Lines) -> None:
     if len(old) == len(new):
         moved = [at for at in range(len(old)) if old[at] != new[at]]
+        variation.touched.update(moved)
         before, after = Counter(old[at] for at in moved), Counter(new[at] for at in moved)
         if before == after:
             variation.reordered |= bool(moved)
@@ -104,18 +93,24 @@ def _judge_unordered(variation: _Variation, old: Lines, new: Lines) -> Objection
         return Objection(f"loses the line {quote(old[steady[0]])}")
     if variation.irregular:
         return doubt("its lines vary from build to build in no regular way")
+    found: list[Objection | None] = []
     for at in lost:
         samples = [old[at], *variation.values[at]]
         key = without_numbers(old[at])
         near = sorted(gained[:_MOST_CANDIDATES], key=lambda line: without_numbers(line) != key)
-        match = next((line for line in near if not judge_line(samples, line)), None)
+        match = next((line for line in near if fits(judge_line(samples, line))), None)
         if match is not None:
             gained.remove(match)
+            found.append(judge_line(samples, match))
         elif len(old) == len(new) and (
             len(gained) > _MOST_CANDIDATES
-            or any((found := judge_line(samples, line)) and not found.certain for line in near)
+            or any((other := judge_line(samples, line)) and not other.certain for line in near)
         ):
             return doubt("its lines vary from build to build, and so does their order")
         else:
             return Objection(f"loses the line {quote(old[at])}")
-    return Objection(f"gains the line {quote(gained[0])}") if gained else None
+    if gained:
+        return Objection(f"gains the line {quote(gained[0])}")
+    if any(line != new[at] and at not in variation.touched for at, line in enumerate(old)):
+        found.append(suspicion("the order of its lines varies, but never in this way"))
+    return strongest(found)

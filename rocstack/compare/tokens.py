@@ -1,10 +1,11 @@
 """One line or name against the values that it took in builds of the reference's root."""
 
 import re
+import time
 from collections.abc import Sequence
-from itertools import takewhile
+from os.path import commonprefix
 
-from rocstack.compare.findings import Objection, doubt, quote, strongest
+from rocstack.compare.findings import Objection, doubt, quote, strongest, suspicion
 
 _MONTH = rb"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}"
 _DAY = rb"(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]{0,6}"
@@ -21,22 +22,24 @@ _DATES = (
 )
 _DATE = rb"(?:%b)(?![0-9A-Za-z])" % b"|".join(_DATES)
 _UUID = rb"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
-_WHEEL_DIGEST_LENGTH = 43
-_WHEEL_DIGEST = rb"(?<=sha256=)[\w-]{%d}(?=,)" % _WHEEL_DIGEST_LENGTH
+# A wheel has a digest of each of its members, and the member itself is compared.
+_WHEEL_DIGEST = rb"sha256=[\w-]{43}(?=,)"
+_PYTHON_TEMPORARY = rb"tmp[a-z0-9_]{8}(?![A-Za-z0-9])"
 _FRACTION = rb"(?<!\d\.)\d+\.\d{1,9}(?!\d|\.\d)"
 # Each of these is one token, since two builds may agree on a piece of it by chance.
-_TOKEN = re.compile(
-    b"|".join(
-        (_UUID, _WHEEL_DIGEST, _DATE, _FRACTION, rb"(?:(?!_%b)\w)+" % _DATE, rb" +", rb"(?s:.)")
-    )
-)
+_UNITS = (_UUID, _WHEEL_DIGEST, _PYTHON_TEMPORARY, _DATE, _FRACTION)
+_TOKEN = re.compile(b"|".join((*_UNITS, rb"[A-Za-z0-9]+", rb" +", rb"(?s:.)")))
 _CLOCK = re.compile(rb"%b|\d{9}" % _TIME)
-_HEX = re.compile(rb"(?:0x)?[0-9a-f]+|(?:0x)?[0-9A-F]+")
-_LONGEST_HEX, _LONGEST_WORD = 128, 32
+_NUMBER = re.compile(rb"\d+(?:\.\d+)?")
+# A UUID of version 3 or 5 is a digest, and the others are random or tell the time.
+_MEANINGLESS = re.compile(rb"(?!.{14}[35])%b|sha256=.*|%b" % (_UUID, _PYTHON_TEMPORARY))
+_FROM_MKTEMP = re.compile(rb"(?=.{,16}\Z)(?=.*[a-z]).+[A-Z].*")
+# What is longer is no stamp and no digest, and may well encode something.
+_OPAQUE = re.compile(rb"[0-9a-fA-F]{129,}|(?!.*[0-9a-fA-F]{32})[A-Za-z0-9]{33,}")
+# A longer number that is no time may be a checksum.
+_LONGEST_NUMBER = 9
 # A random number may be this much shorter or longer than those seen; "0" for a time is not.
 _SPARE_DIGITS = 4
-# Random words do not start or end with this many equal characters by chance.
-_AFFIX = 3
 
 
 def tokens(line: bytes) -> list[bytes]:
@@ -52,10 +55,6 @@ def without_numbers(line: bytes) -> bytes:
     return re.sub(rb"\w*\d\w*", b"*", re.sub(_DATE, b"*", line))
 
 
-def is_date(token: bytes) -> bool:
-    return bool(re.fullmatch(_DATE, token))
-
-
 def has_clock(line: bytes) -> bool:
     return bool(_CLOCK.search(line))
 
@@ -68,25 +67,59 @@ def judge_line(samples: Sequence[bytes], trial: bytes) -> Objection | None:
     if len(set(samples)) == 1:
         return changed
     rows, own = [tokens(each) for each in samples], tokens(trial)
+    columns = list(zip(*rows, strict=False))
     if all(sorted(row) == sorted(rows[0]) for row in rows):
-        return None if sorted(own) == sorted(rows[0]) else changed
-    untold = doubt(f"{quote(samples[0])} varies from build to build in no regular way")
-    if len({pattern(each) for each in samples}) > 1:
-        return untold if _keeps_ends(rows, own) else changed
-    columns = list(zip(*rows, strict=True))
-    if pattern(trial) != pattern(samples[0]):
-        opaque = any(map(_is_opaque, columns)) and _keeps_ends(rows, own)
-        return untold if opaque or _within_random_words(columns, trial) else changed
-    varies = [len(set(column)) > 1 for column in columns]
-    found: list[Objection | None] = []
-    for at, (column, token) in enumerate(zip(columns, own, strict=True)):
-        if token in column or (token.isspace() and any(varies[max(at - 1, 0) : at + 2])):
-            continue
-        if _is_opaque(column):
-            found.append(untold)
-        elif not _same_shape(column, token):
+        if sorted(own) != sorted(rows[0]):
             return changed
-    return strongest(found)
+        steady = ((each[0], own[at]) for at, each in enumerate(columns) if len(set(each)) == 1)
+        return suspicion(changed.text) if any(old != new for old, new in steady) else None
+    if len({pattern(each) for each in (*samples, trial)}) > 1:
+        is_irregular = len({*map(pattern, samples)}) > 1 or any(map(_OPAQUE.fullmatch, rows[0]))
+        untold = doubt(f"{quote(samples[0])} varies from build to build in no regular way")
+        return untold if is_irregular and _keeps_ends(rows, own) else changed
+    varies = [len(set(column)) > 1 for column in columns]
+    found = strongest(
+        _judge_token(column, token)
+        for at, (column, token) in enumerate(zip(columns, own, strict=True))
+        if not (token.isspace() and any(varies[max(at - 1, 0) : at + 2]))
+    )
+    return changed if found and found.certain else found
+
+
+def _judge_token(column: Sequence[bytes], token: bytes) -> Objection | None:
+    """A value of the right shape is not yet the same value: a digest may cover a feature too."""
+    changed, values = Objection("differs"), (*column, token)
+    if token in column or len(set(column)) == 1:
+        return None if token in column else changed
+    if all(re.fullmatch(_DATE, each) for each in column):
+        return None if _skeleton(token) in map(_skeleton, column) else changed
+    if all(map(_MEANINGLESS.fullmatch, values)):
+        return None
+    if len({_NUMBER.sub(b"0", each) for each in values}) == 1:
+        numbers = zip(*map(_NUMBER.findall, values), strict=True)
+        return strongest(_judge_number(seen, own) for *seen, own in numbers)
+    if all(each.isdigit() and len(each) > 12 for each in column):  # So it is no hexadecimal.
+        return changed
+    stem = commonprefix(column)[:-1]  # noqa: RUF071
+    if any(map(_FROM_MKTEMP.fullmatch, column)) and token.startswith(stem):
+        return None
+    text = f"{quote(token)} varies from build to build, and may depend on the entry"
+    return doubt(text) if _OPAQUE.fullmatch(token) else suspicion(text)
+
+
+def _judge_number(seen: Sequence[bytes], number: bytes) -> Objection | None:
+    """It may be the time of day, or lie not far outside the range of those that were seen."""
+    if number in seen:
+        return None
+    if len(set(seen)) == 1 or min(abs(len(number) - len(each)) for each in seen) > _SPARE_DIGITS:
+        return Objection("differs")
+    value, values = float(number), [float(each) for each in seen]
+    is_now = any(abs(value / 1000**power - time.time()) < 86400 for power in range(4))
+    margin = (max(values) - min(values)) / 2
+    is_near = min(values) - margin <= value <= max(values) + margin
+    if is_now or (is_near and value < 10**_LONGEST_NUMBER):
+        return None
+    return suspicion(f"{quote(number)} varies from build to build, but is unlike {quote(seen[0])}")
 
 
 def _is_value(token: bytes) -> bool:
@@ -104,83 +137,6 @@ def _keeps_ends(rows: list[list[bytes]], own: list[bytes]) -> bool:
     return True
 
 
-def _within_random_words(columns: list[tuple[bytes, ...]], trial: bytes) -> bool:
-    """Base64 looks like a word until it happens to hold a sign."""
-    pieces = [
-        re.escape(column[0])
-        if len(set(column)) == 1 or len({_skeleton(each) for each in column}) == 1
-        else rb"[\w+/-]{%d}" % len(column[0])
-        for column in columns
-    ]
-    return bool(re.fullmatch(b"".join(pieces), trial))
-
-
 def _skeleton(token: bytes) -> bytes:
     token = re.sub(rb"%b|%b|[AP]M" % (_MONTH, _DAY), b"@", token) if b" " in token else token
     return re.sub(rb" *\d+", b"0", token)
-
-
-def _is_opaque(column: Sequence[bytes]) -> bool:
-    """Too long for a stamp or a digest: it may well encode something."""
-    ends = len(_shared_end(column, 1)) + len(_shared_end(column, -1))
-    if all(len(each) == _WHEEL_DIGEST_LENGTH for each in column):
-        return False
-    hexadecimal = all(re.search(rb"[0-9a-fA-F]{%d}" % _LONGEST_WORD, each) for each in column)
-    uuid = all(re.fullmatch(_UUID, each) for each in column)
-    return len(column[0]) - ends > (_LONGEST_HEX if hexadecimal or uuid else _LONGEST_WORD)
-
-
-def _same_shape(column: Sequence[bytes], token: bytes) -> bool:
-    if token in column:
-        return True
-    if len(set(column)) == 1:
-        return False
-    lengths = [len(each) for each in column]
-    near = min(lengths) - _SPARE_DIGITS <= len(token) <= max(lengths) + _SPARE_DIGITS
-    if all(re.fullmatch(_UUID, each) for each in column):
-        return bool(re.fullmatch(_UUID, token))
-    if all(_HEX.fullmatch(each) for each in column):
-        decimal = all(each.isdigit() for each in column)
-        if decimal and not token.isdigit():  # A short hex token may lack letters by chance.
-            near = set(lengths) == {len(token)} and len(token) <= 12
-        return near and bool(_HEX.fullmatch(token))
-    if all(is_date(each) or re.fullmatch(rb"[\d.]+", each) for each in column):
-        return _skeleton(token) in map(_skeleton, column)
-    pieces = [each.split(b"_") for each in (*column, token)]
-    steady = any(each[0] and len(set(each)) == 1 for each in zip(*pieces[:-1], strict=False))
-    if steady and len({len(each) for each in pieces}) == 1:
-        return all(_same_shape(each[:-1], each[-1]) for each in zip(*pieces, strict=True))
-    if len({_skeleton(each) for each in column}) == 1:
-        return near and _numbers_fit(column, token)
-    return (len(token) in lengths or (near and _has_hex_end(column))) and _keeps_affixes(
-        column, token
-    )
-
-
-def _has_hex_end(column: Sequence[bytes]) -> bool:
-    """A hash that is printed as a number loses its leading zeros."""
-    return all(re.search(rb"[0-9a-f]{8}\Z", each) for each in column)
-
-
-def _numbers_fit(column: Sequence[bytes], token: bytes) -> bool:
-    """For words such as gfx90a1234, in which only some of the numbers vary."""
-    if _skeleton(token) != _skeleton(column[0]):
-        return False
-    numbers = zip(*(re.findall(rb"\d+", each) for each in (*column, token)), strict=True)
-    return all(_same_shape(each[:-1], each[-1]) for each in numbers)
-
-
-def _shared_end(column: Sequence[bytes], step: int) -> bytes:
-    """What all start with; or, with a step of -1, what they end with, backwards."""
-    letters = zip(*(each[::step] for each in column), strict=False)
-    return bytes(each[0] for each in takewhile(lambda each: len(set(each)) == 1, letters))
-
-
-def _keeps_affixes(column: Sequence[bytes], token: bytes) -> bool:
-    for step in (1, -1):
-        # Its last characters may belong to the random part, and agree by chance.
-        shared = _shared_end(column, step).rstrip(b"0123456789abcdef")
-        sure = shared[:-1]
-        if len(sure) >= _AFFIX and not token[::step].startswith(sure):
-            return False
-    return True

@@ -10,9 +10,8 @@ from typing import Literal, TypeVar
 from rocstack.binaries.region import Region
 from rocstack.compare.archives import ORDER
 from rocstack.compare.binary import judge_bytes
-from rocstack.compare.findings import Objection, Place, doubt
+from rocstack.compare.findings import Objection, Place, doubt, fits
 from rocstack.compare.formats import split
-from rocstack.compare.hiding import hidden_change
 from rocstack.compare.names import name_pattern, pair_names
 from rocstack.compare.parts import PIECE, Blob, Field, Group, Part, digest_of, sizes
 from rocstack.compare.text import judge_text
@@ -56,7 +55,7 @@ class Walk:
         elif any(type(each) is type(new) and each.digest == new.digest for each in controls):
             self._note(place, None)
         elif isinstance(old, Field) and isinstance(new, Field):
-            self._note(place, self._judge_field(old, new, _varying(old, controls)))
+            self._note(place, _judge_field(old, new, _varying(old, controls)))
         elif isinstance(old, Blob) and isinstance(new, Blob):
             self._blobs(place, old, new, _varying(old, controls))
         elif isinstance(old, Group) and isinstance(new, Group):
@@ -65,7 +64,7 @@ class Walk:
             self._note(place, _DIFFERS)
 
     def _note(self, place: Place, objection: Objection | None) -> None:
-        if objection:
+        if objection and (self._is_wary or not objection.slight):
             self.findings.append(Discrepancy(place, objection))
         else:
             self.ignored.append(place)
@@ -78,7 +77,7 @@ class Walk:
             return [*map(os.fsencode, (name, *(each[name] for each in aliases if name in each)))]
 
         def may_be(name: str, other: str) -> bool:
-            return not judge_line(spellings(name), os.fsencode(other))
+            return fits(judge_line(spellings(name), os.fsencode(other)))
 
         renamed = pair_names(old.parts, new.parts, may_be) if any(aliases) else {}
         unsteady = _unpaired_patterns(old, controls, aliases)
@@ -92,7 +91,7 @@ class Walk:
             ]
             own = new.parts.get(renamed.get(name, name))
             if name in renamed:
-                self._note(here, self._judge_line(spellings(name), os.fsencode(renamed[name])))
+                self._note(here, judge_line(spellings(name), os.fsencode(renamed[name])))
             if own is None:
                 certain = len(others) == len(controls) and not (
                     name_pattern(name) in unsteady and any(name in each for each in aliases)
@@ -160,33 +159,25 @@ class Walk:
         if not controls:
             self._note(place, _DIFFERS)
         elif texts := _texts(regions):
-            self._note(place, self._judge_text(texts[0], texts[1], texts[2:]))
+            self._note(place, judge_text(texts[0], texts[1], texts[2:]))
         elif not new.size and all(each.size for each in controls):
             self._note(place, Objection("is empty"))
         else:
-            self._note(place, judge_bytes(old, new, controls, self._judge_line))
+            self._note(place, judge_bytes(old, new, controls))
 
-    def _judge_field(self, old: Field, new: Field, controls: Sequence[Field]) -> Objection | None:
-        if controls and old.rule in ("stamp", "layout"):
-            return None
-        if controls and old.rule == "text":
-            first, second, *others = (
-                each.value.encode(errors="backslashreplace") for each in (old, new, *controls)
-            )
-            return self._judge_text(first, second, others)
-        short = old.rule in ("exact", "text") and max(len(old.value), len(new.value)) <= 60
-        if short and "\n" not in old.value + new.value:
-            return Objection(f"{old.value or 'nothing'} becomes {new.value or 'nothing'}")
-        return Objection("differs", telling=False)
 
-    def _judge_text(self, old: bytes, new: bytes, controls: Sequence[bytes]) -> Objection | None:
-        return judge_text(old, new, controls) or self._hidden([old, *controls], new)
-
-    def _judge_line(self, samples: Sequence[bytes], new: bytes) -> Objection | None:
-        return judge_line(samples, new) or self._hidden(samples, new)
-
-    def _hidden(self, samples: Sequence[bytes], new: bytes) -> Objection | None:
-        return hidden_change(samples, new) if self._is_wary else None
+def _judge_field(old: Field, new: Field, controls: Sequence[Field]) -> Objection | None:
+    if controls and old.rule in ("stamp", "layout"):
+        return None
+    if controls and old.rule == "text":
+        first, second, *others = (
+            each.value.encode(errors="backslashreplace") for each in (old, new, *controls)
+        )
+        return judge_text(first, second, others)
+    short = old.rule in ("exact", "text") and max(len(old.value), len(new.value)) <= 60
+    if short and "\n" not in old.value + new.value:
+        return Objection(f"{old.value or 'nothing'} becomes {new.value or 'nothing'}")
+    return Objection("differs", telling=False)
 
 
 def _unpaired(kind: str, certain: bool) -> Objection:

@@ -87,7 +87,7 @@ def test_a_file_that_unpacks_to_too_much_is_unknown(build, monkeypatch):
 
 
 def test_bytecode_is_compared_apart_from_its_sources_time(build):
-    script = f"""echo "x = ${{X-1}}" > m.py; touch -d $WHEN m.py
+    script = f"""echo "x = ${{X-1}}" > m.py; touch -d "-$((RANDOM + 1)) min" m.py
         {sys.executable} -Sc 'import py_compile as c; c.compile("m.py", "m.pyc")'; cp m.pyc $OUT"""
     reference, control = build(script), build(script)
     assert compare(reference, build(script), [control]).result == "same-but-varying"
