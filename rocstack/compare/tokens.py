@@ -100,7 +100,7 @@ def _judge_token(column: Sequence[bytes], token: bytes) -> Objection | None:
         return strongest(_judge_number(seen, own) for *seen, own in numbers)
     if all(each.isdigit() and len(each) > 12 for each in column):  # So it is no hexadecimal.
         return changed
-    stem = commonprefix(column)[:-1]  # noqa: RUF071
+    stem = (commonprefix(column) or b"")[:-1]  # noqa: RUF071
     if any(map(_FROM_MKTEMP.fullmatch, column)) and token.startswith(stem):
         return None
     text = f"{quote(token)} varies from build to build, and may depend on the entry"

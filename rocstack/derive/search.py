@@ -107,26 +107,15 @@ class Search:
             return Verdict(Witness("fails", evidence, cause="named"))
         return self._trials.verdict(spec, mode, label, subject or self._subject.name)
 
-    def needed_among(self, entries: Collection[str], others: Collection[str]) -> set[str]:
-        """Those of `entries` that cannot go while `others` stay, on purged roots."""
-
-        def judge(kept: frozenset[str]) -> Verdict | None:
-            verdict = self._trial("purged", kept, others)
-            return None if verdict.suffices else verdict
-
-        return set(
-            reduce(entries, judge, on_round=self._progress.start_round, map_judge=self._pool.map)
-        )
-
     def _spec(self, kept: Collection[str], mode: Mode = "purged") -> BuildSpec:
         return self._spec_of(self._subject.keeping(kept, exact=mode != "purged"))
 
     def _is_reference(self, spec: BuildSpec) -> bool:
         return spec.key == self._reference.spec.key
 
-    def _trial(self, mode: Mode, kept: frozenset[str], others: Collection[str] = ()) -> Verdict:
+    def _trial(self, mode: Mode, kept: frozenset[str]) -> Verdict:
         with self._progress.trial(kept) as (label, subject):
-            return self.verdict(kept.union(others), mode, label, subject)
+            return self.verdict(kept, mode, label, subject)
 
     def _reduce(self, mode: Mode, around: Around) -> dict[str, Verdict]:
         candidates, usage = self._subject.candidates, self._reference.usage
