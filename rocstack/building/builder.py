@@ -118,10 +118,8 @@ class Builder:
         self.journal.note_attempt(spec.name, attempt)
         if attempt.failure:
             from rocstack.building.explain.explanation import explain_failure
-            from rocstack.building.explain.suggestions import Suggester
 
-            suggester = Suggester(workspace, self.stack, self.journal, spec.name, fetch=False)
-            error = explain_failure(workspace, self.stack, suggester, spec, attempt.failure)
+            error = explain_failure(workspace, self.stack, self.journal, spec, attempt.failure)
             error.hint = f"{error.hint}; 'rocstack shell {spec.name} --failed' enters the build"
             raise error
         if test:

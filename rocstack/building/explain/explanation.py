@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 
 from rocstack.building.explain.installed_files import InstalledFiles
-from rocstack.building.explain.suggestions import Guess, Suggester
+from rocstack.building.explain.suggestions import Suggester
+from rocstack.building.journal import Journal
 from rocstack.diagnosis.clues import Clue
 from rocstack.diagnosis.facts import Available, Facts, Installed, Setting, Supplier
 from rocstack.diagnosis.failed_step import FailedStep
@@ -30,15 +31,16 @@ _log = logging.getLogger(__name__)
 def explain_failure(
     workspace: Workspace,
     stack: Stack,
-    suggester: Suggester,
+    journal: Journal,
     spec: BuildSpec,
     failure: StepFailure,
-    tried: Collection[Guess] | None = None,
+    tried: Collection[str] | None = None,
 ) -> BuildError:
     """`tried` is given by a discovery that gives up: what it added in vain."""
     if failure.error.kind in (*MACHINE_FAULTS, "patch"):
         return failure.error
     steps = (*spec.recipe.steps, *spec.recipe.tests)
+    suggester = Suggester(workspace, stack, journal, spec.name, fetch=tried is not None)
     try:
         tree = assembled_tree(workspace.cache, workspace.sources(spec.container), spec.recipe)
         suppliers = _Suppliers(workspace, stack, suggester, spec, tried)
@@ -63,7 +65,7 @@ class _Suppliers(Available):
         stack: Stack,
         suggester: Suggester,
         spec: BuildSpec,
-        tried: Collection[Guess] | None,
+        tried: Collection[str] | None,
     ) -> None:
         self._stack = stack
         self._suggester = suggester
@@ -72,7 +74,7 @@ class _Suppliers(Available):
         self._built = {n.package: n for n in stack.nodes.values() if isinstance(n, Component)}
         path = workspace.cache.path(Area.DISCOVERIES, f"{key_of([spec.key, 'given up'])}.json")
         if tried is not None:
-            write_record(path, {"tried": sorted(guess.name for guess in tried)})
+            write_record(path, {"tried": sorted(tried)})
         record = read_record(path)
         self.is_exhausted = record is not None
         self._tried = record["tried"] if record else []

@@ -36,7 +36,7 @@ class Suggester:
     def __init__(
         self, workspace: Workspace, stack: Stack, journal: Journal, asker: str, *, fetch: bool
     ) -> None:
-        self._journal = journal
+        self.journal = journal
         self.distribution = Distribution(workspace, stack.container, fetch=fetch)
         self._workspace = workspace
         self._stack = stack
@@ -66,7 +66,7 @@ class Suggester:
 
     def _files_of(self, component: Component) -> list[str]:
         """What its last build installed, and what its manifest promises; all as if under /usr."""
-        key = self._journal.latest(component.name).build or ""
+        key = self.journal.latest(component.name).build or ""
         if key and key not in self._listings and (build := self._workspace.builds.find(key)):
             prefix = self._stack.prefix.strip("/")
             self._listings[key] = [f"/usr{path.removeprefix(prefix)}" for path in build.listing()]

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from rocstack.building.builder import Builder
+from rocstack.building.explain.explanation import explain_failure
 from rocstack.building.extra_packages import extra_package, offering
 from rocstack.building.schedule import run_graph
 from rocstack.debian.build_root import BuildRoot
@@ -82,7 +83,11 @@ class SourceBuilder:
             attempt = workspace.executor.run(RunRequest("build", spec), output, log)
             builder.journal.note_attempt(name, attempt)
             if attempt.failure:
-                raise _with_remedy(name, attempt.failure.error)
+                error = explain_failure(
+                    workspace, builder.stack, builder.journal, spec, attempt.failure
+                )
+                raise _with_pointer(name, error)
+            builder.journal.note_inputs(spec)
             return attempt
 
         product, ran = products.obtain(buildable, spec, run)
@@ -129,17 +134,11 @@ class SourceBuilder:
             raise
 
 
-def _with_remedy(name: str, error: BuildError) -> BuildError:
-    """The usual remedies are edits to a manifest, which a source package does not have."""
+def _with_pointer(name: str, error: BuildError) -> BuildError:
     if error.kind not in MACHINE_FAULTS:
-        error.hint = f"'rocstack shell {name} --failed' enters the build"
-        if error.kind == "missing-dependency":
-            error.hint = f"an audit finds what its Build-Depends lack; {error.hint}"
-        elif any(NO_HOME in line for line in error.evidence):
-            error.hint = (
-                "HOME does not exist, as on a build daemon (Policy 4.9): "
-                f"set it to a folder in the tree in debian/rules; {error.hint}"
-            )
+        error.hint = f"{error.hint}; 'rocstack shell {name} --failed' enters the build"
+        if any(NO_HOME in line for line in error.evidence):
+            error.notes += ("HOME does not exist, as on a build daemon (Policy 4.9)",)
     return error
 
 

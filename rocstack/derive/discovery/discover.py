@@ -8,6 +8,7 @@ from typing import Protocol
 
 from rocstack.building.buildable import Buildable
 from rocstack.building.explain.explanation import explain_failure
+from rocstack.building.explain.processes import missed_by
 from rocstack.building.explain.suggestions import Guess, Suggester
 from rocstack.building.planner import Planner
 from rocstack.derive.autodetect.advice import Adjustable
@@ -97,6 +98,8 @@ class Discovery:
         outcome = self._attempt(())
         while isinstance(outcome, ReferenceFailed):
             outcome = self._advance(outcome)
+        if self._name not in self._stack.nodes:
+            self._suggester.journal.note_inputs(outcome.spec)
         return self._with(()), outcome
 
     def drop_optional(self, witnesses: Mapping[str, Witness]) -> bool:
@@ -266,9 +269,10 @@ class Discovery:
         self._reporter.working(self._name, activity)
 
     def _given_up(self, failed: ReferenceFailed) -> BuildError:
-        tried = [guess for _, guess in self._tried]
+        tried = [guess.name for _, guess in self._tried]
+        journal = self._suggester.journal
         error = explain_failure(
-            self._workspace, self._stack, self._suggester, self._spec(()), failed.failure, tried
+            self._workspace, self._stack, journal, self._spec(()), failed.failure, tried
         )
         notes = [f"{guess} {obstacle}" for guess, obstacle in self._obstacles.items()]
         if self._tried:
@@ -296,4 +300,5 @@ def _leads(failed: ReferenceFailed) -> Leads:
     failure, usage = failed.failure, failed.usage
     used = chain.from_iterable(usage.files.values())
     step, status, kind = failure.step, failure.status, failure.error.kind
-    return Leads.of(step, status, kind, failure.lines, usage.missed, used, failure.earlier)
+    blamed = missed_by(failure.processes) if failure.processes else None
+    return Leads.of(step, status, kind, failure.lines, usage.missed, used, failure.earlier, blamed)

@@ -35,7 +35,9 @@ class Leads:
         missed: Sequence[str],
         used: Iterable[str],
         earlier: Sequence[str] = (),
+        blamed: Sequence[str] | None = None,
     ) -> "Leads":
+        """`blamed` are those of the `missed` paths that processes which failed looked for."""
         lines, used = readable(output), list(used)
         errors = errors_in(lines, status)
         tool, cause = errors[0].tool, "".join(errors[0].lines[:1])
@@ -59,7 +61,9 @@ class Leads:
             before = [clue for clue in earlier_clues(output, earlier, status) if clue not in stated]
             passing = list(dict.fromkeys([*passing, *before]))
         nameless = any(clue.kind in ("name", "words") and clue.detail != VAGUE for clue in stated)
-        last = lately_missed(missed, used, 20 if nameless else 2 if silent else 0)
+        last = lately_missed(
+            missed if blamed is None else blamed, used, 20 if nameless else 2 if silent else 0
+        )
         return cls(step, cause, stated, passing[:_MOST_PASSING], last, missed)
 
     def differs_from(self, later: "Leads") -> bool:
