@@ -21,7 +21,7 @@ from measuring import cpu_by_line
 
 from rocstack.catalog.files import CatalogFiles
 from rocstack.catalog.resolve import load_container
-from rocstack.distro.archive.dsc import read_dsc
+from rocstack.debian.dsc import read_dsc
 from rocstack.execution.machine import Settings
 from rocstack.execution.workspace import Workspace, workspace
 from rocstack.model.audit import Audit

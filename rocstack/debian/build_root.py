@@ -6,8 +6,8 @@ from typing import Self
 
 from debian.debian_support import Version
 
-from rocstack.debian.control_file import ControlFile
-from rocstack.distro.archive.dsc import CONFLICTS_FIELDS, DEPENDS_FIELDS, Dsc
+from rocstack.debian.control_file import CONFLICTS_FIELDS, DEPENDS_FIELDS, ControlFile
+from rocstack.debian.dsc import Dsc
 from rocstack.distro.bases.base import Base
 from rocstack.model.audit import BuildKind, BuildType
 from rocstack.model.relations import Relation, architecture_matcher

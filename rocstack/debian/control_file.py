@@ -15,10 +15,11 @@ from debian._deb822_repro import (
 )
 from debian.deb822 import Deb822
 
-from rocstack.distro.archive.dsc import DEPENDS_FIELDS
 from rocstack.model.relations import Relation, parse_relations
 from rocstack.util.errors import InputError, Location
 
+DEPENDS_FIELDS = ("Build-Depends", "Build-Depends-Arch", "Build-Depends-Indep")
+CONFLICTS_FIELDS = ("Build-Conflicts", "Build-Conflicts-Arch", "Build-Conflicts-Indep")
 _LINE = re.compile(r".*\n")
 _FIRST_STANZA = re.compile(r"\ufeff?(?:#.*\n|[ \t\r]*\n)*(?:.*\S.*\n)*")
 # dpkg accepts a byte order mark, CRLF and a space before the colon. The parser does not.
@@ -28,7 +29,7 @@ _PROFILES = re.compile(r"(?:\s*<[^<>()]*>)*(?=\s*(?:\||\Z))")
 
 @dataclass(frozen=True)
 class ControlFile:
-    """The text of debian/control or of its template. `shown` is its name in errors."""
+    """The text of debian/control, of its template or of a .dsc. `shown` is its name in errors."""
 
     text: str
     shown: str = "debian/control"

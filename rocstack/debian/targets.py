@@ -8,14 +8,11 @@ import tarfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from rocstack.debian.control_file import ControlFile
-from rocstack.distro.archive.dsc import (
-    CONFLICTS_FIELDS,
-    DEPENDS_FIELDS,
-    VERSION,
+from rocstack.debian.dsc import (
     Dsc,
     find_in_index,
     read_dsc,
+    read_tree,
 )
 from rocstack.execution.workspace import Workspace
 from rocstack.model.relations import PACKAGE_NAME
@@ -30,7 +27,6 @@ DSC_NAME = "package.dsc"
 # A path to a .dsc or to a tree, or else the name of a source package in the distribution.
 Target = Path | str
 _TARGET_HINT = "give a .dsc, a folder that holds debian/, or the name of a source package"
-_CHANGELOG_HEAD = re.compile(rf"^({PACKAGE_NAME}) \(({VERSION})\)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -86,25 +82,6 @@ def open_source(
     return SourcePackage(dsc, files.rename(scratch / f"{dsc.name}_{dsc.version}"))
 
 
-def read_tree(tree: Path) -> Dsc:
-    """What a .dsc would say of the tree as it is now, but for the files."""
-    control = ControlFile(_read(tree / "debian/control"), str(tree / "debian/control"))
-    if not re.fullmatch(PACKAGE_NAME, name := control.value("Source")):
-        hint = "begin the file with 'Source: NAME'"
-        message = "the Source field is missing or not valid"
-        raise InputError(message, hint=hint, location=control.location("Source"))
-    changelog = tree / "debian/changelog"
-    if not (head := _CHANGELOG_HEAD.search(_read(changelog))):
-        hint = "begin it with a line such as 'demo (1.0-1) unstable; urgency=medium'"
-        raise InputError("no version is given", hint=hint, location=Location(str(changelog)))
-    words = (word for each in control.binaries() for word in each.get("architecture", "").split())
-    if not (architectures := tuple(dict.fromkeys(words))):
-        hint = "add a stanza with the fields Package and Architecture"
-        raise InputError("there is no binary package", hint=hint, location=Location(control.shown))
-    relations = {field: control.relations(field) for field in (*DEPENDS_FIELDS, *CONFLICTS_FIELDS)}
-    return Dsc(name, head[2], architectures, {}, relations)
-
-
 def _open_tree(tree: Path, scratch: Path) -> SourcePackage:
     dsc = read_tree(tree)
     has_upstream = any(name != "debian" and name[0] != "." for name in os.listdir(tree))
@@ -143,16 +120,6 @@ def _pack(dsc: Dsc, tree: Path, folder: Path) -> None:
             digest = hashlib.file_digest(stream, lambda: hashlib.md5(usedforsecurity=False))
         lines.append(f" {digest.hexdigest()} {path.stat().st_size} {path.name}\n")
     (folder / DSC_NAME).write_text("".join(lines))
-
-
-def _read(path: Path) -> str:
-    try:
-        return path.read_bytes().decode(errors="surrogateescape")
-    except OSError as error:
-        has_template = os.path.exists(f"{path}.in")
-        hint = f"generate it first, as with 'debian/rules debian/{path.name}'"
-        message = f"cannot read {path}: {error.strerror}"
-        raise InputError(message, hint=hint if has_template else None) from None
 
 
 def _fetch(workspace: Workspace, container: Container, name: str, folder: Path) -> Dsc:

@@ -6,8 +6,8 @@ import pytest
 from support.cli import rocstack
 from support.source_packages import DH_RULES, PLAIN_RULES, TESTING_RULES, source_package, write_deb
 
+from rocstack.debian.dsc import find_in_index, read_dsc
 from rocstack.diagnosis.harness_output import passed_tests, skip_notices
-from rocstack.distro.archive.dsc import find_in_index, read_dsc
 from rocstack.util.errors import InputError
 
 OUT = "debian/tmp/usr/share/demo"
@@ -182,9 +182,18 @@ def test_extra_and_missing_entries_are_added_but_not_optional_ones(audit, tmp_pa
 def test_a_bad_dsc_is_located(tmp_path, old, new, line, message):
     dsc = source_package(tmp_path, {"Build-Depends": "ed"})
     dsc.write_text(dsc.read_text().replace(old, new, 1))
-    with pytest.raises(InputError, match=message) as raised:
+    with pytest.raises(InputError) as raised:
         read_dsc(dsc)
+    assert message in f"{raised.value.message} {raised.value.hint}"
     assert raised.value.location.line == line
+
+
+def test_a_signed_dsc_reads_like_a_plain_one(tmp_path):
+    plain = read_dsc(dsc := source_package(tmp_path, {"Build-Depends": "ed"}))
+    head = "-----BEGIN PGP SIGNED MESSAGE-----\nHash: SHA512\n\n"
+    tail = "\n-----BEGIN PGP SIGNATURE-----\nVersion: 9\n\nabcd\n-----END PGP SIGNATURE-----\n"
+    dsc.write_text(head + dsc.read_text() + tail, newline="\r\n")
+    assert read_dsc(dsc) == plain
 
 
 def test_damaged_missing_and_foreign_sources(audit, tmp_path):

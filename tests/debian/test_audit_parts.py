@@ -11,7 +11,8 @@ from support.source_packages import BINARY, CHANGELOG
 from rocstack.debian.audit import gpu, source_watch
 from rocstack.debian.audit.omissions import telling, unmatched
 from rocstack.debian.audit.patch import Line, diff, edited
-from rocstack.debian.targets import open_source, parse_target, read_tree
+from rocstack.debian.dsc import read_tree
+from rocstack.debian.targets import open_source, parse_target
 from rocstack.model.relations import Relation, parse_relations
 from rocstack.util.errors import InputError
 

@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 
 from rocstack.debian.control_file import ControlFile
+from rocstack.debian.dsc import Dsc
 from rocstack.debian.rebuild.chain import Chain, Upload
 from rocstack.debian.rebuild.declared import declared_stanzas, laid_over
 from rocstack.debian.rebuild.reverse import rebuild_dependents
-from rocstack.distro.archive.dsc import Dsc
 from rocstack.distro.archive.source_packages import BuildMode
 from rocstack.distro.archive.sources_index import source_graph
 from rocstack.distro.plan import Unsatisfiable

@@ -15,8 +15,8 @@ from support.cli import write_files
 from support.http import Reply, serving
 from support.needs import require_program
 
+from rocstack.debian.dsc import find_in_index
 from rocstack.distro import mirrors
-from rocstack.distro.archive.dsc import find_in_index
 from rocstack.distro.bases import bootstrap
 from rocstack.distro.contents import Contents, write_contents
 from rocstack.distro.plan import LocalPackage

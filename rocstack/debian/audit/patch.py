@@ -3,9 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from rocstack.debian.control_file import ControlFile
+from rocstack.debian.control_file import DEPENDS_FIELDS, ControlFile
 from rocstack.debian.packaging_files import CONTROL, is_template
-from rocstack.distro.archive.dsc import DEPENDS_FIELDS
 from rocstack.model.relations import Relation
 from rocstack.util.diffs import unified_diff
 

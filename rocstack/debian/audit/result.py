@@ -7,10 +7,9 @@ from rocstack.debian.audit import gpu
 from rocstack.debian.audit.patch import Line, templates_in
 from rocstack.debian.audit.policy import Ruling
 from rocstack.debian.audit.subject import Advice, DebianSubject
-from rocstack.debian.control_file import ControlFile
+from rocstack.debian.control_file import DEPENDS_FIELDS, ControlFile
 from rocstack.debian.packaging_files import RULES
 from rocstack.debian.source_build import OPTION_PROFILES
-from rocstack.distro.archive.dsc import DEPENDS_FIELDS
 from rocstack.model.audit import AuditedEntry, BuildCheck, BuildKind, Listing
 from rocstack.model.derivation import CheckFinding, Derivation
 from rocstack.model.relations import parse_relations

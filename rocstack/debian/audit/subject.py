@@ -9,11 +9,10 @@ from rocstack.debian.audit import gpu
 from rocstack.debian.audit.build import AuditBuild
 from rocstack.debian.audit.patch import Edit, Line, diff, edited
 from rocstack.debian.build_root import BuildRoot, is_read
-from rocstack.debian.control_file import ControlFile
+from rocstack.debian.control_file import DEPENDS_FIELDS, ControlFile
 from rocstack.debian.packaging_files import CONTROL, RULES
 from rocstack.debian.targets import SourcePackage
 from rocstack.derive.subject import Subject, merged
-from rocstack.distro.archive.dsc import DEPENDS_FIELDS
 from rocstack.distro.bases.base import Base
 from rocstack.model.audit import AuditChoices, BuildKind
 from rocstack.model.derivation import Candidate

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
-from rocstack.debian.control_file import ControlFile
-from rocstack.distro.archive.dsc import DEPENDS_FIELDS, Dsc
+from rocstack.debian.control_file import DEPENDS_FIELDS, ControlFile
+from rocstack.debian.dsc import Dsc
 from rocstack.distro.archive.packages_index import BinaryIndex, BinaryStanza
 from rocstack.distro.archive.source_graph import not_built
 from rocstack.distro.archive.source_packages import BuildMode, SourceStanza
