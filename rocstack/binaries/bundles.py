@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from typing import Literal
 
-from rocstack.binaries.region import CHUNK, Region, unpack
+from rocstack.binaries.region import Region, unpack
 from rocstack.model.gpu import SPIRV, Target, recorded_target
 from rocstack.util.compression import as_stream, decompress
 from rocstack.util.errors import DamagedFile
@@ -159,44 +159,26 @@ def _compressed(region: Region) -> tuple[_Table, int]:
         )
     packed = region.part(header_size, whole_size[0] - header_size if whole_size else None)
     try:
-        if method == _ZLIB:
-            inflater = _Inflater(packed)
-            table, _ = _contents(inflater.read, unpacked_size)
-            size = packed.size if whole_size else inflater.packed_size(unpacked_size)
-        else:
-            size = packed.size if whole_size else _zstd_frame_size(packed)
-            content = as_stream(decompress("zstd", packed.part(0, size)))
-            table, _ = _contents(content.read, unpacked_size)
+        if not whole_size:
+            size = (
+                _zstd_frame_size(packed) if method == _ZSTD else _zlib_size(packed, unpacked_size)
+            )
+            packed = packed.part(0, size)
     except (zlib.error, zstandard.ZstdError) as error:
         raise DamagedFile(f"a compressed bundle cannot be unpacked ({error})") from None
-    return table, header_size + size
+    content = as_stream(decompress("zstd" if method == _ZSTD else "zlib", packed))
+    return _contents(content.read, unpacked_size)[0], header_size + packed.size
 
 
-class _Inflater:
-    """A reader that decompresses one offload bundle."""
-
-    def __init__(self, packed: Region) -> None:
-        self._packed = packed
-        self._zlib = zlib.decompressobj()
-
-    def read(self, count: int) -> bytes:
-        data = b""
-        while len(data) < count and not self._zlib.eof:
-            packed = self._zlib.unconsumed_tail or self._packed.read(CHUNK)
-            piece = self._zlib.decompress(packed, count - len(data))
-            if not packed and not piece:
-                break
-            data += piece
-        return data
-
-    def packed_size(self, allowed: int) -> int:
-        """Version 1 states no size, and a zlib stream shows its end only when unpacked."""
-        while data := self.read(CHUNK):
-            if (allowed := allowed - len(data)) < 0:
-                raise DamagedFile("a compressed bundle unpacks to more than its stated size")
-        if not self._zlib.eof:
+def _zlib_size(packed: Region, allowed: int) -> int:
+    """Version 1 states no size, and a zlib stream shows its end only when it is unpacked."""
+    inflater = zlib.decompressobj()
+    while not inflater.eof:
+        if not (data := packed.read(4096)):
             raise DamagedFile("a compressed bundle is cut short")
-        return self._packed.tell() - len(self._zlib.unused_data)
+        if (allowed := allowed - len(inflater.decompress(data))) < 0:
+            raise DamagedFile("a compressed bundle unpacks to more than its stated size")
+    return packed.tell() - len(inflater.unused_data)
 
 
 def _zstd_frame_size(packed: Region) -> int:

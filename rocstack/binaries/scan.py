@@ -76,6 +76,7 @@ def _scan_package(label: str, package: Region) -> Iterator[GpuFile | Problem]:
 
 
 def _read_member(path: str, member: Member) -> GpuFile | Problem:
+    assert member.read
     # An ELF file's table of sections comes last and points back, so a stream will not do.
     with SpooledTemporaryFile(_KEPT_IN_MEMORY) as copy:
         start = member.read(min(member.size, HEADER_SIZE))

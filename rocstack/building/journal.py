@@ -3,6 +3,7 @@
 import time
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 from rocstack.building.snapshots import Snapshots
 from rocstack.execution.executor import Attempt
@@ -13,6 +14,7 @@ from rocstack.model.folder import Folder
 from rocstack.model.recipe import recipe_for
 from rocstack.model.relations import format_relations
 from rocstack.model.stack import Component, Provided, Stack
+from rocstack.sources.folder_digest import digest_in
 from rocstack.store.cache import Cache
 from rocstack.store.legacy import OlderResult, latest_build, older_result
 from rocstack.store.results import (
@@ -141,7 +143,11 @@ class Journal:
             return [format_relations(node.packages), self._folder_digest(node.folder)]
         assert isinstance(node, Component)
         try:
-            return [node.version, self._snapshots.inputs(recipe_for(node, self._stack))]
+            inputs: dict[str, Any] = self._snapshots.inputs(recipe_for(node, self._stack))
         except InputError as error:
             # That a source cannot be read is a failure to remember too.
             return [node.version, str(error)]
+        # What is known of a component stays on record when its files are only touched.
+        extras = {name: digest_in(each) for name, each in inputs["extra source"].items()}
+        sources = {"source": digest_in(inputs["source"]), "extra source": extras}
+        return [node.version, inputs | sources]

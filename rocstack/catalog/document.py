@@ -2,7 +2,6 @@
 
 import re
 from pathlib import Path
-from typing import NamedTuple
 
 import yaml
 
@@ -111,13 +110,3 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str, file: str) -> InputErr
         hint="check the indentation and the brackets; quote text that holds ':', '#', '[' or '{'",
         location=here,
     )
-
-
-class SavedText(NamedTuple):
-    """The text of a settings file."""
-
-    text: str
-
-
-def read_text(path: Path) -> SavedText:
-    return SavedText(text_of(path))

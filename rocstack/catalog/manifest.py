@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from rocstack.catalog.extension import MERGED
 from rocstack.catalog.files import SHIPPED
@@ -24,6 +24,7 @@ from rocstack.model.stack import (
 )
 from rocstack.util.errors import InputError, Location, did_you_mean
 
+T = TypeVar("T")
 _SOURCE_KEYS = {
     "url": {"sha256", "tree"},
     "path": set(),
@@ -97,13 +98,7 @@ def component_of(
     def components(key: str) -> tuple[str, ...]:
         return tuple(dict.fromkeys(map(canonical, recipe.get(key, ()))))
 
-    # A key that needs no conversion reaches the attribute of its name.
-    attributes = {
-        attribute.name: _plain(recipe[key])
-        for attribute in dataclasses.fields(Component)
-        if (key := attribute.name.replace("_", "-")) in recipe
-    }
-    gpu, estimate = recipe.get("gpu"), recipe.get("estimate", {})
+    estimate = recipe.get("estimate", {})
     extras = {
         key: each for key, each in recipe.get("extra-sources", {}).items() if each is not None
     }
@@ -116,59 +111,39 @@ def component_of(
             existing_file(patch, _folder_of(patch)) for patch in recipe.get("patches", ())
         ),
         "wheels": tuple(
-            Wheel(str(wheel["name"]), str(wheel["sha256"]), texts(wheel.get("url", ())))
-            for wheel in recipe.get("wheels", ())
+            Wheel(wheel["name"], wheel["sha256"], wheel.get("url", ()))
+            for wheel in plain(recipe.get("wheels", ()))
         ),
         "needs": components("needs"),
         "test_needs": components("test-needs"),
         "runtime_needs": components("runtime-needs"),
         "build_depends": tuple(dict.fromkeys(recipe.get("build-depends", ()))),
-        "incompatible": tuple(
-            Incompatibility(entry["packages"], entry["reason"])
-            for entry in recipe.get("incompatible", ())
-        ),
-        "cmake": None
-        if "steps" in recipe
-        else CMake(
-            str(cmake.get("source-dir", ".")),
-            text_map(options),
-            cmake.get("build-type", "Release"),
-            cmake.get("generator"),
-        ),
-        "gpu": GpuSupport(_optional(gpu.get("option")), texts(gpu.get("supported", ())))
-        if gpu
-        else None,
+        "incompatible": tuple(filled(Incompatibility, e) for e in recipe.get("incompatible", ())),
+        "cmake": None if "steps" in recipe else filled(CMake, {**cmake, "options": options}),
+        "gpu": filled(GpuSupport, recipe["gpu"]) if recipe.get("gpu") else None,
         "resume": recipe.get("resume", cmake.get("generator") == "Ninja"),
-        "pure_generators": texts(recipe.get("pure-generators", ())),
         "cpu_seconds": estimate.get("cpu"),
         "least_memory": estimate.get("memory"),
         "disk": estimate.get("disk"),
-        "debian": debian_names(recipe),
+        "debian": filled(DebianNames, recipe.get("debian", {})),
         "stand_in": recipe.get("stand-in") or None,
     }
-    return Component(name, version, location=here, **attributes | converted)
+    return filled(Component, recipe, name=name, version=version, location=here, **converted)
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """Without the places at which its texts were written, and without removed entries."""
     if isinstance(value, Mapping):
-        return {str(key): _plain(inner) for key, inner in value.items() if inner is not None}
+        return {str(key): plain(inner) for key, inner in value.items() if inner is not None}
     if isinstance(value, tuple):
-        return tuple(map(_plain, value))
+        return tuple(map(plain, value))
     return str(value) if isinstance(value, LocatedText) else value
 
 
-def debian_names(recipe: Mapping[str, Any]) -> DebianNames:
-    names = recipe.get("debian", {})
-    return DebianNames(*(texts(names.get(key, ())) for key in ("runtime", "dev", "provides")))
-
-
-def texts(values: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(map(str, values))
-
-
-def text_map(values: Mapping[str, str | None]) -> dict[str, str]:
-    return {key: str(value) for key, value in values.items() if value is not None}
+def filled(kind: type[T], fields: Mapping[str, Any], **converted: Any) -> T:
+    """A dataclass in which each key that needs no conversion reaches the attribute of its name."""
+    names = {each.name.replace("_", "-"): each.name for each in dataclasses.fields(cast(Any, kind))}
+    return kind(**{names[key]: plain(fields[key]) for key in names.keys() & fields} | converted)
 
 
 def existing_file(written: LocatedText, folder: Path) -> Path:
@@ -179,10 +154,6 @@ def existing_file(written: LocatedText, folder: Path) -> Path:
             location=written.location,
         )
     return folder / written
-
-
-def _optional(value: str | None) -> str | None:
-    return None if value is None else str(value)
 
 
 def _overlay(base: Mapping[str, Any], override: Mapping[str, Any]) -> dict[str, Any]:
@@ -250,13 +221,9 @@ def _source(fields: Fields) -> Source:
         return LocalSource(_resolved(fields["path"]))
     if "git" in fields:
         is_relative = fields["git"].startswith((".", "~")) or not re.search("^/|:", fields["git"])
-        return GitSource(
-            str(_resolved(fields["git"]) if is_relative else fields["git"]),
-            _optional(fields.get("commit")),
-            _optional(fields.get("ref")),
-            texts(fields.get("sparse", ())),
-            fields.get("submodules", False),
-            str(fields["git"]) if is_relative else None,
+        url = str(_resolved(fields["git"]) if is_relative else fields["git"])
+        return filled(
+            GitSource, fields, url=url, written=str(fields["git"]) if is_relative else None
         )
     if "sha256" not in fields:
         raise InputError(
@@ -264,4 +231,4 @@ def _source(fields: Fields) -> Source:
             hint="download the file and run sha256sum on it",
             location=fields.location,
         )
-    return Archive(texts(fields["url"]), str(fields["sha256"]), _optional(fields.get("tree")))
+    return filled(Archive, fields, places=plain(fields["url"]))

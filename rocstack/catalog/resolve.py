@@ -16,19 +16,18 @@ from rocstack.catalog.installed_folders import (
 )
 from rocstack.catalog.manifest import (
     component_of,
-    debian_names,
     existing_file,
+    filled,
     pick_version,
+    plain,
     recipe_of,
-    text_map,
-    texts,
 )
 from rocstack.catalog.overrides import with_features, with_options, with_source
 from rocstack.catalog.schema import NAME_PATTERN, PREFIX_PATTERN
 from rocstack.catalog.shapes import Fields, LocatedText
 from rocstack.catalog.targets import expand_targets, fit_to_targets
 from rocstack.model.relations import Relation
-from rocstack.model.stack import Component, Container, Provided, Repository, Stack
+from rocstack.model.stack import Component, Container, DebianNames, Provided, Repository, Stack
 from rocstack.util.errors import InputError, Location, did_you_mean
 
 DEFAULT_GRAPH = "trixie"
@@ -75,30 +74,22 @@ class Choices:
 
 def load_container(files: CatalogFiles, name: str, asked: Location | None = None) -> Container:
     fields = files.read("containers", name, asked)
-    folder = Path(fields.location.file).parent
-    return Container(
+
+    def key_file(holder: Fields, key: str) -> Path | None:
+        return (
+            existing_file(holder[key], Path(fields.location.file).parent) if key in holder else None
+        )
+
+    return filled(
+        Container,
+        fields,
         name=name.lower(),
-        distribution=fields["distribution"],
-        suite=str(fields["suite"]),
-        summary=fields.get("summary", ""),
-        areas=texts(fields.get("areas") or ("main",)),
-        image=str(fields["image"]) if "image" in fields else None,
-        mirror=str(fields["mirror"]) if "mirror" in fields else None,
-        keyring=existing_file(fields["keyring"], folder) if "keyring" in fields else None,
+        areas=plain(fields.get("areas") or ("main",)),
+        keyring=key_file(fields, "keyring"),
         repositories=tuple(
-            Repository(
-                str(entry["suite"]),
-                texts(entry.get("areas", ("main",))),
-                str(entry["url"]) if "url" in entry else None,
-                existing_file(entry["key"], folder) if "key" in entry else None,
-                entry.get("priority"),
-            )
+            filled(Repository, entry, key=key_file(entry, "key"))
             for entry in fields.get("repositories", ())
         ),
-        rename=text_map(fields.get("rename", {})),
-        neighbours=texts(fields.get("neighbours", ())),
-        security_mirror=str(fields["security-mirror"]) if "security-mirror" in fields else None,
-        snapshot=str(fields["snapshot"]) if "snapshot" in fields else None,
     )
 
 
@@ -129,7 +120,7 @@ def load_stack(
         prefix=choices.prefix or str(graph.get("prefix", "/usr")),
         gpu=expand_targets(choices.gpu or graph.get("gpu", ())),
         gpu_given=bool(choices.gpu),
-        env=text_map(graph.get("env", {})),
+        env=plain(graph.get("env", {})),
         location=graph.location,
         catalog=_Catalog(files, name, choices),
     )
@@ -244,7 +235,7 @@ class _Resolver:
     def _provided(self, name: str, entry: Fields) -> Provided:
         manifest, in_folder = self.manifest(name), entry.get("from") == "folder"
         folder = folder_of(entry) if in_folder and name not in self.origins else None
-        names = debian_names(manifest)
+        names = filled(DebianNames, manifest.get("debian", {}))
         listed = () if in_folder else entry.get("packages")
         packages = listed or tuple(map(Relation.on, names.dev or names.runtime))
         if not packages and not folder:
@@ -256,9 +247,9 @@ class _Resolver:
         return Provided(
             name,
             packages,
-            texts(manifest.get("aliases", ())),
+            plain(manifest.get("aliases", ())),
             manifest.get("summary", ""),
-            text_map(entry.get("env", {})),
+            plain(entry.get("env", {})),
             folder,
         )
 

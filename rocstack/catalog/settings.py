@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 
 from rocstack.catalog import schema
-from rocstack.catalog.document import compose, read_text
-from rocstack.catalog.shapes import Reading
+from rocstack.catalog.document import text_of
+from rocstack.catalog.files import parsed
 from rocstack.util.errors import InputError
 
 PROJECT_FILE = "rocstack.yaml"
@@ -49,10 +49,9 @@ def export_to_environment(settings: Defaults) -> None:
 def _read(path: Path, *, is_personal: bool) -> Defaults:
     if not os.path.exists(path):
         return {}
-    reading = Reading(str(path))
-    fields = reading.read(schema.SETTINGS, compose(read_text(path).text, str(path)), "the file")
-    if reading.problems:
-        raise reading.problems[0]
+    fields, problems = parsed(schema.SETTINGS, text_of(path), path)
+    if problems:
+        raise problems[0]
     settings: Defaults = {}
     for key, value in fields.items():
         if key in _PERSONAL and not is_personal:

@@ -8,15 +8,15 @@ import zipfile
 import zlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import IO, cast
+from typing import IO
 
 from rocstack.util.compression import Readable, as_stream, content_of
 from rocstack.util.errors import DamagedFile, InputError
 from rocstack.util.foreign_archives import TidyWriter, is_from_mac, meant_name, zip_time
 from rocstack.util.http import is_web_page
+from rocstack.util.tar_stream import MAX_HEADER_BYTES, tar_entries
 from rocstack.util.tree_writer import TreeWriter, limit_error
 
-MAX_HEADER_BYTES = 64 << 10
 _MAX_PADDING = 16 << 20
 
 
@@ -62,6 +62,8 @@ def unpack(
 
 
 def _unreadable(archive: Path, name: str, error: Exception) -> InputError:
+    if getattr(error, "kind", None) == "limit":
+        return limit_error(name, f"{MAX_HEADER_BYTES >> 10} KiB for an entry's header")
     if is_web_page(archive):
         return InputError(
             f"{name} is a web page, not an archive",
@@ -84,64 +86,20 @@ def _strip_top(draft: Path, target: Path) -> None:
         draft.rename(target)
 
 
-class _TarStream:
-    """What tarfile reads from: forward only, and no more than the caller has allowed.
-
-    Left alone, tarfile loads a header of any size, and takes a cut archive for a whole one.
-    """
-
-    def __init__(self, stream: Readable, name: str) -> None:
-        self._stream = stream
-        self._name = name
-        self._position = 0
-        self.allowed_up_to = MAX_HEADER_BYTES
-        self.last_read = b""
-
-    def tell(self) -> int:
-        return self._position
-
-    def seek(self, position: int) -> None:
-        while position != self._position:
-            if not self.read(min(position - self._position, 1 << 20)):
-                raise EOFError("unexpected end of data")
-
-    def read(self, size: int) -> bytes:
-        if size < 0:
-            raise tarfile.ReadError("a negative size")
-        if self._position + size > self.allowed_up_to:
-            raise limit_error(self._name, f"{MAX_HEADER_BYTES >> 10} KiB for an entry's header")
-        self.last_read = self._stream.read(size)
-        self._position += len(self.last_read)
-        return self.last_read
-
-
 def _unpack_tar(source: Readable, writer: TreeWriter, report: Callable[[], None]) -> None:
-    stream = _TarStream(source, writer.name)
-    count = 0
-    with tarfile.TarFile(fileobj=cast(IO[bytes], stream), encoding="utf-8") as archive:
-        while member := archive.next():
-            # tarfile would keep every header until the end.
-            archive.members.clear()  # type: ignore[attr-defined]
-            archive.pax_headers = {}
-            stream.allowed_up_to = archive.offset + MAX_HEADER_BYTES
-            if member.size < 0 or archive.offset - member.offset_data > member.size + 512:
-                raise tarfile.ReadError("an entry of impossible size")
-            if member.isreg():
-                content = archive.extractfile(member) if member.issparse() else stream
-                assert content
-                writer.file(member.name, content, member.size, member.mode, int(member.mtime))
-            elif member.isdir():
-                writer.folder(member.name)
-            elif member.issym():
-                writer.symlink(member.name, member.linkname)
-            elif member.islnk():
-                writer.hard_link(member.name, member.linkname)
-            else:
-                raise writer.refusal(member.name, "is a device or another special file")
-            if (count := count + 1) % 500 == 0:
-                report()
-    if stream.last_read != bytes(tarfile.BLOCKSIZE):
-        raise EOFError("unexpected end of data")
+    for count, (entry, content) in enumerate(tar_entries(source), 1):
+        if entry.isreg():
+            writer.file(entry.name, content, entry.size, entry.mode, int(entry.mtime))
+        elif entry.isdir():
+            writer.folder(entry.name)
+        elif entry.issym():
+            writer.symlink(entry.name, entry.linkname)
+        elif entry.islnk():
+            writer.hard_link(entry.name, entry.linkname)
+        else:
+            raise writer.refusal(entry.name, "is a device or another special file")
+        if count % 500 == 0:
+            report()
     source.read(_MAX_PADDING)  # The compressors check their own sums at the very end.
 
 
