@@ -83,7 +83,7 @@ def test_a_chain_is_built_against_fresh_packages_and_installs_with_apt(
     }
     with open(found["components"]["broken"]["log"]) as log:
         assert "it broke" in log.read()
-    assert "HOME does not exist" in found["components"]["broken"]["failure"]["hint"]
+    assert "HOME does not exist" in found["components"]["broken"]["failure"]["notes"][-1]
     assert "it broke" in rocstack("shell", "broken", "--failed", "--", "cat", "build.sh").stdout
     repo, app = tmp_path / "repo", found["components"]["app"]
     assert found["packages"] == [f"{repo}/bc_0.1_all.deb", f"{repo}/app_1.0_all.deb"]
