@@ -63,12 +63,6 @@ def _content(what: str) -> list[str]:
     return what.split()[:3] if what.startswith("file ") else [what]
 
 
-def relocated_pkg_config(text: str, path: str, prefix: str) -> str:
-    """A .pc file at `path` whose variables point into the user's prefix, wherever that lies."""
-    top = "${pcfiledir}" + "/.." * path.count("/")
-    return re.sub(rf"(?m)^(\w+ *= *){re.escape(prefix)}(?=/|$)", lambda m: m[1] + top, text)
-
-
 def searched_folders(paths: Iterable[str]) -> list[str]:
     """Those among a prefix's paths that some search path should hold."""
     pattern = re.compile("|".join(SEARCHED.values()))

@@ -20,10 +20,9 @@ from rocstack.distro.flat_repository import SIGNATURES, write_apt_index
 from rocstack.model.relations import Relation
 from rocstack.model.stack import Component, Stack
 from rocstack.packaging.deb import make_debs
-from rocstack.packaging.folder_notice import folder_warnings
 from rocstack.packaging.metapackage import make_metapackage, metapackage_version
 from rocstack.packaging.record import content_key, earlier_record, write_records
-from rocstack.packaging.release import Release, Tools, package_word
+from rocstack.packaging.release import Release, Tools, folder_warnings, package_word
 from rocstack.packaging.rpm import make_rpms
 from rocstack.packaging.sdk.make import make_sdk
 from rocstack.packaging.signing import Signer

@@ -180,18 +180,12 @@ class Prefix:
         """Held for every change."""
         return _locked(self.folder)
 
-    @contextmanager
-    def adding(self) -> Iterator[Path]:
-        """A folder that becomes the current generation if the block ends well."""
-        self._draft.mkdir()
-        try:
-            yield self._draft
-            self.folder.mkdir(exist_ok=True)
-            number = max(self.numbers(), default=0) + 1
-            publish(self._draft, self.folder / str(number))
-            self.switch(number)
-        finally:
-            remove_tree(self._draft)
+    def add(self, draft: Path) -> None:
+        """Make the folder the current generation."""
+        self.folder.mkdir(exist_ok=True)
+        number = max(self.numbers(), default=0) + 1
+        publish(draft, self.folder / str(number))
+        self.switch(number)
 
     def switch(self, number: int) -> None:
         """One rename, so a program that starts meanwhile finds the old tree or the new."""
@@ -200,10 +194,8 @@ class Prefix:
         sync_one(self.folder)
 
     def remove(self, number: int | None = None) -> None:
-        """A generation, or the whole prefix."""
-        draft = self._draft
-        (self.folder if number is None else self.folder / str(number)).rename(draft)
-        remove_tree(draft)
+        """A generation, or the whole prefix. It goes with the draft, when the lock is let go."""
+        (self.folder if number is None else self.folder / str(number)).rename(self._draft)
 
     @property
     def _draft(self) -> Path:
@@ -212,12 +204,15 @@ class Prefix:
 
 @contextmanager
 def _locked(folder: Path) -> Iterator[Path]:
-    """Gives the place for a draft, cleared of what a killed change left there."""
+    """Gives the place for a draft, which is cleared before and after."""
     folder.parent.mkdir(parents=True, exist_ok=True)
     with folder.with_name(f".{folder.name}.lock").open("a") as handle:
         fcntl.flock(handle, fcntl.LOCK_EX)
         remove_tree(draft := folder.with_name(f".{folder.name}.draft"))
-        yield draft
+        try:
+            yield draft
+        finally:
+            remove_tree(draft)
 
 
 def parse_choice(text: str) -> tuple[Prefix, int | None]:

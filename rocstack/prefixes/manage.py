@@ -86,13 +86,6 @@ def uninstall(prefix: Prefix, number: int | None) -> None:
         prefix.remove(number)
 
 
-def host_libc() -> str | None:
-    try:
-        return (os.confstr("CS_GNU_LIBC_VERSION") or "").removeprefix("glibc ") or None
-    except (OSError, ValueError):
-        return None
-
-
 def is_library_package(name: str) -> bool:
     """By Debian's names, such as libnuma1 and zlib1g."""
     return "lib" in name and not name.endswith("-dev")

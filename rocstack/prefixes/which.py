@@ -1,6 +1,7 @@
 """Which copy of each ROCm library the loader picks. The loader is asked, and nothing is run."""
 
 import os
+import platform
 import re
 import shutil
 from collections.abc import Iterator, Mapping
@@ -17,7 +18,7 @@ from rocstack.prefixes.generations import (
     parse_choice,
 )
 from rocstack.prefixes.loader import RESOLVED, TOO_OLD, ask_brought_loader, ask_loader
-from rocstack.prefixes.manage import host_libc, select, selection_of
+from rocstack.prefixes.manage import select, selection_of
 from rocstack.prefixes.selection import SELECTED, applied
 from rocstack.util.errors import InputError, MachineError
 
@@ -179,7 +180,7 @@ def _too_old(report: str) -> Iterator[str]:
         who = f"{users[0]} and {len(users) - 1} more need" if users[1:] else f"{users[0]} needs"
         text = f"{library} is too old: {who} {', '.join(versions)}"
         if versions[0].startswith("GLIBC_"):
-            text = f"this machine's {text}, and glibc is {host_libc()}; {_REMEDY}"
+            text = f"this machine's {text}, and glibc is {platform.libc_ver()[1]}; {_REMEDY}"
         elif versions[0].startswith(("GLIBCXX_", "CXXABI_", "GCC_")):
             text = f"this machine's {text}; {_REMEDY}"
         yield text

@@ -13,7 +13,7 @@ from rocstack.store.areas import Area
 from rocstack.store.cache import Cache, mark_used
 from rocstack.store.records import write_record
 from rocstack.util.errors import InputError
-from rocstack.util.files import remove_tree
+from rocstack.util.files import link_or_copy, remove_tree
 from rocstack.util.keys import key_of
 
 _AFTER_TAG = re.compile(r"(?P<tag>.+)-(?P<distance>\d{1,6})-g(?P<hash>[0-9a-f]{4,40})")
@@ -50,14 +50,7 @@ def assembled_tree(cache: Cache, sources: Sources, recipe: Recipe) -> Path:
 
 
 def _link_tree(source: Path, target: Path) -> None:
-    shutil.copytree(source, target, symlinks=True, copy_function=_link_or_copy)
-
-
-def _link_or_copy(source: str, target: str) -> None:
-    try:
-        os.link(source, target)
-    except OSError:
-        shutil.copy2(source, target)
+    shutil.copytree(source, target, symlinks=True, copy_function=link_or_copy)
 
 
 def _place(extra: Path, tree: Path, folder: str, epoch: int) -> None:

@@ -35,6 +35,14 @@ def write_atomically(path: Path, content: str | bytes, *, durable: bool = False)
         draft.unlink(missing_ok=True)
 
 
+def link_or_copy(source: Path | str, target: Path | str) -> None:
+    """Not every file system has hard links."""
+    try:
+        os.link(source, target, follow_symlinks=False)
+    except OSError:
+        shutil.copy2(source, target, follow_symlinks=False)
+
+
 def remove_tree(path: Path) -> None:
     """Remove a file or a folder, also where a build or an overlay left folders locked."""
     if path.is_symlink() or path.is_file():

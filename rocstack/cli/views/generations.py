@@ -17,7 +17,7 @@ def complete_prefix(ctx: click.Context, param: click.Parameter, start: str) -> l
 def build_label(facts: Mapping[str, Any]) -> str:
     """Enough to tell two builds of one version apart."""
     build = facts["digest"][:8] + (", older method" if is_older(facts) else "")
-    commit = [f"commit {facts['commit'][:12]}"] if "commit" in facts else []
+    commit = [f"commit {facts['commit'][:12]}"] if facts.get("commit") else []
     return " ".join([facts["version"], *commit, *facts["gpu_targets"], f"(build {build})"])
 
 
