@@ -11,10 +11,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import ceil
 
-from rocstack.catalog.resolve import split_words
-from rocstack.catalog.targets import expand_targets
 from rocstack.graph.ordering import closure, order, require_acyclic, restrict
-from rocstack.model.gpu import check_targets, supported_among
+from rocstack.model.gpu import check_targets
 from rocstack.model.stack import Component, Stack
 from rocstack.sandbox.host import keyring_package
 from rocstack.store.areas import Area
@@ -155,7 +153,9 @@ class Pipeline:
 
     def listing_changes(self) -> str:
         """The command that prints the components to build since the commit SINCE."""
-        return f'{self._rocstack("ci", self.service, *self.names)} --changed-since "$SINCE" --list'
+        rows = (f"--gpu-matrix={row}" for row in self.matrix)
+        command = self._rocstack("ci", self.service, *self.names, *rows)
+        return f'{command} --changed-since "$SINCE" --list'
 
     def narrowing(self) -> str:
         """The command that writes this pipeline again, for what has changed since SINCE."""
@@ -200,29 +200,30 @@ class Pipeline:
         return shlex.join([f"{VENV}/bin/rocstack", *self.leading, *words, *options])
 
 
-def plan_jobs(stack: Stack, names: Sequence[str], matrix: Sequence[str] = ()) -> list[PipelineJob]:
-    """A component gets a job for each row of `matrix` if it, or one below it, has GPU code."""
-    wanted = closure(stack.edges(), names)
+def plan_jobs(stack: Stack, names: Sequence[str], row: str | None = None) -> list[PipelineJob]:
+    """With a `row` of the GPU matrix, what has GPU code or stands on some gets that row's job."""
+    wanted = closure(stack.edges(), stack.select(names))
     built = {name: node for name in wanted if isinstance(node := stack.nodes[name], Component)}
     if not built:
         hint = "the distribution provides all of these; add --build NAME"
         raise InputError("there is nothing to build", hint=hint)
     edges = restrict(wanted, built)
     require_acyclic(edges)
-    rows = list(dict.fromkeys(matrix))
-    by_gpu: set[str] = set()
-    jobs = []
+    rows: dict[str, str | None] = {}
     for name in order(edges).order:
-        _check_rows(built[name], rows)
-        if rows and (built[name].gpu or by_gpu.intersection(edges[name])):
-            by_gpu.add(name)
-        for row in rows if name in by_gpu else [None]:
-            needs = (job_id(need, row if need in by_gpu else None) for need in sorted(edges[name]))
-            jobs.append(PipelineJob(name, row, tuple(needs)))
-    if rows and not by_gpu:
+        if row and (gpu := built[name].gpu):
+            _check_targets(name, stack.targets(gpu), gpu.supported)
+        is_by_gpu = built[name].gpu or name in stack.goes_without or any(map(rows.get, edges[name]))
+        rows[name] = row if is_by_gpu else None
+    if row and not any(rows.values()):
         hint = "leave out --gpu-matrix, or give a manifest the key 'gpu'"
-        raise InputError("none of these components has GPU code", kind="usage", hint=hint)
-    return jobs
+        raise InputError(
+            f"none of these components has GPU code for {row}", kind="usage", hint=hint
+        )
+    return [
+        PipelineJob(name, own, tuple(job_id(need, rows[need]) for need in sorted(edges[name])))
+        for name, own in rows.items()
+    ]
 
 
 def only(jobs: Sequence[PipelineJob], components: Sequence[str]) -> list[PipelineJob]:
@@ -243,12 +244,8 @@ def job_id(name: str, gpu: str | None = None) -> str:
     return f"build_{safe}-{hashlib.sha256(whole.encode()).hexdigest()[:8]}"
 
 
-def _check_rows(component: Component, rows: Sequence[str]) -> None:
-    if not component.gpu:
-        return
-    for row in rows:
-        try:
-            targets, supported = expand_targets(split_words(row)), component.gpu.supported
-            check_targets(component.name, supported_among(targets, supported) or targets, supported)
-        except BuildError as error:
-            raise InputError(error.message, kind=error.kind, hint=error.hint) from None
+def _check_targets(name: str, targets: Sequence[str], supported: Sequence[str]) -> None:
+    try:
+        check_targets(name, targets, supported)
+    except BuildError as error:
+        raise InputError(error.message, kind=error.kind, hint=error.hint) from None

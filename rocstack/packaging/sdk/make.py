@@ -94,7 +94,7 @@ def make_sdk(
         record["image"] = f"rocstack-sdk:{package_word(stack.name).replace('+', '-')[:40]}-{label}"
         archive = image.write_image(tools, record["image"], config, layers, epoch, scratch)
     ending = "oci.tar" if kind == "oci" else "tar.gz"
-    package = archive.rename(scratch / f"{name}_{label}_{architecture}.{ending}")
+    package = archive.rename(scratch / f"{name}-{label}-linux_{architecture}.{ending}")
     records = [scratch / f"{package.name}.{suffix}" for suffix in ("cdx.json", "record.json")]
     records[0].write_text(sbom)
     record |= {

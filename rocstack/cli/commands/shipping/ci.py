@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from rocstack.api.pipelines import changed_components, write_pipeline
+from rocstack.api.pipelines import due_jobs, write_pipeline
 from rocstack.catalog.resolve import Choices, split_words
 from rocstack.cli.options.common import (
     catalog_files,
@@ -120,10 +120,6 @@ def command(
         raise InputError(message, kind="usage", hint="leave out the options for components")
     if listing and (since is None or destination or output.wants_json()):
         raise InputError("--list goes with --changed-since, and prints plain names", kind="usage")
-    due = None if since is None else _changed(stack, options["names"], since)
-    if listing:
-        deliver("".join(f"{name}\n" for name in due or ()), None)
-        return
     seconds = parse_duration(timeout) if timeout else LONGEST_JOB[service]
     if seconds > LONGEST_JOB[service] and not options["runners"]:
         hours = LONGEST_JOB[service] // 3600
@@ -136,14 +132,13 @@ def command(
         trailing=tuple(trailing),
         **options,
     )
-    text, document = write_pipeline(catalog_files(), stack, wishes, due)
+    given = click.get_current_context().params
+    build, provide = split_words(given["build"]), split_words(given["provide"])
+    choices = Choices(given["container"], build, provide)
+    if listing:
+        jobs = due_jobs(catalog_files(), stack, choices, wishes, since)
+        deliver("".join(dict.fromkeys(f"{job.component}\n" for job in jobs)), None)
+        return
+    text, document = write_pipeline(catalog_files(), stack, choices, wishes, since)
     deliver(text, destination)
     output.foreign_document(document)
-
-
-def _changed(stack: Stack, names: tuple[str, ...], since: str) -> list[str]:
-    given = click.get_current_context().params
-    choices = Choices(
-        given["container"], split_words(given["build"]), split_words(given["provide"])
-    )
-    return changed_components(catalog_files(), stack, choices, names, since)
