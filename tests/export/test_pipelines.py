@@ -121,7 +121,9 @@ def test_only_what_stands_on_gpu_code_has_a_job_for_each_row(ci, tmp_path, servi
         **{("top", row): {("host", None), ("kernels", row)} for row in rows},
     }
     assert "gfx90a is not supported" in ci(service, "top", "--gpu-matrix=gfx90a", status=2).stderr
-    write_graph(tmp_path / "my stack", {"host": [], "kernels": kernels, "any": {"gpu": {}}})
+    write_graph(
+        tmp_path / "my stack", {"host": [], "kernels": kernels, "any": {"gpu": {"option": "T"}}}
+    )
     jobs = jobs_of(ci(service, "--gpu-matrix=gfx90a", "--gpu-matrix=gfx942", "--json").json)
     assert [row for name, row in map(subject, jobs) if name == "kernels"] == ["gfx942"]
     assert "has GPU code" in ci(service, "host", "--gpu-matrix=gfx942", status=2).stderr

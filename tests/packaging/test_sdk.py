@@ -96,6 +96,16 @@ def test_an_sdk_that_a_user_could_not_build_against_fails_its_check(project, tmp
     assert Path(done.json["packages"][0]).is_file()
 
 
+def test_an_sdk_that_stands_on_hip_compiles_a_kernel(project, tmp_path):
+    project.provided("hip", "hipcc", "libamdhip64-dev")
+    steps = ['install -D -t "$DESTDIR/usr/include" README']
+    project.component("headers", runtime_needs=["hip"], steps=steps)
+    made = project.run("package", "--gpu", "gfx1030", "--format", "sdk", "-o", tmp_path, "--json")
+    record = json.loads(Path(made.json["records"][0]).read_text())
+    assert list(record["system_packages"]) == ["hipcc", "libamdhip64-dev"]
+    assert record["validation"]["kernel"] in ("compiled", "ran")
+
+
 def test_docker_loads_the_image_and_runs_its_program(project, engine, tmp_path):
     add_stack(project)
     made = project.run("package", "--format", "oci", "-o", tmp_path / "out", "--json").json
