@@ -65,7 +65,8 @@ def lists_in(document: dict[str, Any]) -> dict[str, Any]:
 
 def trust(folder: Path) -> dict[str, str]:
     """The variables with which dask and rocstack use the certificate in `folder`."""
-    env = {"SSL_CERT_FILE": f"{folder}/cert.pem", "no_proxy": HUB}
+    env = dict.fromkeys(("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"), f"{folder}/cert.pem")
+    env["no_proxy"] = HUB
     env["DASK_DISTRIBUTED__COMM__REQUIRE_ENCRYPTION"] = "True"
     env["DASK_DISTRIBUTED__COMM__TLS__CA_FILE"] = f"{folder}/cert.pem"
     for role in ("CLIENT", "SCHEDULER", "WORKER"):
