@@ -59,7 +59,7 @@ class JobCounts:
         if not share.memory_per_job:
             self._costs.note(f"step {number}", Cost(share.rest.peak))
 
-    def make_room(self, number: int, step: Step, share: Share) -> str | None:
+    def make_room(self, number: int, step: Step, share: Share, *, is_test: bool) -> str | None:
         """After a step ran out of memory: what the next try does better, if anything can be."""
         kind = share.shortage.kind if share.shortage else "step"
         if kind == "neighbours":
@@ -68,7 +68,8 @@ class JobCounts:
         if kind == "command" or step.serial or share.jobs == 1:
             return None
         self._most = min(share.jobs // 2, self._fitting(self._declared, share.jobs))
-        self._costs.note(_JOB, Cost(min(share.peak_memory, self._pool.memory) // self._most))
+        if not is_test:
+            self._costs.note(_JOB, Cost(min(share.peak_memory, self._pool.memory) // self._most))
         return f"trying again with -j{self._most}"
 
     def _fitting(self, memory_per_job: int, most: int) -> int:

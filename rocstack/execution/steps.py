@@ -119,7 +119,8 @@ class Steps:
         """Whether the last step lacked memory, and another try has a better chance."""
         if not failure or failure.error.kind != "out-of-memory" or not self._last:
             return False
-        if remedy := self._counts.make_room(*self._last):
+        is_test = self._last[0] >= len(self._spec.recipe.steps)
+        if remedy := self._counts.make_room(*self._last, is_test=is_test):
             self._machine.reporter.warning(f"{self._spec.name} ran out of memory; {remedy}")
         return bool(remedy)
 

@@ -60,6 +60,9 @@ class Command:
         return not self.children and now - self.meter.last_worked < _IDLE_SECONDS
 
     def charge(self, now: float) -> int:
+        if self.children and not self.known:
+            # The guess was for a compile, and that one asks for itself.
+            return self.meter.memory
         may_burst = not self.known and now - self.started < _BURST_SECONDS
         return max(self.reserved, self.meter.memory + (_BURST_BYTES if may_burst else 0))
 

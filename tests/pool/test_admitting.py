@@ -142,6 +142,14 @@ def test_commands_that_wait_for_each_other_do_not_hang_one_core(cache, clock):
     assert step.running == [5, 6]
 
 
+def test_a_wrapper_leaves_its_core_and_its_memory_to_its_compile(cache, clock):
+    step = Step(Pool(2, 1000 * MIB, clock), cache, guess=400)
+    step.ask(1, 2, kind="g")
+    step.ask(3, parent=1)
+    step.ask(4, parent=2)
+    assert step.running == [1, 2, 3, 4]
+
+
 def test_a_pool_of_workers_counts_for_the_cores_that_it_keeps_busy(cache, clock):
     pool = Pool(4, 9000 * MIB, clock)
     workers, other = Step(pool, cache), Step(pool, cache)
