@@ -120,7 +120,8 @@ class Builder:
             from rocstack.building.explain.explanation import explain_failure
 
             error = explain_failure(workspace, self.stack, self.journal, spec, attempt.failure)
-            error.hint = f"{error.hint}; 'rocstack shell {spec.name} --failed' enters the build"
+            if error.kind != "disk-full":
+                error.hint = f"{error.hint}; 'rocstack shell {spec.name} --failed' enters the build"
             raise error
         if test:
             text = read_tail(log, 0, _TEST_LOG_BYTES).decode(errors="replace")

@@ -64,7 +64,7 @@ def test_a_task_holds_only_plain_data(machine, tmp_path):
     task, _ = sent(machine(), tmp_path / "sources")
     words = {str(word) for _, word, _ in pickletools.genops(pickle.dumps(task))}
     modules = {word for word in words if word.startswith("rocstack.")}
-    others = {"build.executor", "build.spec", "cluster.transfer", "distro.plan"}
+    others = {"execution.executor", "execution.spec", "cluster.transfer", "distro.plan"}
     assert {name for name in modules if ".model." not in name} == {f"rocstack.{n}" for n in others}
 
 
