@@ -18,10 +18,9 @@ from rocstack.diagnosis.failures import MACHINE_FAULTS
 from rocstack.distro.plan import Plan
 from rocstack.execution.executor import Attempt, Executor, RunRequest
 from rocstack.execution.spec import BuildSpec
-from rocstack.model.derivation import Witness
 from rocstack.store.areas import Area
 from rocstack.store.cache import Cache
-from rocstack.store.records import read_record, write_record
+from rocstack.store.records import read_typed, write_record
 from rocstack.tracing.reuse import NO_REUSE, ReusePolicy, second_sample
 from rocstack.util.files import remove_tree
 from rocstack.util.keys import METHOD, key_of
@@ -118,12 +117,9 @@ class Trials:
         return verdict
 
     def _stored(self, path: Path) -> Verdict | None:
-        record = read_record(path)
-        if not record or (record["is_cut_short"] and self._effort.allowance == math.inf):
-            return None
-        return replace(
-            Verdict(**record), witness=record["witness"] and Witness(**record["witness"])
-        )
+        verdict = read_typed(path, Verdict)
+        is_redone = verdict and verdict.is_cut_short and self._effort.allowance == math.inf
+        return None if is_redone else verdict
 
     def _can_purge(self, spec: BuildSpec) -> bool:
         only_removes = spec.plan.digests.items() <= self.reference.spec.plan.digests.items()

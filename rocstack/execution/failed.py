@@ -18,10 +18,10 @@ from rocstack.sandbox.protocol import Mount
 from rocstack.store.areas import Area
 from rocstack.store.cache import Cache, mark_used
 from rocstack.store.edits import rescue_edits
-from rocstack.store.records import read_record, write_record
+from rocstack.store.records import read_typed, write_record
 from rocstack.util.errors import InputError, MachineError
 from rocstack.util.keys import key_of
-from rocstack.util.typed_json import as_json, from_json
+from rocstack.util.typed_json import as_json
 
 
 class InUse(MachineError):
@@ -204,7 +204,4 @@ def _held(cache: Cache, lock: str, busy: InUse) -> Iterator[None]:
 
 
 def _read(entry: Path) -> FailedBuild | None:
-    try:
-        return from_json(FailedBuild, read_record(entry / "record.json") or {})
-    except (KeyError, TypeError):
-        return None
+    return read_typed(entry / "record.json", FailedBuild)

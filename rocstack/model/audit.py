@@ -161,27 +161,3 @@ class Audit:
         in_base = sorted({entry.name for entry in self.entries if entry.verdict == "in-base"})
         more = {"entries": entries, "recommended": self.recommended, "in_base": in_base}
         return self.derivation.to_json() | own | more
-
-    @classmethod
-    def from_stored(cls, stored: Mapping[str, Any]) -> "Audit":
-        """The reverse of `asdict`."""
-
-        def entry(fields: Mapping[str, Any]) -> AuditedEntry:
-            listings = {k: fields[k] and Listing(**fields[k]) for k in ("declared", "advised")}
-            return AuditedEntry(**{**fields, **listings})
-
-        def check(fields: Mapping[str, Any]) -> BuildCheck:
-            kind = BuildKind(fields["kind"]["type"], tuple(fields["kind"]["profiles"]))
-            return BuildCheck(kind, fields["outcome"], fields["detail"])
-
-        choices: dict[str, Any] = {
-            name: tuple(value) if isinstance(value, list) else value
-            for name, value in stored["choices"].items()
-        }
-        parts = {
-            "choices": AuditChoices(**choices),
-            "derivation": Derivation.from_json(stored["derivation"]),
-            "entries": [*map(entry, stored["entries"])],
-            "builds": [*map(check, stored["builds"])],
-        }
-        return cls(**{**stored, **parts})

@@ -98,11 +98,6 @@ class Derivation:
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
 
-    @classmethod
-    def from_json(cls, document: Mapping[str, Any]) -> "Derivation":
-        witnesses = {name: Witness(**fields) for name, fields in document["witnesses"].items()}
-        return cls(**{**document, "witnesses": witnesses})
-
 
 _PERL_ASIDE = re.compile(r" \((you may need to install|@INC (contains|entries checked):) [^)]*\)")
 

@@ -1,13 +1,12 @@
 """Stored audits of source packages."""
 
-from dataclasses import asdict, dataclass, replace
-from pathlib import Path
+import glob
+from dataclasses import asdict, dataclass
 
 from rocstack.model.audit import Audit
 from rocstack.store.areas import Area
 from rocstack.store.cache import Cache
-from rocstack.store.legacy import upgraded_audit
-from rocstack.store.records import read_record, write_record
+from rocstack.store.records import read_typed, write_record
 from rocstack.util.keys import METHOD, key_of
 
 
@@ -40,8 +39,8 @@ class Audits:
 
     def of(self, source: str | None = None, container: str | None = None) -> list[AuditRecord]:
         """Those of one source package, or of all; the newest first."""
-        paths = self._folder.glob("*.json")
-        records = (_read(path) for path in paths if source in (None, path.name.partition("_")[0]))
+        paths = self._folder.glob(f"{glob.escape(source)}_*.json" if source else "*.json")
+        records = (read_typed(path, AuditRecord) for path in paths)
         found = (each for each in records if each and container in (None, each.audit.container))
         return sorted(found, key=lambda record: -record.time)
 
@@ -49,15 +48,3 @@ class Audits:
         """The newest audit of each source package, by name."""
         newest = {record.audit.source: record for record in reversed(self.of(None, container))}
         return dict(sorted(newest.items()))
-
-
-def _read(path: Path) -> AuditRecord | None:
-    try:
-        stored = read_record(path)
-        if stored is None:
-            return None
-        return replace(
-            AuditRecord(**stored), audit=Audit.from_stored(upgraded_audit(stored["audit"]))
-        )
-    except (AttributeError, IsADirectoryError, KeyError, TypeError):
-        return None

@@ -4,11 +4,11 @@ Their results are shown, marked with `why_outdated`, and never relied on. Method
 `history/`, by the names of their graph and component. Method 2 kept them where today's lie.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from rocstack.model.derivation import Derivation
 from rocstack.model.recipe import recipe_for
@@ -16,14 +16,20 @@ from rocstack.model.stack import Archive, Component, GitSource, Stack
 from rocstack.store.areas import Area
 from rocstack.store.cache import Cache
 from rocstack.store.outputs import Listing
-from rocstack.store.records import read_record
-from rocstack.store.results import Failure, LatestBuild, Measures, Results, latest_key
+from rocstack.store.records import read_record, read_typed
+from rocstack.store.results import (
+    DerivationRecord,
+    Failure,
+    LatestBuild,
+    Measures,
+    Results,
+    RunRecord,
+    latest_key,
+)
 from rocstack.store.survey import keys_in
 from rocstack.util.files import sha256_of
 from rocstack.util.keys import METHOD, key_of
-
-T = TypeVar("T")
-Record = dict[str, Any]
+from rocstack.util.typed_json import from_json
 
 _FAULTS = {
     1: "an older method, whose compiler cache could reuse the wrong file",
@@ -85,20 +91,10 @@ def latest_build(cache: Cache, stack: Stack, name: str) -> LatestBuild:
     return LatestBuild(older.build, inputs=older.inputs, measures=older.measures)
 
 
-def upgraded_derivation(stored: Record) -> Record:
-    """Method 2 gave each check's name twice."""
-    checks = [{"check": c["check"], "message": c["message"]} for c in stored.get("checks", ())]
-    return stored | {"checks": checks}
-
-
-def upgraded_audit(stored: Record) -> Record:
-    return stored | {"derivation": upgraded_derivation(stored["derivation"])}
-
-
 def dead_entries(cache: Cache) -> set[str]:
     """The builds of older methods with their packages and references: no key leads to them."""
 
-    def records(area: Area) -> Iterator[tuple[str, Record]]:
+    def records(area: Area) -> Iterator[tuple[str, dict[str, Any]]]:
         for key in keys_in(cache, area):
             with suppress(OSError):
                 if record := read_record(cache.folder / area / key / "record.json"):
@@ -145,59 +141,32 @@ def first_status_key(stack: Stack, component: Component) -> str:
 
 
 def _of_method_1(cache: Cache, stack: Stack, name: str) -> OlderResult | None:
-    path = cache.path(Area.HISTORY, f"{stack.name}@{stack.container.name}") / f"{name}.json"
-
-    def parse(stored: Record) -> OlderResult:
-        rebuilt, failure = stored.get("rebuilt"), stored.get("failure")
-        is_of_this_build = rebuilt and rebuilt["key"] == stored.get("key")
-        return OlderResult(
-            1,
-            stored.get("key"),
-            _derivation(stored),
-            _failure({"time": path.stat().st_mtime, **failure}) if failure else None,
-            Measures.among(stored),
-            stored.get("stand_in"),
-            dict(stored["rebuilt"]["differs"]) if is_of_this_build else None,
-            dict(stored.get("inputs", {})),
-        )
-
-    return _read(path, parse)
-
-
-def _of_method_2(folder: Path, lists: str) -> OlderResult | None:
-    def dated(stored: Record) -> tuple[float, str, Derivation | None] | None:
-        is_older = stored["method"] == 2
-        return (stored["time"], stored["build"], _derivation(stored)) if is_older else None
-
-    found = filter(None, (_read(path, dated) for path in folder.glob("derivation-*.json")))
-    _, build, derivation = max(found, key=lambda each: each[0], default=(0, None, None))
-
-    def parse(run: Record) -> OlderResult | None:
-        if "method" in run:
-            return None
-        failure = run["failure"] and _failure(run["failure"])
-        own = run["build"] or build
-        return OlderResult(2, own, derivation, failure, None, run["stand_in"], run["differs"])
-
-    derived = OlderResult(2, build, derivation) if derivation else None
-    return _read(folder / f"run-{lists}.json", parse) or derived
-
-
-def _read(path: Path, parse: Callable[[Record], T]) -> T | None:
     """A damaged record counts as absent."""
+    path = cache.path(Area.HISTORY, f"{stack.name}@{stack.container.name}") / f"{name}.json"
     try:
-        stored = read_record(path)
-        return parse(stored) if stored else None
-    except (AttributeError, KeyError, OSError, TypeError, ValueError):
+        if not (stored := read_record(path)):
+            return None
+        rebuilt, failure = stored.get("rebuilt"), stored.get("failure")
+        blank = {"hint": None, "evidence": (), "log": None, "time": path.stat().st_mtime}
+        converted = {
+            "method": 1,
+            "build": stored.get("key"),
+            "failure": failure and blank | failure,
+            "differs": rebuilt["differs"] if rebuilt and rebuilt["key"] == stored["key"] else None,
+        }
+        older = from_json(OlderResult, stored | converted)
+        return replace(older, measures=Measures.among(stored))
+    except (KeyError, OSError, TypeError):
         return None
 
 
-def _derivation(stored: Record) -> Derivation | None:
-    found = stored.get("derivation")
-    return Derivation.from_json(upgraded_derivation(found)) if found else None
-
-
-def _failure(stored: Record) -> Failure:
-    evidence = [str(line) for line in stored.get("evidence", ())]
-    kind, message = str(stored["kind"]), str(stored["message"])
-    return Failure(kind, message, stored.get("hint"), evidence, stored.get("log"), stored["time"])
+def _of_method_2(folder: Path, lists: str) -> OlderResult | None:
+    records = (read_typed(path, DerivationRecord) for path in folder.glob("derivation-*.json"))
+    own = [record for record in records if record and record.method == 2]
+    older = OlderResult(2)
+    if newest := max(own, key=lambda record: record.time, default=None):
+        older = OlderResult(2, newest.build, newest.derivation)
+    if (run := read_typed(folder / f"run-{lists}.json", RunRecord)) and run.method is None:
+        noted = replace(older, failure=run.failure, stand_in=run.stand_in, differs=run.differs)
+        return replace(noted, build=run.build or older.build)
+    return older if newest else None

@@ -2,12 +2,14 @@
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from rocstack.util.errors import MachineError
 from rocstack.util.files import write_atomically
 from rocstack.util.keys import key_of
+from rocstack.util.typed_json import from_json
 
+T = TypeVar("T")
 FORMAT = 1
 
 
@@ -32,3 +34,11 @@ def read_record(path: Path) -> dict[str, Any] | None:
         )
     seal = record.pop("seal", None)
     return record if seal in (None, key_of(record)) else None
+
+
+def read_typed(path: Path, kind: type[T]) -> T | None:
+    """A record as a dataclass. One of another shape is damaged too."""
+    try:
+        return from_json(kind, read_record(path))
+    except (IsADirectoryError, TypeError):
+        return None

@@ -10,7 +10,7 @@ from rocstack.model.derivation import Derivation
 from rocstack.model.stack import Component, Stack
 from rocstack.store.areas import Area
 from rocstack.store.cache import Cache
-from rocstack.store.records import read_record, write_record
+from rocstack.store.records import read_typed, write_record
 from rocstack.util.keys import METHOD, key_of
 
 R = TypeVar("R")
@@ -68,7 +68,8 @@ class RunRecord:
     stand_in: str | None = None
     # Where a second build differed from `build`, and how. None unless it was built twice.
     differs: Mapping[str, str] | None = None
-    method: int = METHOD
+    # Set when it is stored.
+    method: int | None = None
 
 
 @dataclass(frozen=True)
@@ -112,63 +113,44 @@ class Results:
         self.damaged: list[Path] = []
 
     def run(self, recipe: str, lists: str) -> RunRecord | None:
-        return self._read(self._cache.path(Area.RESULTS, recipe) / f"run-{lists}.json", _run)
+        return self._run(self._cache.path(Area.RESULTS, recipe) / f"run-{lists}.json")
 
     def update_run(self, recipe: str, lists: str, change: Callable[[RunRecord], RunRecord]) -> None:
         path = self._cache.path(Area.RESULTS, recipe) / f"run-{lists}.json"
         with self._cache.lock("results"):
-            known = self._read(path, _run)
-            if (changed := change(known or RunRecord())) != known:
+            known = self._run(path)
+            if (changed := replace(change(known or RunRecord()), method=METHOD)) != known:
                 write_record(path, asdict(changed), durable=True)
 
     def derivations(self, recipe: str) -> list[DerivationRecord]:
         """One for each set of declared lists, the newest first."""
         paths = self._cache.path(Area.RESULTS, recipe).glob("derivation-*.json")
-        records = filter(None, (self._read(path, _derivation) for path in paths))
-        return sorted(records, key=lambda record: -record.time)
+        records = (self._read(path, DerivationRecord) for path in paths)
+        current = (record for record in records if record and record.method == METHOD)
+        return sorted(current, key=lambda record: -record.time)
 
     def add_derivation(self, recipe: str, lists: str, record: DerivationRecord) -> None:
         path = self._cache.path(Area.RESULTS, recipe) / f"derivation-{lists}.json"
         write_record(path, asdict(record), durable=True)
 
     def latest(self, key: str) -> LatestBuild:
-        return self._read(self._cache.path(Area.LATEST, f"{key}.json"), _latest) or LatestBuild()
+        return (
+            self._read(self._cache.path(Area.LATEST, f"{key}.json"), LatestBuild) or LatestBuild()
+        )
 
     def update_latest(self, key: str, change: Callable[[LatestBuild], LatestBuild]) -> None:
         with self._cache.lock("results"):
             if (changed := change(known := self.latest(key))) != known:
                 write_record(self._cache.path(Area.LATEST, f"{key}.json"), asdict(changed))
 
-    def _read(self, path: Path, parse: Callable[[dict[str, Any]], R | None]) -> R | None:
-        try:
-            if (stored := read_record(path)) is not None:
-                return parse(stored)
-        except (AttributeError, IsADirectoryError, KeyError, TypeError):
-            pass
-        if os.path.lexists(path):
+    def _run(self, path: Path) -> RunRecord | None:
+        run = self._read(path, RunRecord)
+        return run if run and run.method == METHOD else None
+
+    def _read(self, path: Path, kind: type[R]) -> R | None:
+        if (record := read_typed(path, kind)) is None and os.path.lexists(path):
             self.damaged.append(path)
-        return None
-
-
-def _run(stored: dict[str, Any]) -> RunRecord | None:
-    if stored.get("method") != METHOD:
-        return None
-    failure = stored["failure"] and Failure(**stored["failure"])
-    return replace(RunRecord(**stored), failure=failure)
-
-
-def _derivation(stored: dict[str, Any]) -> DerivationRecord | None:
-    if stored["method"] != METHOD:
-        return None
-    derivation = Derivation.from_json(stored["derivation"])
-    return replace(DerivationRecord(**stored), derivation=derivation)
-
-
-def _latest(stored: dict[str, Any]) -> LatestBuild:
-    # Up to 0.1 this had the memory of a job, which is now among a component's costs.
-    stored.pop("memory_per_job", None)
-    measures = stored["measures"] and Measures(**stored["measures"])
-    return replace(LatestBuild(**stored), measures=measures)
+        return record
 
 
 def latest_key(stack: Stack, name: str) -> str:

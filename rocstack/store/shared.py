@@ -7,7 +7,7 @@ is written first, so a reader never finds half an entry. `<sha256>.deb` is a pac
 import re
 import threading
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from rocstack.store import bundles
@@ -55,39 +55,40 @@ class SharedCache:
 
     def pull(self, area: Area, key: str, name: str) -> bool:
         """Copy an entry of the component `name` into the local cache. Hold the entry's lock."""
-        try:
-            if self._pulling and (area, key) not in self._damaged:
-                return self.take(area, key, name)
-        except DamagedCopy as error:
-            self._damaged.add((area, key))
-            self._warn(name, f"{name}: {error}; making it anew")
-        except Unreachable as error:
-            self._pulling = self._pushing = False
-            self._warn("", f"{error}; going on without it")
+        if not self._pulling or (area, key) in self._damaged:
+            return False
+        with self.optional(name, "making it anew", entry=(area, key)):
+            if blob := self.pointer(area, key):
+                self._reporter.working(name, "fetching from the shared cache")
+                self.take_blob(area, key, blob)
+                return True
         return False
 
+    def push(self, area: Area, key: str, name: str) -> None:
+        """Share a local entry, if that was asked for and the shared cache lacks a good one."""
+        if self._pushing:
+            with self.optional(name, "it is not shared", writing=True):
+                self.offer(area, key, name, replacing=(area, key) in self._damaged)
+
     @contextmanager
-    def optional(self, name: str) -> Iterator[None]:
+    def optional(
+        self,
+        name: str,
+        instead: str = "going on without it",
+        *,
+        entry: tuple[str, str] | None = None,
+        writing: bool = False,
+    ) -> Iterator[None]:
         """A block that the component `name` can do without: a fault in it is only a warning."""
         try:
             yield
         except DamagedCopy as error:
-            self._warn(name, f"{name}: {error}; going on without it")
+            self._damaged.update([entry] if entry else [])
+            self._warn(name, f"{name}: {error}; {instead}")
         except Unreachable as error:
-            self._pulling = self._pushing = False
-            self._warn("", f"{error}; going on without it")
-
-    def push(self, area: Area, key: str, name: str) -> str | None:
-        """Share a local entry, if that was asked for and the shared cache lacks a good one."""
-        try:
-            if self._pushing:
-                return self.offer(area, key, name, replacing=(area, key) in self._damaged)
-        except DamagedCopy as error:
-            self._warn(name, f"{name}: {error}; it is not shared")
-        except Unreachable as error:
-            self._pushing = False
-            self._warn("", f"{error}; nothing more is shared")
-        return None
+            self._pulling, self._pushing = self._pulling and writing, False
+            outcome = "nothing more is shared" if writing else "going on without it"
+            self._warn("", f"{error}; {outcome}")
 
     @property
     def is_pulling(self) -> bool:
@@ -112,22 +113,12 @@ class SharedCache:
         return digest == sha256
 
     def push_deb(self, download: Path) -> None:
-        try:
-            with self._cache.scratch() as scratch, self._reaching("write to"):
-                (scratch / "mark").write_text(f"{download.name}\n")
-                for suffix, file in ((".deb", download), (".deb.done", scratch / "mark")):
-                    if self._pushing:
+        with self.optional(download.name, writing=True), self._cache.scratch() as scratch:
+            (scratch / "mark").write_text(f"{download.name}\n")
+            for suffix, file in ((".deb", download), (".deb.done", scratch / "mark")):
+                if self._pushing:
+                    with self._reaching("write to"):
                         self._remote.put(download.name + suffix, file)
-        except Unreachable as error:
-            self._pushing = False
-            self._warn("", f"{error}; nothing more is shared")
-
-    def take(self, area: Area, key: str, name: str) -> bool:
-        if not (blob := self.pointer(area, key)):
-            return False
-        self._reporter.working(name, "fetching from the shared cache")
-        self.take_blob(area, key, blob)
-        return True
 
     def take_blob(self, area: Area, key: str, blob: str) -> None:
         with self._cache.publishing(area, key) as folder:
@@ -143,11 +134,9 @@ class SharedCache:
 
     def offer(self, area: Area, key: str, name: str, *, replacing: bool = False) -> str:
         """The blob of an entry, which is uploaded unless it is there. The first writer wins."""
-        try:
+        with suppress(DamagedCopy):
             if not replacing and (blob := self._blobs.get((area, key)) or self.pointer(area, key)):
                 return blob
-        except DamagedCopy:
-            pass
         folder = self._cache.path(area, key)
         if area in CHECKS and (damage := CHECKS[area](folder, key)):
             raise DamagedCopy(f"{folder} is damaged: {damage}", hint="run 'rocstack cache verify'")
@@ -190,14 +179,8 @@ class SharedCache:
                 raise self._damage(str(error)) from None
 
     def _pull_file(self, name: str, target: Path) -> str | None:
-        try:
-            with self._reaching("read"):
-                return self._remote.get(name, target) if self._pulling else None
-        except DamagedCopy as error:
-            self._warn(name, str(error))
-        except Unreachable as error:
-            self._pulling = self._pushing = False
-            self._warn("", f"{error}; going on without it")
+        with self.optional(name), self._reaching("read"):
+            return self._remote.get(name, target) if self._pulling else None
         return None
 
     def pointer(self, area: Area, key: str) -> str | None:

@@ -3,11 +3,13 @@
 import os
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
+from functools import cache
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Any, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints, is_typeddict
 
 T = TypeVar("T")
+_hints = cache(get_type_hints)
 
 
 def as_json(value: Any) -> Any:
@@ -21,24 +23,24 @@ def as_json(value: Any) -> Any:
 
 
 def from_json(kind: type[T], document: object) -> T:
-    """Sequences come back as tuples. A document of another shape raises KeyError or TypeError."""
+    """A field that the type no longer has is dropped. Another shape raises TypeError."""
     found: T = _value(kind, document)
     return found
 
 
 def _value(kind: Any, stored: Any) -> Any:
-    inner = get_args(kind)
-    if stored is None:
-        return None
-    if get_origin(kind) is UnionType:
+    origin, inner = get_origin(kind), get_args(kind)
+    if stored is None or kind is Any:
+        return stored
+    if origin in (Union, UnionType):
         (only,) = (each for each in inner if each is not NoneType)
         return _value(only, stored)
-    if isinstance(kind, type) and is_dataclass(kind):
-        hints = get_type_hints(kind)
-        return kind(**{name: _value(hints[name], stored[name]) for name in stored})
-    if isinstance(stored, dict):
+    if (isinstance(kind, type) and is_dataclass(kind)) or is_typeddict(kind):
+        hints = _hints(kind)
+        return kind(**{n: _value(hints[n], each) for n, each in {**stored}.items() if n in hints})
+    if isinstance(stored, dict) and len(inner) == 2:
         return {name: _value(inner[1], each) for name, each in stored.items()}
     if isinstance(stored, list):
         kinds = inner if inner[1:] not in ((), (...,)) else inner[:1] * len(stored)
-        return tuple(map(_value, kinds, stored))
+        return (tuple if origin is tuple else list)(map(_value, kinds, stored))
     return Path(stored) if kind is Path else stored
