@@ -5,7 +5,7 @@ import json
 import os
 import stat
 import tarfile
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 from rocstack.store.records import FORMAT, read_record
@@ -14,7 +14,8 @@ from rocstack.util.files import remove_tree
 from rocstack.util.unpack import unpack
 
 _ENTRY = "entry"
-# The unpacker keeps only the executable bit, and a build's digest covers the whole mode.
+# The unpacker keeps only the executable bit and copies hard links, but a build's digest covers
+# whole modes and links.
 _MODES = "modes.json"
 
 
@@ -22,7 +23,7 @@ def pack(folder: Path, target: Path, *, without: Collection[str] = ()) -> None:
     """Write a tar.zst. `without` names files or folders directly in `folder`."""
     import zstandard
 
-    modes = {}
+    modes, links = {}, {}
 
     def noted(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
         path = member.name.removeprefix(f"{_ENTRY}/")
@@ -30,6 +31,8 @@ def pack(folder: Path, target: Path, *, without: Collection[str] = ()) -> None:
             return None
         if member.name != _ENTRY and not member.issym():
             modes[path] = stat.S_IMODE(member.mode)
+        if member.islnk():
+            links[path] = member.linkname.removeprefix(f"{_ENTRY}/")
         member.uid = member.gid = 0
         member.uname = member.gname = ""
         member.mtime = int(member.mtime)
@@ -40,7 +43,7 @@ def pack(folder: Path, target: Path, *, without: Collection[str] = ()) -> None:
         tarfile.open(fileobj=stream, mode="w|", encoding="utf-8") as archive,
     ):
         archive.add(folder, _ENTRY, filter=noted)
-        text = json.dumps({"format": FORMAT, "modes": modes}).encode()
+        text = json.dumps({"format": FORMAT, "modes": modes, "links": links}).encode()
         member = tarfile.TarInfo(_MODES)
         member.size = len(text)
         archive.addfile(member, io.BytesIO(text))
@@ -55,7 +58,9 @@ def extract(bundle: Path, target: Path) -> None:
         modes = (record or {}).get("modes")
         if not isinstance(modes, dict) or not is_plain(draft / _ENTRY, folder=True):
             raise InputError("the bundle holds no entry", kind="archive")
-        for name, path in _files_and_folders(draft / _ENTRY):
+        paths = dict(_files_and_folders(draft / _ENTRY))
+        _link_again(paths, (record or {}).get("links"))
+        for name, path in paths.items():
             if isinstance(mode := modes.get(name), int):
                 owner = stat.S_IRWXU if path.is_dir() else stat.S_IRUSR
                 path.chmod(mode & 0o7777 | owner)
@@ -67,6 +72,14 @@ def extract(bundle: Path, target: Path) -> None:
 def is_plain(path: Path, *, folder: bool = False) -> bool:
     """Whether `path` is itself a file, or a folder, and not a link to one."""
     return not path.is_symlink() and (path.is_dir() if folder else path.is_file())
+
+
+def _link_again(paths: Mapping[str, Path], links: object) -> None:
+    files = {name: path for name, path in paths.items() if path.is_file()}
+    for name, first in links.items() if isinstance(links, dict) else ():
+        if name != str(first) and name in files and str(first) in files:
+            files[name].unlink()
+            files[name].hardlink_to(files[str(first)])
 
 
 def _files_and_folders(top: Path) -> Iterator[tuple[str, Path]]:
