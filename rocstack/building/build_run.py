@@ -115,6 +115,7 @@ def run_checked(
 ) -> dict[str, T | RocstackError | None]:
     """`run_graph`, after the checks that would otherwise fail hours into the run."""
     refused = _refusals(builder, edges, fetch=True)
+    refused |= _problems_ahead(builder, edges.keys() - refused.keys())
     for name, error in refused.items():
         _note_failure(builder, name, error)
     if refused and not keep_going:
@@ -135,8 +136,8 @@ def run_checked(
     return run_graph(workspace, edges, unless_refused, keep_going=keep_going)
 
 
-def _refusals(builder: Builder, edges: ordering.Edges, *, fetch: bool) -> dict[str, BuildError]:
-    stack, refused = builder.stack, {}
+def _refusals(builder: Builder, edges: ordering.Edges, *, fetch: bool) -> dict[str, RocstackError]:
+    stack, refused = builder.stack, dict[str, RocstackError]()
     ordering.require_acyclic(edges)
     reviewer_of(builder).review_targets(edges)
     for component in _components(stack, edges):
@@ -145,6 +146,25 @@ def _refusals(builder: Builder, edges: ordering.Edges, *, fetch: bool) -> dict[s
         except BuildError as error:
             refused[component.name] = error
     return refused
+
+
+def _problems_ahead(builder: Builder, names: Iterable[str]) -> dict[str, RocstackError]:
+    """Of the components that will have to be built, so a run with nothing to do checks nothing."""
+    workspace, stack = builder.workspace, builder.stack
+    unbuilt = [c for c in _components(stack, names) if not _seems_stored(builder, c.name)]
+    if unbuilt and workspace.shared:
+        # What the shared cache has needs neither its source nor memory. Keys take an index.
+        try:
+            builder.roots.resolve(())
+        except RocstackError as error:
+            return {unbuilt[0].name: error}
+        found = preview(Builder(workspace, stack), [each.name for each in unbuilt])
+        unbuilt = [each for each in unbuilt if not found[each.name].built]
+    if not unbuilt:
+        return {}
+    from rocstack.building.preflight.whole_run import problems_of_run
+
+    return problems_of_run(builder, unbuilt)
 
 
 def _note_failure(builder: Builder, name: str, error: RocstackError) -> None:

@@ -117,24 +117,13 @@ class Roots:
         folder, record = self._current_index()
         offered = [package.sha256 + package.overrides for package in available.values()]
         stored = folder / "plans" / f"{key_of([wanted, barred, offered])}.json"
-        if plan := read_record(stored):
-            debs = [Deb(*row) for row in plan["debs"]]
-        else:
-            with self._cache.scratch() as scratch:
-                (scratch / "Packages").write_text(local_index(list(available.values())))
-                pins = overrides.pins() + local_pins(list(available.values()))
-                (scratch / "pins").write_text(pins)
-                program, *arguments = satisfy_command(wanted, barred, bool(available))
-                outcome = self.apt(
-                    [program, *overrides.options(), *arguments],
-                    [Mount(scratch / "Packages", LOCAL_INDEX), Mount(scratch / "pins", LOCAL_PINS)],
-                )
-            if not outcome.ok:
-                lock = self.container.lock
-                offering = lock.path.name if lock else self.container.name
-                raise resolver_failure(offering, outcome.stdout + outcome.stderr)
-            debs = overrides.applied(parse_uris(outcome.stdout, record["mirror"], available))
-            write_record(stored, {"debs": [astuple(deb) for deb in debs]})
+        if (plan := read_record(stored)) is None:
+            # Siblings in a graph ask the same question at the same moment.
+            with self._cache.lock(f"plan-{stored.name[:2]}"):
+                if (plan := read_record(stored)) is None:
+                    debs = self._ask_apt(wanted, barred, available, overrides, record["mirror"])
+                    write_record(stored, plan := {"debs": [astuple(deb) for deb in debs]})
+        debs = [Deb(*row) for row in plan["debs"]]
         if lock := self.container.lock:
             debs = pinned.placed(debs, lock)
         used = {deb.name: available[deb.name] for deb in debs if deb.place is None}
@@ -229,6 +218,28 @@ class Roots:
         write_record(self._index_pointer(), {"index": key, "base": self.base.layer.name})
         self._index = None
         return is_new
+
+    def _ask_apt(
+        self,
+        wanted: Sequence[str],
+        barred: Sequence[str],
+        available: Mapping[str, LocalPackage],
+        overrides: Overrides,
+        mirror: str,
+    ) -> list[Deb]:
+        with self._cache.scratch() as scratch:
+            (scratch / "Packages").write_text(local_index(list(available.values())))
+            (scratch / "pins").write_text(overrides.pins() + local_pins(list(available.values())))
+            program, *arguments = satisfy_command(wanted, barred, bool(available))
+            outcome = self.apt(
+                [program, *overrides.options(), *arguments],
+                [Mount(scratch / "Packages", LOCAL_INDEX), Mount(scratch / "pins", LOCAL_PINS)],
+            )
+        if not outcome.ok:
+            lock = self.container.lock
+            offering = lock.path.name if lock else self.container.name
+            raise resolver_failure(offering, outcome.stdout + outcome.stderr)
+        return overrides.applied(parse_uris(outcome.stdout, mirror, available))
 
     def _closure_in(self, plan: Plan, deb: Deb) -> dict[str, str]:
         """What `deb` needs on its own; nothing where apt would then leave the plan."""

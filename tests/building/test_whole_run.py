@@ -1,0 +1,37 @@
+"""What is found before the first compile."""
+
+from support.cli import write_files
+
+INSTALL = ['install -D README "$DESTDIR/usr/share/$(cat README)"']
+STALE = "--- a/README\n+++ b/README\n@@ -1 +1 @@\n-older\n+newer\n"
+
+
+def test_the_faults_of_late_components_are_all_reported_before_anything_is_built(project):
+    write_files(project.folder, {"components/stale.patch": STALE, "other.tar": "other bytes"})
+    wrong = {"url": (project.folder / "other.tar").as_uri(), "sha256": "a" * 64}
+    faults = {
+        "patch": {"patches": ["stale.patch"]},
+        "checksum": {"versions": {"1.0": {"source": wrong}}},
+        "missing-dependency": {"build_depends": ["libno-such-dev"]},
+        "out-of-memory": {"memory_per_job": "64G", "estimate": {"disk": "9000T"}},
+        "disk-full": {"estimate": {"disk": "9000T"}},
+    }
+    project.component("first", steps=INSTALL, debian={"dev": ["libfirst-dev"]})
+    for kind, keys in faults.items():
+        project.component(kind, steps=INSTALL, needs=["first"], **keys)
+    project.component("wrong-path", {"src/CMakeLists.txt": ""}, cmake={}, needs=["first"])
+    # Only the built component has this package, which is no fault.
+    project.component("sound", steps=INSTALL, needs=["first"], build_depends=["libfirst-dev"])
+
+    results = project.components("build", "--memory", "2G", status=1)
+    failures = {name: each["failure"] for name, each in results.items() if each["failure"]}
+    assert {name: each["kind"] for name, each in failures.items()} == {
+        kind: kind for kind in (*faults, "wrong-path")
+    }
+    assert all(each["hint"] for each in failures.values())
+    assert "of disk" in failures["out-of-memory"]["notes"][0]
+    assert failures["wrong-path"]["hint"].endswith(": src")
+    assert results["first"]["status"] == "skipped" and not list(project.cache.glob("builds/*"))
+
+    results = project.components("build", "--memory", "2G", "--keep-going", status=1)
+    assert [name for name in results if results[name]["status"] == "built"] == ["first", "sound"]
