@@ -26,6 +26,18 @@ def require_answer(outcome: Outcome, doing: str) -> None:
         raise cut_short("apt", doing, outcome)
 
 
+def weak_key(container: str, log: str) -> MachineError | None:
+    """apt 3 calls a key whose own signatures use SHA-1 "not bound"."""
+    if not (found := re.search(r"Signing key on (\w+) is not bound(?s:.*)SHA1", log)):
+        return None
+    return MachineError(
+        f"apt refuses the key {found[1]} of a repository of {container}, since it relies on SHA-1",
+        kind="keyring",
+        hint="get the renewed key from the repository's owner, and name it as the repository's "
+        "'key' or the container's 'keyring'",
+    )
+
+
 def cut_short(program: str, doing: str, outcome: Outcome) -> MachineError:
     return MachineError(
         f"{program} was cut short while {doing} (exit status {outcome.status})",

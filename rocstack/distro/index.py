@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rocstack.distro import apt_access
-from rocstack.distro.apt_errors import require_answer
+from rocstack.distro.apt_errors import require_answer, weak_key
 from rocstack.distro.bases.base import Base
 from rocstack.distro.mirrors import MIRROR_HINT, AptSource, source_line
 from rocstack.model.stack import Container
@@ -163,6 +163,8 @@ def _update_failure(container: Container, outcome: Outcome) -> RocstackError:
             hint="check the suite's name, and the container's repositories",
             evidence=evidence,
         )
+    if error := weak_key(container.name, outcome.stdout + outcome.stderr):
+        return error
     unsigned = "is not signed" in outcome.stderr and "Failed to fetch" not in outcome.stderr
     if unsigned or "NO_PUBKEY" in outcome.stderr:
         return MachineError(

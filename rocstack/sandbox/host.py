@@ -1,6 +1,7 @@
 """What the namespace sandbox needs of this machine, and the command that mends each lack."""
 
 import os
+import platform
 import random
 import shlex
 import shutil
@@ -39,6 +40,15 @@ def install_command(package: str) -> str:
 
 def keyring_package(distribution: str) -> str:
     return "ubuntu-keyring" if distribution == "ubuntu" else "debian-archive-keyring"
+
+
+def keyring_remedy(distribution: str) -> str:
+    with suppress(OSError):
+        release = platform.freedesktop_os_release().get("VERSION_CODENAME")
+        if (distribution, release) == ("ubuntu", "bookworm"):
+            command = install_command("ubuntu-keyring/bookworm-backports")
+            return f"add bookworm-backports to apt's sources and run '{command}'"
+    return install_command(keyring_package(distribution))
 
 
 def require_program(name: str, kind: str = "sandbox") -> str:

@@ -273,3 +273,19 @@ def test_debians_keyring_is_used_without_gpg_and_under_any_name(
         with pytest.raises(MachineError) as refused:
             bootstrap.try_archive(trixie, archive.url, private_cache, Supervisor())
     assert refused.value.kind == "keyring" and "no key here signs trixie" in refused.value.hint
+
+
+def test_a_key_that_relies_on_sha1_is_named_as_the_fault(jammy, roots_of):
+    with apt_archive(weak=True) as vendor, pytest.raises(MachineError, match="SHA-1") as refused:
+        vendor.add("jammy", "main", "tool")
+        vendor.publish()
+        repository = Repository("jammy", url=vendor.url, key=vendor.key)
+        roots_of(replace(jammy, repositories=(repository,))).update()
+    assert refused.value.kind == "keyring" and "renewed key" in refused.value.hint
+
+
+@pytest.mark.parametrize("release", ["bookworm", "trixie"])
+def test_ubuntus_keyring_is_in_the_backports_of_debian_12(release, monkeypatch):
+    monkeypatch.setattr("platform.freedesktop_os_release", lambda: {"VERSION_CODENAME": release})
+    assert ("bookworm-backports" in host.keyring_remedy("ubuntu")) == (release == "bookworm")
+    assert host.keyring_remedy("debian").endswith("install debian-archive-keyring")

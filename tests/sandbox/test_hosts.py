@@ -110,3 +110,10 @@ def test_doctor_finds_that_no_key_of_the_hosts_signs_the_suite(private_cache, ar
     archive.publish()
     check = doctors_checks(private_cache, 3, ROCSTACK_MIRROR=archive.url)["mirror"]
     assert not check["ok"] and "no key here signs trixie" in check["remedy"]
+
+
+def test_only_a_shell_with_gpu_access_sees_the_hosts_devices(project):
+    project.component("demo", steps=["true"])
+    look = ("--", "test", "-d", "/sys/class/mem")
+    project.run("shell", "demo", *look, status=1)
+    project.run("shell", "demo", "--gpu-access", *look)

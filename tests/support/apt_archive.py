@@ -16,7 +16,7 @@ from support.needs import require_program
 class AptArchive:
     """`add` packages, then `publish`. `key` is the public key's file, armoured."""
 
-    def __init__(self, folder, server):
+    def __init__(self, folder, server, weak=False):
         self.server = server
         self.url = server.url
         self.key = folder / "key.asc"
@@ -26,7 +26,9 @@ class AptArchive:
         self.architecture = self._run("dpkg", "--print-architecture").decode().strip()
         # Old enough for any clock.
         age = ("--faked-system-time", "20240101T000000", "--passphrase", "")
-        self._gpg(*age, "--quick-generate-key", "Test archive", "ed25519", "sign", "never")
+        age += ("--cert-digest-algo", "SHA1", "--allow-weak-key-signatures") if weak else ()
+        kind = "rsa2048" if weak else "ed25519"
+        self._gpg(*age, "--quick-generate-key", "Test archive", kind, "sign", "never")
         self.key.write_bytes(self._gpg("--armor", "--export"))
 
     def add(self, suite, area, name, version="1", files=None, compression="gzip"):
@@ -80,12 +82,13 @@ class AptArchive:
 
 
 @contextmanager
-def apt_archive():
+def apt_archive(weak=False):
+    """A `weak` key has signed itself with SHA-1."""
     for program in ("gpg", "gpg-agent", "dpkg-deb"):
         require_program(program)
     # gpg's socket lies in this folder, so its path has to be short.
     with tempfile.TemporaryDirectory() as folder, serving() as server:
-        archive = AptArchive(Path(folder), server)
+        archive = AptArchive(Path(folder), server, weak)
         try:
             yield archive
         finally:

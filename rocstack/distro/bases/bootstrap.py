@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from rocstack.distro import apt_access, mirrors
-from rocstack.distro.apt_errors import cut_short, was_killed
+from rocstack.distro.apt_errors import cut_short, was_killed, weak_key
 from rocstack.distro.mirrors import AptSource
 from rocstack.model.stack import Container, Lock
 from rocstack.sandbox import host
@@ -119,11 +119,11 @@ def keyring_of(container: Container) -> Path:
     usual = UBUNTU_KEYRING if container.distribution == "ubuntu" else DEBIAN_KEYRING
     keyring = container.keyring or usual
     if not keyring.is_file():
-        package = host.keyring_package(container.distribution)
+        remedy = host.keyring_remedy(container.distribution)
         raise MachineError(
             f"{container.name} needs its archive's keys, and {keyring} is missing",
             kind="keyring",
-            hint=f"{host.install_command(package)}, or name a 'keyring' in the container's file",
+            hint=f"{remedy}, or name a 'keyring' in the container's file",
         )
     return keyring
 
@@ -137,6 +137,8 @@ def base_failure(container: Container, outcome: Outcome) -> BuildError | Machine
         return disk_full()
     if was_killed(outcome):
         return cut_short("apt", f"creating the base system of {container.name}", outcome)
+    if error := weak_key(container.name, log):
+        return error
     if re.search(r"\b401 +\w", log):
         hint = apt_access.LOGIN_HINT
     elif "NO_PUBKEY" in log or "is not signed" in log:
