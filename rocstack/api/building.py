@@ -33,6 +33,20 @@ def build(
     return results
 
 
+def configure(
+    stack: Stack,
+    components: Iterable[str] = (),
+    *,
+    settings: Settings | None = None,
+    reporter: Reporter | None = None,
+) -> BuildResults:
+    """Run only CMake's configure step of each component, with nothing built first."""
+    from rocstack.building.preflight.configure import configure_each
+
+    with open_session(settings or Settings(), reporter) as workspace:
+        return configure_each(workspace, stack, stack.select(components))
+
+
 def junit_of(stack: Stack, results: BuildResults) -> str:
     from rocstack.verify.findings import Wording
     from rocstack.verify.formats import junit

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from types import MappingProxyType
 from typing import Literal
 
@@ -22,19 +23,22 @@ class BuildResult:
     In a dry run, `reasons` says why it would be built, and `estimate` what that would take.
     """
 
-    status: Literal["built", "cached", "provided", "failed", "skipped"]
+    status: Literal["built", "cached", "provided", "failed", "skipped", "configured"]
     built: BuiltComponent | None = None
     failure: RocstackError | None = None
     reasons: Sequence[str] = ()
     warnings: Sequence[BuildWarning] = ()
     measures: Measures | None = None
     estimate: Estimate | None = None
+    # That of a component which was only configured.
+    log: Path | None = None
 
     def to_json(self) -> dict[str, object]:
         built, failure = self.built, self.failure
+        log = built.build.log if built else self.log
         document: dict[str, object] = {
             "status": self.status,
-            "log": str(built.build.log) if built else failure and failure.log,
+            "log": str(log) if log else failure and failure.log,
             "artifacts": [str(built.package.path)] if built else [],
             "failure": failure and failure.to_json(),
             "warnings": [warning.to_json() for warning in self.warnings],

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Self
@@ -149,6 +149,25 @@ class _Catalog:
 
     def reload(self) -> Stack:
         return load_stack(CatalogFiles(self.project), self.graph, self.choices)
+
+    def around(self, name: str) -> Stack:
+        def is_own(written: str) -> bool:
+            return self.files.component_name(written.partition("/")[0]) == name
+
+        given = self.choices
+        choices = replace(
+            given,
+            named=(name,),
+            build=tuple(filter(is_own, given.build)),
+            sources={each: path for each, path in given.sources.items() if is_own(each)},
+            options={each: own for each, own in given.options.items() if each == name},
+        )
+        stack = load_stack(self.files, self.graph, choices)
+        built = [need for need in stack.edges()[name] if isinstance(stack.nodes[need], Component)]
+        # The distribution's ROCm lies in /usr, and recipes look for it at the prefix.
+        prefix = given.prefix or (None if stack.folders() else "/usr")
+        choices = replace(choices, provide=(*given.provide, *built), prefix=prefix)
+        return load_stack(self.files, self.graph, choices)
 
     def graphs_with(self, name: str) -> list[str]:
         if not re.fullmatch(NAME_PATTERN, name.lower()):

@@ -227,6 +227,9 @@ class Catalog(Protocol):
     def reload(self) -> "Stack":
         """The same graph under the same options, as the files have it now, and with no lock."""
 
+    def around(self, name: str) -> "Stack":
+        """The graph with all that `name` needs taken from --on, or else from the distribution."""
+
     def graphs_with(self, name: str) -> list[str]: ...
 
 

@@ -35,3 +35,33 @@ def test_the_faults_of_late_components_are_all_reported_before_anything_is_built
 
     results = project.components("build", "--memory", "2G", "--keep-going", status=1)
     assert [name for name in results if results[name]["status"] == "built"] == ["first", "sound"]
+
+
+def test_configure_only_tries_each_component_alone_and_compiles_nothing(project, tmp_path):
+    def component(name, commands, **keys):
+        text = f"cmake_minimum_required(VERSION 3.16)\nproject({name} NONE)\n{commands}\n"
+        text += "add_custom_target(compile ALL false)\n"
+        project.component(name, {"CMakeLists.txt": text}, build_depends=["cmake"], **keys)
+
+    project.component("tool", steps=["false"], debian={"dev": ["xxd"]})
+    project.component("private", steps=["false"], outputs=["bin/private"])
+    options = {"options": {"KNOWN": "ON", "RENAMED": "ON"}}
+    component(
+        "fine", 'find_program(X xxd REQUIRED)\noption(KNOWN "")', cmake=options, needs=["tool"]
+    )
+    component("lacking", "find_program(BC bc REQUIRED)", cmake={}, needs=["tool"])
+    component("vendor", "find_program(P private REQUIRED)", cmake={}, needs=["private"])
+
+    results = project.components("build", "--configure-only", status=1)
+    statuses = {
+        name: each["status"] for name, each in results.items() if each["status"] != "skipped"
+    }
+    assert statuses == {"fine": "configured", "lacking": "failed"}
+    assert results["lacking"]["failure"]["kind"] == "missing-dependency"
+    (warning,) = results["fine"]["warnings"]
+    assert warning["kind"] == "unused-option" and "use RENAMED;" in warning["message"]
+    assert "--on" in results["vendor"]["warnings"][0]["message"]
+
+    rocm = write_files(tmp_path / "rocm", {"bin/private": "#!/bin/sh\n"})
+    results = project.components("build", "vendor", "--configure-only", "--on", rocm)
+    assert results["vendor"]["status"] == "configured" and not list(project.cache.glob("builds/*"))

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from rocstack.api.building import build, junit_of
+from rocstack.api.building import build, configure, junit_of
 from rocstack.building.estimates import RunEstimate
 from rocstack.building.results import BuildResult, RunMeasures
 from rocstack.cli.options.common import (
@@ -30,6 +30,11 @@ _MOST_REASONS = 5
 @click.option(
     "-n", "--dry-run", is_flag=True, help="Say what would be built, why, and at what cost."
 )
+@click.option(
+    "--configure-only",
+    is_flag=True,
+    help="Only configure each component, on --on or on the distribution's packages.",
+)
 @click.option("--test", is_flag=True, help="Run the named components' tests too.")
 @click.option(
     "--mend", is_flag=True, help="Add what a failed build lacks to its manifest, and go on."
@@ -49,6 +54,7 @@ def command(
     settings: Settings,
     names: tuple[str, ...],
     dry_run: bool,
+    configure_only: bool,
     test: bool,
     mend: bool,
     junit: Path | None,
@@ -62,6 +68,8 @@ def command(
       rocstack build --graph sid --keep-going --mend
       rocstack build thunk --source thunk=../ROCT-Thunk-Interface --dry-run
     """
+    if configure_only and (dry_run or test or mend):
+        raise InputError("--configure-only goes with none of -n, --test and --mend", kind="usage")
     if junit and dry_run:
         raise InputError("--dry-run has no results for --junit", kind="usage")
     if mend and dry_run:
@@ -82,6 +90,8 @@ def command(
                 stack, names, files, settings, reporter, keep_going=keep_going, test=test
             )
             results = run.results
+        elif configure_only:
+            results = configure(stack, names, settings=settings, reporter=reporter)
         else:
             results = build(
                 stack,

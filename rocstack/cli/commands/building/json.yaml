@@ -17,7 +17,7 @@ parts:
     message: text = What is suspect, and what to do.
     component?: text or null = Whose it is.
   BUILD:
-    status: text = One of `built`, `cached`, `provided`, `failed` and `skipped`.
+    status: text = One of `built`, `cached`, `provided`, `failed` and `skipped`; with `--configure-only`, also `configured`.
     log: text or null = The log's path.
     artifacts: list of text = The package that holds the result.
     failure: ERROR or null = Why it failed.
