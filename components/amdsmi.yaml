@@ -43,3 +43,20 @@ versions:
         -DCMAKE_INSTALL_PREFIX="$PREFIX" -DCMAKE_INSTALL_LIBDIR=lib -DBUILD_TESTS=OFF
       - cmake --build obj --parallel "$JOBS"
       - cmake --install obj
+  "10.1.0":
+    source:
+      url: https://github.com/ROCm/rocm-systems/releases/download/therock-10.1/amdsmi.tar.gz
+      sha256: 550ecc98dd7e73f7b70fb0c0eeb66fa3bc9fba19644622e76dfb67f8529e1a70
+    extra-sources:
+      esmi:  # CMake would clone it
+        url: https://github.com/amd/esmi_ib_library/archive/d494a3194ceb4cc4dbb2debf9fcbe8773c6d3bef/esmi_ib_library-d494a3194ceb4cc4dbb2debf9fcbe8773c6d3bef.tar.gz
+        sha256: 8f9cf10922276ca35872ca0bc27e29e717a472ba704a575c5497622b62049e75
+        into: esmi_ib_library
+    needs: [rocm-core]
+    build-depends:
+      [cmake, libdrm-dev, libmnl-dev, libnl-3-dev, libnl-genl-3-dev, pkgconf, python3-dev]
+    depends: [python3, python3-yaml]
+    cmake:
+      options:
+        BUILD_TESTS: OFF
+        CMAKE_INSTALL_LIBDIR: lib

@@ -105,6 +105,7 @@ versions:
       options:
         CLR_BUILD_HIP: ON
         CLR_BUILD_OCL: OFF
+        CMAKE_CXX_FLAGS: -w  # with GCC it sets -Werror, which each new GCC trips
         CMAKE_INSTALL_LIBDIR: lib
         HIPCC_BIN_DIR: ""  # else a second copy of hipcc is installed
         HIP_COMMON_DIR: /build/src/projects/hip
@@ -155,6 +156,7 @@ versions:
       options:
         CLR_BUILD_HIP: ON
         CLR_BUILD_OCL: OFF
+        CMAKE_CXX_FLAGS: -w  # with GCC it sets -Werror, which each new GCC trips
         CMAKE_INSTALL_LIBDIR: lib
         HIPCC_BIN_DIR: ""  # else a second copy of hipcc is installed
         HIP_COMMON_DIR: /build/src/projects/hip

@@ -38,7 +38,7 @@ versions:
       sha256: 300cc50720d40bad7c7ed1f6d67e8c5ebecaba62c07a6ea1cc5813c0ea2e41b5
     needs: [hip, hipblas-common, rocblas, rocm-cmake, rocsolver]
     runtime-needs: [hip, hipblas-common, rocblas, rocsolver]
-    build-depends: [cmake (>= 3.22), gfortran, git]
+    build-depends: [cmake (>= 3.22), gfortran, git, python3]
     cmake:
       source-dir: projects/hipblas
       options:

@@ -3,8 +3,8 @@ summary: Matrix multiplication with fused epilogues and tuned kernels
 homepage: https://github.com/ROCm/rocm-libraries/tree/develop/projects/hipblaslt
 license: MIT
 debian: {runtime: [libhipblaslt1], dev: [libhipblaslt-dev]}
-needs: [hip, hipblas-common, rocm-cmake, rocm-smi-lib, roctracer]
-runtime-needs: [hip, hipblas-common, roctracer]
+needs: [hip, hipblas-common, rocm-cmake]
+runtime-needs: [hip, hipblas-common]
 build-depends:
   - cmake (>= 3.26)
   - git
@@ -14,13 +14,19 @@ build-depends:
   - ninja-build
   - pkgconf
   - python3-dev
+  - python3-distro
   - python3-invoke
   - python3-joblib
   - python3-msgpack
   - python3-numpy
+  - python3-orjson
   - python3-packaging
   - python3-setuptools
+  - python3-simplejson
+  - python3-ujson
+  - python3-venv
   - python3-yaml
+  - python3-yappi
 extra-sources:
   nanobind:  # 2.6.1, which TensileLite would clone; trixie's is older
     git: https://github.com/wjakob/nanobind.git
@@ -42,7 +48,13 @@ cmake:
 features:
   clients:  # hipblaslt-bench
     option: HIPBLASLT_ENABLE_CLIENT
+    needs: [rocm-smi-lib]
+    runtime-needs: [rocm-smi-lib]
     build-depends: [gfortran, libblas-dev, libgtest-dev, liblapack-dev]
+  markers:  # ROCTx ranges, for profilers
+    option: HIPBLASLT_ENABLE_MARKER
+    needs: [roctracer]
+    runtime-needs: [roctracer]
 gpu:
   option: GPU_TARGETS
   supported:
@@ -66,8 +78,6 @@ versions:
     source:
       url: https://github.com/ROCm/rocm-libraries/archive/refs/tags/therock-10.1.tar.gz
       sha256: 70e9a7e2118e44328fc2fb2d20f7d414cca6a8f7cbcefc0af245db1982129bf5
-    needs: [hip, hipblas-common, rocm-cmake]
-    runtime-needs: [hip, hipblas-common]
     build-depends:
       - cmake (>= 3.26)
       - git
@@ -85,9 +95,13 @@ versions:
       - zlib1g-dev
     cmake:
       options:
+        CMAKE_CXX_FLAGS: -w  # stinkytofu is built with -Werror, and no option turns that off
         FETCHCONTENT_TRY_FIND_PACKAGE_MODE: ALWAYS  # take rocm-cmake instead of cloning it
         HIPBLASLT_ENABLE_AMD_SMI: OFF
-        HIPBLASLT_ENABLE_MARKER: OFF  # it needs roctracer
+    features:
+      clients:
+        option: HIPBLASLT_ENABLE_CLIENT
+        build-depends: [gfortran, libblas-dev, libgtest-dev, liblapack-dev]
     gpu:
       option: GPU_TARGETS
       supported:

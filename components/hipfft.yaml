@@ -31,3 +31,13 @@ versions:
       options:
         CMAKE_MODULE_PATH: ${PREFIX}/lib/cmake/hip
     debian: {runtime: [libhipfft0, libhipfftw0], dev: [libhipfft-dev]}
+  "10.1.0":
+    source:
+      url: https://github.com/ROCm/rocm-libraries/archive/refs/tags/therock-10.1.tar.gz
+      sha256: 70e9a7e2118e44328fc2fb2d20f7d414cca6a8f7cbcefc0af245db1982129bf5
+    cmake:
+      source-dir: projects/hipfft
+      options:
+        BUILD_SHARED_LIBS: ON
+        CMAKE_CXX_COMPILER: ${PREFIX}/bin/amdclang++
+    debian: {runtime: [libhipfft0, libhipfftw0], dev: [libhipfft-dev]}

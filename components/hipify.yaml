@@ -23,3 +23,7 @@ versions:
     source:
       url: https://github.com/ROCm/HIPIFY/archive/rocm-7.2.3.tar.gz
       sha256: 5d0adbdffa866f3ca3e94da8ac92304dc97272dcd9c3440b15943fc0bc7c8ad8
+  "10.1.0":
+    source:
+      git: https://github.com/ROCm/HIPIFY.git
+      ref: therock-10.1

@@ -24,3 +24,13 @@ versions:
     build-depends: [cmake, gfortran, git]
     cmake: {source-dir: projects/hipsparse}
     debian: {runtime: [libhipsparse4], dev: [libhipsparse-dev]}
+  "10.1.0":
+    source:
+      url: https://github.com/ROCm/rocm-libraries/archive/refs/tags/therock-10.1.tar.gz
+      sha256: 70e9a7e2118e44328fc2fb2d20f7d414cca6a8f7cbcefc0af245db1982129bf5
+    build-depends: [cmake, gfortran, git]
+    cmake:
+      source-dir: projects/hipsparse
+      options:
+        CMAKE_CXX_COMPILER: ${PREFIX}/bin/amdclang++
+    debian: {runtime: [libhipsparse4], dev: [libhipsparse-dev]}

@@ -25,11 +25,13 @@ versions:
     # clang uses GCC's C++ library, and LLVM's exported CMake targets name zlib and zstd.
     depends: [g++, libzstd-dev, zlib1g-dev]
     # Steps, because the rest of ROCm looks for the compiler in lib/llvm, llvm and bin/amdclang.
+    # amdclang's source lay in clang-tools-extra, and has moved since. No other part is used.
     steps: &amd-layout
       - >-
         cmake -S llvm -B /build/obj -G Ninja -DCMAKE_BUILD_TYPE=Release
         -DCMAKE_INSTALL_PREFIX="$PREFIX/lib/llvm"
         -DLLVM_ENABLE_PROJECTS="clang;lld;clang-tools-extra"
+        -DCLANG_ENABLE_CLANGD=OFF
         -DLLVM_ENABLE_RUNTIMES="compiler-rt;openmp"
         -DLLVM_TARGETS_TO_BUILD="AMDGPU;X86"
         -DLLVM_ENABLE_ZLIB=FORCE_ON -DLLVM_ENABLE_ZSTD=FORCE_ON -DLLVM_ENABLE_Z3_SOLVER=OFF

@@ -39,3 +39,25 @@ versions:
         [gfx906, gfx908, gfx90a, gfx942, gfx950, gfx1030,
          gfx1100, gfx1101, gfx1102, gfx1200, gfx1201]
     memory-per-job: 8G  # Spack's figure
+  "10.1.0":
+    source:
+      url: https://github.com/ROCm/rocm-systems/archive/refs/tags/therock-10.1.tar.gz
+      sha256: 31dc4296cb15c3eada729743731d236ee4a52e4a2a301b9da9075b94c012be19
+    needs: [amdsmi, hip, hipify, rocm-cmake, rocm-core, rocprofiler-register, roctracer]
+    runtime-needs: [amdsmi, hip, rocprofiler-register, roctracer]
+    build-depends: [cmake (>= 3.16), git, libdrm-dev, libfmt-dev, ninja-build, python3]
+    cmake:
+      source-dir: projects/rccl
+      options:
+        CMAKE_C_COMPILER: ${PREFIX}/bin/amdclang
+        CMAKE_CXX_COMPILER: ${PREFIX}/bin/amdclang++
+        ENABLE_MSCCLPP: OFF
+        ENABLE_MSCCL_KERNEL: OFF
+        EXPLICIT_ROCM_VERSION: 10.1.0
+    gpu:
+      option: GPU_TARGETS
+      supported:
+        [gfx900, gfx906, gfx908, gfx90a, gfx90c, gfx942, gfx950, gfx1010, gfx1011, gfx1012,
+         gfx1030, gfx1031, gfx1032, gfx1033, gfx1034, gfx1035, gfx1036,
+         gfx1100, gfx1101, gfx1102, gfx1151, gfx1200, gfx1201, gfx1250]
+    memory-per-job: 8G

@@ -39,3 +39,15 @@ versions:
         CMAKE_CXX_COMPILER: ${PREFIX}/bin/amdclang++
         CMAKE_MODULE_PATH: ${PREFIX}/lib/cmake/hip
     debian: {runtime: [librocalution1], dev: [librocalution-dev]}
+  "10.1.0":
+    source:
+      url: https://github.com/ROCm/rocm-libraries/archive/refs/tags/therock-10.1.tar.gz
+      sha256: 70e9a7e2118e44328fc2fb2d20f7d414cca6a8f7cbcefc0af245db1982129bf5
+    build-depends: [cmake, git, pkgconf]
+    cmake:
+      source-dir: projects/rocalution
+      options:
+        BUILD_CLIENTS_BENCHMARKS: OFF
+        CMAKE_CXX_COMPILER: ${PREFIX}/bin/amdclang++
+        CMAKE_MODULE_PATH: ${PREFIX}/lib/cmake/hip
+    debian: {runtime: [librocalution1], dev: [librocalution-dev]}

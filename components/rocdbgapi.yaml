@@ -24,3 +24,9 @@ versions:
       url: https://github.com/ROCm/ROCdbgapi/archive/rocm-7.2.3.tar.gz
       sha256: 746c3c5d0e64fcdad5ec99a47d2be719656c2f24e79f1dc22d29e4ce4f9fb832
     needs: [comgr, rocm-core, rocr-runtime]
+  "10.1.0":
+    source:
+      url: https://github.com/ROCm/rocm-systems/archive/refs/tags/therock-10.1.tar.gz
+      sha256: 31dc4296cb15c3eada729743731d236ee4a52e4a2a301b9da9075b94c012be19
+    needs: [comgr, rocm-core, rocr-runtime]
+    cmake: {source-dir: projects/rocdbgapi}

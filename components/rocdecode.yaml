@@ -18,3 +18,9 @@ versions:
     source:
       url: https://github.com/ROCm/rocDecode/archive/rocm-7.2.3.tar.gz
       sha256: 058ad6046a2c24e2610a87c4eefaebf62e4f94e5fcd10c42fd6d1863835fe593
+  "10.1.0":
+    source:
+      url: https://github.com/ROCm/rocm-systems/archive/refs/tags/therock-10.1.tar.gz
+      sha256: 31dc4296cb15c3eada729743731d236ee4a52e4a2a301b9da9075b94c012be19
+    needs: [hip, rocprofiler-register]
+    cmake: {source-dir: projects/rocdecode}

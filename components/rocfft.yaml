@@ -30,7 +30,7 @@ versions:
     source:
       url: https://github.com/ROCm/rocm-libraries/archive/rocm-7.2.3.tar.gz
       sha256: 300cc50720d40bad7c7ed1f6d67e8c5ebecaba62c07a6ea1cc5813c0ea2e41b5
-    extra-sources:
+    extra-sources: &sqlite
       sqlite:  # upstream asks for 3.50.2, and trixie's is older
         url: https://sqlite.org/2025/sqlite-amalgamation-3500200.zip
         sha256: 387991de2834b5da2894119ff4173a9ea0779ea55ebcf53d9a40b24d1dc2484e
@@ -38,5 +38,18 @@ versions:
     cmake:
       source-dir: projects/rocfft
       options:
+        FETCHCONTENT_SOURCE_DIR_SQLITE_LOCAL: /build/sources/sqlite
+        SQLITE_USE_SYSTEM_PACKAGE: OFF
+  "10.1.0":
+    source:
+      url: https://github.com/ROCm/rocm-libraries/archive/refs/tags/therock-10.1.tar.gz
+      sha256: 70e9a7e2118e44328fc2fb2d20f7d414cca6a8f7cbcefc0af245db1982129bf5
+    extra-sources: *sqlite
+    build-depends: [cmake (>= 3.16), ninja-build, python3]
+    cmake:
+      source-dir: projects/rocfft
+      options:
+        BUILD_SHARED_LIBS: ON
+        CMAKE_CXX_COMPILER: ${PREFIX}/bin/amdclang++
         FETCHCONTENT_SOURCE_DIR_SQLITE_LOCAL: /build/sources/sqlite
         SQLITE_USE_SYSTEM_PACKAGE: OFF

@@ -35,3 +35,7 @@ versions:
     source:
       url: https://github.com/ROCm/ROCgdb/archive/rocm-7.2.3.tar.gz
       sha256: ce7e26f5470ed7afa4cb842d562e4ae6778f0ce123eed81ce10d867eb3ec0d80
+  "10.1.0":
+    source:
+      git: https://github.com/ROCm/ROCgdb.git
+      ref: therock-10.1

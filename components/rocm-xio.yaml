@@ -20,6 +20,7 @@ cmake:
     RDMA_CORE_BUILD: OFF  # a download; it would also put the build folder in xio-tester's run path
     ROCM_PATH: ${PREFIX}
     XIO_BUILD_DOCS: OFF
+    XIO_SDMA_OSS7: OFF  # this commit turns it on for gfx950, whose packets it then gets wrong
 features:
   clients:  # xio-tester
     option: BUILD_CLIENTS

@@ -46,3 +46,16 @@ versions:
       commit: c2d94761153e1033a91744842dfc66eddd631fde
       sparse: [projects/rocprofiler-sdk]
       submodules: true
+  "10.1.0":
+    source:
+      git: https://github.com/ROCm/rocm-systems.git
+      ref: therock-10.1
+      sparse: [projects/rocprofiler-sdk]
+      submodules: true
+    needs:
+      [aqlprofile, hip, rocdecode, rocjpeg, rocm-cmake, rocprof-trace-decoder, rocprofiler-register]
+    runtime-needs: [aqlprofile, hip, rocprof-trace-decoder, rocprofiler-register]
+    cmake:
+      options:
+        ROCPROFILER_BUILD_SAMPLES: OFF
+        ROCPROFILER_BUILD_TESTS: OFF

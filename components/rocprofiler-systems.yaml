@@ -42,3 +42,9 @@ versions:
       commit: c2d94761153e1033a91744842dfc66eddd631fde
       sparse: [projects/rocprofiler-systems]
       submodules: true
+  "10.1.0":
+    source:
+      git: https://github.com/ROCm/rocm-systems.git
+      ref: therock-10.1
+      sparse: [projects/rocprofiler-systems]
+      submodules: true

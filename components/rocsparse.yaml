@@ -42,3 +42,15 @@ versions:
       options:
         BUILD_WITH_ROCBLAS: ON
         CMAKE_CXX_COMPILER: ${PREFIX}/bin/amdclang++
+  "10.1.0":
+    source:
+      url: https://github.com/ROCm/rocm-libraries/archive/refs/tags/therock-10.1.tar.gz
+      sha256: 70e9a7e2118e44328fc2fb2d20f7d414cca6a8f7cbcefc0af245db1982129bf5
+    needs: [hip, rocblas, rocm-cmake, rocprim, roctracer]
+    runtime-needs: [hip, rocblas, roctracer]
+    build-depends: [cmake, gfortran, git, ninja-build, python3]
+    cmake:
+      source-dir: projects/rocsparse
+      options:
+        BUILD_WITH_ROCBLAS: ON
+        CMAKE_CXX_COMPILER: ${PREFIX}/bin/amdclang++

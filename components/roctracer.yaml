@@ -34,3 +34,13 @@ versions:
       options:
         CMAKE_MODULE_PATH: ${PREFIX}/lib/cmake/hip
         HIP_ROOT_DIR: ${PREFIX}
+  "10.1.0":
+    source:
+      url: https://github.com/ROCm/rocm-systems/archive/refs/tags/therock-10.1.tar.gz
+      sha256: 31dc4296cb15c3eada729743731d236ee4a52e4a2a301b9da9075b94c012be19
+    needs: [hip, rocm-core, rocr-runtime]
+    cmake:
+      source-dir: projects/roctracer
+      options:
+        CMAKE_MODULE_PATH: ${PREFIX}/lib/cmake/hip
+        HIP_ROOT_DIR: ${PREFIX}

@@ -19,3 +19,11 @@ versions:
     source:
       url: https://github.com/ROCm/rpp/archive/rocm-7.2.3.tar.gz
       sha256: 348c08e5079e5f68403570e593d4c2f72e4bdaafdd38a0e57725353a16b6a66e
+  "10.1.0":
+    source:
+      url: https://github.com/ROCm/rocm-libraries/archive/refs/tags/therock-10.1.tar.gz
+      sha256: 70e9a7e2118e44328fc2fb2d20f7d414cca6a8f7cbcefc0af245db1982129bf5
+    cmake:
+      source-dir: projects/rpp
+      options:
+        RPP_AUDIO_SUPPORT: OFF  # it needs FFTS

@@ -19,7 +19,7 @@ from rocstack.model.stack import Archive, Component, GitSource
 
 FILES = CatalogFiles(SHIPPED)
 GRAPHS = list(FILES.paths("graphs"))
-UPSTREAM = ["rocm-7.2", "rocm-10.1"]
+UPSTREAM = ["rocm-7.2", "rocm-10.1", "rocm-10.1-full"]
 ROCM_4_5 = [
     "llvm-amdgpu",
     "rocm-cmake",
@@ -105,6 +105,23 @@ def test_rocm_7_2_is_the_whole_stack_from_source(rocm_7_2):
     names = {component.name for component in built_in(rocm_7_2)}
     assert len(names) == len(rocm_7_2.nodes) >= 65
     assert CORE - names == {"roct-thunk-interface"}
+
+
+def test_the_full_graph_of_10_1_holds_the_core_as_it_is():
+    core, full = (load_stack(FILES, name) for name in ("rocm-10.1", "rocm-10.1-full"))
+    assert len(built_in(full)) == len(full.nodes) >= 50
+    for component in built_in(core):
+        assert recipe_for(full.nodes[component.name], full) == recipe_for(component, core)
+
+
+def test_hipblaslt_needs_no_tracer_and_no_smi_library(upstream):
+    assert upstream.edges()["hipblaslt"] == ("hip", "hipblas-common", "rocm-cmake")
+
+
+@pytest.mark.parametrize("graph", GRAPHS)
+def test_no_graph_turns_off_optimisation(graph):
+    for component in built_in(load_stack(FILES, graph)):
+        assert not component.cmake or "-O0" not in " ".join(component.cmake.options.values())
 
 
 def test_rocm_10_1_is_the_core_and_only_what_it_needs():
