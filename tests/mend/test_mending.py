@@ -11,6 +11,7 @@ import yaml
 from support.cli import write_files
 from support.needs import require_program
 
+from rocstack import api
 from rocstack.distro.plan import Deb, LocalPackage, Plan
 from rocstack.mend.edits import file_diff
 from rocstack.model.folder import Folder, FolderContents
@@ -45,6 +46,8 @@ def test_edits_in_a_failed_build_reach_a_build_only_through_the_patch(project, b
         retry --onward; echo smuggled > "$DESTDIR/usr/share/demo/smuggled"
         """
     assert "generated is left out: the build made it" in shell(project, edit).stderr
+    some = project.run("patch", "demo", "-n", "--exclude", "a *", "--exclude", "./obsolete").stdout
+    assert some.count("diff --git") == 1 and "-wrong\n+right\n" in some
     saved = project.run("patch", "demo", "right", "-m", "Say\n--- right", "--json").json
     assert saved["files"] == ["a file", "obsolete", "value"]
     assert "no edits to keep" in project.run("patch", "demo", status=2).stderr
@@ -110,7 +113,9 @@ def test_a_patch_that_no_longer_applies_is_mended_and_replaced(project):
     project.component("demo", FILES, steps=steps, patches=["stale.patch"])
     assert project.components("build", status=1)["demo"]["failure"]["kind"] == "patch"
     shell(project, "echo right > value")
-    assert "in place of stale.patch" in project.run("patch", "demo").stdout
+    stack, settings = api.load("test", project.folder), api.Settings(cache_dir=project.cache)
+    made = api.patch(stack, "demo", settings=settings)
+    assert (made.files, made.replaces.name) == (["obsolete", "value"], "stale.patch")
     project.run("build")
     assert (installed(project, "value"), installed(project, "obsolete")) == ("right\n", "y\n")
 
