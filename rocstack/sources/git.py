@@ -36,6 +36,9 @@ _ATTRIBUTES = "* -filter -text -eol -ident -working-tree-encoding\n"
 _REPOSITORY_VARIABLES = re.compile(
     r"GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|NAMESPACE|SHALLOW_FILE|\w*OBJECT_DIRECTOR\w+)"
 )
+_WANTS_A_LOGIN = re.compile(
+    r"could not read (Username|Password)|Authentication failed|unable to get password|error: 401"
+)
 _ABSENT = re.compile(
     r"not our ref|couldn't find remote ref|unadvertised object|not found|error: 40[34]"
     r"|does not appear to be a git repository|not a tree|unable to read tree|bad object"
@@ -209,5 +212,11 @@ def run_git(url: str, *arguments: str, lines: str = "") -> str:
     evidence = [line for line in without_secrets(done.stderr).splitlines() if line][-6:]
     if _ABSENT.search(done.stderr):
         raise NotFound(message, hint="check the address and the commit", evidence=evidence)
+    if _WANTS_A_LOGIN.search(done.stderr):
+        hint = (
+            "the server asks for a login, as GitHub also does for a repository that does not "
+            "exist; check the address, or give git a credential helper or ~/.netrc"
+        )
+        raise MachineError(message, kind="network", hint=hint, evidence=evidence)
     kind = "disk-full" if "No space left" in done.stderr else "network"
     raise MachineError(message, kind=kind, evidence=evidence)

@@ -120,6 +120,7 @@ def test_a_login_is_neither_asked_for_nor_shown(sources, repository, server, log
     with pytest.raises(MachineError) as caught:
         sources.tree(GitSource(server.url.replace("//", f"//{login}") + "/r", repository.commit))
     assert "secret" not in str(caught.value.to_json())
+    assert "a repository that does not exist" in caught.value.hint
 
 
 def test_git_asks_no_server_when_offline(offline_sources, server):
