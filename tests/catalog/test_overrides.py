@@ -95,6 +95,12 @@ def test_provide_takes_a_component_from_the_distribution(tmp_path, capsys):
     [
         "list graphs --gpu gfx942",
         "check --offline",
+        "order --container debian-sid",
+        "order --sources Sources --provide thunk",
+        "why a b --sources Sources --gpu gfx942",
+        "diff sid trixie --graph nvidia",
+        "report --audits --gpu gfx942",
+        "ci salsa --prefix /opt/rocm",
         "new demo . --provide thunk",
         "new demo . --on /opt/rocm",
         "derive . --build llvm",

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from rocstack.cli.options.shared_option import Command
+from rocstack.cli.options.without import CHOICES, refuse
 from rocstack.model.relations import checked_word, parse_profiles
 from rocstack.model.stack import Container
 from rocstack.util.errors import InputError
@@ -91,6 +92,9 @@ def archive_options(command: Command) -> Command:
     def with_archive(**given: Any) -> Any:
         archive = Archive(**{name: given.pop(name) for name in Archive.__dataclass_fields__})
         if archive.source_indexes or archive.suites:
+            refuse(*CHOICES, "--test", because="the packages come from the index")
+            if not archive.suites:
+                refuse("--graph", "--container", because="only --suite asks a mirror")
             return command(archive=archive, **given)
         for parameter in click.get_current_context().command.params:
             if vars(archive).get(parameter.name or ""):

@@ -14,6 +14,7 @@ from rocstack.cli.options.common import (
 )
 from rocstack.cli.options.deriving import derive_options
 from rocstack.cli.options.settings import keep_going_option, settings_options, show_failures
+from rocstack.cli.options.without import refuse
 from rocstack.cli.terminal import output
 from rocstack.cli.terminal.progress import reporting
 from rocstack.cli.views.derivations import derived_json, show_derivation
@@ -74,6 +75,8 @@ def command(
             kind="usage",
             hint="'rocstack new NAME PATH' writes a manifest",
         )
+    if target:
+        refuse("--deps", because="a PATH is derived alone")
     if write and repeated_options("define"):
         raise InputError(
             "--write would store lists that hold only with -D",

@@ -4,6 +4,7 @@ import click
 
 from rocstack.catalog.resolve import DEFAULT_GRAPH, load_stack
 from rocstack.cli.options.common import catalog_files, chosen_graph, graph_option, json_option
+from rocstack.cli.options.without import refuse
 from rocstack.cli.terminal import output
 from rocstack.graph.changes import Change, difference, origin
 
@@ -21,6 +22,8 @@ def command(first: str, second: str | None, graph: str | None) -> None:
       rocstack diff trixie sid
       rocstack diff rocm-4.5 rocm-7.2 --json
     """
+    if second:
+        refuse("--graph", because="both graphs are named")
     names = (first, second) if second else (chosen_graph(graph) or DEFAULT_GRAPH, first)
     old, new = (load_stack(catalog_files(), name) for name in names)
     found = difference(old, new)

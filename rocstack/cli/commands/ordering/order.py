@@ -3,7 +3,7 @@ import click
 from rocstack.catalog.resolve import split_words
 from rocstack.cli.options.archive import Archive, archive_options, needs_an_index
 from rocstack.cli.options.common import components_argument, json_option, selected, stack_options
-from rocstack.cli.options.without import RECIPE, without
+from rocstack.cli.options.without import RECIPE, refuse, without
 from rocstack.cli.terminal import output
 from rocstack.graph import ordering
 from rocstack.model.stack import Stack
@@ -46,6 +46,7 @@ def command(
     if archive is None:
         if with_needs or only_cycles:
             raise needs_an_index("--with-needs" if with_needs else "--cycles")
+        refuse("--container", because="a graph has the same order on every distribution")
         return _order_components(stack, names, waves)
 
     from rocstack.cli.views import source_order

@@ -11,6 +11,7 @@ from rocstack.cli.options.common import (
     repeated_options,
     stack_options,
 )
+from rocstack.cli.options.without import CHOICES, refuse
 from rocstack.cli.terminal import output
 from rocstack.cli.terminal.destination import deliver
 from rocstack.cli.terminal.progress import reporting
@@ -44,6 +45,7 @@ def command(stack: Stack, names: tuple[str, ...], destination: Path, audits: boo
     """
     complete = click.get_current_context().ensure_object(output.Printer).suggestions.complete
     if audits or (names and all(name.startswith(PREFIX) for name in names)):
+        refuse(*CHOICES, "--graph", because="an audit is of no graph")
         container = stack.container.name if repeated_options("container") else None
         report = on_stored_audits(names, container, complete)
     else:

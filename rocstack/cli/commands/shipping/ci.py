@@ -12,6 +12,7 @@ from rocstack.cli.options.common import (
     repeated_options,
     stack_options,
 )
+from rocstack.cli.options.without import refuse
 from rocstack.cli.terminal import output
 from rocstack.cli.terminal.destination import deliver, output_option
 from rocstack.export.pipelines.files import LONGEST_JOB
@@ -118,6 +119,9 @@ def command(
     if service == "salsa" and (since or any(options[name] for name in _FOR_COMPONENTS)):
         message = "the job for salsa audits the checkout, and builds no component"
         raise InputError(message, kind="usage", hint="leave out the options for components")
+    if service == "salsa":
+        unused = ("--on", "--build", "--provide", "--source", "-D", "--prefix", "--format")
+        refuse(*unused, "--artifact-limit", because="the job for salsa builds no component")
     if listing and (since is None or destination or output.wants_json()):
         raise InputError("--list goes with --changed-since, and prints plain names", kind="usage")
     seconds = parse_duration(timeout) if timeout else LONGEST_JOB[service]
