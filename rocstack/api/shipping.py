@@ -1,21 +1,29 @@
 """Packaging, installing and exporting."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from rocstack.binaries import inspect as inspection
 from rocstack.building.builder import Builder
 from rocstack.building.shipping import exportable, own_components
+from rocstack.catalog.resolve import split_words
 from rocstack.execution.machine import Settings
-from rocstack.export import debian, docker_context
+from rocstack.export import docker_context
 from rocstack.export.ignored import without_ignored
 from rocstack.graph.ordering import closure
+from rocstack.model.gpu import parse_target
 from rocstack.model.stack import Stack
 from rocstack.packaging.package import PackageFiles, PackageOptions, package_components
 from rocstack.prefixes.generations import Prefix
 from rocstack.prefixes.install import Installation, install_builds, with_dependents
 from rocstack.session import open_session
+from rocstack.util.errors import InputError
 from rocstack.util.reporter import Reporter
+
+if TYPE_CHECKING:
+    from rocstack.export.debian import ExportResult
 
 
 def package(
@@ -63,6 +71,13 @@ def install(
         return install_builds(workspace, stack, builds, prefix, with_depends=with_depends)
 
 
+def inspect(paths: Sequence[Path], gpu: str | None) -> inspection.Inspection:
+    """The GPU targets in files, folders and packages, and whether they run on `gpu`."""
+    if len(words := split_words(gpu or "")) != (gpu is not None):
+        raise InputError("--gpu takes one target here", kind="usage", hint="write it like gfx90c")
+    return inspection.inspect(paths, parse_target(words[0]) if words else None)
+
+
 def export_debian(
     stack: Stack,
     name: str,
@@ -70,15 +85,16 @@ def export_debian(
     maintainer: str | None,
     settings: Settings,
     reporter: Reporter,
-) -> debian.ExportResult:
+) -> "ExportResult":
     """Write a Debian source package with the derived Build-Depends."""
-    component = exportable(stack, name)
+    from rocstack.export import debian
+
+    name = exportable(stack, name).name
     with (
         open_session(settings, reporter) as workspace,
-        without_ignored(workspace, stack, [component.name]) as clean,
+        without_ignored(workspace, stack, [name]) as clean,
     ):
-        component = exportable(clean, name)
-        return debian.export_debian(workspace, clean, component, maintainer, output.absolute())
+        return debian.export_debian(workspace, clean, name, maintainer, output.absolute())
 
 
 def export_dockerfile(

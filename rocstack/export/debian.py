@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rocstack.building.builder import Builder
-from rocstack.building.shipping import writing_to
+from rocstack.building.shipping import exportable, writing_to
 from rocstack.derive.derive_run import StackDeriver
 from rocstack.distro.control import MAINTAINER
 from rocstack.execution.workspace import Workspace
@@ -35,9 +35,9 @@ class ExportResult:
 
 
 def export_debian(
-    workspace: Workspace, stack: Stack, component: Component, maintainer: str | None, output: Path
+    workspace: Workspace, stack: Stack, name: str, maintainer: str | None, output: Path
 ) -> ExportResult:
-    maintainer = _maintainer(maintainer)
+    component, maintainer = exportable(stack, name), _maintainer(maintainer)
     _require_exportable(component, stack)
     with writing_to(output) as drafts:
         deriver = StackDeriver(workspace, stack)
@@ -46,7 +46,7 @@ def export_debian(
         export = _export_of(builder, component, derivation, maintainer)
         workspace.reporter.working(component.name, "making the source package")
         main = _upstream(builder, component.source)
-        if (recipe := recipe_for(component, stack)).additions:
+        if (recipe := recipe_for(component, stack)).placed or recipe.git_describe:
             sources = workspace.sources(stack.container)
             main = Upstream(assembled_tree(workspace.cache, sources, recipe), None)
         extras = {name: _upstream(builder, s) for name, s in component.extra_sources.items()}

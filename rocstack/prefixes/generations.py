@@ -118,10 +118,8 @@ class Prefix:
 
     @property
     def folder(self) -> Path:
-        places = [home / self.name for home in homes()]
-        return next(
-            (each for each in places if each.is_dir() and not each.is_symlink()), places[-1]
-        )
+        old = homes()[0] / self.name
+        return old if old.is_dir() and not old.is_symlink() else prefixes_home() / self.name
 
     @property
     def link(self) -> Path:

@@ -2,12 +2,12 @@ from pathlib import Path
 
 import click
 
+from rocstack.api.shipping import inspect
 from rocstack.binaries.gpu_files import Family
 from rocstack.binaries.gpu_verdict import GpuFit, GpuMismatch, spell
-from rocstack.catalog.resolve import split_words
 from rocstack.cli.options.common import json_option
 from rocstack.cli.terminal import output
-from rocstack.model.gpu import Target, parse_target
+from rocstack.model.gpu import Target
 from rocstack.util.errors import BuildError, InputError
 
 
@@ -27,9 +27,7 @@ def command(paths: tuple[Path, ...], gpu: str | None) -> None:
       rocstack inspect /opt/rocm/lib
       rocstack inspect librocblas0_*.deb --gpu gfx90c:xnack+
     """
-    from rocstack.binaries.inspect import inspect
-
-    result = inspect(paths, None if gpu is None else _one_target(gpu))
+    result = inspect(paths, gpu)
     output.document(result.to_json())
     for family, verdict in result.verdicts:
         _show(family, verdict, result.gpu)
@@ -42,12 +40,6 @@ def command(paths: tuple[Path, ...], gpu: str | None) -> None:
         output.show_error(InputError(problem.message, hint=problem.hint), subject=problem.path)
     if result.problems or failures:
         output.finish((InputError if result.problems else BuildError).exit_status)
-
-
-def _one_target(text: str) -> Target:
-    if len(words := split_words(text)) != 1:
-        raise InputError("--gpu takes one target here", kind="usage", hint="write it like gfx90c")
-    return parse_target(words[0])
 
 
 def _show(family: Family, verdict: GpuFit, gpu: Target | None) -> None:
