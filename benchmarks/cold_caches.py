@@ -13,10 +13,12 @@ from measuring import Cost, measure
 from rocstack.building.build_run import build_or_raise
 from rocstack.building.builder import Builder
 from rocstack.model.stack import Component
+from rocstack.store.records import read_record
 from rocstack.tracing.program import tracer_program
 from rocstack.util.files import remove_tree
 
 ROOTS = ("bases", "current", "downloads", "tools", "layers")
+LEAST_TRACED_PER_SERIAL = 64
 
 
 class Run(NamedTuple):
@@ -59,6 +61,23 @@ def rocstack(cache: Path, *arguments: str | Path) -> Run:
     if status:
         sys.exit(f"rocstack {' '.join(map(str, arguments))} failed: see {output}")
     return Run(cost, json.loads(output.read_text())["components"])
+
+
+def record_of(cache: Path, name: str) -> dict[str, Any]:
+    """That of the one build of the component in a cold cache."""
+    records = (read_record(path) or {} for path in cache.glob("builds/*/record.json"))
+    return next(record for record in records if record["component"] == name)
+
+
+def show_tracer(title: str, record: dict[str, Any]) -> bool:
+    """Whether the tracer's serial time in that build meets its target."""
+    whole, serial = record["tracer_cpu_seconds"], record["serial_cpu_seconds"]
+    traced = record["cpu_seconds"] - whole
+    print(
+        f"  the tracer in {title}: {whole:.1f} s CPU beside the build's {traced:.0f} s; "
+        f"{serial:.2f} s is serial, which is 1/{traced / serial:.0f}"
+    )
+    return bool(traced >= LEAST_TRACED_PER_SERIAL * serial)
 
 
 def show(title: str, cost: Cost, note: str = "") -> None:

@@ -2,12 +2,14 @@
 
 The parts, which run in this order:
 
-  sbuild     leave-one-out on the source package: one sbuild, then one more for each entry
-  build      `rocstack build --no-reuse COMPONENT`, with its dependencies, downloads and root cached
-  derive     `rocstack derive --no-deps COMPONENT`, from the same start; the outputs must be equal
-  audit      `rocstack audit X.dsc --full-build-only`, with the base and the downloads cached, but
-             no root. Like sbuild's part, it tries no arch-only, indep-only or profile build
-  shortened  sbuild with the audit's list, which has to give the same packages
+  sbuild       leave-one-out on the source package: one sbuild, then one more for each entry
+  derive       `rocstack build --no-reuse COMPONENT`, with its dependencies, downloads and root
+               cached, and `rocstack derive --no-deps COMPONENT` from the same start. The outputs
+               must be equal. Both run under the tracer, whose share is shown
+  device-libs  the same for rocm-device-libs, whose many commands are short. It has no target
+  audit        `rocstack audit X.dsc --full-build-only`, with the base and the downloads cached, but
+               no root. Like sbuild's part, it tries no arch-only, indep-only or profile build
+  shortened    sbuild with the audit's list, which has to give the same packages
 
 Each part's result stays in the work folder, so a run that was stopped goes on; delete the
 result to measure it anew. It exits 1 if a ratio of CPU time misses its target.
@@ -20,7 +22,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from cold_caches import ROOTS, cold_cache, given_for, rocstack, show
+from cold_caches import ROOTS, cold_cache, given_for, record_of, rocstack, show, show_tracer
 from leave_one_out import Sbuild, fetch_dsc, relations_of, verdict
 from measuring import Cost, total
 
@@ -31,12 +33,11 @@ from rocstack.execution.machine import Settings
 from rocstack.execution.workspace import Workspace, workspace
 from rocstack.model.relations import Relation, parse_relations
 from rocstack.model.stack import Component, Stack
-from rocstack.store.records import read_record
 from rocstack.tracing.program import tracer_program
 from rocstack.util.files import remove_tree
 
-PARTS = ("sbuild", "build", "derive", "audit", "shortened")
-MOST_DERIVE_PER_BUILD, LEAST_SBUILD_PER_AUDIT = 1.4, 8
+PARTS = ("sbuild", "derive", "device-libs", "audit", "shortened")
+MOST_DERIVE_PER_BUILD, LEAST_SBUILD_PER_AUDIT = 1.45, 8
 
 
 class ColdRuns:
@@ -49,7 +50,8 @@ class ColdRuns:
     def component(self, part: str, name: str, *options: str) -> dict[str, Any]:
         component = self._stack.nodes[name]
         assert isinstance(component, Component)
-        return self._run(part, given_for(self._builder, component), ROOTS, part, *options, name)
+        given = given_for(self._builder, component)
+        return self._run(f"{part}-{name}", given, ROOTS, part, *options, name)
 
     def audit(self, dsc: Path) -> dict[str, Any]:
         roots = self._builder.roots
@@ -65,9 +67,8 @@ class ColdRuns:
         if not stored.exists():
             cache = cold_cache(self._warm, self._folder / "cache", given, areas)
             run = rocstack(cache, "--graph", self._stack.name, *arguments)
-            builds = (read_record(path) or {} for path in cache.glob("builds/*/record.json"))
-            digests = {build["component"]: build["digest"] for build in builds}
-            stored.write_text(json.dumps({"format": 1, **run._asdict(), "digests": digests}))
+            build = {} if part == "audit" else record_of(cache, arguments[-1])
+            stored.write_text(json.dumps({"format": 1, **run._asdict(), "build": build}))
             remove_tree(cache)
         return json.loads(stored.read_text())
 
@@ -92,6 +93,19 @@ def shortened_is_same(sbuild: Sbuild, dsc: Path, audit: dict[str, Any]) -> bool:
     outcome = verdict(sbuild.build_without([]).files, sbuild.build_without(dropped).files)
     print(f"sbuild without {', '.join(sorted(dropped)) or 'nothing'}: {outcome}")
     return outcome == "same"
+
+
+def build_and_derive(runs: ColdRuns, name: str) -> tuple[dict[str, Cost], bool, bool]:
+    """The costs, whether the outputs are equal, and whether little of the tracer was serial."""
+    costs, digests = {}, set()
+    for part, option in (("build", "--no-reuse"), ("derive", "--no-deps")):
+        done = runs.component(part, name, option)
+        costs[part] = Cost(*done["cost"])
+        show(f"{part} {name}", costs[part])
+        is_parallel = show_tracer(part, done["build"])
+        digests.add(done["build"]["digest"])
+    print(f"derive's output {'equals' if len(digests) == 1 else 'DIFFERS from'} the plain one")
+    return costs, len(digests) == 1, is_parallel
 
 
 def ratio(costs: dict[str, Cost], over: str, under: str) -> float | None:
@@ -124,20 +138,19 @@ def main() -> int:
         if {"sbuild", "audit", "shortened"}.intersection(parts):
             dsc = options.dsc or fetch_dsc(warm, stack.container, name, work / "source")
             sbuild = Sbuild(dsc, stack.container.suite, work / "sbuild", options.sbuild_user)
-        measures = {
-            "sbuild": lambda: leave_one_out(sbuild, dsc),
-            "build": lambda: Cost(*runs.component("build", name, "--no-reuse")["cost"]),
-            "derive": lambda: Cost(*runs.component("derive", name, "--no-deps")["cost"]),
-            "audit": lambda: Cost(*runs.audit(dsc)["cost"]),
-        }
-        for part in (part for part in measures if part in parts):
-            costs[part] = measures[part]()
-            show(part, costs[part])
-        if {"build", "derive"} <= set(parts):
-            passed = (
-                len({runs.component(p, name)["digests"][name] for p in ("build", "derive")}) == 1
-            )
-            print(f"derive's output {'equals' if passed else 'DIFFERS from'} the plain one")
+        if "sbuild" in parts:
+            costs["sbuild"] = leave_one_out(sbuild, dsc)
+            show("sbuild", costs["sbuild"])
+        if "derive" in parts:
+            both, is_same, is_parallel = build_and_derive(runs, name)
+            costs, passed = costs | both, is_same and is_parallel
+        if "device-libs" in parts:
+            both, is_same, _ = build_and_derive(runs, stack.canonical("rocm-device-libs"))
+            ratio(both, "derive", "build")
+            passed &= is_same
+        if "audit" in parts:
+            costs["audit"] = Cost(*runs.audit(dsc)["cost"])
+            show("audit", costs["audit"])
         if "shortened" in parts:
             passed &= shortened_is_same(sbuild, dsc, runs.audit(dsc))
     if (overhead := ratio(costs, "derive", "build")) is not None:

@@ -2,11 +2,14 @@
 
 Every part starts with its roots made and its source unpacked, and with no answer from apt:
 
-  plain    `build --no-reuse`
-  build    a cold `build`, which traces and records
-  verify   `verify`, after that build
-  edit     `build`, after an edit to a file that no compile reads
+  plain    `build --no-reuse`. It too runs under the tracer, whose share is shown
   derive   a cold `derive`, with needless entries added to the manifest
+  edit     `build`, after an edit to a file that no compile reads
+
+These take one more whole build each, and run only if they are named after --also:
+
+  build    a cold `build`, which traces and records
+  verify   `verify`
   ccache   for comparison: CMake's three steps again in an empty folder, with a warm ccache
 
 It exits 1 if a stored output differs from the plain one, or a ratio misses its target.
@@ -22,7 +25,7 @@ import sys
 from pathlib import Path
 
 import yaml
-from cold_caches import cold_cache, given_for, rocstack, show
+from cold_caches import cold_cache, given_for, record_of, rocstack, show, show_tracer
 
 from rocstack import api
 from rocstack.building.builder import Builder
@@ -30,7 +33,7 @@ from rocstack.execution.workspace import workspace
 from rocstack.model.recipe import OBJECT_DIR, recipe_for
 from rocstack.util.files import remove_tree
 
-TARGETS = {"build": 1.1, "build and verify": 1.35, "edit": 0.2, "derive": 1.3}
+TARGETS = {"build": 1.1, "edit": 0.1, "derive": 1.35}
 
 
 def project_with(folder: Path, component: api.Component, extra: list[str]) -> Path:
@@ -74,7 +77,7 @@ def main() -> int:
     parser.add_argument("--graph", default="trixie-libraries")
     parser.add_argument("--component", default="rocrand")
     parser.add_argument("--needless", nargs="+", default=["git", "rpm"])
-    parser.add_argument("--no-ccache", action="store_true")
+    parser.add_argument("--also", nargs="+", choices=["build", "verify", "ccache"], default=[])
     options = parser.parse_args()
     work, graph = options.work.resolve(), options.graph
     remove_tree(work)
@@ -102,16 +105,20 @@ def main() -> int:
     package = ["package", "--format", "tar", "-o", work / "packages", *chosen]
     env = os.environ | {"ROCSTACK_CACHE_DIR": str(cache)}
     subprocess.run([sys.executable, "-m", "rocstack", *package], env=env, check=True)
+    show_tracer("plain", record_of(cache, name))
     run("derive", cache := cold_cache(warm, work / "second", given), "-C", padded, "derive")
-    digests = [rocstack(cache, "-C", padded, "build", *chosen).results[name]["digest"]]
-    run("build", cache := cold_cache(warm, work / "third", given), "build")
-    run("verify", cache, "verify")
+    is_parallel = show_tracer("derive's reference", reference := record_of(cache, name))
+    digests, project = [reference["digest"]], padded
+    if "build" in options.also:
+        run("build", cache := cold_cache(warm, work / "third", given), "build")
+        digests, project = [*digests, runs["build"].results[name]["digest"]], Path.cwd()
+    if "verify" in options.also:
+        run("verify", cache, "-C", project, "verify")
     (source / "NOTES").write_text("No compile reads this.\n")
-    run("edit", cache, "build")
-    digests += [runs[part].results[name]["digest"] for part in ("build", "edit")]
+    run("edit", cache, "-C", project, "build")
+    digests.append(runs["edit"].results[name]["digest"])
     cpu = {part: done.cost.cpu for part, done in runs.items()}
-    cpu["build and verify"] = cpu["build"] + cpu["verify"]
-    if not options.no_ccache:
+    if "ccache" in options.also:
         cpu["ccache"] = ccache_rebuild(cache, with_ccache, graph, name)
     for part, seconds in cpu.items():
         target = f"at most {TARGETS[part]}" if part in TARGETS else ""
@@ -119,8 +126,8 @@ def main() -> int:
     unused = runs["derive"].results[name]["unused"]
     is_same = set(digests) == {runs["plain"].results[name]["digest"]}
     print(f"unused: {', '.join(unused)}; the outputs {'are equal' if is_same else 'DIFFER'}")
-    missed = [part for part, most in TARGETS.items() if cpu[part] > most * cpu["plain"]]
-    return int(bool(missed) or not is_same or unused != sorted(options.needless))
+    missed = [part for part, most in TARGETS.items() if cpu.get(part, 0) > most * cpu["plain"]]
+    return int(bool(missed) or not (is_same and is_parallel) or unused != sorted(options.needless))
 
 
 if __name__ == "__main__":

@@ -31,7 +31,7 @@ class Process:
 
 
 def read_failed_processes(report: Path) -> list[Process]:
-    """In the order of their ends. native/failures.c has the format."""
+    """In the order of their ends. native/processes.c has the format."""
     found: list[tuple[list[int], dict[bytes, list[str]]]] = []
     for tag, number, text in report_items(report):
         if tag == b"P":

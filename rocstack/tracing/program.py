@@ -12,10 +12,11 @@ from rocstack.util.keys import key_of
 
 PROGRAM_DIR = "/.rocstack/tracer"
 _SOURCES = Path(__file__).with_name("native")
-_COMPILE = 'gcc -O2 -static -Wall -Wextra -DMETHOD=\\"$0\\" -o tracer *.c && rm *.[ch]'
+_COMPILE = 'gcc $1 -pthread -Wall -Wextra -DMETHOD=\\"$0\\" -o tracer *.c && rm *.[ch]'
+_FLAGS = "-O2 -static"
 
 
-def tracer_program(cache: Cache, roots: Roots) -> Path:
+def tracer_program(cache: Cache, roots: Roots, flags: str = _FLAGS) -> Path:
     """The folder with the tracer, which the base's own compiler makes once."""
     sources = {path.name: path.read_text() for path in sorted(_SOURCES.glob("*.[ch]"))}
     # It goes into each command's key, so no record outlives the tracer that made it.
@@ -26,9 +27,9 @@ def tracer_program(cache: Cache, roots: Roots) -> Path:
             (folder / name).write_text(text)
         base = roots.root(Plan({}, {}, ()))
         with roots.sandbox.open(base, [Mount(folder, PROGRAM_DIR, writable=True)]) as session:
-            outcome = session.run(Job(["sh", "-c", _COMPILE, method], cwd=PROGRAM_DIR))
+            outcome = session.run(Job(["sh", "-c", _COMPILE, method, flags], cwd=PROGRAM_DIR))
         if not outcome.ok:
             raise MachineError("cannot compile the tracer", evidence=outcome.stderr.splitlines())
 
-    key = key_of([roots.base.architecture, roots.base.packages, _COMPILE, method])
+    key = key_of([roots.base.architecture, roots.base.packages, _COMPILE, method, flags])
     return cache.ensure(Area.TOOLS, key, compile_into)

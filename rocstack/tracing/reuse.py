@@ -1,7 +1,7 @@
 """The lasting store of work that builds have done: what each command read, and what it wrote.
 
-`records/<family>/<key>-<digest>` is one run of the command with that key, and its path below
-`records` is its id. Commands of one family differ only in flags for the preprocessor.
+`records/<xx>/<key>-<digest>` is one run of the command with that key, which starts with `xx`. Its
+path below `records` is its id.
 `blobs/<digest>` is the content of an output. `hashes/` remembers the digests of this machine's
 large files.
 """
@@ -21,12 +21,13 @@ from rocstack.store.cache import Cache, mark_used
 from rocstack.store.records import read_record, write_record
 from rocstack.util.files import remove_tree
 
-_FORMAT = "format-1"
+_FORMAT = "format-2"
 _RECORDS_PER_KEY = 8
 _LEAST_SPARE_BYTES = 4 << 20
 _DIGEST = re.compile("[0-9a-f]{40}")
+_SHARD = re.compile("[0-9a-f]{2}")
 _RECORD = re.compile("[0-9a-f]{40}-[0-9a-f]{40}")
-_ID = re.compile(f"{_DIGEST.pattern}/{_RECORD.pattern}")
+_ID = re.compile(f"{_SHARD.pattern}/{_RECORD.pattern}")
 _BLOB_ITEM = re.compile(rb"\0B([0-9a-f]{40})(?=\0)")
 
 
@@ -71,6 +72,8 @@ class ReuseStore:
             for path in _plain_files(new_work / "hashes", _DIGEST):
                 _put(path, self.contents / "hashes" / path.name)
             self._take(new_work)
+            # No tracer of today can use these.
+            remove_tree(self.folder / "format-1")
             mark_used(
                 *(self.contents / "records" / name for name in filter(_ID.fullmatch, replayed))
             )
@@ -118,6 +121,9 @@ class ReuseStore:
                 if (size := size + size_of(record)) > largest + max(largest, _LEAST_SPARE_BYTES):
                     surplus.append(record)
             self._remove(surplus)
+            # A command that could not be recorded after all has left these.
+            for name in uncounted:
+                (self.contents / "blobs" / name).unlink(missing_ok=True)
 
     def trim(self, unused_seconds: float, *, dry_run: bool = False) -> int:
         """Drop what no build has used for that long, and return the bytes that this frees."""
@@ -132,9 +138,6 @@ class ReuseStore:
             if not dry_run:
                 for path in doomed:
                     path.unlink()
-                for family in {path.parent for path in stale}:
-                    with suppress(OSError):
-                        family.rmdir()
             return size
 
     def _locked(self) -> AbstractContextManager[None]:
@@ -152,8 +155,8 @@ class ReuseStore:
             _put(path, target := self.contents / path.relative_to(source))
             keys.add((target.parent, path.name.partition("-")[0]))
         surplus = []
-        for family, key in keys:
-            rivals = sorted(family.glob(f"{key}-*"), key=lambda path: path.stat().st_mtime_ns)
+        for shard, key in keys:
+            rivals = sorted(shard.glob(f"{key}-*"), key=lambda path: path.stat().st_mtime_ns)
             surplus += rivals[:-_RECORDS_PER_KEY]
         self._remove(surplus)
         mark_used(self.folder)
@@ -215,8 +218,8 @@ def _plain_files(folder: Path, names: re.Pattern[str]) -> list[Path]:
 
 
 def records_in(contents: Path) -> Iterator[Path]:
-    for family in _entries(contents / "records", _DIGEST):
-        yield from _plain_files(Path(family), _RECORD)
+    for shard in _entries(contents / "records", _SHARD):
+        yield from _plain_files(Path(shard), _RECORD)
 
 
 def _put(path: Path, target: Path) -> None:

@@ -10,7 +10,6 @@ from rocstack.tracing.processes import Process, read_failed_processes
 from rocstack.tracing.program import PROGRAM_DIR
 from rocstack.tracing.reuse import NO_REUSE, ReusePolicy, ReuseStore, records_in
 from rocstack.tracing.trace import COMPILE_LABEL, Trace, read_trace
-from rocstack.util.errors import InputError
 from rocstack.util.files import remove_tree
 
 # In the folder of a `Tracer`: what it has recorded.
@@ -20,9 +19,10 @@ _CONTROL = "/.rocstack/control"
 _STORE = "/.rocstack/store"
 _NEW_WORK = "/.rocstack/new"
 _REPORTS = "/.rocstack/reports"
-# A program that is no compiler or linker is recorded if it takes this much CPU time.
-_FLOOR_VARIABLE = "ROCSTACK_REUSE_FLOOR_MS"
-_FLOOR_MILLISECONDS = 100
+# A command that takes less CPU time is quicker to run than to look up and replay.
+FLOOR_MICROSECONDS = 3000
+# Whether every call stops for ptrace, as it does on a kernel before 5.19. For the tests.
+AVOID_LISTENER = False
 
 
 class Tracer:
@@ -49,8 +49,8 @@ class Tracer:
         for folder in (control, self._reports, self.new_work):
             folder.mkdir(parents=True, exist_ok=True)
         orders = [f"P{self._labels.index(label)} {name}" for name, label in phases.items()]
-        orders += [f"F{_floor()}", *(["R"] if policy.record else [])]
-        orders += [f"NG{name}" for name in pure]
+        orders += [f"F{FLOOR_MICROSECONDS}", *(["R"] if policy.record else [])]
+        orders += [f"G{name}" for name in pure] + (["L"] if AVOID_LISTENER else [])
         orders += ["A"] if policy.only is None else [f"O{name}" for name in sorted(policy.only)]
         orders += [f"N{key}" for key in sorted(policy.never)]
         (control / "policy").write_bytes(b"".join(os.fsencode(order) + b"\0" for order in orders))
@@ -90,12 +90,3 @@ class Tracer:
     def failed_processes(self) -> list[Process]:
         """Those of the last step, if that step failed."""
         return read_failed_processes(self._reports / f"{self._commands}-failed")
-
-
-def _floor() -> int:
-    chosen = os.environ.get(_FLOOR_VARIABLE) or str(_FLOOR_MILLISECONDS)
-    if not chosen.isdecimal():
-        raise InputError(
-            f"{_FLOOR_VARIABLE} is '{chosen}'", hint="give a number of milliseconds, or unset it"
-        )
-    return int(chosen)

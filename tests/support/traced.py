@@ -1,6 +1,7 @@
 """Small builds in real roots, with and without the tracer."""
 
 import os
+import re
 import stat
 from dataclasses import dataclass
 from itertools import count
@@ -17,6 +18,9 @@ from rocstack.tracing.tracer import Tracer
 
 EPOCH = 1_600_000_000
 REUSE = ReusePolicy()
+# Either sanitizer ends the tracer at its first report. All other tests run the usual tracer.
+SANITIZED = "-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all"
+SANITIZED += " -static-libasan -static-libubsan"
 
 
 @dataclass
@@ -26,6 +30,7 @@ class Run:
     # By name: mode, content or target, and the mtime unless the clock gave it.
     files: dict
     trace: Trace | None
+    failed: list
 
     def text(self, name):
         return self.files[name][1].decode()
@@ -42,6 +47,9 @@ class Builds:
     def __init__(self, workspace, container, folder):
         self.files = {}
         self.packages = []
+        self.pure = []
+        self.mounts = []
+        self.is_sanitized = True
         self.store = ReuseStore(workspace.cache, "test")
         self._workspace = workspace
         self._roots = workspace.roots(container)
@@ -57,9 +65,10 @@ class Builds:
             os.utime(source / name, (EPOCH, EPOCH))
         mounts, tracer = [Mount(source, "/build/src", writable=True)], None
         if policy:
-            program = tracer_program(self._workspace.cache, self._roots)
-            tracer = Tracer(program, scratch, self.store, policy, phases or {})
-            mounts += tracer.mounts
+            flags = [SANITIZED] if self.is_sanitized else []
+            program = tracer_program(self._workspace.cache, self._roots, *flags)
+            tracer = Tracer(program, scratch, self.store, policy, phases or {}, self.pure)
+            mounts += [*tracer.mounts, *self.mounts]
         root = self._roots.base.root
         if self.packages:
             root = self._roots.root(self._roots.resolve(map(Relation.on, self.packages)))
@@ -73,7 +82,12 @@ class Builds:
                     break
         if tracer:
             self.store.absorb(tracer.new_work, tracer.trace().replayed)
-        return Run(status, log.read_text(), _contents(source), tracer and tracer.trace())
+        text = log.read_text()
+        assert not re.search(r"Sanitizer.*\n(.*\n)*.*/tracer/|\.c:\d+:\d+: runtime error", text), (
+            text
+        )
+        trace, failed = (tracer.trace(), tracer.failed_processes()) if tracer else (None, [])
+        return Run(status, text, _contents(source), trace, failed)
 
     def checked(self, *scripts, **options):
         """A traced run that passes, and gives all that a plain one gives."""

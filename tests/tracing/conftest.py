@@ -1,6 +1,8 @@
 import pytest
 from support.traced import Builds
 
+from rocstack.tracing import tracer
+
 
 @pytest.fixture
 def backend(warm_cache):
@@ -8,11 +10,7 @@ def backend(warm_cache):
 
 
 @pytest.fixture
-def builds(workspace, trixie, tmp_path):
+def builds(workspace, trixie, tmp_path, monkeypatch):
+    """Commands are recorded however quick they are, so that the counts are certain."""
+    monkeypatch.setattr(tracer, "FLOOR_MICROSECONDS", 0)
     return Builds(workspace, trixie, tmp_path)
-
-
-@pytest.fixture
-def every_generator(monkeypatch):
-    """Programs are recorded however quick they are."""
-    monkeypatch.setenv("ROCSTACK_REUSE_FLOOR_MS", "0")

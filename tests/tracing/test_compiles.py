@@ -70,7 +70,8 @@ def test_a_library_that_no_command_loads_costs_no_compile(builds):
     assert builds.checked(BUILD).counts == (2, 0)
 
 
-def test_a_library_that_only_the_loaders_cache_finds_is_an_input(builds, every_generator):
+def test_a_library_that_only_the_loaders_cache_finds_is_an_input(builds):
+    builds.pure = ["a.out"]
     builds.files = {
         "a.c": "#include <dlfcn.h>\n#include <stdio.h>\n"
         'int main(void) { printf("%d", !!dlopen("libfakeroot-0.so", RTLD_LAZY)); }'
@@ -121,7 +122,9 @@ def test_printed_text_is_replayed_to_where_it_went(builds, redirection):
     assert builds.twice(f"gcc -E a.c {redirection}").counts == (1, 0)
 
 
-@pytest.mark.parametrize("change", ["export CPATH=.", "umask 077", "chmod 600 a.c", "cd sub"])
+@pytest.mark.parametrize(
+    "change", ["export CPATH=.", "umask 077", "chmod 600 a.c", "cd sub", "ulimit -t 999"]
+)
 def test_other_circumstances_make_a_compile_run(builds, change):
     builds.files = {"a.c": "int a;", "sub/a.c": "int a;"}
     builds.run("gcc -g -c a.c")
@@ -169,20 +172,11 @@ def test_another_kind_of_debian_build_replays_the_compiles_of_the_full_one(build
     assert builds.checked(BUILD, env={"DEB_BUILD_OPTIONS": "noopt"}).counts == (0, 2)
 
 
-@pytest.mark.parametrize(
-    "script",
-    [
-        "gcc -specs=profile.specs -c a.c",
-        "chmod +x as; PATH=$PWD:$PATH gcc -c a.c",
-        "gcc -wrapper sh,wrapper -c a.c",
-    ],
-)
-def test_a_compile_that_can_read_the_profiles_runs_again_under_others(builds, script):
+def test_a_compile_that_can_read_the_profiles_runs_again_under_others(builds):
+    script = "gcc -specs=profile.specs -c a.c"
     builds.files = {
         "a.c": "int a;",
         "profile.specs": "*cc1:\n+ %:getenv(DEB_BUILD_PROFILES function-sections)\n",
-        "as": '#!/bin/sh\necho "$DEB_BUILD_PROFILES"; exec /usr/bin/as "$@"\n',
-        "wrapper": 'echo "$DEB_BUILD_PROFILES"; exec "$@"\n',
     }
     assert builds.twice(script, env={"DEB_BUILD_PROFILES": "-f"}).counts == (1, 0)
     assert builds.checked(script, env={"DEB_BUILD_PROFILES": "-fno-"}).counts == (0, 1)

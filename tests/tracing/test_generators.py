@@ -1,9 +1,11 @@
-"""Programs other than compilers: what is replayed, and what has to run."""
+"""Programs other than compilers run every time, unless the manifest declares them pure."""
 
 import pytest
-from support.traced import EPOCH
 
-pytestmark = pytest.mark.usefixtures("every_generator")
+
+@pytest.fixture(autouse=True)
+def declared(builds):
+    builds.pure = ["g.pl", "g.py"]
 
 
 def perl(builds, code, before="true", after="true"):
@@ -44,18 +46,18 @@ def test_a_listing_is_an_input_but_for_the_commands_own_files(builds):
     assert builds.checked(script).counts == (0, 1)
 
 
-def test_the_time_of_a_source_file_is_an_input(builds):
-    builds.files = {"a": ""}
-    code = "print((stat 'a')[9])"
-    assert builds.twice(perl(builds, code)).counts == (1, 0)
-    for time in (EPOCH - 1, EPOCH + 1):
-        assert builds.checked(perl(builds, code, f"touch -d @{time} a")).log == str(time)
+def test_one_that_is_not_declared_runs_and_its_compiles_are_replayed(builds):
+    builds.files, builds.pure = {"a.c": "int a;"}, []
+    script = perl(builds, "system qw(gcc -c a.c); print rand")
+    first, second = builds.run(script), builds.run(script)
+    assert (second.counts, first.log != second.log) == ((1, 0), True)
 
 
-def test_the_job_count_is_in_a_generators_key(builds):
-    script = perl(builds, "print $ENV{JOBS}")
-    builds.run(script, env={"JOBS": "1"})
-    assert builds.checked(script, env={"JOBS": "2"}).log == "2"
+def test_outputs_keep_the_order_of_their_times(builds):
+    code = "for (qw(b c a)) { select undef, undef, undef, .02; open F, '>', $_; close F }"
+    script = perl(builds, code, ": > first", ": > last; ls -t a b c first; test ! a -nt last")
+    run = builds.twice(script)
+    assert (run.counts, run.log.split()) == ((1, 0), ["a", "c", "b", "first"])
 
 
 @pytest.mark.parametrize(
@@ -66,14 +68,11 @@ def test_the_job_count_is_in_a_generators_key(builds):
         ("rename 'log', 'moved'", "alters a file that was there before"),
         ("open F, '>a'; link 'a', 'b'", "leaves a hard link"),
         ("mkdir 'a'; rename 'a', 'b'", "moves a folder"),
-        ("open F, '/dev/urandom'", "opens a device"),
         ("open F, '/proc/uptime'", "reads /proc"),
         ("open F, '>>/dev/stdout'; print F 1", "through /proc"),
-        ("socket S, 2, 1, 0", "uses a socket"),
-        ("`date`", "acts on times"),
-        ("print time", "writes the time"),
-        ("open F, '>a'; print F scalar gmtime", "writes the time"),
-        ("open F, '>a'; utime time - 99, time - 99, 'a'", "writes the time"),
+        ("socket S, 2, 1, 0", "makes a call"),
+        ("syscall 999", "makes a call"),
+        ("my $name = 'log'; syscall 466, -100, $name, 0, 0", "makes a call"),
         ("fork or select undef, undef, undef, 9", "leaves a process behind"),
         ("fork or kill 9, $$; wait", "is killed"),
     ],
@@ -101,11 +100,13 @@ def test_an_input_that_changes_while_it_runs_leaves_no_record(builds):
     assert (run.log, run.trace.recorded) == ("1", set())
 
 
-def test_one_record_never_serves_two_runs_of_a_generator_in_one_build(builds):
-    builds.files["g.pl"] = "print $$, qq(\\n)"
-    for _ in range(2):
-        one, other = builds.run("perl g.pl | cat; perl g.pl | cat").log.split()
-        assert one != other
+def test_a_path_that_comes_with_the_flag_for_none_is_an_input(builds):
+    script = perl(
+        builds, "my ($n, $s) = ('in', 'x' x 256); print syscall 262, -100, $n, $s, 0x1000"
+    )
+    assert builds.twice(script).counts == (1, 0)
+    builds.files["in"] = ""
+    assert builds.checked(script).log == "0"
 
 
 def test_a_generator_takes_over_the_inputs_of_a_compile_that_is_replayed_in_it(builds):
@@ -133,12 +134,3 @@ def test_python_with_threads_and_a_pool_is_replayed(builds):
     }
     run = builds.twice("python3 g.py; rm -r __pycache__")
     assert run.counts == (1, 0), run.trace.obstacles
-
-
-def test_a_quick_generator_is_not_worth_a_record(builds, monkeypatch):
-    monkeypatch.setenv("ROCSTACK_REUSE_FLOOR_MS", "60000")
-    assert builds.twice(perl(builds, "print 1")).counts == (0, 0)
-
-
-def test_the_program_of_a_step_always_runs(builds):
-    assert builds.twice(("perl", "-e", "print 1")).counts == (0, 0)

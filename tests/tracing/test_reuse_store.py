@@ -24,7 +24,7 @@ def absorb(store, folder, *outputs, replayed=()):
     ids = []
     for output in outputs:
         body = f"W1\0B{digest(output)}\0".encode()
-        ids.append(f"{KEY}/{KEY}-{digest(body)}")
+        ids.append(f"{KEY[:2]}/{KEY}-{digest(body)}")
         for name, data in {
             f"records/{ids[-1]}": b"1\0" + body,
             f"blobs/{digest(output)}": output,

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from rocstack.tracing import tracer
 from rocstack.tracing.reuse import NO_REUSE
 from rocstack.tracing.trace import Trace, read_trace
 
@@ -83,3 +84,47 @@ def test_a_report_that_the_build_has_tampered_with_is_read_safely(tmp_path):
     trace = read_trace([tmp_path / "1"], ["compile"])
     assert (trace.paths, trace.refused) == ([("/a", 1)], False)
     assert read_trace([tmp_path / "2"], []) == Trace(refused=True)
+
+
+def test_signals_never_make_a_call_fail_that_cannot_fail_without_the_tracer(builds):
+    builds.files = {
+        "a.c": """
+            #include <errno.h>
+            #include <fcntl.h>
+            #include <signal.h>
+            #include <unistd.h>
+            void ignore(int number) {}
+            int main(void) {
+                sigaction(SIGALRM, &(struct sigaction){.sa_handler = ignore}, 0);
+                int null = open("/dev/null", O_WRONLY);
+                ualarm(300, 300);
+                for (int i = 0; i < 3000; i++)
+                    if (access("a.c", R_OK) || write(null, "", 1) < 0) return 1;
+                return open("pipe", O_RDONLY) >= 0 || errno != EINTR;
+            }
+        """
+    }
+    assert builds.run("mkfifo pipe; gcc a.c; timeout 20 ./a.out").status == 0
+
+
+def test_without_a_listener_every_call_stops_for_ptrace(builds, monkeypatch):
+    monkeypatch.setattr(tracer, "AVOID_LISTENER", True)
+    builds.files = {"a.c": "#include <math.h>\n#warning look\n"}
+    run = builds.twice("gcc -c a.c; mv a.o b.o")
+    assert (run.counts, run.trace.compiled) == ((1, 0), ["/build/src/a.c"])
+    assert "/usr/include/math.h" in dict(run.trace.paths)
+
+
+def test_a_failed_step_tells_which_processes_failed_and_what_they_missed(builds):
+    builds.files = {"sub/a.c": "#include <no/such.h>\n", "Makefile": "a:\n\tcd sub; X=1 cc -c a.c"}
+    cc1, driver, *_, step = builds.run("make").failed
+    assert (driver.argv, driver.cwd, driver.status) == (["cc", "-c", "a.c"], "/build/src/sub", 1)
+    assert (cc1.parent, cc1.env["X"], step.parent) == (driver.id, "1", 0)
+    assert "/usr/include/no/such.h" in cc1.missed and "/build/src/sub/a.c" in cc1.read
+    assert builds.run("make || true").failed == []
+
+
+def test_where_tracing_is_not_allowed_the_step_runs_as_it_is(builds):
+    # A process can have only one tracer.
+    run = builds.run("/.rocstack/tracer/tracer /tmp/report /bin/echo ran; tr '\\0' . < /tmp/report")
+    assert run.log == "ran\nS0 .U0 ."

@@ -5,20 +5,68 @@
 
 /* From this size on, looking a digest up is faster than computing it. */
 #define LARGE_BYTES (64 << 10)
+/* The longest text that gives a mark. */
+#define OVERLAP 64
 
-static bool hash_file(const char *path, struct digest *digest)
+/* What is known of a node's content. Those who want it wait while one of them reads it. */
+struct memo {
+    mutex lock;
+    bool holds;
+    unsigned changes;
+    struct state state;
+    struct content content;
+};
+
+static bool has(const char *data, size_t size, const char *text)
 {
-    static char buffer[1 << 16];
+    return memmem(data, size, text, strlen(text));
+}
+
+static unsigned marks_in(const char *data, size_t size)
+{
+    unsigned marks = 0;
+    if (has(data, size, "=native"))
+        marks |= NAMES_HOST;
+    if (has(data, size, "__TIMESTAMP__") || has(data, size, "GCC dependency"))
+        marks |= READS_TIMES;
+    if (has(data, size, "%:getenv") &&
+        (has(data, size, "JOBS") || has(data, size, "_PARALLEL_LEVEL") || has(data, size, "FLAGS") ||
+         has(data, size, "DEB_BUILD_PROFILES") || has(data, size, "DEB_BUILD_OPTIONS") ||
+         has(data, size, "DH_INTERNAL_")))
+        marks |= READS_LEFT_OUT;
+    if ((has(data, size, "ragma") && has(data, size, "once")) || has(data, size, "#import"))
+        marks |= IS_READ_ONCE;
+    return marks;
+}
+
+static bool is_binary(const char *data, size_t size)
+{
+    return size >= 8 && (!memcmp(data, "\177ELF", 4) || !memcmp(data, "!<arch>\n", 8) ||
+                         !memcmp(data, "BC\xc0\xde", 4) || !memcmp(data, "gpch", 4));
+}
+
+static bool hash_file(const char *path, struct content *content)
+{
+    char buffer[OVERLAP + CHUNK], *piece = buffer + OVERLAP;
     struct hasher hasher;
     ssize_t size;
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
         return false;
     hash_start(&hasher);
-    while ((size = read(fd, buffer, sizeof buffer)) > 0)
-        hash_add(&hasher, buffer, size);
+    memset(buffer, 0, OVERLAP);
+    content->marks = 0;
+    for (bool first = true, is_text = true; (size = read(fd, piece, CHUNK)) > 0; first = false) {
+        /* Clang checks the times of the files that went into a precompiled header. */
+        if (first && size >= 4 && !memcmp(piece, "CPCH", 4))
+            content->marks = READS_TIMES;
+        is_text &= !first || !(content->marks || is_binary(piece, size));
+        hash_add(&hasher, piece, size);
+        content->marks |= is_text ? marks_in(buffer, OVERLAP + size) : 0;
+        memmove(buffer, buffer + size, OVERLAP);
+    }
     close(fd);
-    *digest = hash_end(&hasher);
+    content->digest = hash_end(&hasher);
     return !size;
 }
 
@@ -29,65 +77,84 @@ static bool has_rested(const struct state *state)
 }
 
 /* The inode and its ctime tell a file of a layer from any other; size and mtime would not. */
-static bool hash_large_file(const struct node *node, struct digest *digest)
+static bool hash_large_file(struct sight sight, struct content *content)
 {
     static const char *const places[] = {STORE, NEW_WORK};
-    const struct state *state = &node->state;
+    const struct state *state = &sight.state;
+    const size_t length = sizeof content->digest.hex - 1;
     struct text text = {0};
     char memo[128];
     bool known = false;
-    append_word(&text, "%s %" PRIu64 " %" PRId64 " %" PRId64 " %" PRId64, node->path, state->inode,
-                state->size, state->mtime, state->ctime);
+    append_word(&text, METHOD " %s %" PRIu64 " %" PRId64 " %" PRId64 " %" PRId64, sight.node->path,
+                state->inode, state->size, state->mtime, state->ctime);
     struct digest identity = digest_of(text.data, text.size);
     for (size_t i = 0; i < COUNT(places) && !known; i++) {
         snprintf(memo, sizeof memo, "%s/hashes/%s", places[i], identity.hex);
-        known = read_file(memo, &text) && text.size == sizeof digest->hex - 1 &&
+        known = read_file(memo, &text) && text.size == length + 1 &&
                 strspn(text.data, "0123456789abcdef") == text.size;
     }
-    if (known)
-        strcpy(digest->hex, text.data);
-    else if ((known = hash_file(node->path, digest)))
-        publish(memo, digest->hex, strlen(digest->hex));
+    if (known) {
+        content->marks = strtoul(text.data + length, NULL, 16);
+        snprintf(content->digest.hex, length + 1, "%s", text.data);
+    } else if ((known = hash_file(sight.node->path, content))) {
+        text.size = 0;
+        append_word(&text, "%s%x", content->digest.hex, content->marks);
+        publish(memo, text.data, length + 1);
+    }
     release(&text);
     return known;
 }
 
-static bool hash_anonymised(const struct node *node, const struct probe *probe,
-                            struct digest *digest)
+static bool hash_anonymised(struct sight sight, const struct probe *probe, struct content *content)
 {
-    struct text content = {0};
+    struct text text = {0};
     bool whole = true;
-    if (node->state.kind == LINK)
-        append(&content, node->target, strlen(node->target));
+    if (sight.state.kind == LINK)
+        append(&text, sight.state.target, strlen(sight.state.target));
     else
-        whole = read_file(node->path, &content);
-    anonymise(probe, content.data, content.size);
-    *digest = digest_of(content.data, content.size);
-    release(&content);
+        whole = read_file(sight.node->path, &text);
+    anonymise(probe, text.data, text.size);
+    content->digest = digest_of(text.data, text.size);
+    content->marks = is_binary(text.data, text.size) ? 0 : marks_in(text.data, text.size);
+    release(&text);
     return whole;
 }
 
-/* Of a file, a link or a fact that has just been looked at. False if it cannot be read. */
-bool content_digest(struct node *node, const struct probe *probe, struct digest *digest)
+static struct memo *memo_of(struct node *node)
 {
-    const struct state *state = &node->state;
-    if (state->kind != FACT && !node->fixed && is_probe(probe))
-        return hash_anonymised(node, probe, digest);
-    if (!node->hashed || !same_file(state, &node->hashed_state)) {
-        bool rested = node->fixed || has_rested(state);
-        node->hashed = false;
-        if (state->kind == FACT)
-            node->digest = fact_digest(node->path + sizeof FACTS);
-        else if (state->kind == LINK)
-            node->digest = digest_of(node->target, strlen(node->target));
-        else if (node->fixed && state->size >= LARGE_BYTES ? !hash_large_file(node, &node->digest)
-                                                           : !hash_file(node->path, &node->digest))
-            return false;
-        node->hashed = rested;
-        node->hashed_state = *state;
+    if (!node->memo) {
+        struct memo *made = allocate(sizeof *made);
+        if (!atomic_compare_exchange_strong(&node->memo, &(struct memo *){NULL}, made))
+            free(made);
     }
-    *digest = node->digest;
-    return true;
+    return node->memo;
+}
+
+/* Of a file, a link or a fact that has just been looked at. False if it cannot be read. */
+bool content_of(struct sight sight, const struct probe *probe, struct content *content)
+{
+    struct node *node = sight.node;
+    const struct state *state = &sight.state;
+    if (state->kind == LINK || (state->kind != FACT && !node->fixed && is_probe(probe)))
+        return hash_anonymised(sight, probe, content);
+    struct memo *memo = memo_of(node);
+    bool known = true;
+    pthread_mutex_lock(&memo->lock);
+    if (!memo->holds || memo->changes != node->changes || !same_file(state, &memo->state)) {
+        bool rested = node->fixed || has_rested(state);
+        memo->changes = node->changes;
+        memo->state = *state;
+        if (state->kind == FACT)
+            memo->content.digest = fact_digest(node->path + sizeof FACTS);
+        else if (node->fixed && state->size >= LARGE_BYTES)
+            known = hash_large_file(sight, &memo->content);
+        else
+            known = hash_file(node->path, &memo->content);
+        memo->holds = known && rested;
+    }
+    *content = memo->content;
+    pthread_mutex_unlock(&memo->lock);
+    return known;
 }
 
 static int by_name(const struct dirent **one, const struct dirent **other)

@@ -10,24 +10,28 @@ void note_fact(struct task *task, const char *prefix, const char *name)
     if (!is_recording(task))
         return;
     snprintf(path, sizeof path, FACTS "/%s%s", prefix, name);
-    struct node *node = node_at(path);
-    look(node);
-    note(task, node, CHECKED);
+    note(task, look(node_at(path)), CHECKED);
+}
+
+static struct text cache;
+
+static void read_cache(void)
+{
+    read_file("/etc/ld.so.cache", &cache);
 }
 
 /* The loader's cache changes with every library, but a process only asks it for a few names. */
 static void add_cached_library(struct hasher *hasher, const char *name)
 {
     static const char magic[] = "glibc-ld.so.cache1.1";
-    static struct text cache;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
     const size_t header_size = 48;
     struct {
         uint32_t flags, name, path, unused;
         uint64_t hardware;
     } row;
     uint32_t count = 0;
-    if (!cache.data)
-        read_file("/etc/ld.so.cache", &cache);
+    pthread_once(&once, read_cache);
     if (cache.size >= header_size)
         memcpy(&count, cache.data + strlen(magic), sizeof count);
     if (!starts_with(cache.data, magic) || header_size + count * sizeof row > cache.size) {
@@ -84,66 +88,53 @@ struct digest fact_digest(const char *name)
     return hash_end(&hasher);
 }
 
-/* Given no target, hipcc looks for a GPU with lspci. That is so in most of CMake's probes. */
-static void note_pci_devices(struct task *task)
-{
-    note_fact(task, "proc/", "bus/pci/devices");
-}
-
-/* Runtimes read these to size their heaps and thread pools, or to find their own files. */
+/* Runtimes read these to size their heaps and thread pools, or to find their own files. Compilers
+ * need only the first list; the others are for pure generators. */
 void use_proc(struct task *task, const char *rest)
 {
+    static const char of_any_tool[] = "/exe /cwd /maps sys/vm/overcommit_memory";
     static const char of_the_machine[] =
-        "meminfo stat filesystems mounts cgroups sys/vm/overcommit_memory sys/vm/mmap_min_addr "
-        "sys/kernel/ngroups_max sys/crypto/fips_enabled";
-    static const char of_a_process[] =
-        "exe cwd maps stat statm status auxv cgroup mounts mountinfo";
+        "meminfo stat filesystems mounts cgroups sys/vm/mmap_min_addr sys/kernel/ngroups_max "
+        "sys/crypto/fips_enabled";
+    static const char of_a_process[] = "/stat /statm /status /auxv /cgroup /mounts /mountinfo";
     const char *inner = strchrnul(rest, '/');
     bool own = is_within(rest, "self") || is_within(rest, "thread-self") || atoi(rest);
+    const char *name = own ? inner : rest;
     if (own && ends_with(inner, "/status") && !task->uses_numa)
         report('W', 0, "");
+    if (!is_recording(task) || !*name || is_among(name, of_any_tool) || is_within(name, "/fd"))
+        return;
+    const char *obstacle = lasting(own ? "reads /proc/self" : "reads /proc/", name);
     if (!strcmp(rest, "cpuinfo"))
         note_fact(task, "", "processor");
     else if (is_within(rest, "bus/pci"))
-        note_pci_devices(task);
+        note_fact(task, "proc/", "bus/pci/devices"), obstruct_tool(task, obstacle);
     else if (is_among(rest, "modules version cmdline"))
         note_fact(task, "proc/", rest);
-    else if (own ? *inner && !is_within(inner, "/fd") && !is_among(inner + 1, of_a_process)
-                 : *rest && !is_among(rest, of_the_machine))
-        obstruct(task, lasting(own ? "reads /proc/self" : "reads /proc/", own ? inner : rest));
-}
-
-/* Compilers take names for temporary files from it, and Perl the seed of its hashes. */
-static bool may_read_random_bytes(struct task *task)
-{
-    const int seeds_at_perls_start = 2;
-    if (task->unit->command.role == TOOLCHAIN)
-        return true;
-    char binary[PATH_MAX] = "";
-    if (readlink(proc_path(task->pid, "exe", -1), binary, sizeof binary - 1) < 0)
-        return false;
-    return ++task->seeds <= seeds_at_perls_start && starts_with(base_name(binary), "perl");
+    else if (is_among(name, own ? of_a_process : of_the_machine))
+        obstruct_tool(task, obstacle);
+    else
+        obstruct(task, obstacle);
 }
 
 /* For a node that is being opened: true if it is no ordinary file, and has been dealt with. */
-bool use_device(struct task *task, struct node *node)
+bool use_device(struct task *task, struct sight sight, uint64_t flags)
 {
-    static const char *const sizing[] = {"/sys/devices/system", "/sys/fs/cgroup", "/sys/kernel/mm"};
-    if (node->state.kind == REGULAR && is_within(node->path, "/sys")) {
-        for (size_t i = 0; i < COUNT(sizing); i++)
-            if (is_within(node->path, sizing[i]))
-                return true;
-        if (starts_with(node->path, "/sys/devices/pci") &&
-            is_among(node->name, "vendor device class revision config"))
-            note_pci_devices(task);
-        else
-            obstruct(task, lasting("reads ", node->path));
-        return true;
-    }
-    if (node->state.kind != SPECIAL)
+    static const char cores[] = "/sys/devices/system/cpu/online /sys/devices/system/cpu/possible";
+    const char *path = sight.node->path;
+    bool is_of_machine = sight.state.kind == REGULAR && is_within(path, "/sys");
+    if (!is_of_machine && sight.state.kind != SPECIAL)
         return false;
-    if (task->unit && !is_among(node->path, "/dev/null /dev/zero") &&
-        (strcmp(node->path, "/dev/urandom") || !may_read_random_bytes(task)))
+    if (!is_recording(task) || is_among(path, "/dev/null /dev/zero"))
+        return true;
+    /* Tools take a seed for the names of temporary files from it. The assembler has none, and
+     * O_NOCTTY is how GCC opens what a source includes. */
+    bool is_seed = !strcmp(path, "/dev/urandom");
+    const struct command *command = task->process->command;
+    bool is_included = flags & O_NOCTTY || !command || ends_with(command->binary->name, "as");
+    if (!is_of_machine && !is_seed)
         obstruct(task, "opens a device or a named pipe");
+    else if (is_included || !(is_seed || is_among(path, cores)))
+        obstruct_tool(task, lasting("reads ", path));
     return true;
 }

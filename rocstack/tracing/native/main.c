@@ -2,88 +2,81 @@
  * It ends when the step's first process does, with that one's status. */
 #include "tracer.h"
 #include <dirent.h>
-#include <signal.h>
+#include <sched.h>
+#include <semaphore.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #define OPTIONS                                                                               \
     (PTRACE_O_TRACESECCOMP | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | \
-     PTRACE_O_TRACECLONE | PTRACE_O_TRACESYSGOOD | PTRACE_O_EXITKILL)
+     PTRACE_O_TRACECLONE | PTRACE_O_EXITKILL)
 
-static struct task *tasks[1024];
-static int held_count;
+/* The pids of new tasks that have stopped before their parents did. */
+static struct text strangers;
 
-static struct task **place_of(pid_t pid)
+#ifdef __SANITIZE_ADDRESS__
+/* The search for leaks needs ptrace, which a helper cannot have. */
+const char *__asan_default_options(void)
 {
-    struct task **place = &tasks[pid % COUNT(tasks)];
-    while (*place && (*place)->pid != pid)
-        place = &(*place)->next;
-    return place;
+    return "detect_leaks=0";
+}
+#endif
+
+void resume(pid_t pid, int signal)
+{
+    ptrace(PTRACE_CONT, pid, 0, signal);
 }
 
-struct task *find_task(pid_t pid)
+static bool forget_stranger(pid_t pid)
 {
-    return *place_of(pid);
+    EACH(pid_t, stranger, strangers)
+        if (*stranger == pid) {
+            *stranger = *(pid_t *)(strangers.data + (strangers.size -= sizeof pid));
+            return true;
+        }
+    return false;
 }
 
-static struct task *task_for(pid_t pid)
+static void take_child(pid_t pid, const struct task *parent, int event)
 {
-    struct task **place = place_of(pid);
-    if (!*place)
-        (*place = allocate(sizeof **place))->pid = pid;
-    return *place;
+    struct task *child = new_task(pid);
+    adopt(child, parent, event);
+    unlock_task(child);
+    if (forget_stranger(pid))
+        resume(pid, 0);
 }
 
-static void resume(struct task *task, int signal)
-{
-    ptrace(task->write.pending ? PTRACE_SYSCALL : PTRACE_CONT, task->pid, 0, signal);
-}
-
-/* A new task may stop before its parent does, and is then held until we know whose it is. */
-static void adopt(struct task *child, const struct task *parent)
-{
-    child->adopted = true;
-    child->labels = parent->labels;
-    child->loader = parent->loader;
-    child->seeds = parent->seeds;
-    child->unit = parent->unit;
-    join_units(child);
-    if (child->held) {
-        child->held = false;
-        held_count--;
-        resume(child, 0);
-    }
-}
-
-/* A parent that is killed in the middle of a fork never says so. */
-static void adopt_orphans(struct task *ended)
+/* Whether the stranger's parent was killed in the middle of the fork, and so will never say so. */
+static bool is_orphan(pid_t pid, pid_t ended)
 {
     static struct text status;
-    for (size_t i = 0; held_count && i < COUNT(tasks); i++)
-        for (struct task *task = tasks[i]; task; task = task->next) {
-            if (!task->held || !read_file(proc_path(task->pid, "status", -1), &status))
-                continue;
-            const char *line = strstr(status.data, "\nPPid:");
-            pid_t parent = line ? atoi(line + strlen("\nPPid:")) : 0;
-            if (parent != getpid() && !find_task(parent)) {
-                obstruct(ended, "leaves a process behind");
-                adopt(task, ended);
-            }
-        }
+    const char *line = read_file(proc_path(pid, "status", -1), &status)
+                           ? strstr(status.data, "\nPPid:") : NULL;
+    pid_t parent = line ? atoi(line + strlen("\nPPid:")) : 0;
+    struct task *known = parent == ended ? NULL : lock_task(parent);
+    if (known)
+        unlock_task(known);
+    return line && !known;
 }
 
-static void end_task(struct task *task, int status, const struct rusage *usage)
+static void on_end(pid_t pid, int status, const struct rusage *usage)
 {
-    *place_of(task->pid) = task->next;
-    held_count -= task->held;
-    adopt_orphans(task);
-    leave_units(task, status,
-                (usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) * INT64_C(1000000) +
-                    usage->ru_utime.tv_usec + usage->ru_stime.tv_usec);
-    free(task->next_program);
-    free(task);
+    struct task *task = lock_task(pid);
+    forget_stranger(pid);
+    if (!task)
+        return;
+    for (size_t i = strangers.size / sizeof pid; WIFSIGNALED(status) && i--;)
+        if (is_orphan(((pid_t *)strangers.data)[i], pid)) {
+            obstruct(task, "leaves a process behind");
+            take_child(((pid_t *)strangers.data)[i], task, PTRACE_EVENT_FORK);
+        }
+    end_task(task, status,
+             (usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) * INT64_C(1000000) +
+                 usage->ru_utime.tv_usec + usage->ru_stime.tv_usec);
 }
 
 static pid_t pid_in_event(const struct task *task)
@@ -93,76 +86,79 @@ static pid_t pid_in_event(const struct task *task)
     return message;
 }
 
-static void on_exec_event(struct task *task)
+static bool on_exec_event(struct task *task)
 {
     /* A thread that runs a program takes over the number of its process. */
-    struct task *thread = find_task(pid_in_event(task));
-    if (thread && thread != task) {
-        free(task->next_program);
-        task->next_program = thread->next_program;
-        task->next_program_by_fd = thread->next_program_by_fd;
-        thread->next_program = NULL;
-        end_task(thread, 0, &(struct rusage){0});
+    pid_t former = task->process->tasks > 1 ? pid_in_event(task) : task->pid;
+    struct task *thread = former == task->pid ? NULL : lock_task(former);
+    if (thread) {
+        drop_command(task->next_command);
+        task->next_command = thread->next_command;
+        thread->next_command = NULL;
+        end_task(thread, 0, 0);
     }
-    task->write.pending = false;
-    on_exec(task);
+    return on_exec(task);
 }
 
 static void on_call_stop(struct task *task)
 {
     struct __ptrace_syscall_info info;
-    if (ptrace(PTRACE_GET_SYSCALL_INFO, task->pid, sizeof info, &info) < 0) {
-        if (errno != ESRCH && !blind) {
-            refuse("the kernel is older than Linux 5.3");
-            go_blind("cannot be traced");
-        }
-    } else if (info.op == PTRACE_SYSCALL_INFO_EXIT) {
-        on_write_done(task, info.exit.rval);
-    } else if (info.op == PTRACE_SYSCALL_INFO_SECCOMP) {
-        struct call call = {.instruction = info.instruction_pointer,
-                            .rule = rule_for(info.seccomp.ret_data, info.seccomp.nr)};
-        memcpy(call.arguments, info.seccomp.args, sizeof call.arguments);
-        on_call(task, &call);
-    }
+    if (ptrace(PTRACE_GET_SYSCALL_INFO, task->pid, sizeof info, &info) > 0)
+        on_call(task, rule_for(info.arch, info.seccomp.nr), info.seccomp.args,
+                info.instruction_pointer);
+    else if (errno != ESRCH && !atomic_exchange(&blind, true))
+        refuse("the kernel is older than Linux 5.3");
 }
 
 static void on_stop(struct task *task, int signal, int event)
 {
-    if (!task->adopted) {
-        held_count += !task->held;
-        task->held = true;
-        return;
-    }
+    if (!event || event == PTRACE_EVENT_STOP)
+        mend_interrupted_call(task);
     if (event == PTRACE_EVENT_STOP && signal != SIGTRAP) {
         /* Job control: it stays stopped until it gets SIGCONT. */
         ptrace(PTRACE_LISTEN, task->pid, 0, 0);
         return;
     }
-    bool at_call = event == PTRACE_EVENT_SECCOMP || signal == (SIGTRAP | 0x80);
     pid_t child;
-    if (at_call)
+    if (event == PTRACE_EVENT_SECCOMP)
         on_call_stop(task);
-    else if (event == PTRACE_EVENT_EXEC)
-        on_exec_event(task);
-    else if (event && event != PTRACE_EVENT_STOP && (child = pid_in_event(task)) &&
-             !task_for(child)->adopted)
-        adopt(task_for(child), task);
-    resume(task, event || at_call ? 0 : signal);
+    else if (event == PTRACE_EVENT_EXEC && !on_exec_event(task))
+        return;
+    else if (event && event <= PTRACE_EVENT_CLONE && (child = pid_in_event(task)) &&
+             !kill(child, 0))
+        take_child(child, task, event);
+    else if (!event && signal != SIGCHLD)
+        note_failing(task);
+    if (!stop_for_restart(task, event == PTRACE_EVENT_STOP))
+        resume(task->pid, event ? 0 : signal);
 }
 
 static int supervise(pid_t step)
 {
-    task_for(step)->adopted = task_for(step)->is_step = true;
+    sigset_t news;
+    sigemptyset(&news), sigaddset(&news, SIGCHLD);
     for (;;) {
         struct rusage usage;
-        int status;
-        pid_t pid = wait4(-1, &status, __WALL, &usage);
-        if (pid < 0 && errno != EINTR)
-            abort();
-        else if (pid > 0 && WIFSTOPPED(status))
-            on_stop(task_for(pid), WSTOPSIG(status), status >> 16);
-        else if (pid > 0) {
-            end_task(task_for(pid), status, &usage);
+        siginfo_t info = {0};
+        read_mail();
+        /* A parent learns of an end only once it is taken, and by then the unit has to be shut. */
+        syscall(SYS_waitid, P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT | __WALL, &usage);
+        pid_t pid = info.si_pid;
+        if (!pid) {
+            sigwaitinfo(&news, NULL);
+        } else if (info.si_code == CLD_TRAPPED) {
+            struct task *task = lock_task(pid);
+            waitid(P_PID, pid, &(siginfo_t){0}, WSTOPPED | WNOHANG | __WALL);
+            if (task) {
+                on_stop(task, info.si_status & 0xff, info.si_status >> 8);
+                unlock_task(task);
+            } else {
+                append(&strangers, &pid, sizeof pid);
+            }
+        } else {
+            int status = info.si_code == CLD_EXITED ? W_EXITCODE(info.si_status, 0) : info.si_status;
+            on_end(pid, status, &usage);
+            waitpid(pid, NULL, WNOHANG | __WALL);
             if (pid == step)
                 return status;
         }
@@ -180,24 +176,44 @@ static void close_leaked_descriptors(void)
         closedir(folder);
 }
 
-/* Where it cannot be traced, the step still runs. */
-static pid_t start(char **argv)
+static _Noreturn void run_untraced(char **argv)
 {
-    int gate[2];
-    bool traced = false;
-    pid_t step = pipe2(gate, O_CLOEXEC) ? -1 : fork();
-    if (step > 0) {
-        traced = !ptrace(PTRACE_SEIZE, step, 0, OPTIONS);
-        write_all(gate[1], &traced, sizeof traced);
-        close(gate[0]), close(gate[1]);
-        return step;
-    }
-    if (step < 0 || close(gate[1]) || read(gate[0], &traced, sizeof traced) < 0 || !traced ||
-        !install_filter())
-        report('U', 0, ""), flush_report();
+    report('U', 0, "");
+    flush_report();
     execv(argv[0], argv);
     perror(argv[0]);
     _exit(127);
+}
+
+/* Until its exec the step shares our descriptors, which is how the listener reaches us. */
+static pid_t start(char **argv, int *listener)
+{
+    struct {
+        sem_t seized, filtered;
+        int listener;
+        bool works;
+    } *gate = mmap(NULL, sizeof *gate, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (gate == MAP_FAILED || sem_init(&gate->seized, 1, 0) || sem_init(&gate->filtered, 1, 0))
+        run_untraced(argv);
+    pid_t step = syscall(SYS_clone, CLONE_FILES | SIGCHLD, 0, 0, 0, 0);
+    if (!step) {
+        while (sem_wait(&gate->seized)) {}
+        gate->works = install_filter(&gate->listener);
+        sem_post(&gate->filtered);
+        if (gate->works)
+            execv(argv[0], argv);
+        _exit(127);
+    }
+    if (step > 0 && !ptrace(PTRACE_SEIZE, step, 0, OPTIONS)) {
+        sem_post(&gate->seized);
+        while (sem_wait(&gate->filtered)) {}
+    }
+    if (!gate->works && step > 0)
+        kill(step, SIGKILL), waitpid(step, NULL, __WALL);
+    if (!gate->works)
+        run_untraced(argv);
+    *listener = gate->listener;
+    return step;
 }
 
 static void on_crash(int number)
@@ -205,6 +221,22 @@ static void on_crash(int number)
     refuse("the tracer has crashed");
     signal(number, SIG_DFL);
     raise(number);
+    _exit(128 + number);
+}
+
+static void set_up_signals(void)
+{
+    sigset_t news;
+    sigemptyset(&news), sigaddset(&news, SIGCHLD);
+    signal(SIGCHLD, SIG_DFL);
+    sigprocmask(SIG_BLOCK, &news, NULL);
+#ifndef __SANITIZE_ADDRESS__
+    signal(SIGSEGV, on_crash), signal(SIGBUS, on_crash);
+#endif
+    signal(SIGABRT, on_crash);
+    /* A build may signal its whole process group, and mean only its own processes. */
+    signal(SIGINT, SIG_IGN), signal(SIGQUIT, SIG_IGN), signal(SIGTERM, SIG_IGN);
+    signal(SIGHUP, SIG_IGN), signal(SIGXFSZ, SIG_IGN), signal(SIGPIPE, SIG_IGN);
 }
 
 int main(int argc, char **argv)
@@ -214,17 +246,24 @@ int main(int argc, char **argv)
         return 2;
     }
     if (starts_with(argv[1], "--"))
-        return helper_main(argv);
+        return strcmp(argv[1], "--again") ? helper_main(argv) : cleaner_main(argv[2]);
     close_leaked_descriptors();
     open_report(argv[1]);
     read_policy();
-    pid_t step = start(argv + 2);
+    connect_to_pool();
+    int listener;
+    pid_t step = start(argv + 2, &listener);
     umask(022);
-    signal(SIGSEGV, on_crash), signal(SIGBUS, on_crash), signal(SIGABRT, on_crash);
-    /* A build may signal its whole process group, and mean only its own processes. */
-    signal(SIGINT, SIG_IGN), signal(SIGQUIT, SIG_IGN), signal(SIGTERM, SIG_IGN);
-    signal(SIGHUP, SIG_IGN), signal(SIGXFSZ, SIG_IGN);
+    set_up_signals();
+    take_child(step, NULL, PTRACE_EVENT_FORK);
+    follow_pool();
+    serve(listener);
     int status = supervise(step);
+    finish_work();
+    if (status)
+        report_failures(argv[1]);
+    report('Y', time_by(CLOCK_PROCESS_CPUTIME_ID) / 1000, "");
+    report('Z', serial_microseconds(), "");
     flush_report();
     if (WIFSIGNALED(status)) {
         /* So that the log has the shell's usual words for it. */
@@ -232,5 +271,5 @@ int main(int argc, char **argv)
         signal(WTERMSIG(status), SIG_DFL);
         raise(WTERMSIG(status));
     }
-    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    _exit(WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));
 }

@@ -1,87 +1,71 @@
 /* The tree of every path seen so far, and the walk from a path as it was asked for to its node.
  *
  * The tracer shares the build's mounts, so it finds the answer to a call by itself, before the
- * call is made. That spares a second stop for the result. Most answers are already in the tree. */
+ * call is made. That spares a second stop for the result. Most answers are already in the tree,
+ * which only grows and so needs no lock. */
 #include "tracer.h"
 
 #define MOST_HOPS 40
 
-bool blind;
-static struct node **buckets, *root;
-static size_t bucket_count, node_count;
+atomic_bool blind;
+static struct node *_Atomic buckets[1 << 16];
+static union {
+    struct node node;
+    char room[sizeof(struct node) + sizeof "/"];
+} top;
+static struct node *const root = &top.node;
 
-static struct node **bucket_of(const struct node *folder, const char *name, size_t length)
+__attribute__((constructor)) static void name_root(void)
 {
-    uint64_t hash = (uintptr_t)folder;
-    while (length--)
-        hash = (hash ^ (unsigned char)*name++) * 0x100000001b3;
-    return &buckets[(hash ^ hash >> 29) & (bucket_count - 1)];
-}
-
-static void insert(struct node *node)
-{
-    struct node **bucket = bucket_of(node->parent, node->name, strlen(node->name));
-    node->next = *bucket;
-    *bucket = node;
-}
-
-static void grow(void)
-{
-    struct node **old = buckets;
-    size_t old_count = bucket_count;
-    bucket_count = old_count ? 4 * old_count : 1024;
-    buckets = allocate(bucket_count * sizeof *buckets);
-    for (size_t i = 0; i < old_count; i++)
-        for (struct node *node = old[i], *next; node; node = next)
-            next = node->next, insert(node);
-    free(old);
+    root->name = strcpy(root->path, "/");
 }
 
 struct node *child_of(struct node *folder, const char *name, size_t length)
 {
-    if (node_count >= bucket_count)
-        grow();
-    struct node *node = *bucket_of(folder, name, length);
-    for (; node; node = node->next)
-        if (node->parent == folder && !strncmp(node->name, name, length) && !node->name[length])
-            return node;
-    size_t start = folder == root ? 0 : strlen(folder->path);
-    node = allocate(sizeof *node + start + length + 2);
-    memcpy(node->path, folder->path, start);
-    node->path[start] = '/';
-    node->name = memcpy(node->path + start + 1, name, length);
-    node->parent = folder;
-    node_count++;
-    insert(node);
-    return node;
+    uint64_t hash = (uintptr_t)folder;
+    for (size_t i = 0; i < length; i++)
+        hash = (hash ^ (unsigned char)name[i]) * 0x100000001b3;
+    struct node *_Atomic *bucket = &buckets[(hash ^ hash >> 29) % COUNT(buckets)];
+    struct node *first = *bucket, *made = NULL;
+    do {
+        for (struct node *node = first; node; node = node->next)
+            if (node->parent == folder && !strncmp(node->name, name, length) && !node->name[length])
+                return free(made), node;
+        if (!made) {
+            size_t start = folder == root ? 0 : strlen(folder->path);
+            made = allocate(sizeof *made + start + length + 2);
+            memcpy(made->path, folder->path, start);
+            made->path[start] = '/';
+            made->name = memcpy(made->path + start + 1, name, length);
+            made->parent = folder;
+        }
+        made->next = first;
+    } while (!atomic_compare_exchange_strong(bucket, &first, made));
+    return made;
 }
 
 /* The node with that name, whatever is there. */
 struct node *node_at(const char *path)
 {
-    if (!root) {
-        root = allocate(sizeof *root + 2);
-        root->name = strcpy(root->path, "/");
-    }
     struct node *node = root;
     for (size_t length; *(path += strspn(path, "/")); path += length)
         node = child_of(node, path, length = strcspn(path, "/"));
     return node;
 }
 
-/* The two strings as one, which lasts as the name of a node does. For the texts of obstacles. */
+/* The two strings as one, which lasts as the name of a node does. */
 const char *lasting(const char *start, const char *end)
 {
-    char text[160];
+    char text[PATH_MAX + 64];
     snprintf(text, sizeof text, "%s%s", start, end);
-    return child_of(node_at(OWN), text, strlen(text))->name;
+    return child_of(node_at(OWN "/texts"), text, strlen(text))->name;
 }
 
 /* A folder stays as it is until some process removes, moves or changes it or one above it. */
 static bool is_settled(const struct node *node)
 {
     for (; node; node = node->parent)
-        if (node->unsettled || !node->looked || node->state.kind != FOLDER)
+        if (node->unsettled || !node->known || node->state.kind != FOLDER)
             return false;
     return !blind;
 }
@@ -93,48 +77,53 @@ static bool is_closed_to_us(const struct node *folder, uid_t owner)
     return errno == EROFS || owner != geteuid();
 }
 
-/* Bring the node's state up to date. */
-const struct state *look(struct node *node)
+struct state fresh_state(const struct node *node)
 {
-    struct state *state = &node->state;
     struct stat status;
-    if (node->fixed || state->kind == FACT || is_settled(node))
-        return state;
-    if (starts_with(node->path, FACTS "/")) {
-        state->kind = FACT;
-        return state;
-    }
-    if (node->parent && !node->parent->looked)
-        look(node->parent);
-    node->looked = true;
-    node->fixed = !node->parent || node->parent->sealed;
-    if (lstat(node->path, &status)) {
-        *state = (struct state){.kind = ABSENT};
-        return state;
-    }
-    *state = (struct state){
+    if (lstat(node->path, &status))
+        return (struct state){.kind = ABSENT};
+    struct state state = {
         .kind = S_ISDIR(status.st_mode)   ? FOLDER
                 : S_ISREG(status.st_mode) ? REGULAR
                 : S_ISLNK(status.st_mode) ? LINK
                                           : SPECIAL,
         .mode = status.st_mode,
         .links = status.st_nlink,
+        .owner = status.st_uid,
         .size = status.st_size,
-        .mtime = status.st_mtim.tv_sec * SECOND + status.st_mtim.tv_nsec,
-        .ctime = status.st_ctim.tv_sec * SECOND + status.st_ctim.tv_nsec,
+        .mtime = (uint64_t)status.st_mtim.tv_sec * SECOND + status.st_mtim.tv_nsec,
+        .ctime = (uint64_t)status.st_ctim.tv_sec * SECOND + status.st_ctim.tv_nsec,
         .device = status.st_dev,
         .inode = status.st_ino,
     };
-    if (state->kind == FOLDER)
-        node->fixed = node->sealed = node->fixed && is_closed_to_us(node, status.st_uid);
-    if (state->kind == LINK) {
+    if (state.kind == LINK) {
         char target[PATH_MAX];
         ssize_t length = readlink(node->path, target, sizeof target - 1);
         target[length < 0 ? 0 : length] = 0;
-        free(node->target);
-        node->target = copy_of(target);
+        state.target = lasting("", target);
     }
     return state;
+}
+
+struct sight look(struct node *node)
+{
+    if (node->known && (node->fixed || is_settled(node)))
+        return (struct sight){node, node->state};
+    if (starts_with(node->path, FACTS "/"))
+        return (struct sight){node, {.kind = FACT}};
+    if (node->parent && !node->parent->looked)
+        look(node->parent);
+    struct state state = fresh_state(node);
+    bool fixed = !node->parent || node->parent->sealed;
+    if (state.kind == FOLDER)
+        node->sealed = fixed = fixed && is_closed_to_us(node, state.owner);
+    node->fixed = fixed;
+    node->looked = true;
+    if ((fixed || state.kind == FOLDER) && !atomic_exchange(&node->claimed, true)) {
+        node->state = state;
+        node->known = true;
+    }
+    return (struct sight){node, state};
 }
 
 bool same_file(const struct state *one, const struct state *other)
@@ -144,39 +133,42 @@ bool same_file(const struct state *one, const struct state *other)
            one->ctime == other->ctime;
 }
 
-static void pass(struct task *task, struct node *node, unsigned uses)
+static struct sight pass(struct task *task, struct node *node)
 {
-    look(node);
-    note(task, node, uses);
+    struct sight sight = look(node);
+    if (task->unit)
+        note(task, sight, CHECKED);
+    return sight;
 }
 
-static void pass_down_to(struct task *task, struct node *node)
+/* Note the node and the folders above it. */
+struct sight descend_to(struct task *task, struct node *node)
 {
-    if (node->parent) {
-        pass_down_to(task, node->parent);
-        pass(task, node, CHECKED);
-    }
+    if (!node || is_within(node->path, "/proc"))
+        return (struct sight){.node = node};
+    if (!node->parent)
+        return look(node);
+    if (task->unit)
+        descend_to(task, node->parent);
+    return pass(task, node);
 }
 
-static struct node *behind_proc_link(struct task *task, const char *link)
+static struct node *behind_proc_link(const char *link)
 {
     char path[PATH_MAX];
     ssize_t length = readlink(link, path, sizeof path - 1);
     if (length <= 0 || path[0] != '/')
         return NULL;
     path[length] = 0;
-    struct node *node = node_at(path);
-    if (!is_within(path, "/proc"))
-        pass_down_to(task, node);
-    return node;
+    return node_at(path);
 }
 
 /* What a descriptor or AT_FDCWD stands for; NULL for a pipe and the like. */
-struct node *node_of_descriptor(struct task *task, int fd)
+struct node *node_of_descriptor(pid_t pid, int fd)
 {
     if (fd < 0 && fd != AT_FDCWD)
         return NULL;
-    return behind_proc_link(task, proc_path(task->pid, fd == AT_FDCWD ? "cwd" : "fd", fd));
+    return behind_proc_link(proc_path(pid, fd == AT_FDCWD ? "cwd" : "fd", fd));
 }
 
 /* /proc is another thing to each process, so the walk does not enter it. It goes on where a link
@@ -193,8 +185,10 @@ static struct node *cross_proc(struct task *task, const char **rest, bool follow
             pid_t pid = atoi(process) ? atoi(process) : task->pid;
             if ((fd >= 0 && !after) || pid != task->pid)
                 obstruct(task, "reaches a file through /proc");
+            /* It may be a pipe, whose opening blocks. */
+            task->opens_pipe = fd >= 0;
             *rest += length;
-            return behind_proc_link(task, proc_path(pid, name, fd));
+            return behind_proc_link(proc_path(pid, name, fd));
         }
     }
     use_proc(task, *rest + strspn(*rest, "/"));
@@ -211,56 +205,55 @@ static void ask_in_vain(struct task *task, struct node *node, const char *rest)
         if (length != 1 || *rest != '.')
             node = child_of(node, rest, length);
     }
-    note(task, node, ASKED);
+    note_name(task, node, ASKED);
+    note_for_process(task, node, false);
 }
 
-/* Walk as the kernel will, and note all on the way. NULL if the walk ends before the last name. */
-struct node *resolve(struct task *task, int folder_fd, const char *path, bool follow)
+/* Walk as the kernel will, and note all on the way. No node if it ends before the last name. */
+struct sight resolve(struct task *task, int folder_fd, const char *path, bool follow)
 {
-    static char buffers[2][4 * PATH_MAX];
-    struct node *node = *path == '/' ? node_at("/") : node_of_descriptor(task, folder_fd);
-    for (int hops = 0; node;) {
+    char buffers[2][4 * PATH_MAX];
+    struct sight here = descend_to(task, *path == '/' ? root
+                                                      : node_of_descriptor(task->pid, folder_fd));
+    for (int hops = 0; here.node && hops <= MOST_HOPS;) {
+        struct node *node = here.node;
         if (is_within(node->path, "/proc")) {
             char *joined = buffers[++hops % 2];
             snprintf(joined, sizeof *buffers, "%s%s%s", node->path + strlen("/proc"),
                      *path && *path != '/' ? "/" : "", path);
             path = joined;
-            node = hops > MOST_HOPS ? NULL : cross_proc(task, &path, follow);
+            here = descend_to(task, cross_proc(task, &path, follow));
             continue;
         }
         path += strspn(path, "/");
         if (!*path) {
-            if (!node->parent)
-                look(node);
-            note(task, node, CHECKED | ASKED);
-            return node;
+            note(task, here, CHECKED | ASKED);
+            return here;
         }
-        if (node->parent && node->state.kind != FOLDER) {
-            note(task, node, node->state.kind == ABSENT ? CHECKED : CHECKED | ASKED);
+        if (here.state.kind != FOLDER) {
+            note(task, here, here.state.kind == ABSENT ? CHECKED : CHECKED | ASKED);
             ask_in_vain(task, node, path);
-            return NULL;
+            break;
         }
         const char *name = path;
         size_t length = strcspn(name, "/");
         path += length;
         if (length == 2 && starts_with(name, "..")) {
-            note(task, node, ASKED);
-            node = node->parent ? node->parent : node;
+            note(task, here, ASKED);
+            here = look(node->parent ? node->parent : node);
         } else if (length != 1 || *name != '.') {
-            node = child_of(node, name, length);
-            if (!strcmp(node->path, "/proc"))
+            here.node = child_of(node, name, length);
+            if (node == root && !strcmp(here.node->path, "/proc"))
                 continue;
-            pass(task, node, CHECKED);
-            if (node->state.kind == LINK && (follow || *path)) {
-                note(task, node, ASKED);
+            here = pass(task, here.node);
+            if (here.state.kind == LINK && (follow || *path)) {
+                note(task, here, ASKED);
                 char *joined = buffers[++hops % 2];
-                if (hops > MOST_HOPS)
-                    return NULL;
-                snprintf(joined, sizeof *buffers, "%s%s", node->target, path);
+                snprintf(joined, sizeof *buffers, "%s%s", here.state.target, path);
                 path = joined;
-                node = *path == '/' ? node_at("/") : node->parent;
+                here = look(*path == '/' ? root : node);
             }
         }
     }
-    return NULL;
+    return (struct sight){0};
 }

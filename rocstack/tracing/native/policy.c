@@ -2,7 +2,7 @@
 #include "tracer.h"
 
 struct policy policy;
-static struct text orders, phases;
+static struct text orders, phases, pure;
 static struct text only, never; /* Of pointers into `orders`, sorted. */
 static bool replays_all;
 
@@ -14,22 +14,36 @@ static bool holds(struct text set, const char *word)
 
 void read_policy(void)
 {
-    const char *epoch = getenv("SOURCE_DATE_EPOCH");
-    policy.epoch = epoch ? atoll(epoch) : 0;
     read_file(POLICY, &orders);
     EACH_WORD(order, orders) {
         if (*order == 'P')
             append_word(&phases, "%s", order + 1);
+        else if (*order == 'G')
+            append_word(&pure, "%s", order + 1);
+        else if (*order == 'L')
+            policy.avoids_listener = true;
         else if (*order == 'R')
             policy.records = true;
         else if (*order == 'F')
-            policy.floor_microseconds = atoll(order + 1) * 1000;
+            policy.floor_microseconds = atoll(order + 1);
         else if (*order == 'A')
             replays_all = true;
         else
             append(*order == 'O' ? &only : &never, &(char *){order + 1}, sizeof order);
     }
     policy.replays = replays_all || only.size;
+    policy.has_pure = pure.size;
+#ifndef __x86_64__
+    policy.records = policy.replays = false;
+#endif
+}
+
+bool is_declared_pure(const char *name)
+{
+    EACH_WORD(declared, pure)
+        if (!strcmp(declared, name))
+            return true;
+    return false;
 }
 
 bool may_replay(const char *key, const char *id)

@@ -2,116 +2,95 @@
  * what the command wrote. So replays run in parallel, a full pipe cannot block the tracer, and the
  * units around see the writes like any others. */
 #include "tracer.h"
-#include <sys/ptrace.h>
-#include <sys/user.h>
+#include <sys/mman.h>
 
 /* The helper's arguments, which the command's own follow. */
 enum { MODE = 1, RECORD, PROBE_FOLDER, PROBE_TARGET, PROGRAM, SCRIPT_WORDS, ARGUMENTS };
+/* The nanoseconds between two outputs of which one is the newer. */
+#define RANK 1000
 
-#ifdef __x86_64__
-static bool poke(pid_t pid, uint64_t address, const void *data, size_t size)
-{
-    for (size_t done = 0; done < size; done += sizeof(long)) {
-        long word = 0;
-        memcpy(&word, (char *)data + done, size - done < sizeof word ? size - done : sizeof word);
-        if (ptrace(PTRACE_POKEDATA, pid, address + done, word))
-            return false;
-    }
-    return true;
-}
-
-/* The process stands before the first instruction of its new program, with argc, argv and envp on
- * its stack. Our own arguments go in front of that argv, and the instruction becomes an execve. */
 bool become_helper(struct task *task)
 {
-    static const unsigned char code[] = {
-        0xb8, 59,  0, 0, 0, 0x0f, 0x05, /* execve() */
-        0xbf, 127, 0, 0, 0,             /* and if that fails, */
-        0xb8, 231, 0, 0, 0, 0x0f, 0x05, /* exit_group(127) */
-    };
-    const unsigned long long_mode = 0x33;
-    const struct command *command = &task->unit->command;
-    const struct record *record = task->unit->candidate;
-    struct user_regs_struct registers;
-    if (ptrace(PTRACE_GETREGS, task->pid, 0, &registers) || registers.cs != long_mode)
-        return false;
-    long argc = ptrace(PTRACE_PEEKDATA, task->pid, registers.rsp, 0);
+    const struct command *command = task->unit->command;
     struct text words = {0};
     append_word(&words, SELF);
-    append_word(&words, record->other_flags ? "--compare" : "--replay");
-    append_word(&words, "%s", record->path);
+    append_word(&words, "--replay");
+    append_word(&words, "%s", task->unit->candidate->path);
     append_word(&words, "%s", command->probe.folder);
     append_word(&words, "%s", command->probe.target);
     append_word(&words, "%s", command->program);
     append_word(&words, "%d", command->script_words);
-    uint64_t pointers[ARGUMENTS], *pointer = pointers;
-    uint64_t argv = registers.rsp + sizeof argc - sizeof pointers;
-    uint64_t strings = (argv - words.size - sizeof argc) & -sizeof argc;
-    EACH_WORD(word, words)
-        *pointer++ = strings + (word - words.data);
-    registers.rdi = strings;
-    registers.rsi = argv;
-    registers.rdx = registers.rsp + (argc + 2) * sizeof argc;
-    registers.rsp = strings;
-    bool done = argc > 0 && poke(task->pid, strings, words.data, words.size) &&
-                poke(task->pid, registers.rip, code, sizeof code);
+    bool done = run_instead(task->pid, words, true);
     release(&words);
-    /* From here on the command cannot run any more. These fail only if the process is dead. */
-    return done && poke(task->pid, argv, pointers, sizeof pointers) &&
-           !ptrace(PTRACE_SETREGS, task->pid, 0, &registers);
-}
-#else
-bool become_helper(struct task *task)
-{
-    (void)task;
-    return false;
-}
-#endif
-
-static bool load_blob(const char *name, const struct probe *probe, struct text *content)
-{
-    static const char *const places[] = {STORE, NEW_WORK};
-    for (size_t i = 0; name && i < COUNT(places); i++) {
-        char path[128];
-        snprintf(path, sizeof path, "%s/blobs/%.40s", places[i], name);
-        if (read_file(path, content) &&
-            !strcmp(digest_of(content->data, content->size).hex, name)) {
-            personalise(probe, content->data, content->size);
-            return true;
-        }
-    }
-    return false;
+    return done;
 }
 
-static bool restore(const struct output *output, struct text content)
+/* Give the pages that have been read back, so that a blob of any size takes little memory. */
+static size_t next_piece(struct text blob, size_t done)
+{
+    const size_t most = 8 << 20;
+    if (done && !blob.room)
+        madvise(blob.data + done - most, most, MADV_DONTNEED);
+    return blob.size - done < most ? blob.size - done : most;
+}
+
+/* Mapped, because the store may drop the file meanwhile. A probe's is a copy, with `room`. */
+static bool load_blob(const char *place, const char *name, const struct probe *probe,
+                      struct text *blob)
+{
+    char path[128];
+    struct stat status;
+    struct hasher hasher;
+    snprintf(path, sizeof path, "%s/blobs/%.40s", place, name);
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0 || fstat(fd, &status))
+        return false;
+    *blob = (struct text){0};
+    if (is_probe(probe) || status.st_size < CHUNK)
+        read_all(fd, blob);
+    else
+        *blob = (struct text){mmap(0, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0), status.st_size, 0};
+    close(fd);
+    if (blob->data == MAP_FAILED)
+        return false;
+    hash_start(&hasher);
+    for (size_t done = 0, size; done < blob->size; done += size)
+        size = next_piece(*blob, done), hash_add(&hasher, blob->data + done, size);
+    personalise(probe, blob->data, blob->size);
+    return !strcmp(hash_end(&hasher).hex, name);
+}
+
+static bool write_blob(int fd, struct text blob)
+{
+    for (size_t done = 0, size; done < blob.size; done += size)
+        if (size = next_piece(blob, done), !write_all(fd, blob.data + done, size))
+            return false;
+    return true;
+}
+
+static bool restore(const struct output *output, struct text blob)
 {
     if (!output->path)
-        return write_all(output->fd, content.data, content.size);
+        return write_blob(output->fd, blob);
     if (output->replaces && unlink(output->path) && errno != ENOENT)
         return false;
     if (output->kind == FOLDER)
         return !mkdir(output->path, 0700) || errno == EEXIST;
     if (output->kind == LINK)
-        return !symlink(content.data, output->path);
+        return !symlink(blob.data, output->path);
     if (output->kind == ABSENT)
         return true;
     int fd = open(output->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, output->mode);
-    return fd >= 0 && write_all(fd, content.data, content.size) && !close(fd);
+    return fd >= 0 && write_blob(fd, blob) && !close(fd);
 }
 
-static bool finish(const struct output *output)
+static bool finish(const struct output *output, int64_t start)
 {
-    struct stat status;
-    if (!output->path || output->kind == ABSENT)
-        return true;
-    if (output->kind != LINK &&
-        (stat(output->path, &status) ||
-         ((status.st_mode & 07777) != output->mode && chmod(output->path, output->mode))))
+    if (output->kind != LINK && chmod(output->path, output->mode))
         return false;
-    if (output->mtime == NO_TIME)
-        return true;
-    int64_t fraction = (output->mtime % SECOND + SECOND) % SECOND;
-    struct timespec time = {(output->mtime - fraction) / SECOND, fraction};
+    int64_t mtime = output->dated ? output->time : start + (output->time + 1) * RANK;
+    int64_t fraction = (mtime % SECOND + SECOND) % SECOND;
+    struct timespec time = {(mtime - fraction) / SECOND, fraction};
     return !utimensat(AT_FDCWD, output->path, (struct timespec[]){time, time}, AT_SYMLINK_NOFOLLOW);
 }
 
@@ -122,33 +101,47 @@ static int fail(const struct output *output)
     return 1;
 }
 
+/* As after a real run, the outputs are newer than all that was there before, have their own order,
+ * and are no newer than what comes next. The clock that dates files lags, so that takes a wait. */
+static int replay(const struct output *outputs, const struct text *blobs, size_t count)
+{
+    int64_t start = time_by(CLOCK_REALTIME) / RANK * RANK, end = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!restore(&outputs[i], blobs[i]))
+            return fail(&outputs[i]);
+    for (size_t i = count; i--;) {
+        if (!outputs[i].path || outputs[i].kind == ABSENT)
+            continue;
+        if (!finish(&outputs[i], start))
+            return fail(&outputs[i]);
+        end = start + (count + 1) * RANK;
+    }
+    /* Not for ever, should the clock be set back. */
+    for (int tries = 0; now() < end && tries < 1000; tries++)
+        usleep(1000);
+    return 0;
+}
+
 int helper_main(char **argv)
 {
     struct probe probe;
     snprintf(probe.folder, sizeof probe.folder, "%s", argv[PROBE_FOLDER]);
     snprintf(probe.target, sizeof probe.target, "%s", argv[PROBE_TARGET]);
-    int script_words = atoi(argv[SCRIPT_WORDS]);
-    char **arguments = argv + ARGUMENTS + script_words;
-    struct record *record = load_record(argv[RECORD], &probe);
-    struct text *blobs = record ? allocate(record->output_count * sizeof *blobs) : NULL;
+    struct record *record = load_record(argv[RECORD], &probe, false);
+    const struct output *outputs = record ? (struct output *)record->outputs.data : NULL;
+    size_t count = record ? record->outputs.size / sizeof *outputs : 0;
+    struct text *blobs = allocate(count * sizeof *blobs);
     bool usable = record;
-    for (size_t i = 0; usable && i < record->output_count; i++)
-        if (record->outputs[i].kind == REGULAR || record->outputs[i].kind == LINK)
-            usable = load_blob(record->outputs[i].blob, &probe, &blobs[i]);
-    if (usable && !strcmp(argv[MODE], "--compare"))
-        usable = preprocesses_alike(argv[PROGRAM], arguments, script_words, record, blobs);
+    for (size_t i = 0; usable && i < count; i++)
+        if (outputs[i].kind == REGULAR || outputs[i].kind == LINK)
+            usable = outputs[i].blob && (load_blob(STORE, outputs[i].blob, &probe, &blobs[i]) ||
+                                         load_blob(NEW_WORK, outputs[i].blob, &probe, &blobs[i]));
     if (!usable) {
-        execv(argv[PROGRAM], arguments);
+        execv(argv[PROGRAM], argv + ARGUMENTS + atoi(argv[SCRIPT_WORDS]));
         perror(argv[PROGRAM]);
         return 127;
     }
     /* This look-up tells the tracer that the command is replayed. */
     (void)!access(ACCEPT, F_OK);
-    for (size_t i = 0; i < record->output_count; i++)
-        if (!restore(&record->outputs[i], blobs[i]))
-            return fail(&record->outputs[i]);
-    for (size_t i = record->output_count; i--;)
-        if (!finish(&record->outputs[i]))
-            return fail(&record->outputs[i]);
-    return 0;
+    return replay(outputs, blobs, count);
 }

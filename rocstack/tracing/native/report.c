@@ -4,21 +4,23 @@
  *   F  labels, a path asked for        X  labels, a program that ran
  *   H  microseconds saved, a record    M  the key of a command that ran
  *   N  a new record                    T  why a command left none
- *   D  an input that differs from a record's
+ *   D  an input that differs           C  a file of the build's that a compile has read
+ *   U  the machine allows no tracing   Y  the tracer's CPU time, and Z the serial part of it
  */
 #include "tracer.h"
 #include <inttypes.h>
 
 static int report_fd = -1;
 static struct text waiting;
+static mutex lock = PTHREAD_MUTEX_INITIALIZER;
 
 bool open_report(const char *path)
 {
-    report_fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0644);
+    report_fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW | O_APPEND, 0644);
     return write_all(report_fd, "S0 ", sizeof "S0 ");
 }
 
-void flush_report(void)
+static void write_waiting(void)
 {
     /* A report with a gap must not pass for a whole one, and an empty one counts as a refusal. */
     if (!write_all(report_fd, waiting.data, waiting.size) && !ftruncate(report_fd, 0))
@@ -26,37 +28,57 @@ void flush_report(void)
     waiting.size = 0;
 }
 
+void flush_report(void)
+{
+    lock_shared(&lock);
+    write_waiting();
+    unlock_shared(&lock);
+}
+
 void report(char tag, uint64_t number, const char *text)
 {
+    lock_shared(&lock);
     append_word(&waiting, "%c%" PRIx64 " %s", tag, number, text);
     if (waiting.size > 1 << 14)
-        flush_report();
+        write_waiting();
+    unlock_shared(&lock);
 }
 
 /* A signal handler may call this. */
 void refuse(const char *reason)
 {
-    write_all(report_fd, "R0 ", 3);
-    write_all(report_fd, reason, strlen(reason) + 1);
+    char item[128] = "R0 ";
+    write_all(report_fd, item, strlen(strncat(item, reason, 120)) + 1);
 }
 
 static bool may_be_packaged(const char *path)
 {
-    static const char *const own[] = {"/build", "/tmp", "/proc", "/dev", "/sys", OWN};
+    static const char *const own[] = {"/build", "/tmp", "/var/tmp", "/proc", "/dev", "/sys", OWN};
     for (size_t i = 0; i < COUNT(own); i++)
         if (is_within(path, own[i]))
             return false;
     return true;
 }
 
-void report_path(struct node *node, uint64_t labels, bool executed)
+/* Whether the labels are news. Reading first keeps the cores from fighting over the node. */
+static bool add_labels(_Atomic uint64_t *known, uint64_t labels)
 {
-    if (executed && (labels & ~(uint64_t)COMPILE_LABEL & ~node->program_labels))
-        report('X', node->program_labels |= labels, node->path);
-    if (!executed && (!node->reported || (labels & ~node->labels))) {
-        node->reported = true;
-        node->labels |= labels;
-        if (may_be_packaged(node->path))
-            report('F', node->labels, node->path);
-    }
+    return labels & ~*known && labels & ~atomic_fetch_or(known, labels);
+}
+
+static bool is_first(atomic_bool *done)
+{
+    return !*done && !atomic_exchange(done, true);
+}
+
+void report_use(struct node *node, uint64_t labels, unsigned uses)
+{
+    if (uses & EXECUTED && add_labels(&node->program_labels, labels & ~(uint64_t)COMPILE_LABEL))
+        report('X', labels, node->path);
+    labels |= uses & COMPILED ? COMPILE_LABEL : 0;
+    if (uses & ASKED && (is_first(&node->reported) + add_labels(&node->labels, labels)) &&
+        may_be_packaged(node->path))
+        report('F', labels, node->path);
+    if (uses & READ && uses & COMPILED && is_first(&node->compiled) && is_within(node->path, "/build"))
+        report('C', 0, node->path);
 }

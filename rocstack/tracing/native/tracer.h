@@ -1,10 +1,16 @@
 /* The tracer: it wraps one step of a build, reports the paths that the step asks for, and replays
  * the commands whose inputs are known to be the same as in an earlier run. The rules are in
- * docs/reference/method.md. This header says what each file offers to the others. */
+ * docs/reference/replay.md. This header says what each file offers to the others.
+ *
+ * The main thread follows forks, execs and exits. Servers answer system calls, and workers look
+ * records up and write them. Whoever acts for a task holds that task's lock. */
 #define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -26,6 +32,10 @@
 #define SECOND INT64_C(1000000000)
 #define NO_TIME INT64_MIN
 #define COMPILE_LABEL 1
+#define CHUNK (64 << 10)
+
+struct task;
+struct unit;
 
 /* util.c: memory, text and files. */
 
@@ -37,6 +47,9 @@ struct text {
 #define EACH_WORD(word, list)                                                \
     for (char *word = (list).data; word && word < (list).data + (list).size; \
          word += strlen(word) + 1)
+/* For a text that holds an array. */
+#define EACH(type, item, list) \
+    for (type *item = (type *)(list).data; item && (char *)item < (list).data + (list).size; item++)
 
 void *resize(void *memory, size_t size);
 void *allocate(size_t size);
@@ -47,6 +60,8 @@ void release(struct text *text);
 bool read_all(int fd, struct text *text);
 bool read_file(const char *path, struct text *text);
 bool write_all(int fd, const void *data, size_t size);
+int open_draft(void);
+bool publish_draft(int fd, const char *path);
 bool publish(const char *path, const void *data, size_t size);
 bool starts_with(const char *string, const char *start);
 bool ends_with(const char *string, const char *end);
@@ -55,6 +70,7 @@ bool is_among(const char *word, const char *spaced_words);
 int compare_words(const void *one, const void *other);
 const char *base_name(const char *path);
 const char *proc_path(pid_t pid, const char *name, int fd);
+int64_t time_by(clockid_t clock);
 int64_t now(void);
 
 /* blake2b.c */
@@ -72,57 +88,81 @@ void hash_add(struct hasher *hasher, const void *data, size_t size);
 struct digest hash_end(struct hasher *hasher);
 struct digest digest_of(const void *data, size_t size);
 
+/* threads.c */
+
+typedef pthread_mutex_t mutex;
+void lock_shared(mutex *lock);
+void unlock_shared(mutex *lock);
+void wait_shared(pthread_cond_t *condition, mutex *lock);
+int64_t serial_microseconds(void);
+void start_thread(void *(*run)(void *));
+void in_worker(void (*run)(uintptr_t), uintptr_t argument, bool urgent);
+void finish_work(void);
+void in_main(void (*run)(uintptr_t), uintptr_t argument);
+void read_mail(void);
+void serve(int listener);
+void step_aside(void);
+
 /* policy.c: what the caller allows. */
 
 extern struct policy {
-    bool records, replays;
-    int64_t floor_microseconds, epoch;
+    bool records, replays, has_pure, avoids_listener;
+    int64_t floor_microseconds;
 } policy;
 void read_policy(void);
 bool may_replay(const char *key, const char *id);
+bool is_declared_pure(const char *name);
 uint64_t phase_started_by(const char *program);
 
 /* paths.c: the tree of every path seen so far. No path in it leads through a link. */
 
 enum kind {
-    UNCHECKED = 'u',
-    ABSENT = 'a',
-    FOLDER = 'd',
-    LINK = 'l',
-    REGULAR = 'f',
-    SPECIAL = 's',
+    UNCHECKED = 'u', ABSENT = 'a', FOLDER = 'd', LINK = 'l', REGULAR = 'f', SPECIAL = 's',
     FACT = 'v', /* No file, but something about the machine; see facts.c. */
 };
 struct state {
     enum kind kind;
-    unsigned mode, links;
+    unsigned mode, links, owner;
     int64_t size, mtime, ctime;
     uint64_t device, inode;
+    const char *target;
+};
+/* What a file says that lets a compiler go by more than its content. */
+enum mark { NAMES_HOST = 1, READS_TIMES = 2, READS_LEFT_OUT = 4, IS_READ_ONCE = 8 };
+struct content {
+    struct digest digest;
+    unsigned char marks;
 };
 struct node {
     struct node *parent, *next;
-    struct state state, hashed_state;
-    struct digest digest;
-    char *target, *interpreter;
     const char *name;
-    uint64_t labels, program_labels;
-    bool looked, hashed, reported;
-    bool fixed;     /* The build cannot change it. */
-    bool sealed;    /* Nor can it change what is directly in this folder. */
-    bool unsettled; /* It has been removed, moved or given another mode. */
-    int script_words;
-    const struct record *written_by;
+    atomic_bool fixed;     /* The build cannot change it. */
+    atomic_bool sealed;    /* Nor can it change what is directly in this folder. */
+    atomic_bool unsettled; /* It has been removed, moved or given another mode. */
+    atomic_bool looked, claimed, known, reported, compiled;
+    struct state state; /* Once it is `known`. */
+    _Atomic uint64_t labels, program_labels;
+    atomic_uint changes, new_names; /* How often it has been changed, and what is in it. */
+    struct unit *_Atomic writer;
+    struct memo *_Atomic memo;
+    const char *_Atomic interpreter;
     char path[];
 };
-struct task;
-extern bool blind; /* Some changes to files cannot be seen, so nothing is reused any more. */
+/* A node, and what is there just now. */
+struct sight {
+    struct node *node;
+    struct state state;
+};
+extern atomic_bool blind; /* Some changes to files cannot be seen, so nothing is reused any more. */
 struct node *node_at(const char *path);
 struct node *child_of(struct node *folder, const char *name, size_t length);
-const struct state *look(struct node *node);
+struct sight look(struct node *node);
+struct state fresh_state(const struct node *node);
 const char *lasting(const char *start, const char *end);
 bool same_file(const struct state *one, const struct state *other);
-struct node *node_of_descriptor(struct task *task, int fd);
-struct node *resolve(struct task *task, int folder_fd, const char *path, bool follow);
+struct node *node_of_descriptor(pid_t pid, int fd);
+struct sight descend_to(struct task *task, struct node *node);
+struct sight resolve(struct task *task, int folder_fd, const char *path, bool follow);
 
 /* probes.c: the random names in a probe of CMake's. */
 
@@ -136,191 +176,253 @@ void personalise(const struct probe *probe, char *data, size_t size);
 
 /* contents.c and facts.c: what a path holds. */
 
-bool content_digest(struct node *node, const struct probe *probe, struct digest *digest);
+bool content_of(struct sight sight, const struct probe *probe, struct content *content);
 bool list_folder(const struct node *folder, struct text *listing);
 struct digest listing_digest(struct node *folder, struct text listing,
                              bool (*left_out)(void *, struct node *), void *context);
 #define FACTS OWN "/facts"
+/* The start of a fact's name. The rest is a digest of the variables that a key leaves out. */
+#define LEFT_OUT "left-out/"
 void note_fact(struct task *task, const char *prefix, const char *name);
 struct digest fact_digest(const char *name);
 void use_proc(struct task *task, const char *rest);
-bool use_device(struct task *task, struct node *node);
+bool use_device(struct task *task, struct sight sight, uint64_t flags);
 
-/* programs.c and commands.c: what a process has just started to run. */
+/* programs.c, commands.c, descriptors.c and keys.c: what a process has started to run. */
 
 enum role {
-    TOOLCHAIN,    /* Always recorded, as a whole. */
-    GENERATOR,    /* Recorded if that is worth it. */
-    UTILITY,      /* Recorded only as part of another command. */
-    UNREPEATABLE, /* Never recorded, nor is any command around it. */
+    OTHER,
+    TOOLCHAIN, /* A packaged compiler, assembler or linker. */
+    PURE,      /* A generator that the manifest vouches for. */
+};
+struct descriptor {
+    int fd;
+    enum { EMPTY, READ_TO_END, INPUT, PIPE_OUT, APPENDING, WRITING, UNUSUAL } use;
+    bool is_pipe;
+    uint64_t device, inode;
+    int64_t position;
 };
 struct command {
+    atomic_int holders;
     char *program; /* As it was asked for. */
-    struct node *cwd;
-    struct text arguments, environment;
+    struct node *cwd, *binary;
     int script_words; /* How many of the arguments the kernel has put in for interpreters. */
-    uint64_t inherited_files; /* The descriptors of files that it could read, as bits. */
+    bool by_descriptor;
+    /* These three are read only where they are needed. */
+    struct text arguments, environment, descriptors;
     enum role role;
     struct probe probe;
-    struct digest key, family, selection;
+    struct digest key, left_out;
 };
-/* An inherited descriptor that the command can write to. */
-struct sink {
-    int fd, reader;
-    uint64_t device, inode;
-    int64_t start;
-    struct text written;
-};
-#define MOST_SINKS 8
-struct unit;
 struct node *note_program(struct task *task, int folder_fd, const char *path, int *script_words);
-enum role role_of(const char *name, const struct node *file, const struct node *binary);
-bool is_wrapper(const struct command *command);
+bool is_packaged_tool(const struct command *command);
+bool is_named_as_tool(const struct command *command);
+bool may_be_compile(const struct command *command);
 bool is_compile(const struct command *command);
+bool is_pure(const struct command *command);
+bool leads_jobs(const struct command *command);
+bool passes_job_on(const struct command *command);
+const char *obstacle_within(const struct command *outer, const struct command *command);
+bool asks_the_processor(const struct command *command);
+struct command *hold_command(struct command *command);
+void drop_command(struct command *command);
+void read_words(struct command *command, pid_t pid);
+void on_execute(struct task *task, int folder_fd, const char *path);
+bool on_exec(struct task *task);
+bool read_descriptors(pid_t pid, struct text *descriptors);
+bool is_nonblocking(pid_t pid, int fd);
 const char *make_key(struct unit *unit);
-void on_exec(struct task *task);
 
-/* variables.c: which of a command's variables are inputs. */
+/* processes.c: tasks, processes, and the report of those that failed. */
 
-/* The start of a fact's name. The rest is a digest of the variables that select a Debian build. */
-#define SELECTION "selection/"
-void add_variables(struct text *key, struct command *command, bool for_family);
-void note_selection(struct task *task, const struct command *command, const struct node *binary);
+struct process {
+    struct process *next, **link;
+    mutex lock;
+    pid_t pid;
+    int id, parent, ended, status, tasks;
+    atomic_bool borrows_memory;
+    struct command *command;
+    struct admitted *admitted;
+    struct text paths;
+};
+enum stage { RUNNING, BECOMING_HELPER, CHECKING, REPLAYING, BECOMING_CLEANER, CLEANING };
+/* A thread. */
+struct task {
+    mutex lock;
+    struct task *next_spare;
+    struct process *process; /* NULL until it is known whose it is. */
+    struct unit *_Atomic unit;
+    struct command *next_command;
+    pid_t pid;
+    enum stage stage;
+    uint64_t labels, loader;
+    bool in_job, is_unusual, is_prepared, asks;
+    bool uses_numa; /* libnuma reads /proc/self/status, for the CPUs that it may use. */
+    /* Of its last call. */
+    bool opens_pipe;
+    int64_t printed;
+};
+struct task *lock_task(pid_t pid);
+void unlock_task(struct task *task);
+struct task *new_task(pid_t pid);
+bool shares_unit(const struct task *task, pid_t pid);
+void adopt(struct task *child, const struct task *parent, int event);
+void end_task(struct task *task, int status, int64_t microseconds);
+void note_for_process(struct task *task, struct node *node, bool found);
+void note_failing(struct task *task);
+void report_failures(const char *report_path);
 
 /* units.c: what a command and its descendants have read and written. */
 
 enum use {
     CHECKED = 1, /* Its kind, its mode and a link's target matter. */
-    SIZED = 2,
-    READ = 4,
-    LISTED = 8,
+    SIZED = 2, READ = 4, LISTED = 8,
     ASKED = 16, /* It belongs in the report. */
-    EXECUTED = 32,
-    COMPILED = 64,
-    WRITTEN = 128,
+    EXECUTED = 32, COMPILED = 64, WRITTEN = 128,
     REPLACED = 256, /* The name was given to another file. */
 };
 enum change { TRUNCATE, MODIFY, REPLACE, MOVE_AWAY };
 struct entry {
     struct node *node;
-    unsigned uses;
+    unsigned uses, changes, new_names; /* The node's counts, had only this unit changed it. */
     bool hashed;
     struct state before;
-    struct digest digest;
+    struct content content;
     struct text listing;
 };
-struct unit {
-    struct unit *outer, *next_open;
-    pid_t top;
-    int tasks;
-    struct command command;
-    const char *obstacle; /* Why it will leave no record. */
-    bool known, replayed, damaged, sets_times;
-    struct entry *entries;
-    uint32_t *slots;
-    size_t count, room;
-    struct sink sinks[MOST_SINKS];
-    int sink_count;
-    struct text turns; /* Of struct turn: the order of the writes to the sinks. */
-    int64_t started, nested_microseconds, saved_microseconds;
-    struct record *candidate;
+/* An inherited descriptor that the command can write to. */
+struct sink {
+    struct descriptor descriptor;
+    int reader;
+    struct text written;
 };
 struct turn {
     int sink;
     size_t size;
 };
-enum stage { RUNNING, BECOMING_HELPER, CHECKING, REPLAYING };
-/* A thread or a process. */
-struct task {
-    struct task *next;
-    pid_t pid;
-    bool adopted, held, is_step;
-    bool uses_numa; /* libnuma reads /proc/self/status, for the CPUs that it may use. */
-    uint64_t labels, loader;
-    struct unit *unit;
-    enum stage stage;
-    int seeds; /* How often its program has opened /dev/urandom. */
-    char *next_program;
-    bool next_program_by_fd;
-    /* A write to a sink, whose result is still to come. */
-    struct {
-        bool pending, vector;
-        uint64_t device, inode, address, count;
-    } write;
+struct unit {
+    mutex lock;
+    struct unit *outer, *next_closing;
+    pid_t top;
+    int tasks, sink_count;
+    atomic_int holders;
+    struct command *command;
+    const char *_Atomic obstacle; /* Why it will leave no record. */
+    bool replayed, damaged;
+    atomic_bool sets_times;
+    struct entry *entries;
+    uint32_t *slots;
+    size_t count, room;
+    struct sink sinks[8];
+    struct text turns; /* Of struct turn: the order of the writes to the sinks. */
+    int64_t started, microseconds;
+    _Atomic int64_t saved_microseconds;
+    struct record *candidate;
 };
+extern const char contested[];
 struct entry *find_entry(struct unit *unit, const struct node *node);
 bool needs_digest(const struct entry *entry);
 bool is_recording(const struct task *task);
-void note(struct task *task, struct node *node, unsigned uses);
-void note_change(struct task *task, struct node *node, enum change change);
-bool is_sink(const struct task *task, uint64_t device, uint64_t inode);
-void note_output(struct task *task, const void *data, size_t size);
+void note(struct task *task, struct sight sight, unsigned uses);
+void note_name(struct task *task, struct node *node, unsigned uses);
+void note_change(struct task *task, struct sight sight, enum change change);
+bool is_sink(const struct task *task, const struct stat *target);
+void note_output(struct task *task, const struct stat *target, const void *data, size_t size);
 void obstruct(struct task *task, const char *obstacle);
-void go_blind(const char *obstacle);
+void obstruct_tool(struct task *task, const char *obstacle);
+struct unit *new_unit(struct task *task);
 void open_unit(struct task *task, struct unit *unit);
 void restart_unit(struct unit *unit);
-void free_unit(struct unit *unit);
-void join_units(struct task *task);
-void leave_units(struct task *task, int status, int64_t microseconds);
+void let_files_go(struct unit *unit);
+void drop_unit(struct unit *unit);
+void close_units(struct task *task, int status, int64_t microseconds);
+void leave_units(struct task *task);
 
-/* record.c and lookup.c: a unit's run, stored and found again. */
+/* record.c, lookup.c and replay.c: a unit's run, stored, found again and replayed. */
 
 struct input {
+    struct node *node;
     enum kind kind;
     unsigned uses, mode;
     int64_t size, mtime;
     const char *digest;
-    char *path;
 };
 /* A path's final state or, with no path, text for the descriptor `fd`. */
 struct output {
     enum kind kind;
-    bool replaces;
+    bool replaces, dated;
     unsigned mode;
     int fd;
-    int64_t mtime;
+    int64_t time; /* Its mtime if it is `dated`, and else its rank among the outputs' times. */
     const char *path, *blob;
 };
 struct record {
     char path[256];
     const char *id;
-    struct text bytes, arguments;
+    struct text bytes, inputs, outputs;
     int64_t microseconds;
-    struct input *inputs;
-    struct output *outputs;
-    size_t input_count, output_count;
-    bool other_flags;
 };
-const char *record_unit(struct unit *unit, int64_t microseconds);
-bool mtime_matters(const struct node *node, const struct state *state, enum role role);
-bool claim_for_this_run(const char *id);
-struct record *load_record(const char *path, const struct probe *probe);
+#define ACCEPT OWN "/accept"
+const char *record_unit(struct unit *unit);
+struct record *load_record(const char *path, const struct probe *probe, bool with_inputs);
 void free_record(struct record *record);
 struct record *find_record(struct unit *unit);
 void accept_record(struct task *task);
-
-/* flags.c: compiles that differ only in flags for the preprocessor. */
-
-bool family_arguments(const struct command *command, struct text *arguments);
-bool preprocesses_alike(const char *program, char **arguments, int script_words,
-                        const struct record *record, const struct text *blobs);
-
-/* replay.c: the helper that a process becomes in place of a command that is replayed. */
-
-#define ACCEPT OWN "/accept"
 bool become_helper(struct task *task);
 int helper_main(char **argv);
+
+/* admission.c and restart.c: commands that run when the pool says so. */
+
+struct admitted {
+    mutex lock;
+    struct admitted *outer, *next;
+    struct command *command;
+    int id, holders;
+    pid_t top;
+    bool is_tool;
+    atomic_bool held, ended;
+    int64_t peak, sent_bytes, microseconds;
+    /* For running it again. */
+    _Atomic enum { GOING_ON, STOPPING, ENDING, STARTING_AGAIN } course;
+    bool irreversible;
+    uint64_t signal_mask;
+    struct text read, made; /* Of pointers to nodes. */
+};
+extern atomic_bool admits;
+void connect_to_pool(void);
+void follow_pool(void);
+void tell_pool(char letter, int id);
+void enrol(struct process *process, const struct process *parent);
+void dismiss(struct process *process, int status, int64_t microseconds);
+bool has_to_ask(struct task *task);
+bool ask(struct task *task);
+int kill_all_but_top(const struct admitted *admitted);
+struct admitted *admitted_tool(const struct task *task);
+void begin_restart(struct admitted *admitted);
+bool stop_for_restart(struct task *task, bool interrupted);
+void continue_restart(struct admitted *admitted);
+void brief_cleaner(struct task *task);
+void note_for_restart(struct task *task, struct sight sight, int change);
+void note_write_for_restart(struct task *task, int fd, const struct stat *target);
+int cleaner_main(const char *path);
+
+/* registers.c: the memory and the registers of a stopped task. */
+
+bool read_memory(pid_t pid, uint64_t address, void *buffer, size_t size);
+void prepare_start(struct task *task, bool hide_clock);
+bool run_instead(pid_t pid, struct text words, bool at_start);
+void mend_interrupted_call(struct task *task);
 
 /* calls.c and filter.c: system calls. */
 
 enum action {
     /* On a path. */
     OPEN, OPEN_HOW, CREATE, STAT, ACCESS, EXECUTE, MAKE, REMOVE, RENAME, HARD_LINK, ALTER, DATE,
-    ALTER_UNSEEN,
-    /* On a descriptor. */
-    LIST, WRITE, WRITE_VECTOR, WRITE_UNSEEN, CONNECT,
-    /* On neither. */
-    SOCKET, KILL, UNAME, UNSUPPORTED, UNSEEN, DEBUG,
+    ASK_UNSEEN, ALTER_UNSEEN,
+    FAIL, UNSEEN, DEBUG,
+    /* These matter only to a record or a restart. */
+    LIST, WRITE, WRITE_VECTOR, WRITE_UNSEEN, SEND_UNSEEN, CONNECT, KILL, UNAME, CHANCE, UNUSUAL_CHILD,
+    UNKNOWN,
 };
 #define NONE (-1)
 #define NO_FOLLOW (-2)
@@ -331,23 +433,20 @@ struct rule {
     enum action action;
     int fd, path, flags;
 };
-struct call {
-    uint64_t arguments[6], instruction;
-    const struct rule *rule;
-};
-const struct rule *rule_for(uint32_t mark, uint64_t number);
-bool install_filter(void);
-void on_call(struct task *task, const struct call *call);
-void on_write_done(struct task *task, int64_t result);
+const struct rule *rule_for(uint32_t architecture, uint64_t number);
+bool goes_to_server(const struct rule *rule);
+bool install_filter(int *listener);
+void on_call(struct task *task, const struct rule *rule, const uint64_t *arguments,
+             uint64_t instruction);
 
 /* report.c: what trace.py reads. */
 
 bool open_report(const char *path);
 void report(char tag, uint64_t number, const char *text);
-void report_path(struct node *node, uint64_t labels, bool executed);
+void report_use(struct node *node, uint64_t labels, unsigned uses);
 void flush_report(void);
 void refuse(const char *reason);
 
 /* main.c */
 
-struct task *find_task(pid_t pid);
+void resume(pid_t pid, int signal);

@@ -1,19 +1,33 @@
-/* A unit is a process, from the start of a program to its exit, with all its descendants.
- * It collects what they use, and what each path was before they first changed it. Units nest. */
+/* A unit is a process, from the start of a program to its exit, with all its descendants. It
+ * collects what they use, and what each path was before they first changed it. The units of
+ * compilers nest in that of a generator. */
 #include "tracer.h"
-#include <signal.h>
-#include <sys/wait.h>
 
 /* What a command prints is held in memory until it ends. */
 #define MOST_OUTPUT_BYTES (32 << 20)
 
+const char contested[] = "uses a file that another process changes meanwhile";
 static const char not_wanted[] = "";
-static const char contested[] = "uses a file that another process changes meanwhile";
-static struct unit *open_units;
 
-#define EACH_RECORDING(unit, task)                                       \
+/* The units that have ended, and whose files a worker has still to read. */
+static struct unit *_Atomic closing;
+static mutex closing_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t files_let_go = PTHREAD_COND_INITIALIZER;
+
+static bool lock_if_recording(struct unit *unit)
+{
+    if (unit->obstacle)
+        return false;
+    pthread_mutex_lock(&unit->lock);
+    if (unit->obstacle)
+        return pthread_mutex_unlock(&unit->lock), false;
+    return true;
+}
+
+/* The body runs with the unit locked, and must not leave the loop. */
+#define EACH_RECORDING(unit, task)                                   \
     for (struct unit *unit = (task)->unit; unit; unit = unit->outer) \
-        if (!unit->obstacle)
+        for (bool once = lock_if_recording(unit); once; once = pthread_mutex_unlock(&unit->lock))
 
 static uint32_t *slot_of(struct unit *unit, const struct node *node)
 {
@@ -32,7 +46,7 @@ struct entry *find_entry(struct unit *unit, const struct node *node)
 static struct entry *entry_for(struct unit *unit, struct node *node)
 {
     if (unit->count == unit->room) {
-        unit->room = unit->room ? 2 * unit->room : 64;
+        unit->room = unit->room ? 2 * unit->room : 256;
         unit->entries = resize(unit->entries, unit->room * sizeof *unit->entries);
         free(unit->slots);
         unit->slots = allocate(2 * unit->room * sizeof *unit->slots);
@@ -55,164 +69,226 @@ bool needs_digest(const struct entry *entry)
 
 bool is_recording(const struct task *task)
 {
-    EACH_RECORDING(unit, task)
-        return true;
-    return false;
-}
-
-/* Contents are hashed only when the unit ends, and so only if it proves worth a record. */
-static struct entry *remember(struct unit *unit, struct node *node, unsigned uses)
-{
-    struct entry *entry = entry_for(unit, node);
-    if (uses & CHECKED && !(entry->uses & CHECKED))
-        entry->before = node->state;
-    /* It may compare times to see whether the file has changed. */
-    if (uses & SIZED && unit->command.role == GENERATOR && !node->fixed)
-        uses |= READ;
-    if (entry->uses & WRITTEN)
-        uses &= ~(SIZED | READ | LISTED);
-    if (uses & LISTED && !(entry->uses & LISTED) && !list_folder(node, &entry->listing))
-        unit->obstacle = "lists a folder that cannot be read";
-    entry->uses |= uses;
-    return entry;
-}
-
-/* With CHECKED, the node must just have been looked at. */
-void note(struct task *task, struct node *node, unsigned uses)
-{
-    if (uses & ASKED && task->labels & COMPILE_LABEL)
-        uses |= COMPILED;
-    if (uses & ASKED)
-        report_path(node, task->labels | (uses & COMPILED ? COMPILE_LABEL : 0), false);
-    if (uses & EXECUTED)
-        report_path(node, task->labels, true);
-    EACH_RECORDING(unit, task)
-        remember(unit, node, uses);
-}
-
-static bool is_in(const struct task *task, const struct unit *unit)
-{
-    const struct unit *own = task->unit;
-    while (own && own != unit)
-        own = own->outer;
-    return own;
-}
-
-static void disturb_others(struct task *task, struct node *node, bool changes_listing)
-{
-    for (struct unit *unit = open_units; unit; unit = unit->next_open) {
-        if (is_in(task, unit))
-            continue;
-        struct entry *entry = find_entry(unit, node), *folder = find_entry(unit, node->parent);
-        if (entry && entry->uses & WRITTEN)
-            obstruct(task, contested);
-        /* All that lies in a folder of the unit's own making has to be its own work. */
-        if ((entry && entry->uses & CHECKED) ||
-            (changes_listing && folder && folder->uses & (LISTED | WRITTEN)))
-            unit->obstacle = unit->obstacle ? unit->obstacle : contested;
-    }
-}
-
-static struct sink *find_sink(struct unit *unit, uint64_t device, uint64_t inode)
-{
-    for (int i = 0; i < unit->sink_count; i++)
-        if (unit->sinks[i].device == device && unit->sinks[i].inode == inode)
-            return &unit->sinks[i];
-    return NULL;
-}
-
-static const char *first_change(struct unit *unit, struct entry *entry, enum change change)
-{
-    const struct state *before = &entry->before;
-    if (before->kind == ABSENT)
-        return NULL;
-    if (change == MODIFY || change == MOVE_AWAY || before->kind == FOLDER ||
-        before->kind == SPECIAL || (change == TRUNCATE && before->links > 1) ||
-        find_sink(unit, before->device, before->inode))
-        return "alters a file that was there before";
-    if (!same_file(before, &entry->node->state))
-        return contested;
-    /* This is the last chance to see what it has read. */
-    if (needs_digest(entry) &&
-        !(entry->hashed = content_digest(entry->node, &unit->command.probe, &entry->digest)))
-        return "uses a file that cannot be read";
-    return NULL;
-}
-
-/* The task is about to change a node that it has just resolved. */
-void note_change(struct task *task, struct node *node, enum change change)
-{
-    if (!node->parent || node->parent->sealed)
-        return;
-    bool renames = change == REPLACE || change == MOVE_AWAY;
-    disturb_others(task, node, renames || node->state.kind == ABSENT);
-    EACH_RECORDING(unit, task) {
-        struct entry *entry = remember(unit, node, CHECKED);
-        if (change == MOVE_AWAY && node->state.kind == FOLDER)
-            unit->obstacle = "moves a folder";
-        else if (!(entry->uses & WRITTEN))
-            unit->obstacle = first_change(unit, entry, change);
-        entry->uses |= WRITTEN | (renames ? REPLACED : 0);
-    }
-    /* The call is still to be made, and no stop will say when it is done. */
-    node->unsettled |= node->state.kind == FOLDER || node->state.kind == LINK;
-    node->hashed = false;
-}
-
-bool is_sink(const struct task *task, uint64_t device, uint64_t inode)
-{
-    EACH_RECORDING(unit, task)
-        if (find_sink(unit, device, inode))
+    for (struct unit *unit = task->unit; unit; unit = unit->outer)
+        if (!unit->obstacle)
             return true;
     return false;
 }
 
-/* What the task has written to the target in `task->write`; NULL if that is not known. */
-void note_output(struct task *task, const void *data, size_t size)
+/* Contents are hashed only when the unit ends, and so only if it proves worth a record. */
+static struct entry *remember(struct unit *unit, const struct sight *sight, unsigned uses)
+{
+    struct entry *entry = entry_for(unit, sight->node);
+    if (uses & CHECKED && !(entry->uses & CHECKED)) {
+        entry->before = sight->state;
+        entry->changes = sight->node->changes;
+    }
+    if (entry->uses & WRITTEN)
+        uses &= ~(SIZED | READ | LISTED);
+    if (uses & LISTED && !(entry->uses & LISTED)) {
+        entry->new_names = sight->node->new_names;
+        if (!sight->node->sealed && !list_folder(sight->node, &entry->listing))
+            unit->obstacle = "lists a folder that cannot be read";
+    }
+    entry->uses |= uses;
+    return entry;
+}
+
+void note(struct task *task, struct sight sight, unsigned uses)
+{
+    if (uses & (ASKED | READ) && task->labels & COMPILE_LABEL)
+        uses |= COMPILED;
+    report_use(sight.node, task->labels, uses);
+    EACH_RECORDING(unit, task)
+        remember(unit, &sight, uses);
+}
+
+/* For a use that does not depend on what is there. */
+void note_name(struct task *task, struct node *node, unsigned uses)
+{
+    note(task, (struct sight){.node = node}, uses);
+}
+
+static bool is_still_needed(const struct node *node)
+{
+    for (struct unit *unit = closing; unit; unit = unit->next_closing) {
+        const struct entry *folder = find_entry(unit, node->parent);
+        if (find_entry(unit, node) || (folder && folder->uses & (LISTED | WRITTEN)))
+            return true;
+    }
+    return false;
+}
+
+/* Only a process that changes a file of a command that has just ended waits for its record. */
+static void wait_for_records(const struct node *node)
+{
+    if (!closing)
+        return;
+    lock_shared(&closing_lock);
+    bool waits = is_still_needed(node);
+    unlock_shared(&closing_lock);
+    if (!waits)
+        return;
+    step_aside();
+    lock_shared(&closing_lock);
+    while (is_still_needed(node))
+        wait_shared(&files_let_go, &closing_lock);
+    unlock_shared(&closing_lock);
+}
+
+static struct sink *find_sink(struct unit *unit, uint64_t device, uint64_t inode)
+{
+    for (struct sink *sink = unit->sinks; sink < unit->sinks + unit->sink_count; sink++)
+        if (sink->descriptor.device == device && sink->descriptor.inode == inode)
+            return sink;
+    return NULL;
+}
+
+static const char *first_change(struct unit *unit, struct entry *entry, struct sight sight,
+                                enum change change)
+{
+    const struct state *before = &entry->before;
+    if (before->kind == ABSENT)
+        return sight.state.kind == ABSENT ? NULL : contested;
+    if (change == MODIFY || change == MOVE_AWAY || before->kind == FOLDER ||
+        before->kind == SPECIAL || (change == TRUNCATE && before->links > 1) ||
+        find_sink(unit, before->device, before->inode))
+        return "alters a file that was there before";
+    if (!same_file(before, &sight.state))
+        return contested;
+    if (!needs_digest(entry))
+        return NULL;
+    /* This is the last chance to see what it has read. */
+    step_aside();
+    entry->hashed = content_of(sight, &unit->command->probe, &entry->content);
+    return entry->hashed ? NULL : "uses a file that cannot be read";
+}
+
+/* Another unit that has written the file may still have it open. */
+static void claim(struct task *task, struct node *node)
+{
+    struct unit *writer = node->writer, *outermost = NULL;
+    for (struct unit *unit = task->unit; unit; unit = unit->outer) {
+        writer = writer == unit ? NULL : writer;
+        outermost = unit->obstacle ? outermost : unit;
+    }
+    if (writer)
+        obstruct(task, contested);
+    else if (outermost && !node->writer)
+        node->writer = outermost;
+}
+
+/* The task is about to change a node that it has just resolved. */
+void note_change(struct task *task, struct sight sight, enum change change)
+{
+    struct node *node = sight.node;
+    if (!node->parent || node->parent->sealed)
+        return;
+    bool renames = change == REPLACE || change == MOVE_AWAY;
+    bool changes_names = renames || sight.state.kind == ABSENT;
+    wait_for_records(node);
+    note_for_restart(task, sight, change);
+    EACH_RECORDING(unit, task) {
+        struct entry *entry = remember(unit, &sight, CHECKED);
+        struct entry *folder = find_entry(unit, node->parent);
+        const char *obstacle = NULL;
+        if (change == MOVE_AWAY && sight.state.kind == FOLDER)
+            obstacle = "moves a folder";
+        else if (!(entry->uses & WRITTEN))
+            obstacle = first_change(unit, entry, sight, change), entry->new_names = node->new_names;
+        if (obstacle)
+            unit->obstacle = obstacle;
+        entry->uses |= WRITTEN | (renames ? REPLACED : 0);
+        entry->changes++;
+        if (folder)
+            folder->new_names += changes_names;
+    }
+    claim(task, node);
+    node->changes++;
+    node->parent->new_names += changes_names;
+    /* The call is still to be made, and no stop will say when it is done. */
+    if (sight.state.kind == FOLDER || sight.state.kind == LINK)
+        node->unsettled = true;
+}
+
+bool is_sink(const struct task *task, const struct stat *target)
+{
+    for (struct unit *unit = task->unit; unit; unit = unit->outer)
+        if (!unit->obstacle && find_sink(unit, target->st_dev, target->st_ino))
+            return true;
+    return false;
+}
+
+static void add_turn(struct unit *unit, struct sink *sink, const void *data, size_t size)
+{
+    struct turn turn = {sink - unit->sinks, size};
+    struct turn *last =
+        unit->turns.size ? (struct turn *)(unit->turns.data + unit->turns.size) - 1 : NULL;
+    append(&sink->written, data, size);
+    if (last && last->sink == turn.sink)
+        last->size += size;
+    else
+        append(&unit->turns, &turn, sizeof turn);
+}
+
+/* What the task is about to write; NULL if that is not known. */
+void note_output(struct task *task, const struct stat *target, const void *data, size_t size)
 {
     EACH_RECORDING(unit, task) {
-        struct sink *sink = find_sink(unit, task->write.device, task->write.inode);
-        if (!sink)
-            continue;
-        if (!data || sink->written.size + size > MOST_OUTPUT_BYTES) {
+        struct sink *sink = find_sink(unit, target->st_dev, target->st_ino);
+        if (sink && data && sink->written.size + size <= MOST_OUTPUT_BYTES)
+            add_turn(unit, sink, data, size);
+        else if (sink)
             unit->obstacle = "prints in a way that cannot be recorded";
-            continue;
-        }
-        struct turn turn = {sink - unit->sinks, size};
-        struct turn *end = (struct turn *)(unit->turns.data + unit->turns.size);
-        append(&sink->written, data, size);
-        if (unit->turns.size && end[-1].sink == turn.sink)
-            end[-1].size += size;
-        else
-            append(&unit->turns, &turn, sizeof turn);
     }
+}
+
+static void obstruct_unit(struct unit *unit, const char *obstacle)
+{
+    atomic_compare_exchange_strong(&unit->obstacle, &(const char *){NULL}, obstacle);
 }
 
 void obstruct(struct task *task, const char *obstacle)
 {
-    EACH_RECORDING(unit, task)
-        unit->obstacle = obstacle;
+    for (struct unit *unit = task->unit; unit; unit = unit->outer)
+        obstruct_unit(unit, obstacle);
 }
 
-void go_blind(const char *obstacle)
+/* For what a manifest vouches for in a pure generator, and nobody does in a compiler. */
+void obstruct_tool(struct task *task, const char *obstacle)
 {
-    blind = true;
-    for (struct unit *unit = open_units; unit; unit = unit->next_open)
-        unit->obstacle = unit->obstacle ? unit->obstacle : obstacle;
+    if (task->unit && task->unit->command->role == TOOLCHAIN)
+        obstruct_unit(task->unit, obstacle);
+}
+
+struct unit *new_unit(struct task *task)
+{
+    struct unit *unit = allocate(sizeof *unit);
+    unit->top = task->pid;
+    unit->tasks = unit->holders = 1;
+    unit->command = hold_command(task->process->command);
+    return unit;
 }
 
 void open_unit(struct task *task, struct unit *unit)
 {
     unit->outer = task->unit;
-    unit->tasks = 1;
     unit->started = now();
     unit->obstacle = policy.records ? NULL : not_wanted;
-    unit->next_open = open_units;
-    task->unit = open_units = unit;
+    task->unit = unit;
+}
+
+static void give_up_claims(struct unit *unit)
+{
+    for (size_t i = 0; i < unit->count; i++)
+        if (unit->entries[i].uses & WRITTEN)
+            atomic_compare_exchange_strong(&unit->entries[i].node->writer, &(struct unit *){unit},
+                                           NULL);
 }
 
 static void forget_entries(struct unit *unit)
 {
+    give_up_claims(unit);
     for (size_t i = 0; i < unit->count; i++)
         release(&unit->entries[i].listing);
     free(unit->entries);
@@ -228,8 +304,10 @@ void restart_unit(struct unit *unit)
     unit->damaged = true;
 }
 
-void free_unit(struct unit *unit)
+void drop_unit(struct unit *unit)
 {
+    if (--unit->holders)
+        return;
     forget_entries(unit);
     for (int i = 0; i < unit->sink_count; i++) {
         release(&unit->sinks[i].written);
@@ -237,59 +315,99 @@ void free_unit(struct unit *unit)
             close(unit->sinks[i].reader);
     }
     release(&unit->turns);
-    release(&unit->command.arguments);
-    release(&unit->command.environment);
     free_record(unit->candidate);
-    free(unit->command.program);
+    drop_command(unit->command);
     free(unit);
+}
+
+/* The worker has read all that the build can change. */
+void let_files_go(struct unit *unit)
+{
+    give_up_claims(unit);
+    lock_shared(&closing_lock);
+    if (closing == unit)
+        closing = unit->next_closing;
+    for (struct unit *other = closing; other; other = other->next_closing)
+        if (other->next_closing == unit)
+            other->next_closing = unit->next_closing;
+    unlock_shared(&closing_lock);
+    pthread_cond_broadcast(&files_let_go);
+}
+
+static void write_record(uintptr_t address)
+{
+    struct unit *unit = (struct unit *)address;
+    const char *obstacle = record_unit(unit);
+    if (obstacle)
+        report('T', 0, obstacle);
+    drop_unit(unit);
+}
+
+/* Seeks are too frequent to stop at. What a file holds in the end shows them. */
+static bool sinks_hold_what_was_written(const struct unit *unit)
+{
+    bool same = true;
+    for (const struct sink *sink = unit->sinks; same && sink < unit->sinks + unit->sink_count;
+         sink++) {
+        struct text content = {0};
+        same = sink->reader < 0 ||
+               (lseek(sink->reader, sink->descriptor.position, SEEK_SET) >= 0 &&
+                read_all(sink->reader, &content) && content.size == sink->written.size &&
+                (!content.size || !memcmp(content.data, sink->written.data, content.size)));
+        release(&content);
+    }
+    return same;
 }
 
 static void close_unit(struct unit *unit, int status, int64_t microseconds)
 {
-    struct unit **link = &open_units;
-    while (*link != unit)
-        link = &(*link)->next_open;
-    *link = unit->next_open;
-    bool worth_it = unit->command.role == TOOLCHAIN ||
-                    microseconds - unit->nested_microseconds >= policy.floor_microseconds;
-    const char *obstacle = unit->obstacle ? unit->obstacle
-                           : status       ? "fails"
-                           : unit->tasks  ? "leaves a process behind"
-                           : !worth_it    ? not_wanted
-                                          : NULL;
-    if (!obstacle)
-        obstacle = record_unit(unit, microseconds + unit->saved_microseconds);
-    if (!unit->replayed && (worth_it || unit->known))
-        report('M', 0, unit->command.key.hex);
-    if (worth_it && obstacle && *obstacle)
-        report('T', 0, obstacle);
-    if (unit->outer) {
-        bool reusable = !obstacle || unit->replayed;
-        unit->outer->nested_microseconds += reusable ? microseconds : unit->nested_microseconds;
-        unit->outer->saved_microseconds += unit->saved_microseconds;
-    }
-    unit->obstacle = not_wanted;
+    pthread_mutex_lock(&unit->lock);
+    const char *obstacle = atomic_exchange(&unit->obstacle, not_wanted);
+    pthread_mutex_unlock(&unit->lock);
     unit->top = 0;
+    unit->microseconds = microseconds + unit->saved_microseconds;
+    obstacle = obstacle                                         ? obstacle
+               : status                                         ? "fails"
+               : unit->tasks > 1                                ? "leaves a process behind"
+               : blind                                          ? "runs beside an unseen process"
+               : unit->microseconds < policy.floor_microseconds ? not_wanted
+               : !sinks_hold_what_was_written(unit) ? "prints in a way that cannot be recorded"
+                                                    : NULL;
+    if (!unit->replayed)
+        report('M', 0, unit->command->key.hex);
+    if (unit->outer)
+        unit->outer->saved_microseconds += unit->saved_microseconds;
+    if (obstacle) {
+        give_up_claims(unit);
+        if (*obstacle)
+            report('T', 0, obstacle);
+        return;
+    }
+    unit->holders++;
+    lock_shared(&closing_lock);
+    unit->next_closing = closing;
+    closing = unit;
+    unlock_shared(&closing_lock);
+    in_worker(write_record, (uintptr_t)unit, false);
 }
 
-void join_units(struct task *task)
+/* Close the units that the task's process leads, and take the task out of them. */
+void close_units(struct task *task, int status, int64_t microseconds)
 {
-    for (struct unit *unit = task->unit; unit; unit = unit->outer)
-        unit->tasks++;
+    for (struct unit *unit; (unit = task->unit) && unit->top == task->pid;) {
+        close_unit(unit, status, microseconds);
+        task->unit = unit->outer;
+        if (!--unit->tasks)
+            drop_unit(unit);
+    }
 }
 
-/* The task has ended. Its parent's next call waits for us, so its outputs stay as they are. */
-void leave_units(struct task *task, int status, int64_t microseconds)
+void leave_units(struct task *task)
 {
-    /* Processes end each other with these two. Any other signal may come from outside. */
-    if (WIFSIGNALED(status) && WTERMSIG(status) != SIGPIPE && WTERMSIG(status) != SIGTERM)
-        obstruct(task, "has a process that is killed");
     for (struct unit *unit = task->unit, *outer; unit; unit = outer) {
         outer = unit->outer;
-        unit->tasks--;
-        if (unit->top == task->pid)
-            close_unit(unit, status, microseconds);
-        if (!unit->tasks && !unit->top)
-            free_unit(unit);
+        if (!--unit->tasks)
+            drop_unit(unit);
     }
+    task->unit = NULL;
 }

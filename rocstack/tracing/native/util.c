@@ -93,26 +93,42 @@ bool write_all(int fd, const void *data, size_t size)
     return true;
 }
 
-/* Write a file below NEW_WORK, with the folders that it needs, whole or not at all. */
+static _Thread_local char draft[64];
+
+/* A file to write, of which each thread has one. */
+int open_draft(void)
+{
+    if (!*draft)
+        snprintf(draft, sizeof draft, NEW_WORK "/draft-%d", gettid());
+    /* To truncate an old one would make ext4 write it out at once. */
+    unlink(draft);
+    return open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+}
+
+/* Close the draft and give it a path below NEW_WORK, with the folders that this needs. */
+bool publish_draft(int fd, const char *path)
+{
+    char folder[PATH_MAX];
+    if (close(fd))
+        return false;
+    if (!rename(draft, path))
+        return true;
+    for (const char *end = path + sizeof NEW_WORK; (end = strchr(end + 1, '/'));) {
+        snprintf(folder, sizeof folder, "%.*s", (int)(end - path), path);
+        mkdir(folder, 0755);
+    }
+    return !rename(draft, path);
+}
+
+/* Whole or not at all. */
 bool publish(const char *path, const void *data, size_t size)
 {
-    static const char draft[] = NEW_WORK "/draft";
-    int fd = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0644);
-    if (fd < 0)
-        return false;
-    bool done = write_all(fd, data, size);
-    done &= !close(fd);
-    if (done && rename(draft, path)) {
-        char folder[PATH_MAX];
-        for (const char *end = path + sizeof NEW_WORK; (end = strchr(end + 1, '/'));) {
-            snprintf(folder, sizeof folder, "%.*s", (int)(end - path), path);
-            mkdir(folder, 0755);
-        }
-        done = !rename(draft, path);
-    }
-    if (!done)
-        unlink(draft);
-    return done;
+    int fd = open_draft();
+    if (fd >= 0 && write_all(fd, data, size))
+        return publish_draft(fd, path);
+    if (fd >= 0)
+        close(fd);
+    return false;
 }
 
 bool starts_with(const char *string, const char *start)
@@ -156,15 +172,20 @@ const char *base_name(const char *path)
 /* /proc/PID/NAME, or /proc/PID/NAME/FD. The next call overwrites the result. */
 const char *proc_path(pid_t pid, const char *name, int fd)
 {
-    static char path[64];
+    static _Thread_local char path[64];
     snprintf(path, sizeof path, fd < 0 ? "/proc/%d/%s" : "/proc/%d/%s/%d", pid, name, fd);
     return path;
+}
+
+int64_t time_by(clockid_t clock)
+{
+    struct timespec time;
+    clock_gettime(clock, &time);
+    return time.tv_sec * SECOND + time.tv_nsec;
 }
 
 /* By the clock that dates files: no later change to a file gets an earlier time. */
 int64_t now(void)
 {
-    struct timespec time;
-    clock_gettime(CLOCK_REALTIME_COARSE, &time);
-    return time.tv_sec * SECOND + time.tv_nsec;
+    return time_by(CLOCK_REALTIME_COARSE);
 }
