@@ -17,7 +17,8 @@ _CHOICES = f"--on|--build|--provide|{_RECIPE}"
 _DROPPED_FLAGS = {
     "affected": "--gpu|--prefix|-D|--define",
     "audit": "--on|--build|--provide|--source|--prefix|-D|--define",
-    "check": f"{_BUILDS}|{_SHARING}",
+    "bump": "--source|-D|--define",
+    "check|patch|export dockerfile": f"{_BUILDS}|{_SHARING}",
     "deps|rdeps|graph|why": "--tests",
     "deps|graph": "--container",
     "deps|rdeps|graph|order": _RECIPE,
@@ -25,6 +26,7 @@ _DROPPED_FLAGS = {
     "doctor|update": f"{_CHOICES}|{_BUILDS}|{_SHARING}|--unlocked",
     "fetch|lock|status": _BUILDS,
     "new": "--on|--source-dir",
+    "shell": "--scheduler",
     "status": "--push|--no-push",
     "update": "--offline|--online",
 }

@@ -6,6 +6,7 @@ import click
 from rocstack.api.shipping import export_debian, export_dockerfile
 from rocstack.cli.options.common import complete_component, json_option, stack_options
 from rocstack.cli.options.settings import settings_options
+from rocstack.cli.options.without import BUILDS, SHARING, without
 from rocstack.cli.terminal import output
 from rocstack.cli.terminal.destination import deliver
 from rocstack.cli.terminal.progress import reporting
@@ -67,6 +68,7 @@ def debian(
     type=click.Path(file_okay=False, path_type=Path),
     help="Write a build context: the Dockerfile with the sources that it copies in.",
 )
+@without(*BUILDS, *SHARING)
 @stack_options
 @settings_options
 @json_option
