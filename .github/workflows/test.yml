@@ -24,8 +24,6 @@ jobs:
       - uses: actions/checkout@v6
         with:
           persist-credentials: false
-          # Some tests run the first release, from the history.
-          fetch-depth: 0
       - name: Run the linters and the tests
         run: |
           git config --global --add safe.directory "$PWD"
