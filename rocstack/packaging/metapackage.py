@@ -26,7 +26,7 @@ def metapackage_version(
     version = Version("1", key_of([members, signed_by])[:8])
     highest, files = version.highest_in(output, metapackage_name(releases), kind)
     same = [path for path in files if version.label in path.name and path.suffix == f".{kind}"]
-    return highest if same else highest.following(), same
+    return highest if same else highest.following(), [p for p in same if p.parent == output]
 
 
 def make_metapackage(

@@ -189,6 +189,7 @@ class _Packaging:
             reporter.warning(text)
         key = content_key(release, self._signed_by)
         _, files = release.version.highest_in(self._output, release.package, kind)
+        files = [path for path in files if path.parent == self._output]
         if (earlier := earlier_record(files, key)) and earlier.is_whole():
             self._result.packages += earlier.packages
             self._result.records.append(earlier.path)
