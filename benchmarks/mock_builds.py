@@ -14,13 +14,14 @@ from typing import Any, NamedTuple
 from rocstack.store.cache import Cache
 from rocstack.util.files import remove_tree
 
-COMPILER = "mock-cc"
+# The tracer takes this for a cross compiler.
+COMPILER = "mock-linux-cc"
 _BORROWED = ("bases", "current", "downloads", "indexes", "tools")
 _SOURCE = r"""
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
-/* mock-cc MILLISECONDS MEBIBYTES -o OUTPUT */
+/* mock-linux-cc MILLISECONDS MEBIBYTES -o OUTPUT */
 int main(int argc, char **argv)
 {
     struct timespec end;
