@@ -89,6 +89,7 @@ _STATED = _patterns(
     ("cmake", rf"Could not find a configuration file for package \"{_N}\" that is compatible"),
     ("name", rf"Could NOT find {_N}(?:[^\n(]*\(missing: (?P<detail>[^)]*)\))?"),
     ("name", r"(?P<name>[\w+-]+)::[\w:+-]+\"? but the target was not found"),
+    ("name", r"generator expression: \S+ No target \"(?P<name>[\w+-]+)"),
     ("name", rf"used but set to NOTFOUND: {_NAMES}|(?P<name>\b\w+)-NOTFOUND"),
     ("name", rf"Could not find \w+ using the following names: {_NAMES}"),
     ("header", rf"Could not find \w+ using the following files: {_NAMES}"),

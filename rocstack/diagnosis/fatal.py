@@ -13,6 +13,7 @@ _TRIMMINGS = re.compile(
     r"|CMake (?:Deprecation )?Warning|This warning is for project developers"
 )
 _PACKAGING_GAVE_UP = re.compile(r"(?:dh|dh_\w+|dpkg-[\w-]+): (?:error|warning): ")
+_CMAKE_GAVE_UP = ("-- Configuring incomplete", "CMake Generate step failed")
 _MAKE_TARGET = re.compile(r"\*\*\* \[(?:\S+:\d+: )?(.+)\] Error (\d+)$")
 _NINJA_PROGRESS = re.compile(r"\[\d+/\d+\] |ninja: |FAILED: ")
 _COMPOUND = re.compile(r"[;|\n`]|\$\(|(?<![&>])&(?![&>])")
@@ -34,7 +35,7 @@ def ended_step(error: Excerpt, lines: Sequence[str], status: int, command: str |
     own = [line for line in after if not _TRIMMINGS.match(line) and line not in error.lines]
     if error.tool in FINAL:
         # CMake goes on after some errors, but then cannot succeed.
-        ends = [n for n, line in enumerate(own) if line.startswith("-- Configuring incomplete")]
+        ends = [n for n, line in enumerate(own) if line.startswith(_CMAKE_GAVE_UP)]
         return all(map(_passes_on, own[ends[-1] if ends else 0 :]))
     if error.tool == "other" and not _is_outcry(error.lines[0]):
         return False

@@ -86,6 +86,9 @@ def test_a_tools_fatal_error_states_the_cause(fail, runner, command, named):
          "find_package_handle_standard_args(LibGone DEFAULT_MSG LIBGONE_LIBRARIES)", "LibGone"),
         ('message(FATAL_ERROR "The imported target \\"goneBasic\\" references the file\n'
          '   \\"/usr/lib/gone/libgoneBasic.a\\"\nbut this file does not exist.")', "goneBasic.a"),
+        ('add_custom_target(a ALL COMMAND $<TARGET_FILE:gonetool>)', "gonetool"),
+        ("enable_language(C)\nadd_executable(a main.c)\ntarget_link_libraries(a Gone::Gone)",
+         "Gone::Gone"),
         ("set(ENV{CXX} gonetool)\nenable_language(CXX)", "gonetool"),
         ("set(CMAKE_CXX_COMPILER /usr/bin/gonetool)\nenable_language(CXX)", "gonetool"),
         ("set(CMAKE_C_COMPILER ${CMAKE_SOURCE_DIR}/wrapper)\nenable_language(C)",
