@@ -35,6 +35,7 @@ BREAKS = (
     *(f"command rocstack ({names}) ({flags}) .*" for names, flags in _DROPPED_FLAGS.items()),
     r"command rocstack (install|uninstall|prefixes|rollback|env|run|which)( .*)?",
     r"api\.CheckFinding\.kind",
+    r"api\.Derivation\.from_json.*",
     r"audit\.components\.demo\.checks\[\]\.kind.*",
 )
 # Their keys are the names of packages, which belong to the distribution.
