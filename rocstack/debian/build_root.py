@@ -1,6 +1,6 @@
 """What a build daemon installs for a source package."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -8,11 +8,17 @@ from debian.debian_support import Version
 
 from rocstack.debian.control_file import CONFLICTS_FIELDS, DEPENDS_FIELDS, ControlFile
 from rocstack.debian.dsc import Dsc
+from rocstack.distro.archive.source_packages import is_overlay
 from rocstack.distro.bases.base import Base
+from rocstack.distro.plan import Unsatisfiable
 from rocstack.model.audit import BuildKind, BuildType
 from rocstack.model.relations import Relation, architecture_matcher
 from rocstack.model.requirements import Requirements
+from rocstack.model.stack import Container
 
+LATER_ALTERNATIVE = (
+    "takes a later alternative of its Build-Depends, and would not build on a daemon"
+)
 _LEFT_OUT: Mapping[BuildType, str] = {"any": "-Indep", "all": "-Arch"}
 
 
@@ -26,7 +32,9 @@ class BuildRoot:
     dsc: Dsc
     architecture: str
     fakeroot: bool
-    alternatives: bool = True
+    alternatives: bool = False
+    # It has `alternatives` only because the first ones cannot be installed.
+    is_lenient: bool = False
 
     @classmethod
     def of(cls, dsc: Dsc, control: ControlFile, base: Base) -> Self:
@@ -37,6 +45,23 @@ class BuildRoot:
             dpkg >= "1.22.12" and (control.value("Rules-Requires-Root") or default) == "no"
         )
         return cls(dsc, base.architecture, not is_rootless)
+
+    def settled(
+        self,
+        container: Container,
+        wanted: Callable[[Self], Requirements],
+        resolve: Callable[[Requirements], object],
+    ) -> Self:
+        """With `alternatives` for experimental and backports, or if nothing else would build."""
+        lenient = replace(self, alternatives=True)
+        if any(is_overlay(each.suite) for each in container.repositories):
+            return lenient
+        try:
+            if wanted(self) != wanted(lenient):
+                resolve(wanted(self))
+        except Unsatisfiable:
+            return replace(lenient, is_lenient=True)
+        return self
 
     def reduced(self, entry: Relation, kind: BuildKind) -> Relation | None:
         return entry.reduced(architecture_matcher(self.architecture), kind.profiles)

@@ -9,7 +9,7 @@ from typing import Self
 from rocstack.debian.packaging_files import CONTROL
 from rocstack.debian.targets import DSC_NAME, SourcePackage
 from rocstack.model.audit import BuildKind
-from rocstack.model.recipe import BUILD_DIR, Recipe, shell_step
+from rocstack.model.recipe import BUILD_DIR, SOURCE_DIR, Recipe, shell_step
 from rocstack.model.requirements import Requirements
 from rocstack.model.stack import LocalSource
 from rocstack.util.errors import InputError
@@ -54,10 +54,15 @@ class SourceBuild:
     def requiring(self, requirements: Requirements) -> Self:
         return replace(self, requirements=requirements)
 
+    def unpacking(self, parent: str) -> str:
+        """The commands that unpack the source into this new folder, and enter its tree."""
+        unpack = "cp -a ." if self.source.is_unpacked else f"dpkg-source --no-check -x {DSC_NAME}"
+        tree = self.tree.replace(PARENT, parent)
+        return f"mkdir {parent}\ncd {SOURCE_DIR}\n{unpack} {tree}\ncd {tree}"
+
     def recipe_with(self, *, before: str = "", options: str = "", after: str) -> Recipe:
         """`before` and `after` are commands, run in the tree; `options` are dpkg-buildpackage's."""
-        unpack = "cp -a ." if self.source.is_unpacked else f"dpkg-source --no-check -x {DSC_NAME}"
-        prepare = [f"mkdir {PARENT}", f"{unpack} {self.tree}", f"cd {self.tree}"]
+        prepare = [self.unpacking(PARENT)]
         if self.patch:
             # patch refuses a link, which sed turns into a file.
             prepare.append(f"test ! -L {CONTROL} || sed -i '' {CONTROL}")

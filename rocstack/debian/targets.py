@@ -17,6 +17,7 @@ from rocstack.debian.dsc import (
 from rocstack.execution.workspace import Workspace
 from rocstack.model.relations import PACKAGE_NAME
 from rocstack.model.stack import Container
+from rocstack.roots.roots import Roots
 from rocstack.sources.download import WrongChecksum
 from rocstack.sources.folder_digest import file_times
 from rocstack.util.errors import InputError, Location
@@ -82,6 +83,22 @@ def open_source(
     return SourcePackage(dsc, files.rename(scratch / f"{dsc.name}_{dsc.version}"))
 
 
+def copy_originals(dsc: Dsc, tree: Path, folder: Path) -> bool:
+    """Copy upstream's tarballs from beside the tree, and say whether there are any."""
+    stem, parent = re.escape(f"{dsc.name}_{dsc.upstream_version}.orig"), tree.resolve().parent
+    original = re.compile(rf"{stem}(-[\w-]+)?\.tar\.(gz|bz2|xz|lzma)(\.asc)?")
+    for place in (parent / "tarballs", parent):
+        for path in filter(lambda path: original.fullmatch(path.name), place.glob("*")):
+            shutil.copyfile(path, folder / path.name)
+    return any(folder.iterdir())
+
+
+def sources_indexes(roots: Roots) -> list[Path]:
+    """The container's own, and those of its further suites, such as experimental or backports."""
+    suites = [each.suite for each in roots.container.repositories if not each.url]
+    return [path for suite in (None, *suites) for path in roots.index_file("Sources", suite)]
+
+
 def _open_tree(tree: Path, scratch: Path) -> SourcePackage:
     dsc = read_tree(tree)
     has_upstream = any(name != "debian" and name[0] != "." for name in os.listdir(tree))
@@ -101,14 +118,10 @@ def _pack(dsc: Dsc, tree: Path, folder: Path) -> None:
         return member
 
     times = file_times(tree.resolve() / "debian")
-    stem, parent = f"{dsc.name}_{dsc.upstream_version}.orig", tree.resolve().parent
-    original = re.compile(rf"{re.escape(stem)}(-[\w-]+)?\.tar\.(gz|bz2|xz|lzma)")
-    for place in (parent, parent / "tarballs"):
-        for path in filter(lambda path: original.fullmatch(path.name), place.glob("*")):
-            shutil.copyfile(path, folder / path.name)
-    if not any(folder.iterdir()):
+    if not copy_originals(dsc, tree, folder):
+        stem = f"{dsc.name}_{dsc.upstream_version}.orig"
         raise InputError(
-            f"{tree} holds only debian/, and there is no {stem}.tar.* in {parent}",
+            f"{tree} holds only debian/, and there is no {stem}.tar.* in {tree.resolve().parent}",
             hint="fetch upstream's tarball with 'origtargz' or 'uscan'",
         )
     packaging = folder / f"{dsc.name}_{dsc.version.split(':', 1)[-1]}.debian.tar.xz"
@@ -124,7 +137,7 @@ def _pack(dsc: Dsc, tree: Path, folder: Path) -> None:
 
 def _fetch(workspace: Workspace, container: Container, name: str, folder: Path) -> Dsc:
     roots = workspace.roots(container)
-    place, sha256 = find_in_index(roots.index_file("Sources"), name, container.name)
+    place, sha256 = find_in_index(sources_indexes(roots), name, container.name)
     pool, _, dsc_name = place.rpartition("/")
 
     def fetch(name: str, sha256: str) -> Path:

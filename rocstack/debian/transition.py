@@ -10,10 +10,9 @@ from rocstack.distro.archive.packages_index import BinaryStanza
 from rocstack.distro.archive.source_graph import SourceGraph
 from rocstack.distro.archive.sources_index import source_graph
 from rocstack.graph import ordering
-from rocstack.model.relations import PACKAGE_NAME, checked_word
+from rocstack.model.relations import checked_word
 from rocstack.util.errors import InputError, did_you_mean
 
-_NAMES = re.compile(rf"(?:^|[,|])\s*({PACKAGE_NAME})")
 # What changes with the soname: libfoo1, libfoo1t64, libfoo2 and libfoo-2.1 are one library.
 _SONAME = re.compile(r"-?\d[\d.]*(?:t64|v5|[a-z]$)?")
 
@@ -77,9 +76,9 @@ def plan_transition(graph: SourceGraph, library: str, within: Collection[str] = 
     owners = (*graph.sources_of(new or old), *graph.sources_of(old))
     users: dict[str, list[BinaryStanza]] = {}
     for package in graph.binaries.packages.values():
-        if _depends_on(package, old) or (new and _depends_on(package, new)):
+        if package.depends_on(old) or (new and package.depends_on(new)):
             users.setdefault(package.source, []).append(package)
-    is_known = any(_depends_on(package, old) for each in users.values() for package in each)
+    is_known = any(package.depends_on(old) for each in users.values() for package in each)
     if not (
         is_known or graph.sources_of(old) or graph.binaries.is_provided(old) or (given and owners)
     ):
@@ -113,7 +112,7 @@ def _reasons(
 def _dependent(graph: SourceGraph, name: str, packages: list[BinaryStanza], old: str) -> Dependent:
     source, binaries = graph.sources.get(name), sorted(package.name for package in packages)
     version = source.version if source else packages[0].source_version
-    if not (behind := [package for package in packages if _depends_on(package, old)]):
+    if not (behind := [package for package in packages if package.depends_on(old)]):
         return Dependent(version, "done", binaries)
     if not source:
         return Dependent(version, "blocked", binaries, "the index has no source to build here")
@@ -125,10 +124,6 @@ def _dependent(graph: SourceGraph, name: str, packages: list[BinaryStanza], old:
         reason = f"it needs a source upload, since {for_all[0]} is Architecture: all"
         return Dependent(version, "to-do", binaries, reason, needs_upload=True)
     return Dependent(version, "to-do", binaries)
-
-
-def _depends_on(package: BinaryStanza, name: str) -> bool:
-    return name in package.depends and name in _NAMES.findall(package.depends)
 
 
 def _successor(graph: SourceGraph, old: str) -> str | None:

@@ -18,7 +18,9 @@ from rocstack.util.http import Client, Fault
 from rocstack.util.urls import without_secrets
 
 VARIABLE = "ROCSTACK_SNAPSHOT"
-_SOURCE_FILE = re.compile(r"([^_/]+)_([^/]+?)(?:\.orig(?:-[\w-]+)?|\.debian)?\.(?:tar\.\w+|dsc)")
+_SOURCE_FILE = re.compile(
+    r"([^_/]+)_([^/]+?)(?:\.orig(?:-[\w-]+)?|\.debian)?\.(?:tar\.\w+(?:\.asc)?|diff\.gz|dsc)"
+)
 
 
 def service_of(container: Container) -> str | None:

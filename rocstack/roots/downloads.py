@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -96,8 +97,17 @@ class Downloads:
 
     def source_file(self, path: str, sha256: str) -> Path:
         """A file that the container's own Sources index lists."""
+        name, service = posixpath.basename(path), snapshot.service_of(self._container)
         urls = mirrors.pool_urls(self._container, self._sources(), path)
-        return self._fetch(urls, sha256, posixpath.basename(path))
+        kept = snapshot.source_urls(service, name) if service and not self._offline else ()
+        try:
+            return self._fetch(chain(urls, kept), sha256, name)
+        except NotFound as error:
+            error.hint = (
+                "the mirror no longer has this version: run 'rocstack update' for the current "
+                f"one, or set {snapshot.VARIABLE} to the address of Debian's snapshot service"
+            )
+            raise
 
     def debian_urls(self, path: str) -> Iterator[str]:
         """Where a manifest's `pool/...` path may lie. It is Debian's, whatever the container."""

@@ -1,6 +1,7 @@
 """Auditing source packages, with real roots and dpkg-buildpackage."""
 
 import gzip
+from pathlib import Path
 
 import pytest
 from support.cli import rocstack
@@ -61,6 +62,7 @@ def test_entries_keep_their_form(audit):
     assert [build["outcome"] for build in result["builds"]] == ["confirmed"] * 2 + ["not-tried"]
     assert result["depends"] == ["dash", "sed"]
     assert result["comparison"] == "bit-for-bit"
+    assert "would not build on a daemon" in result["checks"][-1]["message"]
 
 
 def test_a_conflict_decides_between_alternatives(audit):
@@ -68,6 +70,25 @@ def test_a_conflict_decides_between_alternatives(audit):
     result = audit(fields, {"build.sh": "test ! -e /usr/bin/bc\ned --version"})
     assert result["control"] == "bc | ed"
     assert "ed" in result["versions"]
+
+
+def test_only_the_first_alternative_is_installed_as_on_a_build_daemon(audit):
+    # The base has sed, with which apt would be content.
+    result = audit({"Build-Depends": "ed | sed"}, {"build.sh": "ed --version"})
+    assert ("ed" in result["versions"], result["added"], result["checks"]) == (True, [], [])
+
+
+def test_tests_run_only_where_they_touch_what_is_absent_and_a_search_is_no_use(audit, tmp_path):
+    fields = {"Build-Depends": "bc <!nocheck>, libnuma-dev, xxd <!nodoc>"}
+    manual = f"ifeq (,$(filter nodoc,$(DEB_BUILD_OPTIONS)))\n\txxd build.sh > {OUT}/doc\nendif\n"
+    files = {
+        "build.sh": f"cp /usr/include/numa.h {OUT}",
+        "check.sh": "test -e /usr/bin/bc || true; echo ok 1 - the test",
+    }
+    result = audit(fields, files, rules=TESTING_RULES.replace("endif\n", f"endif\n{manual}"))
+    assert result["unused"] == ["bc"]
+    assert "ok 1" not in Path(result["witnesses"]["libnuma-dev"]["log"]).read_text()
+    assert "its tests ran only in the full build" in result["builds"][-1]["detail"]
 
 
 def test_what_tests_skip_without_is_marked_nocheck(audit):

@@ -129,6 +129,7 @@ def test_an_audit_writes_the_tree_that_it_was_given(audited):
 
 def test_a_bug_report_has_the_version_the_evidence_and_the_patch(audited):
     mail = audited.file("mail").read_text()
+    assert mail.startswith("To: submit@bugs.debian.org\nSubject: demo: incomplete Build-Depends\n")
     assert "Source: demo\nVersion: 1.0\nSeverity: important\nTags: patch\n" in mail
     assert "without it in the arch-only build, the build fails" in " ".join(mail.split())
     assert mail.endswith(audited.file("demo.patch").read_text())
@@ -155,6 +156,9 @@ def test_an_audit_of_one_entry_leaves_the_rest_undecided(audited):
     result = audited.run("audit", "tree", *options).json["components"]["demo"]
     assert [e["name"] for e in result["entries"] if e["action"] != "keep"] == ["numactl"]
     assert "bc" in result["undecided"]
+    said = audited.run("audit", "tree", "--only", "perl", "--full-build-only").stdout
+    assert "needs no change" not in said
+    assert "not everything was tried" in said
     assert "mean 'numactl'" in audited.run("audit", "tree", "--only", "numact", status=2).stderr
 
 

@@ -1,18 +1,27 @@
 """The parts of an audit that need no root."""
 
+import email
 import subprocess
 import tarfile
+from types import SimpleNamespace
 
 import pytest
 from support.cli import rocstack, write_files
 from support.needs import require
 from support.source_packages import BINARY, CHANGELOG
 
-from rocstack.debian.audit import gpu, source_watch
-from rocstack.debian.audit.omissions import telling, unmatched
+from rocstack.debian import gpu_targets
+from rocstack.debian.audit import source_watch
+from rocstack.debian.audit.bug_report import bug_report
+from rocstack.debian.audit.omissions import only_looked_for, telling, unmatched
 from rocstack.debian.audit.patch import Line, diff, edited
+from rocstack.debian.audit.trial_guide import VerdictsSoFar
 from rocstack.debian.dsc import read_tree
 from rocstack.debian.targets import open_source, parse_target
+from rocstack.derive.experiment import Verdict
+from rocstack.distro.inventory import Usage
+from rocstack.model.audit import Audit, AuditChoices, AuditedEntry, Listing
+from rocstack.model.derivation import Witness
 from rocstack.model.relations import Relation, parse_relations
 from rocstack.util.errors import InputError
 
@@ -61,8 +70,8 @@ def test_a_checkout_of_debian_alone_takes_the_tarball_beside_it(tmp_path):
     ],
 )
 def test_gpu_targets_replace_those_of_debian_rules(rules, narrowed):
-    assert gpu.rules_for(rules, ["gfx90c", "gfx942"]) == narrowed
-    assert gpu.takes_targets(rules) == (rules != narrowed)
+    assert gpu_targets.rules_for(rules, ["gfx90c", "gfx942"]) == narrowed
+    assert gpu_targets.takes_targets(rules) == (rules != narrowed)
 
 
 @pytest.mark.parametrize(
@@ -125,3 +134,51 @@ def test_a_disproved_mark_goes_and_others_stay(marked, unmarked):
 )
 def test_audit_refuses_options_that_cannot_work_before_it_builds(arguments, message):
     assert message in rocstack("audit", *arguments.split(), status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("advised", "subject", "severity"),
+    [
+        ([None], "please drop aa from Build-Depends", "minor"),
+        (["aa <!nodoc>"], "please change aa to aa <!nodoc> in Build-Depends", "wishlist"),
+        (["aa <!nodoc>"] * 2, "please add build profiles", "wishlist"),
+        (["aa <!nodoc>", None], "please drop unused Build-Depends and add build profiles", "minor"),
+    ],
+)
+def test_a_mail_has_the_subject_and_the_severity_of_its_changes(advised, subject, severity):
+    old = Listing("Build-Depends", "aa")
+    entries = [
+        AuditedEntry("aa", "used", "", old, new and Listing(old.field, new)) for new in advised
+    ]
+    derivation = SimpleNamespace(container="debian-sid", witnesses={}, checks=[])
+    audit = Audit("demo", "1", "amd64", "demo", AuditChoices(), derivation, entries, [], "")
+    mail = email.message_from_string(bug_report(audit))
+    assert (mail["To"], mail["Subject"]) == ("submit@bugs.debian.org", f"demo: {subject}")
+    assert mail.get_payload().startswith(f"Source: demo\nVersion: 1\nSeverity: {severity}\n")
+
+
+def test_an_unfinished_audit_tells_what_its_trials_have_shown():
+    so_far = VerdictsSoFar(SimpleNamespace(candidates=dict.fromkeys(["aa", "bb", "cc", "dd"])))
+    fails = Verdict(Witness("fails", "bb: not found"))
+    for kept, verdict in [("cc", fails), ("bb cc dd", Verdict()), ("cc dd", fails)]:
+        so_far.noted(frozenset(kept.split()), verdict)
+    assert [line.partition(";")[0] for line in so_far.lines()] == [
+        "so far: bb is needed: bb: not found",
+        "so far: the build can do without aa",
+        "not tried yet: cc, dd",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("files", "users", "is_idle"),
+    [
+        ("/usr/bin/idle /usr/lib/pkgconfig/a.pc /usr/include/a.h", "2", True),
+        ("/usr/include/a.h", "3", False),
+        ("/usr/bin/idle /usr/bin/ran", "2", False),
+        ("/usr/share/a/data", "2", False),
+    ],
+)
+def test_a_search_for_a_package_is_told_from_its_use(files, users, is_idle):
+    usage = Usage({}, {"aa": users}, ["compile", "build"], [], {})
+    reference = SimpleNamespace(usage=usage, programs={"build": ["/usr/bin/ran"]})
+    assert only_looked_for(reference, ["aa"], files.split()) == is_idle

@@ -3,10 +3,13 @@
 import signal
 import subprocess
 import sys
+import tarfile
+from pathlib import Path
 
 import pytest
 from support.cli import rocstack, write_files
-from support.source_packages import CHANGELOG, write_deb
+from support.needs import require_program
+from support.source_packages import CHANGELOG, source_package, write_deb
 
 from rocstack.execution.machine import Settings
 from rocstack.execution.workspace import Workspace
@@ -28,13 +31,14 @@ binary:
 def tree(tmp_path):
     """A source whose one binary holds the output of `script`, as /usr/share/marks/NAME."""
 
-    def write(name, script, depends="", version="1.0"):
+    def write(name, script, depends="", version="1.0", binary="Architecture: all"):
         files = {
             "build.sh": f"cd /usr/share/marks 2>/dev/null || true\n{script}\n",
             "debian/changelog": CHANGELOG.replace("demo (1.0)", f"{name} ({version})"),
             "debian/control": f"Source: {name}\nMaintainer: rocstack <rocstack@localhost>\n"
             f"Rules-Requires-Root: no\nBuild-Depends: {depends}\n\n"
-            f"Package: {name}\nArchitecture: all\nDescription: A test\n",
+            f"Package: {name}\n{binary}\nDescription: A test\n",
+            "debian/source/format": "3.0 (native)\n",
             "debian/rules": RULES.format(name=name),
         }
         return write_files(tmp_path / name, files)
@@ -111,6 +115,8 @@ def test_a_chain_is_built_against_fresh_packages_and_installs_with_apt(
 def test_a_cycle_is_entered_by_a_profile_and_an_interrupted_run_goes_on(rebuild, tree, tmp_path):
     first = 'test "$DEB_BUILD_PROFILES" = stage1 && echo egg || cat hen'
     targets = [tree("egg", first, "hen <!stage1>"), tree("hen", "echo hen; cat egg", "egg")]
+    refused = rebuild(*targets, "--break-cycles", "archive", status=1)["components"]["egg"]
+    assert "the archive's binaries let none go first" in refused["failure"]["message"]
     command = [sys.executable, "-m", "rocstack", "rebuild", *targets, "-o", tmp_path / "repo"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as child:
         next(line for line in child.stderr if "egg" in line and "built in" in line)
@@ -135,6 +141,53 @@ def test_reverse_reports_only_what_the_new_package_breaks(rebuild, tree, tmp_pat
     assert (found["regressions"], found["broken_before"]) == (["uses"], ["rotten"])
 
 
+def test_reverse_takes_in_what_needs_a_package_that_the_upload_drops(rebuild, tree):
+    # The archive's bc builds dc too.
+    among = [tree("builds", "", "dc"), tree("runs", "", binary="Architecture: all\nDepends: dc")]
+    found = rebuild(tree("bc", ""), "--reverse", "--among", among[0], "--among", among[1], status=1)
+    assert sorted(found["regressions"]) == ["builds", "runs"]
+    for name in found["regressions"]:
+        assert "dc, which bc no longer builds" in found["components"][name]["failure"]["message"]
+
+
+def test_an_upload_has_its_version_source_log_and_checks(rebuild, tree, tmp_path):
+    require_program("git")
+    script = 'test "$WORD $ROCM_TARGET_ARCH_FIXED ${DEB_BUILD_OPTIONS#* }" = "a gfx90c terse"'
+    own = write_files(tree("numactl", script), {".env": "secret", ".gitignore": ".env"})
+    subprocess.run(["git", "init", "--quiet", own], check=True)
+    found = rebuild(
+        *(own, tree("foreign", "false", binary="Architecture: m68k"), "--suffix", "+own1"),
+        *("--env", "WORD=a", "--gpu", "gfx90c", "--build-options", "terse parallel=99"),
+        *("--lintian", "--compare"),
+        status=1,
+    )
+    assert statuses(found) == {"numactl": "built", "foreign": "skipped"}
+    upload, stem = found["components"]["numactl"], f"{tmp_path}/repo/numactl_1.0+own1"
+    assert found["packages"] == [f"{stem}_all.deb"]
+    assert (upload["dsc"], upload["source_changes"]) == (f"{stem}.dsc", f"{stem}_source.changes")
+    assert "1.0+own1.tar.xz" in Path(upload["source_changes"]).read_text()
+    assert "dpkg-buildpackage" in Path(upload["build_log"]).read_text()
+    with tarfile.open(f"{stem}.tar.xz") as source:
+        assert {Path(name).name for name in source.getnames()} & {".env", "rules"} == {"rules"}
+    assert "E: numactl: no-copyright-file" in upload["lintian"]
+    differences = upload["differences"]
+    assert differences["files"]["added"] == ["numactl: /usr/share/marks/numactl"]
+    assert differences["sonames"] == {"added": [], "removed": ["libnuma.so.1"]}
+    assert any(s.startswith("libnuma: numa_available") for s in differences["symbols"]["removed"])
+    assert "libnuma-dev: libnuma1 (= this version)" in differences["depends"]["removed"]
+
+
+def test_a_dsc_is_passed_on_as_it_is_and_a_binnmu_has_no_source(rebuild, tmp_path):
+    fields = {"Build-Conflicts": "dpkg:m68k", "Build-Conflicts-Indep": "dpkg"}
+    dsc = source_package(tmp_path, fields)
+    plain = rebuild(dsc, "--arch-only")["components"]["demo"]
+    assert Path(plain["dsc"]).read_bytes() == dsc.read_bytes()
+    assert "Architecture: source\n" in Path(plain["source_changes"]).read_text()
+    again = rebuild(dsc, "--binnmu", "2")["components"]["demo"]
+    assert (again["version"], again["dsc"]) == ("1.0+b2", None)
+    assert "Source: demo (1.0)\n" in Path(again["changes"]).read_text()
+
+
 def test_no_file_of_the_users_is_replaced(rebuild, tree, tmp_path):
     repo = write_files(tmp_path / "repo", {"Packages": "mine"})
     assert "not written by rocstack" in rebuild(tree("bc", ""), status=2)["error"]["message"]
@@ -151,6 +204,7 @@ def test_bad_input_is_refused_before_anything_is_built(rebuild, tree, tmp_path):
     assert "is for m68k" in refusal(good, "--extra-package", deb)
     deb.write_bytes(deb.read_bytes()[:-9])
     assert "cut short" in refusal(good, "--extra-package", deb)
+    assert "--suffix cannot be" in refusal(good, "--suffix", "-1; id")
     assert "only 'Architecture: all' packages" in refusal(good, "--arch-only")
     copy = good.rename(tmp_path / "copy")
     assert "both the source package good" in refusal(copy, tree("good", "true"))

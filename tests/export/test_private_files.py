@@ -6,7 +6,7 @@ import pytest
 from support.cli import write_files
 from support.git import commit
 
-from rocstack.export.ignored import ignored_paths
+from rocstack.sources.ignored import ignored_paths
 
 
 @pytest.mark.tools

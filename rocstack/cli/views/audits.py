@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Mapping
 
 from rocstack.cli.terminal import output
+from rocstack.debian.audit.wording import is_partial, without_changes
 from rocstack.model.audit import Audit, AuditedEntry
 from rocstack.util.errors import RocstackError
 from rocstack.util.text import some
@@ -38,7 +39,7 @@ def show_audit(audit: Audit) -> None:
             "Unproved: this comes from the trace alone. Leave out --quick for the trials.", "yellow"
         )
     elif not audit.changes:
-        item("debian/control needs no change.")
+        item(without_changes(audit))
     for field, line in audit.recommended.items():
         item(f"{field}: {line}")
     output.say()
@@ -61,7 +62,12 @@ def show_summary(results: Mapping[str, Audit | RocstackError]) -> None:
                 groups.setdefault(title, []).append(entry.name)
         advice = "; ".join(f"{title} {some(names)}" for title, names in groups.items())
         count = sum(bool(entry.declared) for entry in result.entries)
-        return name, result.version, str(count), advice or "no change"
+        return (
+            name,
+            result.version,
+            str(count),
+            advice or ("not all decided" if is_partial(result) else "no change"),
+        )
 
     output.table(("source", "version", "entries", "advice"), map(row, results, results.values()))
 

@@ -1,15 +1,17 @@
 """The `rebuild` command's report."""
 
-from collections.abc import Iterable
+from dataclasses import asdict
 from pathlib import Path
 
 from rocstack.cli.options.settings import show_failures
 from rocstack.cli.terminal import output
 from rocstack.debian.rebuild.chain import Outcome, Stage
+from rocstack.debian.rebuild.repository import log_name
 from rocstack.debian.rebuild.reverse import ReverseResult
 from rocstack.debian.rebuild.run import RebuildRequest, RebuildResult
 
 _PACKAGES = (".deb", ".udeb", ".ddeb")
+_SHOWN = 10
 
 
 def show_rebuild(result: RebuildResult) -> int:
@@ -18,7 +20,7 @@ def show_rebuild(result: RebuildResult) -> int:
     folder = request.output
     packages = [path for each in outcomes.values() for path in _files(each, folder, _PACKAGES)]
     document = {
-        "components": {name: _to_json(outcome, folder) for name, outcome in outcomes.items()},
+        "components": {name: _to_json(name, result) for name in outcomes},
         "packages": packages,
         "index": result.index,
     }
@@ -30,6 +32,7 @@ def show_rebuild(result: RebuildResult) -> int:
     if outcomes:
         rows = [(name, each.status, _remark(each, request)) for name, each in outcomes.items()]
         output.table(("source", "status", ""), rows)
+    _show_checks(result)
     if packages:
         output.say(f"{len(packages)} package{'s' * (len(packages) != 1)} in {folder}. For apt:")
         output.say(f"  deb [trusted=yes] {folder.as_uri()} ./")
@@ -38,15 +41,31 @@ def show_rebuild(result: RebuildResult) -> int:
     untested = reverse.untested if reverse else []
     failed = [(name, each.failure) for name, each in outcomes.items() if each.status == "failed"]
     unknown = show_failures((name, outcomes[name].failure) for name in untested)
-    return show_failures(failed) or unknown
+    has_errors = any(tag.startswith("E:") for tags in result.lintian.values() for tag in tags)
+    return show_failures(failed) or int(has_errors) or unknown
 
 
-def _files(outcome: Outcome, folder: Path, suffixes: Iterable[str]) -> list[Path]:
+def _files(outcome: Outcome, folder: Path, ends: str | tuple[str, ...]) -> list[Path]:
     files = outcome.upload.files if outcome.upload else ()
-    return [folder / file.name for file in files if file.suffix in suffixes]
+    return [folder / file.name for file in files if file.name.endswith(ends)]
 
 
-def _to_json(outcome: Outcome, folder: Path) -> dict[str, object]:
+def _show_checks(result: RebuildResult) -> None:
+    for name, tags in result.lintian.items():
+        output.say(
+            "\n  ".join([f"lintian on {name}:{'' if tags else ' no error or warning'}", *tags])
+        )
+    for name, differences in result.differences.items():
+        output.say(f"{name} against the archive:{'' if differences else ' no difference'}")
+        for aspect, each in differences.items():
+            for sign, facts in (("-", each.removed), ("+", each.added)):
+                more = [f"and {len(facts) - _SHOWN} more; see --json"] if facts[_SHOWN:] else []
+                for fact in [*facts[:_SHOWN], *more]:
+                    output.say(f"  {sign} {aspect.replace('_', ' ')}: {fact}")
+
+
+def _to_json(name: str, result: RebuildResult) -> dict[str, object]:
+    outcome, folder = result.outcomes[name], result.request.output
     upload, failure, stage = outcome.upload, outcome.failure, outcome.stage
     document: dict[str, object] = {
         "status": outcome.status,
@@ -56,8 +75,16 @@ def _to_json(outcome: Outcome, folder: Path) -> dict[str, object]:
     }
     if upload:
         document |= {"version": upload.version, "against": upload.against}
-        for kind in ("changes", "buildinfo"):
-            document[kind] = next(iter(_files(outcome, folder, [f".{kind}"])), None)
+        log = folder / log_name(upload)
+        document |= {"build_log": log, "changes": log.with_suffix(".changes")}
+        ends = {"buildinfo": ".buildinfo", "dsc": ".dsc", "source_changes": "_source.changes"}
+        document |= {
+            key: next(iter(_files(outcome, folder, end)), None) for key, end in ends.items()
+        }
+    if name in result.lintian:
+        document["lintian"] = result.lintian[name]
+    if name in result.differences:
+        document["differences"] = {k: asdict(each) for k, each in result.differences[name].items()}
     if stage:
         document["first_stage"] = {
             "profiles": sorted(stage.mode.profiles),

@@ -18,6 +18,8 @@ from rocstack.debian.audit.policy import Policy, Ruling
 from rocstack.debian.audit.result import derivation_for, entries_of, warnings_on
 from rocstack.debian.audit.source_watch import compiled_instead
 from rocstack.debian.audit.subject import Advice, DebianSubject, debian_subject
+from rocstack.debian.audit.trial_guide import VerdictsSoFar, sparing_tests
+from rocstack.debian.build_root import BuildRoot
 from rocstack.debian.packaging_files import read_packaging, rules_in
 from rocstack.debian.targets import Target, open_source
 from rocstack.derive.derive_run import StackDeriver
@@ -27,6 +29,7 @@ from rocstack.derive.search import MinimalList, files_used, packages_of
 from rocstack.execution.workspace import Workspace
 from rocstack.model.audit import Audit, AuditChoices, BuildCheck, BuildKind, EntryVerdict
 from rocstack.model.derivation import Witness, headline
+from rocstack.model.requirements import Requirements
 from rocstack.model.stack import Container, Stack
 from rocstack.model.wording import EFFECTS
 from rocstack.store.audits import AuditRecord, Audits
@@ -40,7 +43,13 @@ def open_subject(
     with workspace.cache.scratch() as scratch:
         source = open_source(workspace, container, target, scratch)
         files = read_packaging(workspace, container, source)
-        yield debian_subject(source, files, workspace.roots(container).base, choices)
+        subject = debian_subject(source, files, workspace.roots(container).base, choices)
+        planner = deriver_for(workspace, container).planner
+
+        def wanted(root: BuildRoot) -> Requirements:
+            return replace(subject, root=root).requirements(subject.candidates)
+
+        yield replace(subject, root=subject.root.settled(container, wanted, planner.plan))
 
 
 def deriver_for(
@@ -54,16 +63,19 @@ def audit_subject(deriver: Deriver, subject: DebianSubject, target: Target) -> A
     """The audit is stored too."""
     workspace, started = deriver.workspace, time.monotonic()
     shown = os.path.abspath(target) if isinstance(target, Path) else target
+    so_far = None
     try:
         discovery = deriver.discovery(subject)
         while True:
             found, reference = discovery.reference()
             assert isinstance(found, DebianSubject)
-            auditor = _Auditor(deriver, found, reference)
+            auditor = _Auditor(deriver, found, reference, so_far := VerdictsSoFar(found))
             if not discovery.drop_optional(auditor.minimal.witnesses):
                 break
         audit = auditor.audit(shown)
     except BaseException:
+        for line in so_far.lines() if so_far else ():
+            workspace.reporter.finished(subject.name, line)
         workspace.reporter.finished(subject.name)
         raise
     took = time.monotonic() - started
@@ -76,13 +88,15 @@ def audit_subject(deriver: Deriver, subject: DebianSubject, target: Target) -> A
 class _Auditor:
     """The search on one reference, and what Policy and the other kinds of build add to that."""
 
-    def __init__(self, deriver: Deriver, subject: DebianSubject, reference: Reference) -> None:
+    def __init__(
+        self, deriver: Deriver, subject: DebianSubject, reference: Reference, so_far: VerdictsSoFar
+    ) -> None:
         self._deriver, self._subject, self._reference = deriver, subject, reference
         if not subject.choices.quick:
             self._announce()
         self._others: OtherBuilds = build_others(deriver, subject, reference)
-        nocheck = BuildKind("binary", (*subject.choices.profiles, "nocheck"))
-        self._omissions = Omissions(reference, self._others.references.get(nocheck))
+        self._subject = replace(subject, untested=frozenset(self._others.untested))
+        self._omissions = Omissions(reference, self._others.references.get(subject.nocheck_build))
         builds = (reference, *self._others.references.values())
         ran = {path for each in builds for path in each.programs.get(WHOLE_BUILD, ())}
         self._branches = Branches(deriver.workspace, reference, rules_in(subject.files), ran)
@@ -90,8 +104,13 @@ class _Auditor:
             untried = dict.fromkeys(subject.candidates, "")
             self.minimal = MinimalList({}, untried, reference.spec, "none", [], False, None)
             return
-        with deriver.search(subject, reference, self._omissions) as search:
-            self.minimal = search.minimal(rebuild=deriver.rebuild)
+        with (
+            deriver.search(subject, reference, self._omissions) as search,
+            sparing_tests(deriver, subject, reference, self._omissions) as ask,
+        ):
+            self.minimal = search.minimal(
+                rebuild=deriver.rebuild, around=lambda kept, run: so_far.noted(kept, ask(kept, run))
+            )
 
     def audit(self, target: str) -> Audit:
         deriver, subject, reference = self._deriver, self._subject, self._reference

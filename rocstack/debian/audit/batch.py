@@ -5,6 +5,7 @@ from pathlib import Path
 
 from rocstack.building.extra_packages import with_extra_packages
 from rocstack.debian.audit.auditor import audit_subject, deriver_for, open_subject
+from rocstack.debian.audit.wording import without_changes
 from rocstack.debian.targets import Target
 from rocstack.derive.deriver import DeriveOptions
 from rocstack.execution.workspace import Workspace
@@ -37,6 +38,11 @@ def audit_all(
             if len(targets) == 1 and not isinstance(error, BuildError):
                 raise
             result = error
+        except KeyboardInterrupt:
+            for done in (each for each in results.values() if isinstance(each, Audit)):
+                advice = "; ".join(entry.change for entry in done.changes) or without_changes(done)
+                workspace.reporter.finished(done.source, advice)
+            raise
         # Two versions or two copies of one source.
         copies = sum(known.partition("_")[0] == name for known in results)
         results[f"{name}_{copies + 1}" if copies else name] = result

@@ -2,6 +2,7 @@
 
 import os
 import textwrap
+from collections.abc import Sequence
 
 from rocstack import __version__
 from rocstack.model.audit import Audit, AuditedEntry
@@ -9,21 +10,27 @@ from rocstack.util.text import plain
 
 _WIDTH = 72
 _MOST_LINES = 6
+_LONGEST_SUBJECT = 80
+_WISHES = {
+    "remove": "drop unused Build-Depends",
+    "move": "use Build-Depends-Indep",
+    "mark": "add build profiles",
+}
 
 
 def bug_report(audit: Audit) -> str:
     """Empty where nothing should change. It holds no path of this machine."""
     if not audit.changes:
         return ""
-    # A build daemon's build that fails is release-critical, which the sender should judge.
-    is_lacking = any(entry.is_lacking for entry in audit.changes)
-    summary = "incomplete Build-Depends" if is_lacking else "Build-Depends can be reduced"
     lines = [
-        f"Subject: {audit.source}: {summary}",
+        "To: submit@bugs.debian.org",
+        f"Subject: {audit.source}: {_subject(audit.changes)}",
+        "MIME-Version: 1.0",
+        "Content-Type: text/plain; charset=utf-8",
         "",
         f"Source: {audit.source}",
         f"Version: {audit.version}",
-        f"Severity: {'important' if is_lacking else 'minor'}",
+        f"Severity: {_severity(audit.changes)}",
         "Tags: patch",
         "",
         "Dear Maintainer,",
@@ -54,6 +61,23 @@ def bug_report(audit: Audit) -> str:
         "",
     ]
     return plain("\n".join(lines)) + "\n" + audit.patch
+
+
+def _subject(changes: Sequence[AuditedEntry]) -> str:
+    if len(changes) == 1 and len(changes[0].change) < _LONGEST_SUBJECT:
+        where = {"remove": " from Build-Depends", "mark": " in Build-Depends"}
+        return f"please {changes[0].change}{where.get(changes[0].action.removeprefix('un'), '')}"
+    if any(entry.is_lacking for entry in changes):
+        return "incomplete Build-Depends"
+    wishes = (wish for action, wish in _WISHES.items() if any(e.action == action for e in changes))
+    return f"please {' and '.join(wishes)}"
+
+
+def _severity(changes: Sequence[AuditedEntry]) -> str:
+    # A build daemon's build that fails is release-critical, which the sender should judge.
+    if any(entry.is_lacking for entry in changes):
+        return "important"
+    return "minor" if any(entry.action == "remove" for entry in changes) else "wishlist"
 
 
 def _item(audit: Audit, entry: AuditedEntry) -> list[str]:

@@ -46,10 +46,14 @@ _RUNTIME_FIELD = re.compile(r"^(?:Pre-)?Depends:(.*)", re.MULTILINE)
 class AuditBuild(SourceBuild):
     """A build whose output has a folder for each binary package."""
 
+    # As under the profile nocheck, whatever kind of build it is and whatever its root holds.
+    skips_tests: bool = False
+
     @cached_property
     def recipe(self) -> Recipe:
+        kind = replace(self.kind, profiles=(*self.kind.profiles, *["nocheck"] * self.skips_tests))
         # Nothing reads a .buildinfo, which takes half a second, so its tool only says its version.
-        recipe = self.recipe_with(
+        recipe = replace(self, kind=kind).recipe_with(
             before=source_watch.BEFORE,
             options="--buildinfo-option=--version",
             after=f"{source_watch.AFTER}\n{_UNPACK}",

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from rocstack.debian.audit.omissions import does_work
-from rocstack.debian.audit.subject import ARCH, INDEP, DebianSubject
+from rocstack.debian.audit.omissions import Omissions, does_work
+from rocstack.debian.audit.subject import ARCH, INDEP, Advice, DebianSubject
 from rocstack.debian.packaging_files import RULES
 from rocstack.derive.deriver import Deriver
 from rocstack.derive.reference import Reference, ReferenceFailed
@@ -24,6 +24,7 @@ class OtherBuilds:
 
     references: dict[BuildKind, Reference] = field(default_factory=dict)
     lacking: list[BuildCheck] = field(default_factory=list)
+    untested: set[BuildKind] = field(default_factory=set)
 
 
 def other_kinds(subject: DebianSubject, reference: Reference) -> Iterator[BuildKind]:
@@ -59,7 +60,15 @@ def package_kinds(subject: DebianSubject) -> tuple[bool, bool]:
 
 def build_others(deriver: Deriver, subject: DebianSubject, reference: Reference) -> OtherBuilds:
     builds, choices = OtherBuilds(), subject.choices
-    for kind in other_kinds(subject, reference):
+    kinds = list(other_kinds(subject, reference))
+    for kind in sorted(kinds, key=lambda kind: kind != subject.nocheck_build):
+        omissions = Omissions(reference, builds.references.get(subject.nocheck_build))
+        if omissions.nocheck and _can_skip_tests(deriver, subject, kind, reference, omissions):
+            untested = replace(subject, untested=frozenset([kind])).under(kind)
+            if isinstance(built := _build(deriver, untested, reference), Reference):
+                builds.references[kind] = built
+                builds.untested.add(kind)
+                continue
         if choices.quick or choices.full_build_only:
             option = "--quick" if choices.quick else "--full-build-only"
             builds.lacking.append(BuildCheck(kind, "not-tried", f"left out by {option}"))
@@ -69,7 +78,25 @@ def build_others(deriver: Deriver, subject: DebianSubject, reference: Reference)
             builds.lacking.append(built)
         else:
             builds.references[kind] = built
+    builds.references = {
+        kind: builds.references[kind] for kind in kinds if kind in builds.references
+    }
     return builds
+
+
+def _can_skip_tests(
+    deriver: Deriver, subject: DebianSubject, kind: BuildKind, full: Reference, omissions: Omissions
+) -> bool:
+    """Its tests are among the full build's, and it has every package that those touched."""
+    is_part_of_full = kind.type != "binary" or kind.profiles[-1] == "nodoc"
+    if not (is_part_of_full and omissions.saw_tests()):
+        return False
+    present = subject.present(Advice(frozenset(subject.candidates)), kind)
+    try:
+        root = deriver.planner.plan(subject.under(kind).requirements(present)).debs
+    except Unsatisfiable:
+        return False
+    return not omissions.tests_touch(full.spec.plan.debs.keys() - root.keys())
 
 
 def _build(deriver: Deriver, subject: DebianSubject, full: Reference) -> Reference | BuildCheck:

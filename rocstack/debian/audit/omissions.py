@@ -17,6 +17,7 @@ from rocstack.debian.source_build import PARENT
 from rocstack.derive.reference import Reference
 from rocstack.diagnosis.harness_output import passed_tests, skip_notices
 from rocstack.execution.executor import Attempt
+from rocstack.tracing.trace import COMPILE_LABEL
 from rocstack.util.files import log_lines
 
 # What dh_auto_test runs to find out that there is nothing to test.
@@ -32,6 +33,8 @@ _NETWORK = re.compile(
     r"load network entity|failed to load (external entity )?\"https?:|Could not resolve host"
     r"|Temporary failure in name resolution|Network is unreachable|UnknownHostException"
 )
+_PROGRAM = re.compile(r"/s?bin/[^/]+$")
+_FOR_COMPILES = re.compile(r"\.(pc|cmake|h|hpp|a)$")
 _MADE = re.compile(r"\.(o|lo|obj|d|rsp|res|s|tmp)$")
 _TREE = re.compile(rf"^{PARENT}/[^/]+/")
 _OWN = ("/build/", "/tmp/")
@@ -46,7 +49,7 @@ class Omissions:
     """
 
     def __init__(self, reference: Reference, nocheck: Reference | None = None) -> None:
-        self._reference = reference
+        self._reference, self.nocheck = reference, nocheck
         self._passed = passed_tests(log_lines(reference.log))
         self._is_offline = not _network_attempt(reference.log)
         self._written = written_files(reference.log)
@@ -61,8 +64,10 @@ class Omissions:
             self._tools = {*reference.programs.get(WHOLE_BUILD, ())} - {*others} - self._own
             self._skips = [*(_skips(reference) - _skips(nocheck))]
             for package, files in reference.usage.files.items():
-                extra = set(files).difference(nocheck.usage.files.get(package, ()))
-                self._files[package] = telling(sorted(extra))
+                extra = telling(sorted(set(files).difference(nocheck.usage.files.get(package, ()))))
+                # Where a harness counts the tests, it shows whether such a search matters.
+                is_idle = self._passed and only_looked_for(reference, [package], extra)
+                self._files[package] = [] if is_idle else extra
 
     def __call__(
         self, attempt: Attempt, log: Path, removed: Collection[str]
@@ -81,9 +86,24 @@ class Omissions:
             ran = own_programs(attempt.activity.programs.get(WHOLE_BUILD, ()))
             if programs := [path for path in unmatched(self._own, ran) if path in self._tests]:
                 reasons.append(f"not run: {', '.join(map(posixpath.basename, programs[:_SHOWN]))}")
+        losses = [f"tests are skipped in silence: {reason}" for reason in reasons]
         if files := [path for package in removed for path in self._files.get(package, ())]:
-            reasons.append(f"they no longer use {', '.join(files[:_SHOWN])}")
-        return [f"tests are skipped in silence: {reason}" for reason in reasons], bool(files)
+            losses.append(f"the tests no longer use {', '.join(files[:_SHOWN])}")
+        return losses, bool(files)
+
+    def tests_touch(self, packages: Collection[str]) -> bool:
+        """Whether the tests may have used any: as they ran, or to build their own programs."""
+        reference = self._reference
+        labels = reference.usage.labels_using(packages)
+        if not reference.traced or "nocheck" in labels or (self._tests and COMPILE_LABEL in labels):
+            return True
+        without_tests = self.nocheck.usage.files if self.nocheck else {}
+        return any(
+            set(telling(reference.usage.files.get(name, ()))).difference(
+                without_tests.get(name, ())
+            )
+            for name in packages
+        )
 
     def _bundled_copies(self, attempt: Attempt, removed: Collection[str]) -> list[str]:
         """The source's own code, where it takes the place of a package that the reference used."""
@@ -123,6 +143,18 @@ def does_work(programs: Iterable[str]) -> bool:
 def telling(files: Iterable[str]) -> list[str]:
     """Those used files which show that their package does something for the build."""
     return [path for path in files if not _INCIDENTAL.search(path)]
+
+
+def only_looked_for(reference: Reference, packages: Collection[str], files: Iterable[str]) -> bool:
+    """Whether these are programs that never ran, or headers and libraries that no compile used."""
+    ran = set(map(posixpath.basename, reference.programs.get(WHOLE_BUILD, ())))
+    is_compiled = COMPILE_LABEL in reference.usage.labels_using(packages)
+    return all(
+        posixpath.basename(path) not in ran
+        if _PROGRAM.search(path)
+        else not is_compiled and bool(_FOR_COMPILES.search(path))
+        for path in telling(files)
+    )
 
 
 def own_programs(programs: Iterable[str]) -> set[str]:

@@ -96,6 +96,7 @@ class Placement:
         written = frozenset(filter(subject.is_written, subject.candidates))
         dropped = subject.present(Advice(written - advice.listed), kind)
         suspects = {key for key in present if self._may_spare(kind, key)}
+        suspects -= {key for key in suspects if self._may_fail_tests(kind, self._packages(key))}
         others, optional = present - suspects, suspects | dropped
         with self._search(kind) as search:
 
@@ -125,11 +126,17 @@ class Placement:
             reason = f"the {kind} may need it: {_reason(verdict)}"
             self.rulings[key] = Ruling("for-other-builds", reason)
         left = self._installed(kind, others | lacking.keys() | kept.keys())
+        if self._may_fail_tests(kind, self._installed(kind, present) - left):
+            return
         for key in sorted(suspects - kept.keys()):
             # A mark or a move is of no use while another entry brings the package back.
             helps = key.startswith("dh-sequence-") or left.isdisjoint(self._packages(key))
             if helps and not self._may_serve_elsewhere(key, left):
                 self._sparing.setdefault(key, []).append(kind)
+
+    def _may_fail_tests(self, kind: BuildKind, absent: Collection[str]) -> bool:
+        """A build that is tried without its tests cannot show that."""
+        return kind in self._subject.untested and self._omissions.tests_touch(absent)
 
     def _may_serve_elsewhere(self, key: str, staying: Collection[str]) -> bool:
         """On another architecture, such a build may not be able to spare it."""
@@ -202,7 +209,8 @@ class Placement:
             if verdict.varying
             else "bit for bit"
         )
-        return BuildCheck(kind, "confirmed", f"the same packages in a fresh root, {how}")
+        tests = "; its tests ran only in the full build" * (kind in self._subject.untested)
+        return BuildCheck(kind, "confirmed", f"the same packages in a fresh root, {how}{tests}")
 
     @contextmanager
     def _search(self, kind: BuildKind, advice: Advice | None = None) -> Iterator[Search]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from rocstack.debian.audit.branches import Branches
-from rocstack.debian.audit.omissions import Omissions, telling
+from rocstack.debian.audit.omissions import Omissions, only_looked_for, telling
 from rocstack.debian.audit.subject import DebianSubject
 from rocstack.debian.control_file import ControlFile
 from rocstack.debian.packaging_files import CONTROL, RULES, TESTS_CONTROL
@@ -15,7 +15,7 @@ from rocstack.derive.reference import Reference
 from rocstack.derive.search import files_used, packages_of
 from rocstack.distro.bases.base import Base
 from rocstack.execution.workspace import Workspace
-from rocstack.model.audit import BuildKind, EntryVerdict
+from rocstack.model.audit import EntryVerdict
 from rocstack.sandbox.protocol import Job
 
 # With the Essential packages, these are what Policy 4.2 lets a list leave out.
@@ -73,6 +73,9 @@ class Policy:
         if in_base:
             is_plain = len(choices) == 1 and not choices[0].qualifier
             return self._in_base(key, is_plain)
+        if is_there and telling(used) and only_looked_for(self.reference, packages, used):
+            looked = f"the build only looks for {_best(used)}, but another entry pulls it in"
+            return Ruling("undecided", f"{looked}, so no build can show whether that matters")
         if is_there and used:
             return Ruling("used", f"another entry pulls it in, but the build uses {_best(used)}")
         if package := self._language_package(key):
@@ -93,7 +96,7 @@ class Policy:
     def _doubt(self, key: str, is_there: bool) -> Ruling | None:
         subject = self.subject
         skipped = self.omissions.tests_that_may_be_skipped()
-        nocheck = BuildKind("binary", (*subject.choices.profiles, "nocheck"))
+        nocheck = subject.nocheck_build
         is_for_tests = not any(subject.applying(line, nocheck) for line in subject.lines_of(key))
         if is_for_tests and (skipped or not self.omissions.saw_tests()):
             doubt = skipped or "none were seen to run"

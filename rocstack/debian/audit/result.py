@@ -3,10 +3,11 @@
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from rocstack.debian.audit import gpu
+from rocstack.debian import gpu_targets
 from rocstack.debian.audit.patch import Line, templates_in
 from rocstack.debian.audit.policy import Ruling
 from rocstack.debian.audit.subject import Advice, DebianSubject
+from rocstack.debian.build_root import LATER_ALTERNATIVE
 from rocstack.debian.control_file import DEPENDS_FIELDS, ControlFile
 from rocstack.debian.packaging_files import RULES
 from rocstack.debian.source_build import OPTION_PROFILES
@@ -107,6 +108,8 @@ def warnings_on(
     for build in (build for build in builds if build.outcome == "fails"):
         kind = "profile" if build.kind.type == "binary" else "build-type"
         yield warning(kind, f"the {build.kind} fails: {build.detail}")
+    if subject.root.is_lenient:
+        yield warning("alternative", f"{subject.name} {LATER_ALTERNATIVE}")
     if skipped_tests and any(entry.verdict == "unused" for entry in entries):
         yield warning("tests-skipped", f"tests may use an unused entry, since {skipped_tests}")
     templates = {path: ControlFile(subject.files[path]) for path in templates_in(subject.files)}
@@ -117,7 +120,7 @@ def warnings_on(
                 source = ", ".join(templates)
                 message = f"{old.text} may come back: debian/control is generated from {source}"
                 yield warning("template", f"{message}, which does not list it")
-    if subject.choices.gpu and not gpu.takes_targets(subject.files[RULES]):
+    if subject.choices.gpu and not gpu_targets.takes_targets(subject.files[RULES]):
         yield warning("gpu", "--gpu reached nothing: debian/rules names no GPU targets")
 
 

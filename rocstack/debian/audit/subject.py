@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from rocstack.debian.audit import gpu
+from rocstack.debian import gpu_targets
 from rocstack.debian.audit.build import AuditBuild
 from rocstack.debian.audit.patch import Edit, Line, diff, edited
 from rocstack.debian.build_root import BuildRoot, is_read
@@ -50,6 +50,8 @@ class DebianSubject(Subject):
     choices: AuditChoices
     # If given, what debian/control has in an exact build.
     advice: Advice | None = None
+    # The kinds of build that are tried without their tests.
+    untested: frozenset[BuildKind] = frozenset()
 
     @property
     def architecture(self) -> str:
@@ -59,8 +61,13 @@ class DebianSubject(Subject):
     def full_build(self) -> BuildKind:
         return BuildKind("binary", self.choices.profiles)
 
+    @property
+    def nocheck_build(self) -> BuildKind:
+        return BuildKind("binary", (*self.choices.profiles, "nocheck"))
+
     def under(self, kind: BuildKind, advice: Advice | None = None) -> "DebianSubject":
-        return replace(self, buildable=replace(self.buildable, kind=kind), advice=advice)
+        buildable = replace(self.buildable, kind=kind, skips_tests=kind in self.untested)
+        return replace(self, buildable=buildable, advice=advice)
 
     def applying(self, line: Line, kind: BuildKind) -> Relation | None:
         return self.root.reduced(line.relation, kind) if is_read(line.field, kind) else None
@@ -118,7 +125,7 @@ class DebianSubject(Subject):
             written = set(filter(self.is_written, self.candidates))
             advice = Advice(frozenset(named.intersection(kept) | (written - named)))
         texts = edited(self.files, self.edits(advice))
-        texts[RULES] = gpu.rules_for(self.files[RULES], self.choices.gpu)
+        texts[RULES] = gpu_targets.rules_for(self.files[RULES], self.choices.gpu)
         patch = diff(self.files, texts, context=0)
         return replace(self.buildable, requirements=self.requirements(kept), patch=patch)
 
@@ -164,7 +171,9 @@ def debian_subject(
     if choices.only:
         candidates = {name: candidates[name] for name in choices.only if name in candidates}
     kind = BuildKind("binary", choices.profiles)
-    build = AuditBuild(source, kind=kind, env=gpu.variables_for(choices.gpu) | {**choices.env})
+    build = AuditBuild(
+        source, kind=kind, env=gpu_targets.variables_for(choices.gpu) | {**choices.env}
+    )
     unique, root = tuple(dict.fromkeys(lines)), BuildRoot.of(dsc, control, base)
     # A declared fakeroot is on trial like any entry.
     root = replace(root, fakeroot=root.fakeroot and "fakeroot" not in candidates)

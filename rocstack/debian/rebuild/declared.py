@@ -7,7 +7,6 @@ from contextlib import suppress
 from rocstack.debian.control_file import DEPENDS_FIELDS, ControlFile
 from rocstack.debian.dsc import Dsc
 from rocstack.distro.archive.packages_index import BinaryIndex, BinaryStanza
-from rocstack.distro.archive.source_graph import not_built
 from rocstack.distro.archive.source_packages import BuildMode, SourceStanza
 from rocstack.model.extra_package import ExtraPackage
 from rocstack.model.relations import Relation, format_relations, parse_relations
@@ -39,8 +38,6 @@ def declared_stanzas(
             binaries.append(BinaryStanza.of(fields, source.file, 1))
     architectures = " ".join(dict.fromkeys(source.architectures.split()))
     source = source._replace(architectures=architectures, binaries=[b.name for b in binaries])
-    if not any(map(mode.builds, architectures.split())) and paragraphs:
-        raise not_built(source, mode)
     if not binaries:
         under = f" under {', '.join(sorted(mode.profiles))}" if mode.profiles else ""
         raise InputError(f"{dsc.name} has no binary package to build{under}")

@@ -2,9 +2,10 @@
 
 import filecmp
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
+from rocstack.debian.rebuild.chain import Upload
 from rocstack.distro.flat_repository import SIGNATURES, write_apt_index
 from rocstack.execution.workspace import Workspace
 from rocstack.model.stack import Container
@@ -26,17 +27,18 @@ def check_folder(folder: Path) -> None:
 
 
 def publish(
-    workspace: Workspace, container: Container, files: Sequence[Path], folder: Path
+    workspace: Workspace, container: Container, uploads: Collection[Upload], folder: Path
 ) -> list[Path]:
-    """Add `files` to what `folder` holds, and return the files of its new index."""
+    """Add the uploads and their logs to `folder`, and return the files of its new index."""
     cache, root = workspace.cache, workspace.roots(container).base.root
     # Two of the archive's sources may build one package.
-    files = list({file.name: file for file in files}.values())
+    by_name = {file.name: file for upload in uploads for file in upload.files}
+    by_name = {log_name(upload): upload.log for upload in uploads} | by_name
     folder.mkdir(parents=True, exist_ok=True)
     with cache.lock(f"repository-{key_of(str(folder))}"), cache.scratch() as drafts:
-        names = _check_replaceable(files, folder)
-        for file in files:
-            os.link(file, drafts / file.name)
+        for name, file in by_name.items():
+            os.link(file, drafts / name)
+        names = _check_replaceable(files := [drafts / name for name in by_name], folder)
         # With the date of the builds, a run that builds nothing leaves the index as it is.
         date = int(max(file.stat().st_mtime for file in files))
         index = write_apt_index(workspace.sandbox, root, drafts, date, folder)
@@ -45,6 +47,12 @@ def publish(
     if any((folder / name).exists() for name in SIGNATURES):
         workspace.reporter.warning(f"the index in {folder} is new, so sign its Release again")
     return [folder / file.name for file in index]
+
+
+def log_name(upload: Upload) -> str:
+    """sbuild's name for it."""
+    names = (file.stem for file in upload.files if file.suffix == ".changes")
+    return f"{next(name for name in names if not name.endswith('_source'))}.build"
 
 
 def _check_replaceable(files: Sequence[Path], folder: Path) -> set[str]:

@@ -33,8 +33,12 @@ def rebuild_dependents(
     new: Sequence[ExtraPackage],
     in_archive: Collection[str],
     cycles: CycleBreak = "auto",
+    as_before: Builds | None = None,
 ) -> ReverseResult:
-    """Build all sources of `graph` against `new`, and those that fail once more without."""
+    """Build all sources of `graph` against `new`, and those that fail once more without.
+
+    `as_before` runs those second builds, if `builds` itself knows of the new packages.
+    """
     outcomes = Chain(graph, builds, cycles, new, optional=in_archive).run()
     suspects = [name for name, outcome in outcomes.items() if _is_its_own_fault(outcome)]
     # The archive has the old binaries of its own sources. Those of others have to be built.
@@ -46,7 +50,7 @@ def rebuild_dependents(
     for suspect in suspects:
         sources = [graph.sources[name] for name in ordering.closure(edges, [suspect])]
         alone = source_graph(sources, graph.mode, graph.binaries)
-        before[suspect] = Chain(alone, builds, cycles).run()[suspect]
+        before[suspect] = Chain(alone, as_before or builds, cycles).run()[suspect]
     result = ReverseResult(outcomes, [], [], [])
     for name, outcome in outcomes.items():
         earlier = before.get(name)

@@ -21,6 +21,7 @@ _READER = StanzaReader(
 )
 _NAME = re.compile(PACKAGE_NAME)
 _FIRST_NAME = re.compile(rf"\s*({PACKAGE_NAME})(?::[a-z0-9-]+)?\s*(\([^()]*\)\s*)?(\|.*)?", re.S)
+_NAMES = re.compile(rf"(?:^|[,|])\s*({PACKAGE_NAME})")
 _PROVIDED = re.compile(rf"({PACKAGE_NAME})(?::[a-z0-9-]+)?\s*(?:\(\s*=\s*([^\s)]+)\s*\))?")
 _OPERATORS = {
     "<<": operator.lt,
@@ -69,6 +70,9 @@ class BinaryStanza(NamedTuple):
     def provided(self) -> list[tuple[str, str]]:
         """Each virtual name, with its version or an empty text."""
         return _PROVIDED.findall(self.provides)
+
+    def depends_on(self, name: str) -> bool:
+        return name in self.depends and name in _NAMES.findall(self.depends)
 
     def entry(self, text: str) -> Relation:
         """One entry of its Depends."""

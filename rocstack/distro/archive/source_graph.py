@@ -78,7 +78,7 @@ class SourceGraph:
         if not left_out and (found := self.sources_of(wanted)):
             return found[0]
         for source in left_out or (each for each in self._unbuilt if wanted in each.binaries):
-            raise not_built(source, self.mode)
+            raise not_built(source.name, source.architectures.split(), self.mode)
         raise InputError(
             f"the index has no source package '{name}' for {self.mode.architecture}",
             kind="unknown-name",
@@ -280,17 +280,16 @@ class SourceGraph:
         return left.name if left else ""
 
 
-def not_built(source: SourceStanza, mode: BuildMode) -> InputError:
+def not_built(name: str, architectures: Sequence[str], mode: BuildMode) -> InputError:
     """The error that `mode` builds none of a source's packages."""
-    architectures = source.architectures.split()
     if mode.arch_only and "all" in architectures:
         return InputError(
-            f"on {mode.architecture}, {source.name} has only 'Architecture: all' packages, "
+            f"on {mode.architecture}, {name} has only 'Architecture: all' packages, "
             "and --arch-only builds none of those",
             hint="leave out that source, or --arch-only",
         )
     return InputError(
-        f"{source.name} does not build on {mode.architecture}",
+        f"{name} does not build on {mode.architecture}",
         hint=f"its architectures are: {' '.join(architectures)}",
     )
 

@@ -5,7 +5,8 @@ from typing import Any
 import click
 
 from rocstack.api import debian as api
-from rocstack.catalog.resolve import DEFAULT_GRAPH, load_container, load_stack
+from rocstack.catalog.resolve import DEFAULT_GRAPH, load_container, load_stack, split_words
+from rocstack.catalog.targets import expand_targets
 from rocstack.cli.options.common import catalog_files, chosen_graph, json_option
 from rocstack.cli.options.extra_packages import extra_package_option
 from rocstack.cli.options.settings import settings_options
@@ -14,6 +15,7 @@ from rocstack.cli.terminal import output
 from rocstack.cli.terminal.destination import check_writable
 from rocstack.cli.terminal.progress import reporting
 from rocstack.cli.views.rebuilds import show_rebuild
+from rocstack.debian.source_build import parse_variables
 from rocstack.model.relations import parse_profiles
 from rocstack.util.errors import InputError
 
@@ -26,13 +28,14 @@ from rocstack.util.errors import InputError
     "folder",
     metavar="DIR",
     type=click.Path(file_okay=False, writable=True, path_type=Path),
-    help="The apt repository to fill, with .changes and .buildinfo.  [required]",
+    help="The apt repository to fill, with sources, .changes and logs.  [required]",
 )
 @extra_package_option
 @click.option(
     "--reverse",
     is_flag=True,
-    help="Then build what build-depends on the targets, or with none on the extra packages. "
+    help="Then build what build-depends on the targets, or with none on the extra packages, "
+    "and what depends on a package that they drop. "
     "Only what builds without the new packages, and fails with them, counts as failed.",
 )
 @click.option(
@@ -71,6 +74,21 @@ from rocstack.util.errors import InputError
     show_envvar=True,
     help="Build options for every build, such as noautodbgsym. --jobs sets parallel=.",
 )
+@click.option("--env", metavar="NAME=VALUE", multiple=True, help="A variable for every build.")
+@click.option("--gpu", metavar="TARGETS", help="Build for these GPU targets only, such as gfx1030.")
+@click.option(
+    "--binnmu",
+    metavar="N",
+    type=click.IntRange(1),
+    help="Make binNMUs, with +bN after each version. This implies --arch-only.",
+)
+@click.option("--suffix", metavar="TEXT", help="Add this to each version, such as +local1.")
+@click.option("--lintian", is_flag=True, help="Run lintian on each build; an error exits with 1.")
+@click.option(
+    "--compare",
+    is_flag=True,
+    help="Show how files, Depends, sonames, symbols and GPU targets differ from the archive's.",
+)
 @click.option("--arch-only", is_flag=True, help="Build no Architecture: all packages.")
 @click.option("-n", "--dry-run", is_flag=True, help="List the sources in order, and build none.")
 @shared_option(
@@ -87,6 +105,8 @@ def command(
     folder: Path | None,
     profiles: str | None,
     build_options: str | None,
+    env: tuple[str, ...],
+    gpu: str | None,
     **options: Any,
 ) -> None:
     """Build Debian source packages in order, each against the fresh .debs of the others.
@@ -100,6 +120,7 @@ def command(
     Examples:
       rocstack rebuild rocm-cmake rocprim hipcub --container debian-sid --output repo
       rocstack rebuild rocr-runtime_6.1.2-3.dsc --reverse --maintainer 'ROCm Team' --output repo
+      rocstack rebuild ./rocprim --reverse --suffix +local1 --lintian --compare --output repo
     """
     if folder:
         check_writable(folder)
@@ -115,6 +136,8 @@ def command(
             container=distribution,
             profiles=parse_profiles([profiles or ""]),
             build_options=(build_options or "").split(),
+            env=parse_variables(env),
+            gpu=expand_targets(split_words(gpu or "")),
             reporter=reporter,
             **options,
         )
