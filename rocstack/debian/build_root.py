@@ -8,11 +8,10 @@ from debian.debian_support import Version
 
 from rocstack.debian.control_file import CONFLICTS_FIELDS, DEPENDS_FIELDS, ControlFile
 from rocstack.debian.dsc import Dsc
-from rocstack.distro.archive.source_packages import is_overlay
 from rocstack.distro.bases.base import Base
 from rocstack.distro.plan import Unsatisfiable
 from rocstack.model.audit import BuildKind, BuildType
-from rocstack.model.relations import Relation, architecture_matcher
+from rocstack.model.relations import Relation, architecture_matcher, is_overlay
 from rocstack.model.requirements import Requirements
 from rocstack.model.stack import Container
 

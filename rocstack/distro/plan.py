@@ -15,6 +15,8 @@ from rocstack.util.errors import BuildError, MachineError
 LOCAL_INDEX = "/.rocstack/local/Packages"
 # In a folder of parts, so that the container's own preferences still hold.
 LOCAL_PINS = "/.rocstack/local/preferences.d/components"
+# With these, apt 3 takes a version that is not its candidate, but only where it has to.
+ANY_VERSION = ("--solver=3.0", "--no-strict-pinning")
 _ABOUT_RELATIONS = re.compile(
     r"unmet dependencies|Unable to (?:correct problems|satisfy|locate)|need to be removed"
     r"|were (?:downgraded|removed|changed)|pkgProblemResolver|parsing dependency|Failed to process"

@@ -142,6 +142,11 @@ def format_relations(relations: Iterable[Relation]) -> str:
     return ", ".join(map(str, relations))
 
 
+def is_overlay(suite: str) -> bool:
+    """Build daemons take from such a suite only what its base lacks, and any alternative."""
+    return suite in ("experimental", "rc-buggy") or "-backports" in suite
+
+
 def checked_word(option: str, text: str, examples: str) -> str:
     """The name of a suite, an architecture or a build profile."""
     if not re.fullmatch(r"[a-z0-9][a-z0-9.+-]*", text):

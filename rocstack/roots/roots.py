@@ -12,6 +12,7 @@ from rocstack.distro.bases.base import Base
 from rocstack.distro.mirrors import AptSource, chosen_mirror
 from rocstack.distro.overrides import Overrides
 from rocstack.distro.plan import (
+    ANY_VERSION,
     LOCAL_INDEX,
     LOCAL_PINS,
     Deb,
@@ -24,7 +25,7 @@ from rocstack.distro.plan import (
     resolver_failure,
     satisfy_command,
 )
-from rocstack.model.relations import Relation, architecture_matcher
+from rocstack.model.relations import Relation, architecture_matcher, is_overlay
 from rocstack.model.stack import Container
 from rocstack.roots.bases import Bases, require_online
 from rocstack.roots.downloads import Downloads
@@ -231,10 +232,11 @@ class Roots:
             (scratch / "Packages").write_text(local_index(list(available.values())))
             (scratch / "pins").write_text(overrides.pins() + local_pins(list(available.values())))
             program, *arguments = satisfy_command(wanted, barred, bool(available))
-            outcome = self.apt(
-                [program, *overrides.options(), *arguments],
-                [Mount(scratch / "Packages", LOCAL_INDEX), Mount(scratch / "pins", LOCAL_PINS)],
-            )
+            mounts = [Mount(scratch / "Packages", LOCAL_INDEX), Mount(scratch / "pins", LOCAL_PINS)]
+            outcome = self.apt([program, *overrides.options(), *arguments], mounts)
+            if not outcome.ok and any(is_overlay(r.suite) for r in self.container.repositories):
+                wider = self.apt([program, *ANY_VERSION, *overrides.options(), *arguments], mounts)
+                outcome = wider if wider.ok else outcome
         if not outcome.ok:
             lock = self.container.lock
             offering = lock.path.name if lock else self.container.name

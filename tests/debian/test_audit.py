@@ -79,15 +79,15 @@ def test_only_the_first_alternative_is_installed_as_on_a_build_daemon(audit):
 
 
 def test_tests_run_only_where_they_touch_what_is_absent_and_a_search_is_no_use(audit, tmp_path):
-    fields = {"Build-Depends": "bc <!nocheck>, libnuma-dev, xxd <!nodoc>"}
+    fields = {"Build-Depends": "bc, libnuma-dev <!nocheck>, xxd <!nodoc>"}
     manual = f"ifeq (,$(filter nodoc,$(DEB_BUILD_OPTIONS)))\n\txxd build.sh > {OUT}/doc\nendif\n"
     files = {
-        "build.sh": f"cp /usr/include/numa.h {OUT}",
-        "check.sh": "test -e /usr/bin/bc || true; echo ok 1 - the test",
+        "build.sh": f"echo 1 | bc > {OUT}/sum",
+        "check.sh": "test -e /usr/include/numa.h || true; echo ok 1 - the test",
     }
     result = audit(fields, files, rules=TESTING_RULES.replace("endif\n", f"endif\n{manual}"))
-    assert result["unused"] == ["bc"]
-    assert "ok 1" not in Path(result["witnesses"]["libnuma-dev"]["log"]).read_text()
+    assert result["unused"] == ["libnuma-dev"]
+    assert "ok 1" not in Path(result["witnesses"]["bc"]["log"]).read_text()
     assert "its tests ran only in the full build" in result["builds"][-1]["detail"]
 
 

@@ -37,14 +37,16 @@ def test_entries_stay_for_other_builds_and_against_a_bundled_copy(tmp_path, new_
         "debian/more.mk": "ifeq ($(DEB_HOST_ARCH),s390x)\nHEX := $(shell xxd demo.c)\nendif\n",
     }
     rules = PLAIN_RULES.replace("clean:", "include debian/more.mk\n# No ed.\nclean:")
-    fields = {"Build-Depends": "bc [!s390x] | pv [s390x], ed, xxd"}
+    fields = {"Build-Depends": "bc [!s390x] | pv [s390x], ed, libnuma-dev, xxd"}
     found = verdicts(source_package(tmp_path, fields, files, rules=rules), new_cache())
     assert {name: entry["verdict"] for name, entry in found.items()} == {
         "bc": "for-other-builds",
         "ed": "unused",
+        "libnuma-dev": "bundled",
         "xxd": "for-other-builds",
     }
     assert found["bc"]["advised"]["text"] == "bc [!s390x] | pv [s390x]"
+    assert "is compiled: vendor/compat.h" in found["libnuma-dev"]["reason"]
     assert "names xxd in a branch" in found["xxd"]["reason"]
 
 

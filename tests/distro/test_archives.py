@@ -26,6 +26,7 @@ from rocstack.roots.pins import base_pins, package_pins
 from rocstack.sandbox import host
 from rocstack.sandbox.protocol import Job
 from rocstack.sandbox.supervisor import Supervisor
+from rocstack.sources.download import NotFound
 from rocstack.util.errors import InputError, MachineError
 from rocstack.util.http import Client
 
@@ -188,6 +189,22 @@ def test_a_pool_source_comes_from_debian_and_then_from_its_snapshots(
         assert list(downloads.debian_urls(path)) == [f"{debians}/{path}", f"{service.url}/file/bb"]
         monkeypatch.setenv("ROCSTACK_DEBIAN_MIRROR", f"{archive.url}/debian/")
         assert next(downloads.debian_urls(path)) == f"{archive.url}/debian/{path}"
+
+
+def test_each_file_of_a_dropped_source_comes_from_the_snapshots(jammy, archive, roots_of):
+    names = ["tool_1.2-3.diff.gz", "tool_1.2.orig.tar.gz.asc"]
+    sums = {name: hashlib.sha256(name.encode()).hexdigest() for name in names}
+    files = {"fileinfo": {sums[name]: [{"name": name}] for name in names}}
+    with pytest.raises(NotFound) as raised:
+        roots_of(jammy).downloads.source_file(f"pool/t/{names[0]}", sums[names[0]])
+    assert "'rocstack update'" in raised.value.hint
+    with serving() as service:
+        service.add("/mr/package/tool/", b'{"result": [{"version": "1.2-3"}]}')
+        service.add("/mr/package/tool/1.2-3/srcfiles?fileinfo=1", json.dumps(files).encode())
+        downloads = roots_of(replace(jammy, snapshot=service.url)).downloads
+        for name in names:
+            service.add(f"/file/{sums[name]}", name.encode())
+            assert downloads.source_file(f"pool/t/{name}", sums[name]).read_text() == name
 
 
 def test_an_https_archive_is_trusted_by_way_of_a_folder_of_authorities(

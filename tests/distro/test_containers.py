@@ -14,7 +14,7 @@ from support.cli import rocstack, write_files
 from rocstack.distro.bases import bootstrap
 from rocstack.distro.bases.base import base_key, install_base
 from rocstack.distro.plan import Unsatisfiable
-from rocstack.model.relations import Relation
+from rocstack.model.relations import Relation, parse_relations
 from rocstack.model.stack import Repository
 from rocstack.sandbox import host
 from rocstack.sandbox.namespace import NamespaceSandbox
@@ -46,9 +46,19 @@ def test_an_archive_is_refused_without_its_key(jammy, roots_of):
 
 
 @pytest.mark.parametrize(("priority", "version"), [(None, "2"), (500, "3")])
-def test_backports_are_used_only_with_a_priority(jammy, roots_of, priority, version):
+def test_backports_are_preferred_only_with_a_priority(jammy, roots_of, priority, version):
     backports = Repository("jammy-backports", ("universe",), priority=priority)
     assert version_of_tool(roots_of(replace(jammy, repositories=(backports,)))) == version
+
+
+def test_backports_give_only_what_the_suite_cannot_satisfy(jammy, archive, roots_of):
+    archive.add("jammy-backports", "universe", "pkg-config", "5")
+    archive.publish(not_automatic=["jammy-backports"])
+    roots = roots_of(replace(jammy, repositories=(Repository("jammy-backports", ("universe",)),)))
+    debs = roots.resolve(parse_relations("tool (>= 3), pkg-config")).debs
+    assert {name: deb.version for name, deb in debs.items()} == {"pkg-config": "1", "tool": "3"}
+    with pytest.raises(Unsatisfiable):
+        roots.resolve(parse_relations("tool (>= 4)"))
 
 
 def test_a_vendor_needs_its_own_key_and_wins_by_priority(jammy, roots_of):

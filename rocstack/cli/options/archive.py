@@ -9,7 +9,7 @@ import click
 
 from rocstack.cli.options.shared_option import Command
 from rocstack.cli.options.without import CHOICES, refuse
-from rocstack.model.relations import checked_word, parse_profiles
+from rocstack.model.relations import checked_word, is_overlay, parse_profiles
 from rocstack.model.stack import Container
 from rocstack.util.errors import InputError
 
@@ -70,7 +70,7 @@ class Archive:
 
     def read(self, container: Container) -> "OpenArchive":
         from rocstack.api.archive import fetch_indexes, read_archive
-        from rocstack.distro.archive.source_packages import BuildMode, is_overlay
+        from rocstack.distro.archive.source_packages import BuildMode
 
         architecture = checked_word("--arch", (self.arch or "amd64").lower(), "amd64 or arm64")
         profiles = frozenset(parse_profiles([self.profiles or ""]))

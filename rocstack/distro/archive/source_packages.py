@@ -15,11 +15,6 @@ if TYPE_CHECKING:
 INDEP_FIELD = "Build-Depends-Indep"
 
 
-def is_overlay(suite: str) -> bool:
-    """Build daemons take from such a suite only what its base lacks, and any alternative."""
-    return suite in ("experimental", "rc-buggy") or "-backports" in suite
-
-
 class SourceStanza(NamedTuple):
     """One stanza of a Sources index. Its long fields stay text until somebody asks."""
 

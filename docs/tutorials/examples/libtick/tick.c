@@ -1,0 +1,5 @@
+int tick(void)
+{
+    static int count;
+    return ++count;
+}
