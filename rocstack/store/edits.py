@@ -44,7 +44,7 @@ def entries_with_edits(cache: Cache) -> set[str]:
 def needed_for_edits(cache: Cache) -> set[str]:
     """`entries_with_edits`, and the sources and packages that it takes to enter them again."""
     names, paths = entries_with_edits(cache), []
-    for name in names:
+    for name in (name for name in names if name.startswith(Area.FAILED)):
         if record := read_record(cache.folder / name / "record.json"):
             paths += [Path(mount["source"]) for mount in record["mounts"]]
             paths += [Path(package["path"]) for package in record["plan"]["local"].values()]
