@@ -143,7 +143,7 @@ def times(sources, folder):
     return {path.name: path.stat().st_mtime - FIXED_TIME for path in tree.path.iterdir()}
 
 
-def test_a_folder_keeps_the_order_of_its_files_times(sources, folder):
+def test_a_folder_keeps_the_order_of_its_files_times(sources, folder, reporter):
     def dated(**seconds):
         for name, time in seconds.items():
             (folder / name).touch()
@@ -152,6 +152,16 @@ def test_a_folder_keeps_the_order_of_its_files_times(sources, folder):
 
     assert dated(a=7.1, b=7.0, c=7.2) == folder_digest.tree_digest(folder)
     assert dated(a=900, b=7, c=8) == dated(a=3, b=1, c=2) != dated(a=3, b=2, c=1)
+    assert times(sources, folder) == {"a": 4, "b": 2, "c": 0}
+    # A worker of a cluster gets it as a tarball.
+    source = LocalSource(folder)
+    sent = shutil.make_archive(
+        folder.parent / "sent", "tar", sources.tree(source).path.parent, "tree"
+    )
+    shutil.rmtree(sources.tree(source).path.parent)
+    sources.receive(source, sources.identity(source), lambda path: shutil.copy(sent, path))
+    reporter.finished(folder.name)
+    shutil.rmtree(folder)
     assert times(sources, folder) == {"a": 4, "b": 2, "c": 0}
 
 
