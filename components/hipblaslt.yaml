@@ -63,7 +63,7 @@ pure-generators: [Tensile.TensileCreateLibrary]
 memory-per-job: 4G
 # As users report it for gfx942. No job count lowers the generator's memory, but the option
 # TENSILELITE_LOGIC_FILTER does, and so does a target with fewer tuned kernels.
-estimate: {memory: 70G, disk: 240G}
+estimate: {memory: 70G, disk: 240G, gpu: [gfx942]}
 outputs:
   - include/hipblaslt/hipblaslt.h
   - lib/libhipblaslt.so

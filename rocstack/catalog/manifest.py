@@ -125,6 +125,7 @@ def component_of(
         "cpu_seconds": estimate.get("cpu"),
         "least_memory": estimate.get("memory"),
         "disk": estimate.get("disk"),
+        "estimated_for": plain(estimate.get("gpu", ())),
         "debian": filled(DebianNames, recipe.get("debian", {})),
         "stand_in": recipe.get("stand-in") or None,
     }

@@ -131,7 +131,7 @@ _RECIPE: dict[str, Shape] = {
     "outputs": ListOf(_INNER_PATH),
     "memory-per-job": _SIZE,
     "timeout": _DURATION,
-    "estimate": Record({"cpu": _DURATION, "memory": _SIZE, "disk": _SIZE}),
+    "estimate": Record({"cpu": _DURATION, "memory": _SIZE, "disk": _SIZE, "gpu": ListOf(_GPU)}),
     "resume": Flag(),
     "pure-generators": ListOf(Text(r"[^\s/]+", "the name of a program or script, with no folder")),
     "debian": Record({key: ListOf(_PACKAGE) for key in ("runtime", "dev", "provides")}),

@@ -46,6 +46,8 @@ def fit_to_targets(stack: Stack, without: Callable[[str, Collection[str]], Compo
     built = {name: node for name, node in stack.nodes.items() if isinstance(node, Component)}
     left_out, lacking = {}, {}
     for name, node in built.items():
+        if node.estimated_for and not supported_among(stack.gpu, node.estimated_for):
+            built[name] = replace(node, cpu_seconds=None, least_memory=None, disk=None)
         fitting = supported_among(stack.gpu, node.gpu.supported) if node.gpu else stack.gpu
         if stack.gpu and not fitting:
             left_out[name] = f"it does not support {', '.join(stack.gpu)}"

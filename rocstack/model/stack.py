@@ -142,6 +142,8 @@ class Component:
     cpu_seconds: float | None = None
     least_memory: int | None = None
     disk: int | None = None
+    # The GPU targets for which that holds. Empty for all.
+    estimated_for: tuple[str, ...] = ()
 
     @property
     def package(self) -> str:

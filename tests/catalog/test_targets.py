@@ -36,6 +36,11 @@ def test_a_dependent_goes_without_what_is_left_out_where_it_can(tmp_path, capsys
     assert "build-hipblaslt" not in shown.out and "build-rocblas" in shown.out
 
 
+@pytest.mark.parametrize(("gpu", "memory"), [("gfx1100", None), ("gfx1100,gfx942", 70 << 30)])
+def test_an_estimate_counts_for_its_own_targets(tmp_path, gpu, memory):
+    assert api.load("rocm-7.2", tmp_path, gpu=gpu).nodes["hipblaslt"].least_memory == memory
+
+
 def test_a_misspelt_target_leaves_nothing_out(tmp_path):
     stack = api.load("rocm-7.2", tmp_path, gpu="gfx1003")
     assert not stack.left_out and stack.targets(stack.nodes["hipblaslt"].gpu) == ("gfx1003",)
