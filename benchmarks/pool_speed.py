@@ -40,12 +40,12 @@ def compiles_of(name: str, unit: float) -> list[Compile]:
     if name in LARGE:
         chance = random.Random(name)
         return [Compile(chance.uniform(1.5, 2.5) * unit) for _ in range(LARGE[name] * JOBS // 2)]
-    return [Compile(unit)] * (2 + len(name) % 5)
+    return [Compile(unit / 4)] * (2 + len(name) % 5)
 
 
 def write(project: Project, edges: Edges, tool: str, unit: float) -> float:
     """Write the components, and return the lower bound."""
-    link, work, alone = Compile(unit / 4), 0.0, {}
+    link, work, alone = Compile(unit / 10), 0.0, {}
     for name, needs in edges.items():
         compiles = compiles_of(name, unit)
         own = sum(each.seconds for each in compiles)
@@ -88,7 +88,7 @@ def older(project: Project, commit: str, limit: float) -> float:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tool", choices=["make", "ninja"], action="append")
-    parser.add_argument("--unit", type=float, default=1, help="seconds of a small compile")
+    parser.add_argument("--unit", type=float, default=1.75, help="half a large compile, in seconds")
     parser.add_argument("--older", metavar="COMMIT", help="also time this commit of rocstack")
     parser.add_argument("--serial", action="store_true", help="also build one at a time")
     options = parser.parse_args()

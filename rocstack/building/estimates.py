@@ -16,6 +16,8 @@ from rocstack.store.results import Measures
 
 # What a build that nothing is known of counts for, only to put the work in order.
 _UNKNOWN_CORE_SECONDS = 60.0
+# What each link of a chain costs beside its steps: its root, and its package.
+_SECONDS_BETWEEN = 3.0
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ def expectations(
         if own.basis == "none":
             own = Estimate("none", _UNKNOWN_CORE_SECONDS / cores, _UNKNOWN_CORE_SECONDS)
         after = max((found[user].chain_seconds for user in users[name]), default=0.0)
-        found[name] = Expected(own.seconds + after, own.core_seconds)
+        found[name] = Expected(_SECONDS_BETWEEN + own.seconds + after, own.core_seconds)
     return found
 
 

@@ -48,6 +48,13 @@ class Expected:
     chain_seconds: float
     core_seconds: float
 
+    def rank(self, cores: int) -> float:
+        """The chain without the build's own parallel work, which can fill any gap.
+
+        Of two builds that nothing waits for, the smaller goes first.
+        """
+        return self.chain_seconds - 1.001 * self.core_seconds / cores
+
 
 class Machine:
     """What a run has at hand on this machine."""

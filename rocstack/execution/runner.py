@@ -1,5 +1,6 @@
 """Running a recipe's steps in a root."""
 
+import math
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,7 +11,7 @@ from typing import Any
 from rocstack.execution.executor import StepFailure
 from rocstack.execution.git_log import GitLog
 from rocstack.execution.job_limit import JobLimit
-from rocstack.execution.machine import Machine
+from rocstack.execution.machine import Expected, Machine
 from rocstack.execution.spec import BuildSpec
 from rocstack.execution.steps import Site, Steps
 from rocstack.model import recipe as layout
@@ -152,8 +153,8 @@ class Runner:
         return None
 
     def _steps(self) -> Steps:
-        expected = self._machine.expected.get(self._spec.name)
-        rank = -1.0 if self._is_trial else expected.chain_seconds if expected else 0.0
+        expected = self._machine.expected.get(self._spec.name, Expected(0, 0))
+        rank = -math.inf if self._is_trial else expected.rank(self._machine.budget.cores)
         return Steps(self._machine, self._spec, self.env, self._subject, self._label, rank)
 
     def _with_sizes(self, measures: Measures) -> Measures:

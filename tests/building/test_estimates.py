@@ -12,7 +12,14 @@ ESTIMATES = {
 
 def test_a_chain_is_a_build_and_the_longest_that_waits_for_it():
     chains = {name: each.chain_seconds for name, each in expectations(EDGES, ESTIMATES, 4).items()}
-    assert chains == {"compiler": 50, "library": 20, "small": 20, "new": 15}
+    assert chains == {"compiler": 56, "library": 23, "small": 26, "new": 18}
+
+
+def test_a_large_build_that_nothing_waits_for_leaves_the_cores_to_a_chain_of_small_ones():
+    edges = {"large": [], "leaf": [], "head": [], "tail": ["head"]}
+    estimates = dict.fromkeys(edges, Estimate("manifest", 1, 4))
+    expected = expectations(edges, estimates | {"large": Estimate("manifest", 100, 400)}, 4)
+    assert expected["head"].rank(4) > expected["leaf"].rank(4) > expected["large"].rank(4)
 
 
 def test_a_run_takes_its_longest_chain_or_its_work_over_the_cores():
