@@ -1,7 +1,8 @@
 """Build a graph with the edges of rocm-7.2 and mock compilers, and hold it against its lower bound.
 
 The bound is the larger of the work over the cores and the longest chain. It leaves out all that
-rocstack does between the builds: resolving, installing roots, packaging and checking.
+rocstack does between the builds: resolving, installing roots, packaging and checking. On
+two cores that adds about 20 s, whatever the length of the compiles.
 """
 
 import argparse
@@ -33,7 +34,7 @@ LARGE = {
     "rocfft": 8,
 }
 # A baseline is stopped at this many times the bound.
-PATIENCE = 2.5
+PATIENCE = 2
 
 
 def compiles_of(name: str, unit: float) -> list[Compile]:
@@ -87,8 +88,8 @@ def older(project: Project, commit: str, limit: float) -> float:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tool", choices=["make", "ninja"], action="append")
-    parser.add_argument("--unit", type=float, default=1.75, help="half a large compile, in seconds")
+    parser.add_argument("--tools", choices=["make", "ninja"], nargs="*", default=["make", "ninja"])
+    parser.add_argument("--unit", type=float, default=2, help="half a large compile, in seconds")
     parser.add_argument("--older", metavar="COMMIT", help="also time this commit of rocstack")
     parser.add_argument("--serial", action="store_true", help="also build one at a time")
     options = parser.parse_args()
@@ -99,7 +100,7 @@ def main() -> int:
             print(f"{title:32} {seconds:6.1f} s, {seconds / bound:.2f} times {bound:.1f} s")
             return seconds / bound
 
-        for tool in options.tool or ["make", "ninja"]:
+        for tool in options.tools:
             # The base, the tracer and the tool are there already.
             project.mock("rocm-cmake", [], Compile(0), tool)
             project.timed("build", "rocm-cmake")
@@ -108,6 +109,7 @@ def main() -> int:
             result, seconds = project.timed("build", "--jobs", JOBS)
             worst = max(worst, show(f"the pool, with {tool}", seconds, bound))
             print("  critical path:", *result["measures"]["critical_path"]["components"])
+        bound = write(project, edges, "make", options.unit)
         if options.older:
             seconds = older(project, options.older, PATIENCE * bound)
             stopped = ", stopped unfinished" if seconds == PATIENCE * bound else ""
