@@ -15,6 +15,7 @@ from rocstack.diagnosis.messages import (
     Excerpt,
     errors_in,
     readable,
+    signature_of,
     spoken,
 )
 from rocstack.diagnosis.removed import Removed
@@ -23,10 +24,6 @@ from rocstack.diagnosis.rules.sources import NO_NETWORK
 _MOST_ERRORS = 40
 _MOST_COMPLAINTS = 2000
 _ABSENT = re.compile(r"\b(?:no|NO)$|No module|n't exist")
-_VOLATILE = re.compile(
-    r"/tmp/[^\s'\":]+|\b(?:tmp|TryCompile|cmTC|conftest)[._-]?\w{5,}|\bcc\w{6}(?=\.)"
-    r"|\b(?:0x)?(?=[a-f]*\d)[0-9a-f]{4,}\b|\d+"
-)
 
 
 @dataclass(frozen=True)
@@ -108,6 +105,4 @@ def _evidence(lines: Iterable[str], gone: Removed) -> tuple[str, ...]:
 
 
 def _signature(status: int, line: str) -> str:
-    """Which of several parallel compiles meets an error first is left to chance."""
-    message = re.sub(r"^\S+:\d+(?::\d+)?: (?=(?:fatal )?error: )", "", line.strip())
-    return f"status {status}: {_VOLATILE.sub('#', message)}"
+    return f"status {status}: {signature_of(line)}"

@@ -13,14 +13,14 @@ from rocstack.diagnosis.source_search import SourceSearch
 
 @dataclass(frozen=True)
 class Setting:
-    """A CMake option, variable, step or other key of the recipe, or the lines that a patch adds."""
+    """A CMake option, a variable or a shell step of the recipe."""
 
-    kind: Literal["option", "variable", "step", "key", "patch"]
+    kind: Literal["option", "variable", "step"]
     name: str
     value: str
 
     def __str__(self) -> str:
-        called = {"option": "the CMake option ", "variable": "the variable ", "patch": "the patch "}
+        called = {"option": "the CMake option ", "variable": "the variable "}
         return called.get(self.kind, "") + self.name
 
 
@@ -35,8 +35,6 @@ class Supplier:
     in_base: bool = False
     # It needs the failed component, so the reverse would be a cycle.
     is_dependent: bool = False
-    # The manifest lists it, but only for the tests.
-    is_for_tests: bool = False
     # The manifest has it under build-conflicts.
     is_ruled_out: bool = False
     # An installed folder, of which `name` is the path.
@@ -85,32 +83,24 @@ class Installed:
 class Available:
     """The components of the graph and the packages of the distribution."""
 
-    # Discovery has been run on this very build, and gave up.
-    is_exhausted = False
-
     def supplier(self, clue: Clue, missed: Sequence[str] | None = None) -> Supplier | None:
         """The likeliest one, installed or not. `missed` is where the build looked, if known."""
         return None
 
-    def package(self, name: str) -> Supplier | None:
-        """None where the distribution has no such package."""
-        return None
+    def described(self, name: str, is_component: bool) -> Supplier:
+        return Supplier(name, is_component)
 
 
 @dataclass(frozen=True)
 class Facts:
-    """All that a remedy is checked against."""
+    """All that a rule can look up."""
 
     component: str = "this component"
     prefix: str = "/usr"
-    gpu_targets: Sequence[str] = ()
-    # The manifest has the key `gpu`.
-    takes_gpu_targets: bool = False
     uses_cmake: bool = False
     settings: Sequence[Setting] = ()
     # Those that lie apart from the source, with no `into`.
     extra_sources: Sequence[str] = ()
-    has_wheels: bool = False
     # A git source that is fetched without its submodules.
     can_fetch_submodules: bool = False
     # The paths outside /build that the build asked for, found or not. Empty without a trace.
@@ -118,9 +108,6 @@ class Facts:
     source: SourceSearch = field(default_factory=SourceSearch)
     installed: Installed = field(default_factory=Installed)
     available: Available = field(default_factory=Available)
-
-    def setting_with(self, text: str) -> Setting | None:
-        return next((s for s in self.settings if text in f"{s.name}={s.value}"), None)
 
     def value_of(self, name: str) -> str | None:
         return next((setting.value for setting in self.settings if setting.name == name), None)

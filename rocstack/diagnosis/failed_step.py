@@ -8,7 +8,6 @@ from functools import cached_property
 from rocstack.diagnosis.clues import Clue, stated_clues
 from rocstack.diagnosis.facts import Facts
 from rocstack.diagnosis.messages import COMPLAINT, Excerpt, errors_in, spoken
-from rocstack.diagnosis.remedies import Remedy
 from rocstack.diagnosis.source_search import SourceLine
 
 _CONTEXT_LINES = 40
@@ -18,11 +17,14 @@ _CURLY_QUOTES = str.maketrans("\u2018\u2019`", "'''")
 
 @dataclass(frozen=True)
 class Diagnosis:
-    """Why a step failed. Without `evidence` of its own, that is the error which ended the step."""
+    """Why a step failed. Without `evidence` of its own, that is the error which ended the step.
+
+    Its `remedies` are not tried, so each must follow from a fact that the rule has looked up.
+    """
 
     kind: str
     message: str
-    remedies: Sequence[Remedy | str] = ()
+    remedies: Sequence[str] = ()
     evidence: Sequence[str] = ()
 
 

@@ -8,17 +8,13 @@ from rocstack.diagnosis.evidence import evidence_of, shortened
 from rocstack.diagnosis.facts import Facts
 from rocstack.diagnosis.failed_step import Diagnosis, FailedStep
 from rocstack.diagnosis.messages import readable, spoken
-from rocstack.diagnosis.remedies import hint_of
 from rocstack.diagnosis.rules import (
     dependencies,
     earlier,
-    flags,
-    gpu,
+    errors,
     interfaces,
     linking,
     places,
-    probes,
-    scripts,
     settings,
     sources,
     versions,
@@ -32,40 +28,18 @@ Rule = Callable[[FailedStep], Diagnosis | None]
 # The first rule that applies has its say. These go by the error alone.
 _BY_THE_ERROR: Sequence[Rule] = (
     sources.empty_folder,
-    versions.cmake_version,
-    gpu.target_list,
-    gpu.unsupported_target,
-    gpu.detects_a_gpu,
-    gpu.wrong_hip_compiler,
-    flags.host_only_flag,
-    gpu.code_for_other_targets,
-    flags.old_standard,
-    flags.warning_as_error,
-    flags.old_code,
-    flags.unknown_flag,
-    flags.compiler_crash,
-    linking.too_large,
-    linking.link_setting,
-    scripts.command_too_long,
-    scripts.needs_bash,
+    errors.known_error,
+    errors.hip_given_to_gcc,
+    errors.compiler_crash,
     sources.download,
 )
 # These rule out that a package is missing, so they apply only where the facts can be looked up.
 _BY_THE_FACTS: Sequence[Rule] = (
-    scripts.lfs_pointer,
-    scripts.cannot_run,
-    scripts.writes_outside,
-    scripts.python_environment,
+    sources.unusable_file,
     versions.unsuitable_version,
-    versions.bitcode_version,
-    versions.wrong_gcc,
     versions.python_version,
-    versions.other_soname,
     earlier.needs_repository,
-    probes.empty_result,
-    earlier.tool_passed_over,
-    probes.part_switched_off,
-    probes.silent_tool,
+    dependencies.unanswered_probe,
     earlier.made_too_late,
     sources.wrong_top_folder,
     places.faulty_cmake_package,
@@ -73,12 +47,10 @@ _BY_THE_FACTS: Sequence[Rule] = (
     interfaces.unknown_cmake_command,
     interfaces.header_mismatch,
     linking.undefined_symbol,
-    settings.wrong_folder,
     settings.unset_option,
-    settings.refused_value,
     sources.absent_file,
-    probes.failed_check,
 )
+NO_REMEDY = "rocstack knows no remedy for this error"
 
 _KILLED = 137
 # Only a toolchain that has run out of memory prints these.
@@ -123,23 +95,22 @@ def diagnose(
         return fault
     if step.startswith("patch "):
         return _patch_failure(step, failed.lines)
-    return _by_rules(failed, _BY_THE_ERROR)
+    return error_of(failed, _diagnosis(failed, _BY_THE_ERROR))
 
 
-def explain(step: FailedStep) -> BuildError:
+def look_up(step: FailedStep) -> Diagnosis:
     """The diagnosis of a failure that is no fault of the machine, checked against its facts."""
-    return _by_rules(step, (*_BY_THE_ERROR, *_BY_THE_FACTS))
+    return _diagnosis(step, (*_BY_THE_ERROR, *_BY_THE_FACTS))
 
 
-def _by_rules(step: FailedStep, rules: Sequence[Rule]) -> BuildError:
-    diagnosis = _diagnosis(step, rules)
+def error_of(step: FailedStep, diagnosis: Diagnosis) -> BuildError:
     # What the message names must not be cut out of a long line.
     names = [clue.name for clue in step.clues if clue.kind != "words"]
     names += re.findall(r"\S*[_/.:]\S*\w", diagnosis.message)
     return BuildError(
         shortened(diagnosis.message),
         kind=diagnosis.kind,
-        hint=hint_of(diagnosis.remedies, step.facts),
+        hint="; or ".join(diagnosis.remedies) or NO_REMEDY,
         evidence=evidence_of(diagnosis.evidence or step.cause.lines, names),
     )
 
@@ -151,7 +122,7 @@ def _diagnosis(step: FailedStep, rules: Sequence[Rule]) -> Diagnosis:
     if step.facts.settings and step.inner and not is_named:
         inner = _diagnosis(step.inner, rules)
         evidence = [*(inner.evidence or step.inner.cause.lines)[:5], *step.cause.lines]
-        if inner.remedies or not step.clues:
+        if inner.kind != "compile" or not step.clues:
             return replace(inner, evidence=evidence)
     return dependencies.missing_dependency(step) or _unknown(step)
 
@@ -168,9 +139,6 @@ def _unknown(step: FailedStep) -> Diagnosis:
         and line.guards[:1] not in ((), ("else",))
     ):
         evidence.append(f"{line} is reached by way of: if({line.guards[0]})")
-    for complaint in earlier.complaints_in(step.before)[:1]:
-        if complaint.line not in evidence:
-            evidence.append(f"earlier, and perhaps harmless: {complaint.line}")
     return Diagnosis("test" if step.name == "test" else "compile", message, (), evidence)
 
 

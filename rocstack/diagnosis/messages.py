@@ -3,11 +3,19 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, pairwise
 
 from rocstack.diagnosis.evidence import shortened
 
 _LONGEST_LINE = 1000
-_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_COLOUR = re.compile(r"\x1b(?:\[[0-9;?]*[A-Za-z]|\]8;[^\a\x1b]*(?:\a|\x1b\\)|\(B)")
+_TIME = re.compile(r"^\[?(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d+)?Z?\]? ")
+# What wrappers put before each line: [name], CTest's number, name | and name>.
+_LABEL = re.compile(
+    r"(?:\[[A-Za-z][\w.:/+@ -]{0,60}\]:?|\d{1,4}:|[A-Za-z][\w.-]{1,40}(?: +\||>))(?: |$)"
+)
+# These begin a line, so whatever stands before one, and before the next line too, is a label.
+_OPENING = re.compile(r"CMake Error|Traceback \(most recent|FAILED: |In file included from ")
 # Source text that a compiler quotes may hold any words.
 _QUOTED_SOURCE = re.compile(r" *(?:\d+|\+\+\+)? \|")
 # What came before these lines has been survived.
@@ -71,6 +79,10 @@ _ERRORS = {
         r"(?:\S+: +)?(?:fatal error|error|\w*Error(?: \[\w+\])?|ERROR|fatal|FATAL|E): "
     ),
 }
+_VOLATILE = re.compile(
+    r"/tmp/[^\s'\":]+|\b(?:tmp|TryCompile|cmTC|conftest)[._-]?\w{5,}|\bcc\w{6}(?=\.)"
+    r"|\b(?:0x)?(?=[a-f]*\d)[0-9a-f]{4,}\b|\d+"
+)
 _CMAKE_ADVICE = re.compile(r" Possible reasons include| with any of the following names:")
 # These end the step, so an earlier error was a probe's.
 FINAL = ("cmake", "configure", "meson")
@@ -93,11 +105,11 @@ class Excerpt:
 
 
 def readable(lines: Sequence[str]) -> list[str]:
-    """Without colours, and without the logs of probes that debhelper dumps after a failure."""
+    """Without colours and labels, and without the logs that debhelper dumps after a failure."""
     kept: list[str] = []
     dumping = False
-    for raw in lines:
-        line = shortened(_COLOUR.sub("", raw).rstrip(), _LONGEST_LINE)
+    for raw in _unlabelled([_TIME.sub("", _COLOUR.sub("", line)) for line in lines]):
+        line = shortened(raw.rstrip(), _LONGEST_LINE)
         if line.startswith("==> ") and line.endswith(" <=="):
             dumping = line.endswith(("config.log <==", "CMakeCache.txt <==", "meson-log.txt <=="))
             dumping = dumping or "CMakeFiles/" in line
@@ -107,8 +119,37 @@ def readable(lines: Sequence[str]) -> list[str]:
     return kept
 
 
+def _unlabelled(lines: Sequence[str]) -> Iterator[str]:
+    """Where labelled jobs are interleaved, the lines of each are brought together."""
+    own = {
+        line[: found.start()]
+        for line, following in pairwise(lines)
+        if (found := _OPENING.search(line, 1, 120)) and line[: found.start()].strip()
+        if following.startswith(line[: found.start()])
+    }
+    jobs: dict[str, list[str]] = {}
+    for line in lines:
+        label = next((each for each in own if f"{line} ".startswith(each)), "")
+        while known := _LABEL.match(line, len(label)):
+            label = line[: known.end()]
+        if label:
+            # The job that spoke last comes last.
+            jobs[label.strip()] = jobs.pop(label.strip(), [])
+            jobs[label.strip()].append(line[len(label) :])
+        else:
+            yield from chain(*jobs.values(), [line])
+            jobs.clear()
+    yield from chain(*jobs.values())
+
+
 def spoken(lines: Sequence[str]) -> list[str]:
     return [line for line in lines if not _QUOTED_SOURCE.match(line)]
+
+
+def signature_of(line: str) -> str:
+    """Equal for two runs of one error. Which of several parallel compiles meets it is chance."""
+    message = re.sub(r"^\S+:\d+(?::\d+)?: (?=(?:fatal )?error: )", "", line.strip())
+    return _VOLATILE.sub("#", message)
 
 
 def errors_in(lines: Sequence[str], status: int) -> list[Excerpt]:

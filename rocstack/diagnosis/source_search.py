@@ -2,13 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 _BUILD_FILE = re.compile(
     r"(?:^|/)(?:CMakeLists\.txt|[Mm]akefile[^/]*|meson\.build|configure\.ac|debian/rules)$"
+    r"|^debian/(?:[^/]+\.)?(?:install|docs|manpages|links)$"
     r"|\.(?:cmake|cmake\.in|mk|ninja|sh|py|pl)$|(?:^|/)(?:bin|scripts?)/[^./]+$"
 )
 _CODE_FILE = re.compile(r"\.(?:c|cc|cpp|cxx|cu|hip|cl|h|hh|hpp|hxx|cuh|inc)(?:\.in)?$")
@@ -34,10 +35,15 @@ class SourceLine:
 
 
 class SourceSearch:
-    """The files of a source tree, before any patch. With no tree there are none."""
+    """The files of a source tree, before any patch. With no tree there are none.
 
-    def __init__(self, tree: Path | None = None) -> None:
+    `check` is called now and then, and may end a search by raising.
+    """
+
+    def __init__(self, tree: Path | None = None, check: Callable[[], None] = lambda: None) -> None:
         self._tree = tree
+        self._check = check
+        self._kinds: dict[re.Pattern[str], list[str]] = {}
 
     @cached_property
     def files(self) -> list[str]:
@@ -82,7 +88,10 @@ class SourceSearch:
 
     def _search(self, files: re.Pattern[str], pattern: str) -> Iterator[SourceLine]:
         wanted, left = re.compile(pattern, re.MULTILINE), _MOST_BYTES_A_SEARCH
-        for file in filter(files.search, self.files):
+        if files not in self._kinds:
+            self._kinds[files] = list(filter(files.search, self.files))
+        for file in self._kinds[files]:
+            self._check()
             text = self.text(file)
             if (left := left - len(text)) < 0:
                 return

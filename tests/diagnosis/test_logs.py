@@ -1,5 +1,6 @@
 """What diagnose makes of output that takes a large toolchain, or bad luck, to provoke."""
 
+import re
 import textwrap
 
 import pytest
@@ -7,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rocstack.diagnosis.failures import MACHINE_FAULTS, diagnose
+from rocstack.diagnosis.rules.errors import ROWS
 
 MAKE = "make[2]: *** [Makefile:7: all] Error 1"
 TYPO = "a.c:3:5: error: expected ';' before 'return'"
@@ -170,10 +172,9 @@ NO_NVCC = "CMake Error at x.cmake:8 (message):\n  Failed to find nvcc."
     ],
     ids=["flag", "language", "builtin", "launch", "asks-for-nvcc", "own-check"],
 )
-def test_hip_that_is_given_to_gcc_gets_the_advice_to_use_hipcc(text):
+def test_hip_that_is_given_to_gcc_is_told_from_a_missing_nvcc(text):
     error = failure(text)
     assert error.kind == "hip-compiler"
-    assert "CMAKE_CXX_COMPILER" in error.hint
     assert "nvcc" not in error.message + error.hint
 
 
@@ -199,6 +200,81 @@ def test_an_error_that_only_implies_what_it_lacks(text, named):
 def test_advice_to_fetch_submodules_means_a_missing_source():
     error = failure("CMake Error at x:1 (message):\n  Not found. Run git submodule update --init")
     assert error.kind == "missing-source"
+
+
+CMAKE = "CMake Error at CMakeLists.txt:1 (x):\n  "
+# One for each row of the table, in its order.
+KNOWN = [
+    f"{CMAKE}Compatibility with CMake < 3.5 has been removed from CMake.",
+    f"{CMAKE}CMake 9.1 or higher is required.",
+    "clang: error: invalid target ID 'gfx900;gfx906'",
+    "clang: error: cannot determine amdgcn architecture: no device",
+    "clang: error: unsupported HIP gpu architecture: gfx1300",
+    "k.hip:1:2: error: local memory (70000) exceeds limit (65536) in 'k'",
+    f"{CMAKE}CMAKE_HIP_COMPILER is set to the hipcc wrapper:",
+    'h.h:1:2: error: ("Must define exactly one of __HIP_PLATFORM_AMD__ or another")',
+    "c++: error: language hip not recognized",
+    "error: option 'cf-protection=return' cannot be specified on this target",
+    "clang: error: unknown argument: '-fno-canonical-system-headers'",
+    "a.c:1:2: error: unused variable 'n' [-Werror=unused-variable]",
+    "a.h:1:2: error: #error This library requires at least C++17",
+    "a.c:1:2: error: return type defaults to 'int' [-Wimplicit-int]",
+    "a.c:1:2: internal compiler error: Segmentation fault",
+    "ld.lld: error: a.o: relocation R_X86_64_PC32 out of range: 3000000000",
+    "make: /bin/sh: Argument list too long",
+    "/usr/bin/ld: cannot find a.o: Too many open files",
+    "/usr/bin/ld: a.o: relocation R_X86_64_32 can not be used; recompile with -fPIC",
+    "ld.lld: error: version script assignment of 'V1' to symbol 'f' failed: symbol not defined",
+    "ld.lld: error: Unknown attribute kind (86) (Producer: 'LLVM17.0.6' Reader: 'LLVM 15.0.7')",
+    "a.sh: 3: Bad substitution",
+    "error: externally-managed-environment",
+    "sh: 1: sudo: not found",
+    "mkdir: cannot create directory '/opt/rocm': Read-only file system",
+]
+
+
+@pytest.mark.parametrize(("row", "text"), list(zip(ROWS, KNOWN, strict=True)))
+def test_each_known_error_gets_its_row(row, text):
+    error = failure(f"{text}\n{MAKE}")
+    assert error.kind == row.kind
+    assert re.fullmatch(re.escape(row.message).replace(r"\{\}", ".+"), error.message)
+
+
+def test_a_crash_is_found_outside_the_error_but_not_in_a_test():
+    text = "PLEASE submit a bug report\n" + "frame\n" * 9 + "the job failed"
+    assert (failure(text).kind, failure(text, step="test").kind) == ("compiler-crash", "test")
+
+
+def test_a_test_that_needs_a_gpu_is_no_fault_of_the_targets():
+    assert failure("hipErrorNoDevice", step="test").message.startswith("a test needs a GPU")
+
+
+@pytest.mark.parametrize(
+    "label",
+    ["[runtime] ", "[a/b configure] [inner] ", "12: ", "job_1  | ", "llvm> ",
+     "\x1b[1m<<x>>\x1b[0m ",
+     "2026-01-01T10:00:00.123Z ", "[10:00:00] "],
+)  # fmt: skip
+def test_no_label_hides_an_error(label):
+    said = [
+        "CMake Error at x:1 (message):",
+        "  It needs",
+        "  more",
+        "",
+        "-- Configuring incomplete",
+    ]
+    error = diagnose("build", 1, None, [*(label + line for line in said), MAKE])
+    assert error.evidence[0] == "It needs more"
+
+
+def test_interleaved_jobs_do_not_tear_an_error_apart():
+    error = failure("""
+        [a] CMake Error at x:1 (message):
+        [b] -- Looking for x.h
+        [a]   It is broken
+        [b] -- Configuring done
+    """)
+    assert error.evidence[0] == "It is broken"
 
 
 PIECES = ["CMake Error at x:", "  ", "", "FAILED: x", "Traceback (most recent call last):", MAKE]

@@ -7,6 +7,8 @@ from support.failing_builds import CASES, SUPPLIERS, lists
 from support.project import Project
 
 CURED = [name for name, case in CASES.items() if case.cured]
+# The limit is far off, so that the results do not depend on the machine's speed.
+TRYING = {"ROCSTACK_REMEDY_SECONDS": "600"}
 one_build = pytest.mark.xdist_group("reports")
 
 
@@ -21,7 +23,7 @@ def results(warm_cache, tmp_path_factory):
             project.component(name, case.files, **case.keys)
             if case.cured:
                 project.component(f"{name}-cured", case.files, **case.keys | case.cured)
-        yield project.components("build", "--keep-going", status=1)
+        yield project.components("build", "--keep-going", status=1, env=TRYING)
 
 
 @one_build
@@ -31,7 +33,8 @@ def test_a_reported_failure_gets_its_cause_and_remedy(results, name):
     advice, _, pointer = failure["hint"].rpartition("; ")
     assert f"shell {name} --failed" in pointer
     told = f"{failure['message']}\n{advice}"
-    shown = "\n".join([told, *failure["evidence"]])
+    shown = "\n".join([told, *failure["evidence"], *failure.get("notes", ())])
+    assert "broke off" not in shown
     assert failure["kind"] == case.kind, shown
     assert [part for part in case.says if part not in shown] == [], shown
     assert [part for part in case.never if part in told] == [], shown
@@ -56,14 +59,3 @@ def test_derive_follows_the_probe_that_an_absent_target_depends_on(project):
     files = lists("find_package(PkgConfig)\nif(PKG_CONFIG_FOUND)\nadd_custom_target(doc)\nendif()")
     project.component("demo", files, build_depends=["cmake"], steps=["cmake -B b", "make -C b doc"])
     assert project.components("derive")["demo"]["added"] == ["pkgconf"]
-
-
-def test_derive_is_not_advised_again_once_it_has_given_up(project):
-    project.component("demo", {"a.c": "#include <qqnosuch.h>\n"}, steps=["cc -c a.c"])
-
-    def hint(command):
-        return project.components(command, status=1)["demo"]["failure"]["hint"]
-
-    assert "derive demo" in hint("build")
-    assert "declare what supplies it" in hint("derive")
-    assert "derive demo" not in hint("build")

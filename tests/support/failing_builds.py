@@ -81,43 +81,42 @@ CASES = {
     "opt-rocm-written-in": cmake(
         "wrong-path", ["outside the prefix", "kit has it at /usr/.info/", "HOME_DIR to /usr"],
         'set(HOME_DIR /opt/rocm CACHE PATH "")\nfile(READ ${HOME_DIR}/.info/version v)',
-        needs=["kit"], cured=options(HOME_DIR="/usr"),
+        needs=["kit"],
     ),
     "probe-only-in-opt-rocm": cmake(
-        "wrong-path", ["looks in /opt/rocm", "NODE to /usr/include"],
+        "wrong-path", ["installed at /usr/include/libkit/node.h", "NODE to /usr/include"],
         "find_path(NODE libkit/node.h PATHS /opt/rocm/include NO_DEFAULT_PATH REQUIRED)",
-        needs=["kit"], cured=options(NODE="/usr/include"),
+        needs=["kit"],
     ),
     "header-moved-into-a-folder": steps(
-        "wrong-path", ["<libkit/node.h>", "-I/usr/include/libkit"], "cc -c a.c",
+        "wrong-path", ["/usr/include/libkit/node.h", "-I/usr/include/libkit"], "cc -c a.c",
         {"a.c": "#include <node.h>\n"}, needs=["kit"], never=["'needs'"],
     ),
     "header-in-a-renamed-folder": steps(
-        "wrong-path", ["<libkit/node.h>"], "cc -c a.c", {"a.c": "#include <kit/node.h>\n"},
+        "wrong-path", ["kit/node.h to libkit/node.h"], "cc -c a.c",
+        {"a.c": "#include <kit/node.h>\n"},
         needs=["kit"],
     ),
     "program-off-path": steps(
-        "wrong-path", ["PATH to /usr/lib/llvm-17/bin:"], "llvm-link", build_depends=HIP
+        "wrong-path", ["PATH to /usr/lib/llvm-17/bin:"], "llvm-link --version", build_depends=HIP
     ),
     "module-in-the-source": steps(
-        "wrong-path", ["/build/src/lite to PYTHONPATH"], "python3 bin/gen",
+        "wrong-path", ["PYTHONPATH to /build/src/lite"], "python3 bin/gen",
         {"bin/gen": "import Tensor\n", "lite/Tensor/__init__.py": ""}, build_depends=HIP,
-        cured={"env": {"PYTHONPATH": "/build/src/lite"}},
     ),
     "faulty-cmake-package": cmake(
         "wrong-path", ["KitConfig.cmake of the component kit", "folder /include"],
         "find_package(Kit)\nadd_library(a a.c)\ntarget_link_libraries(a kit::device)",
         {"a.c": ""}, languages="C", needs=["kit"],
     ),
-    "project-in-a-subfolder": Case(
-        "wrong-path", ["source-dir", "projects/demo"],
-        {"projects/demo/CMakeLists.txt": "project(demo NONE)\n"},
-        {"build_depends": ["cmake"], "cmake": {}},
+    "project-in-a-subfolder": steps(
+        "wrong-path", ["the project's folder: projects/demo"], "cmake -S . -B b",
+        {"projects/demo/CMakeLists.txt": "project(demo NONE)\n"}, build_depends=["cmake"],
     ),
     "option-names-a-wrong-folder": cmake(
         "wrong-path", ["COMMON is ../HIP", "/build/sources/hip"],
         "file(STRINGS ${COMMON}/.info/version v)", options={"COMMON": "../HIP"},
-        extra_sources={"hip": _FAST}, cured=options(COMMON="/build/sources/hip"),
+        extra_sources={"hip": _FAST},
     ),
     # Installed, but at another version.
     "cmake-package-too-old": cmake(
@@ -143,7 +142,7 @@ CASES = {
         "wrong-version", ["python3-setuptools"], "python3 -c 'import distutils'", build_depends=HIP
     ),
     "clang-takes-a-bare-gcc": steps(
-        "missing-dependency", ["GCC 13", "libstdc++-13-dev"],
+        "missing-dependency", ["add libstdc++-13-dev"],
         f"hipcc {_GCC_13} --offload-arch=gfx900 -c k.hip", {"k.hip": KERNEL},
         build_depends=[*HIP, "libgcc-13-dev"], never=["libcu++"],
     ),
@@ -159,18 +158,18 @@ CASES = {
         cured={"extra_sources": {"fast": _FAST | {"into": "ext/fast"}}},
     ),
     "flag-given-in-vain": steps(
-        "compiler-flag", ["CXXFLAGS has -Wno-error=unused-variable already"], "make", _WERROR,
-        env={"CXXFLAGS": "-Wno-error=unused-variable"}, never=["add -Wno-error"],
+        "compiler-flag", ["-Wno-error=unused-variable to CFLAGS"], "make", _WERROR,
+        env={"CXXFLAGS": "-Wno-error=unused-variable"}, never=["CXXFLAGS"],
     ),
     # Causes before the error.
     "target-behind-a-failed-probe": steps(
-        "missing-dependency", ["target doc only if Doxygen", "Could NOT find Doxygen"],
+        "missing-dependency", ["lacks BISON", "add bison"],
         ["cmake -B b", "make -C b doc"],
-        lists("find_package(Doxygen)\nif(DOXYGEN_FOUND)\nadd_custom_target(doc)\nendif()"),
+        lists("find_package(BISON)\nif(BISON_FOUND)\nadd_custom_target(doc)\nendif()"),
         build_depends=["cmake"],
     ),
     "generator-lacks-a-module": steps(
-        "missing-dependency", ["ops.h was not generated", "module CppHeaderParser"],
+        "missing-dependency", ["header ops.h", "No module named 'CppHeaderParser'"],
         ["python3 gen.py ops.h || true", "cc -c a.c"],
         {"gen.py": "import CppHeaderParser\n", "a.c": '#include "ops.h"\n'}, build_depends=HIP,
     ),
@@ -180,9 +179,9 @@ CASES = {
          "Makefile": "a.o: code.h\ncode.h:\n\tsh embed.sh\n"},
     ),
     "generator-absent-in-silence": cmake(
-        "missing-dependency", ["program hipify-perl"],
-        "find_program(HIPIFY hipify-perl)\nexecute_process(COMMAND ${HIPIFY} -o a.h)\n"
-        "configure_file(${CMAKE_BINARY_DIR}/a.h b.h)",
+        "missing-dependency", ["program xxd", "add xxd"],
+        "find_program(EMBED xxd)\nexecute_process(COMMAND ${EMBED} /dev/null a.h)\n"
+        "configure_file(/build/a.h b.h)",
     ),
     "tool-fails-before-cmake-gives-up": cmake(
         "missing-dependency", ["header nosuch.h", "Failed to embed"],
@@ -195,7 +194,8 @@ CASES = {
     ),
     "version-from-git": cmake(
         "missing-source", ["git-describe"],
-        "execute_process(COMMAND git describe OUTPUT_VARIABLE v)\nstring(REGEX MATCH . m ${v})",
+        "execute_process(COMMAND git describe OUTPUT_VARIABLE v WORKING_DIRECTORY /build/src)\n"
+        "string(REGEX MATCH . m ${v})",
     ),
     "header-generated-too-late": steps(
         "compile", ["Makefile:2 generates passes.inc"], "make",
@@ -204,9 +204,9 @@ CASES = {
     ),
     # Flags and settings.
     "hardening-flag": steps(
-        "compiler-flag", ["'-Xarch_host -fcf-protection'", "hardening=-branch"], _HARDENED,
+        "compiler-flag", ["DEB_CXXFLAGS_MAINT_STRIP to -fcf-protection"], _HARDENED,
         {"k.hip": KERNEL}, build_depends=HIP,
-        cured={"steps": [f"{HIPCC} -Xarch_host -fcf-protection -c k.hip"]},
+        cured={"env": {"DEB_CXXFLAGS_MAINT_STRIP": "-fcf-protection"}},
     ),
     "assertions-in-gpu-code": steps(
         "compiler-flag", ["-Xarch_host -D_GLIBCXX_ASSERTIONS"], _ASSERTING,
@@ -220,7 +220,7 @@ CASES = {
         needs=["kit"],
     ),
     "warning-as-error": steps(
-        "compiler-flag", ["-Wno-error=unused-variable to CFLAGS", "Makefile:1"], "make", _WERROR,
+        "compiler-flag", ["-Wno-error=unused-variable to CFLAGS"], "make", _WERROR,
         cured={"env": {"CFLAGS": "-Wno-error=unused-variable"}},
     ),
     "flag-of-another-compiler": steps(
@@ -232,11 +232,11 @@ CASES = {
         {"a.c": "#include <hip/hip_runtime_api.h>\n"}, build_depends=HIP,
     ),
     "hipcc-as-cmakes-hip-compiler": cmake(
-        "hip-compiler", ["CMAKE_HIP_COMPILER to /usr/bin/clang++-17"], "", languages="HIP",
+        "hip-compiler", ["CMAKE_HIP_COMPILER to clang++-17"], "", languages="HIP",
         build_depends=HIP, options={"CMAKE_HIP_COMPILER": "hipcc"},
     ),
     "value-refused": steps(
-        "setting", ["HIP_PLATFORM, which is 'clang'", "to amd"], f"{HIPCC} -c k.hip",
+        "setting", ["HIP_PLATFORM to amd"], f"{HIPCC} -c k.hip",
         {"k.hip": KERNEL}, build_depends=HIP, env={"HIP_PLATFORM": "clang"},
     ),
     "option-not-given": cmake(
@@ -245,10 +245,10 @@ CASES = {
     ),
     # GPU targets.
     "instruction-of-a-later-gpu": steps(
-        "gpu-target", ["target gfx900 does not have"], f"{HIPCC} -c k.hip",
+        "gpu-target", ["gfx900 to gfx90a"], f"{HIPCC} -c k.hip",
         {"k.hip": "__attribute__((device)) int f(int a) "
          "{ return __builtin_amdgcn_sdot4(a,a,0,0); }"},
-        build_depends=HIP,
+        build_depends=HIP, never=["target-feature"],
     ),
     "macro-for-other-gpus": steps(
         "gpu-target", ["defines WORD", "not for gfx900"], f"{HIPCC} -c k.hip",
@@ -261,7 +261,7 @@ CASES = {
     ),
     # Linking.
     "relocation-overflow": steps(
-        "too-large", ["fewer GPU targets than these 2"], "clang-17 -fuse-ld=lld -shared a.c b.s",
+        "too-large", ["each GPU target adds code"], "clang-17 -fuse-ld=lld -shared a.c b.s",
         {"a.c": 'extern int n __attribute__((visibility("hidden")));\nint f(void) { return n; }\n',
          "b.s": '.section .kernels,"aw",@nobits\n.skip 3000000000\n'
          '.section .after,"aw",@nobits\n.globl n\n.hidden n\nn: .skip 4\n'},
@@ -270,15 +270,14 @@ CASES = {
     "stale-version-script": steps(
         "link", ["lists dropped", "-Wl,--undefined-version"], _VERSIONED,
         {"a.c": "", "a.map": "V1 { global: dropped; };\n"}, build_depends=HIP,
-        cured={"steps": [f"{_VERSIONED} -Wl,--undefined-version"]},
     ),
     "static-library-without-pic": steps(
-        "link", ["liba.a was compiled without -fPIC", "recompile with -fPIC"],
+        "link", ["add -fPIC", "recompile with -fPIC"],
         "cc -c a.c; ar r liba.a a.o; cc -shared -u f liba.a",
         {"a.c": "int n;\nint f(void) { return n; }\n"},
     ),
     "library-not-linked": steps(
-        "link", ["link with -lm"], "cc a.c",
+        "link", ["add -lm to"], "cc a.c",
         {"a.c": "#include <math.h>\nint main(int n, char **v) { return cbrt(n); }\n"},
     ),
     "underlinked-need": steps(
@@ -296,7 +295,9 @@ CASES = {
         {"link.py": "import subprocess\nsubprocess.run(['cc', *['x' * 200] * 40000])\n"},
         build_depends=HIP,
     ),
-    "bash-script-under-dash": steps("script", ["for bash"], "sh a.sh", {"a.sh": "source ./env\n"}),
+    "bash-script-under-dash": steps(
+        "script", ["for bash", "sh to bash in step 1"], "sh a.sh", {"a.sh": "source /dev/null\n"}
+    ),
     "windows-line-ends": steps("script", ["Windows"], "./a.sh", {"a.sh": "#!/bin/sh\r\n"}),
     "install-without-destdir": steps("writes-outside", ["/opt/rocm", "DESTDIR"], "mkdir /opt/rocm"),
     "renamed-licence": cmake(
@@ -311,8 +312,70 @@ CASES = {
         "compile", ["include(/usr/share/kit/cmake/KitExtra.cmake)"], "kit_package()", needs=["kit"]
     ),
     "compiler-crash": steps(
-        "compiler-crash", ["error in backend"], "clang-17 -fno-crash-diagnostics -c a.c",
-        {"a.c": "#pragma clang __debug llvm_fatal_error\n"}, build_depends=HIP,
+        "compiler-crash", ["error in backend"], f"{HIPCC} -fno-crash-diagnostics -c k.hip",
+        {"k.hip": "#pragma clang __debug llvm_fatal_error\n"}, build_depends=HIP,
+    ),
+    # What only trying can tell.
+    "header-of-another-compiler": steps(
+        "wrong-path", ["-idirafter /usr/lib/gcc/", "no 128-bit reals"], "./job.sh cmake -B b",
+        lists("include(CheckIncludeFile)\ncheck_include_file(quadmath.h Q)\nif(NOT Q)\n"
+              'message(FATAL_ERROR "no 128-bit reals")\nendif()', "C")
+        | {"job.sh": '#!/bin/bash\nset -o pipefail\n"$@" 2>&1 | sed "s/^/[job] /"\n'},
+        build_depends=HIP, env={"CC": "clang-17"},
+    ),
+    "flag-that-the-error-does-not-name": steps(
+        "compiler-flag", ["take -fno-exceptions out of the source's Makefile:1"], "make",
+        {"Makefile": "CXXFLAGS = -O2 -g -fno-exceptions -Wall -fPIC\na.o:\n",
+         "a.cc": "#ifndef __EXCEPTIONS\nint broken[-1];\n#endif\n"},
+    ),
+    "flag-that-the-build-does-not-take": steps(
+        "compiler-flag", ["patch the build to pass -Wno-error=", "command then"], "./a.sh",
+        {"a.sh": "#!/bin/sh\ncc -Wall -Werror -c a.c\n", "a.c": "static int n;\n"},
+    ),
+    "standard-header-left-out": steps(
+        "compiler-version", ["add -include algorithm to CXXFLAGS"], "make a.o",
+        {"a.cc": "#include <cstddef>\nvoid f(int *p) { std::sort(p, p); }\n"},
+    ),
+    "header-not-included": steps(
+        "compile", ["NodeInfo is declared in /usr/include/libkit/node.h"], "cc -c a.c",
+        {"a.c": "NodeInfo i;\n"}, needs=["kit"],
+    ),
+    "script-that-goes-on": steps(
+        "gpu-target", ["leave gfx900 out", "build for gfx906", "not supported on this GPU"],
+        'for t in $(echo $GPU_TARGETS | tr ";" " "); do '
+        "clang-17 -target amdgcn -mcpu=$t -c a.s || touch bad; done; test ! -e bad",
+        {"a.s": "v_dot4_i32_i8 v0, v1, v2, v3\n"}, build_depends=HIP, gpu={"option": "T"},
+    ),
+    "compiler-checked-by-name": cmake(
+        "hip-compiler", ["CMAKE_CXX_COMPILER to hipcc"],
+        'if(NOT CMAKE_CXX_COMPILER MATCHES hipcc)\nmessage(FATAL_ERROR "Use hipcc")\nendif()',
+        build_depends=HIP, never=["build-depends"],
+    ),
+    "data-file-that-no-error-names": steps(
+        "missing-dependency", ["/etc/protocols", "add netbase"],
+        "perl -e 'getprotobyname(q(tcp)) or die qq(no luck\\n)'",
+    ),
+    "package-named-in-words": steps(
+        "missing-dependency", ["add bc to"], "test -x /usr/bin/b[c] || { echo Install bc; exit 1; }"
+    ),
+    "option-that-leads-to-the-error": cmake(
+        "compile", ["WITH_EXTRAS to OFF"],
+        'option(WITH_EXTRAS "" ON)\nif(WITH_EXTRAS)\nmessage(FATAL_ERROR "broken")\nendif()',
+    ),
+    "program-by-its-whole-path": steps(
+        "wrong-path", ["/usr/lib/llvm-17/bin/llvm-link in place of /opt/rocm/llvm/bin/llvm-link"],
+        "R=/opt; $R/rocm/llvm/bin/llvm-link --version", build_depends=HIP,
+    ),
+    "python-api-that-is-gone": steps(
+        "wrong-version", ["another collections"], "python3 -c 'from collections import Mapping'",
+        build_depends=HIP,
+    ),
+    "code-for-another-compiler": steps(
+        "compiler-version", ["change cc to clang-17"], "cc -c a.c",
+        {"a.c": "#ifndef __clang__\nstruct s { void v; };\n#endif\n"}, build_depends=HIP,
+    ),
+    "git-ends-the-step": steps(
+        "missing-source", ["asks git", "describe: v1.0.0"], "git describe", build_depends=["git"]
     ),
     # Mistakes of the source's own, for which any remedy would be a wrong one.
     "typo-after-a-harmless-complaint": steps(
@@ -322,8 +385,8 @@ CASES = {
     ),
     "misspelt-target": steps(
         "compile", ["knows no remedy"], ["cmake -B b", "make -C b dcos"],
-        lists("find_package(Doxygen)\nadd_custom_target(docs)"), build_depends=["cmake"],
-        never=["oxygen"],
+        lists("find_package(BISON)\nadd_custom_target(docs)"), build_depends=["cmake"],
+        never=["bison"],
     ),
     "own-function-never-defined": steps(
         "compile", ["knows no remedy"], "cc a.c",

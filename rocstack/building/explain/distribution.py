@@ -1,13 +1,14 @@
 """What the distribution has: its package names, and its files by Contents index."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from rocstack.distro.contents import FORMAT, Contents, write_contents
+from rocstack.diagnosis.guesses import in_suite
+from rocstack.distro.contents import FORMAT, Contents, scan_contents, write_contents
 from rocstack.distro.queries import package_names
-from rocstack.execution.workspace import Workspace
+from rocstack.execution.machine import Machine
 from rocstack.model.stack import Container
 from rocstack.store.areas import Area
 from rocstack.store.records import read_record, write_record
@@ -25,7 +26,7 @@ class Distribution:
     Without `fetch`, only indexes that are in the cache serve. `trouble` is why none does.
     """
 
-    def __init__(self, workspace: Workspace, container: Container, *, fetch: bool) -> None:
+    def __init__(self, workspace: Machine, container: Container, *, fetch: bool) -> None:
         self.trouble: MachineError | None = None
         self._workspace = workspace
         self._container = container
@@ -52,6 +53,18 @@ class Distribution:
                 yield contents
                 if suite == own:
                     return
+
+    def packages_having(self, paths: Sequence[str]) -> dict[str, str]:
+        """Each package with one of `paths`, of any sort. This reads the whole index."""
+        found: dict[str, str] = {}
+        if paths and self._fetch and next(self.indexes(), None):
+            suite = next(name for name, contents in self._opened.items() if contents)
+            files = self._roots.index_file("Contents", suite)
+            holders = scan_contents(files, paths, self._workspace.cache.raise_if_aborted)
+            for path in paths:
+                for package in in_suite(holders[path], self.names) if path in holders else ():
+                    found.setdefault(package, path)
+        return found
 
     def _key(self, suite: str) -> str:
         container = self._container
@@ -82,7 +95,7 @@ class Distribution:
         reporter, subject = self._workspace.reporter, f"Contents of {suite}"
         reporter.working(subject, "indexing, to find which package has a missing file")
         with self._workspace.cache.publishing(Area.CONTENTS, key) as folder:
-            write_contents(indexes, folder / "files.sqlite")
+            write_contents(indexes, folder / "files.sqlite", self._workspace.cache.raise_if_aborted)
             write_record(folder / "record.json", {"suite": suite, "time": time.time()})
         reporter.finished(subject)
 

@@ -1,176 +1,265 @@
-"""The error that the user gets for a failed step, with its remedies checked against the facts."""
+"""The error that the user gets for a failed step. docs/reference/failures.md has the method."""
 
 import logging
-from collections.abc import Collection, Iterator, Sequence
-from functools import cache
+import os
+import shlex
+import threading
+import time
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
 
-from rocstack.building.explain.installed_files import InstalledFiles
+from rocstack.building.explain.case import Case
+from rocstack.building.explain.evidence import all_evidence
+from rocstack.building.explain.lab import Lab, kept_mounts
+from rocstack.building.explain.lookups import facts_of
+from rocstack.building.explain.processes import suspects
+from rocstack.building.explain.remedies.missing import looked_for
+from rocstack.building.explain.search import Search
+from rocstack.building.explain.since import changes_since
 from rocstack.building.explain.suggestions import Suggester
 from rocstack.building.journal import Journal
-from rocstack.diagnosis.clues import Clue
-from rocstack.diagnosis.facts import Available, Facts, Installed, Setting, Supplier
-from rocstack.diagnosis.failed_step import FailedStep
-from rocstack.diagnosis.failures import MACHINE_FAULTS, explain
-from rocstack.diagnosis.messages import readable
+from rocstack.diagnosis.evidence import shortened
+from rocstack.diagnosis.facts import Facts
+from rocstack.diagnosis.failed_step import Diagnosis, FailedStep
+from rocstack.diagnosis.failures import MACHINE_FAULTS, error_of, look_up
+from rocstack.diagnosis.messages import errors_in, readable
 from rocstack.diagnosis.source_search import SourceSearch
 from rocstack.execution.executor import StepFailure
+from rocstack.execution.machine import Machine
 from rocstack.execution.spec import BuildSpec
-from rocstack.execution.workspace import Workspace
-from rocstack.graph import ordering
-from rocstack.model.stack import Component, GitSource, Provided, Stack
+from rocstack.model.recipe import BUILD_DIR, SOURCE_DIR
+from rocstack.model.stack import Stack
 from rocstack.sources.assembly import assembled_tree
 from rocstack.sources.submodules import empty_submodules
 from rocstack.store.areas import Area
-from rocstack.store.records import read_record, write_record
-from rocstack.util.errors import BuildError, RocstackError
-from rocstack.util.keys import key_of
+from rocstack.util.errors import BuildError
+from rocstack.util.reporter import Reporter
 
 _log = logging.getLogger(__name__)
+SECONDS_VARIABLE = "ROCSTACK_REMEDY_SECONDS"
+_SECONDS = 30
+_SHARE_OF_THE_BUILD = 0.1
+# Ending what is running, and removing its files, counts too.
+_SECONDS_TO_END = 3
+# These tell little more than that the step failed, so a change that mends it tells more.
+_VAGUE_KINDS = (
+    "compile",
+    "test",
+    "missing-dependency",
+    "wrong-path",
+    "wrong-version",
+    "setting",
+    "missing-source",
+)
 
 
 def explain_failure(
-    workspace: Workspace,
+    machine: Machine,
     stack: Stack,
     journal: Journal,
     spec: BuildSpec,
     failure: StepFailure,
-    tried: Collection[str] | None = None,
+    spent: Collection[str] = (),
 ) -> BuildError:
-    """`tried` is given by a discovery that gives up: what it added in vain."""
+    """`spent` are packages that have been added in vain."""
     if failure.error.kind in (*MACHINE_FAULTS, "patch"):
         return failure.error
-    steps = (*spec.recipe.steps, *spec.recipe.tests)
-    suggester = Suggester(workspace, stack, journal, spec.name, fetch=tried is not None)
+    examination = _Examination(machine, stack, journal, spec, failure, spent)
+    chosen = os.environ.get(SECONDS_VARIABLE, "")
+    if chosen and not chosen.isdecimal():
+        examination.notes.append(f"{SECONDS_VARIABLE} is '{chosen}', which is no number of seconds")
+    allowed = max(_SECONDS, failure.seconds * _SHARE_OF_THE_BUILD)
+    allowed = int(chosen) if chosen.isdecimal() else allowed
+    seconds = max((allowed or _SECONDS) - _SECONDS_TO_END, 1)
+    machine.reporter.working(spec.name, "failed; looking into it")
+    with _machine_for(machine, seconds) as (own, expired):
+        try:
+            examination.run(own, time.monotonic() + seconds if allowed else None)
+        except KeyboardInterrupt:
+            if not expired.is_set():
+                error = examination.error()
+                lines = (f"  | {line}" for line in error.evidence)
+                told = [f"{spec.name} has failed: {error.message}", *lines, f"  log: {error.log}"]
+                machine.reporter.warning("\n".join(told))
+                raise
+            examination.notes.append(f"the search for a remedy was ended after {seconds:.0f} s")
+        except Exception as trouble:
+            # The build's own error matters more than any of ours.
+            _log.debug("%s: cannot look into the failure", spec.name, exc_info=True)
+            examination.notes.append(f"the search for a remedy broke off: {trouble!r}")
+    return examination.error()
+
+
+@contextmanager
+def _machine_for(machine: Machine, seconds: float) -> Iterator[tuple[Machine, threading.Event]]:
+    """One whose jobs and downloads are aborted after `seconds`, or with those of `machine`."""
+    own = Machine(replace(machine.settings, scheduler=None, push=False), Reporter())
+    done, expired = threading.Event(), threading.Event()
+    deadline = time.monotonic() + seconds
+
+    def watch() -> None:
+        try:
+            while not done.wait(0.1):
+                machine.cache.raise_if_aborted()
+                if time.monotonic() > deadline:
+                    expired.set()
+                    raise KeyboardInterrupt
+        except KeyboardInterrupt:
+            own.abort()
+
+    threading.Thread(target=watch, daemon=True).start()
     try:
-        tree = assembled_tree(workspace.cache, workspace.sources(spec.container), spec.recipe)
-        suppliers = _Suppliers(workspace, stack, suggester, spec, tried)
-        facts = _facts(workspace, stack, spec, failure, SourceSearch(tree), suppliers)
-        output, earlier = readable(failure.lines), readable(failure.earlier)
-        name, empty = steps[failure.step].name, empty_submodules(tree)
-        error = explain(FailedStep(name, failure.status, output, earlier, empty, facts))
-    except (OSError, RocstackError) as trouble:
-        # The build's own error matters more.
-        _log.info("%s: cannot look into the failure: %s", spec.name, trouble)
-        return failure.error
-    error.log = failure.error.log
-    return error
+        yield own, expired
+    finally:
+        done.set()
 
 
-class _Suppliers(Available):
-    """The packages and components that might serve a build, and how each stands to it."""
+class _Examination:
+    """What has been learnt of one failure. It gives an error however far it has come."""
 
     def __init__(
         self,
-        workspace: Workspace,
+        machine: Machine,
         stack: Stack,
-        suggester: Suggester,
+        journal: Journal,
         spec: BuildSpec,
-        tried: Collection[str] | None,
+        failure: StepFailure,
+        spent: Collection[str],
     ) -> None:
+        self._machine = machine
         self._stack = stack
-        self._suggester = suggester
+        self._journal = journal
         self._spec = spec
-        self._base = workspace.roots(spec.container).base.packages
-        self._built = {n.package: n for n in stack.nodes.values() if isinstance(n, Component)}
-        path = workspace.cache.path(Area.DISCOVERIES, f"{key_of([spec.key, 'given up'])}.json")
-        if tried is not None:
-            write_record(path, {"tried": sorted(tried)})
-        record = read_record(path)
-        self.is_exhausted = record is not None
-        self._tried = record["tried"] if record else []
+        self._failure = failure
+        self._spent = list(spent)
+        name = (*spec.recipe.steps, *spec.recipe.tests)[failure.step].name
+        lines, earlier = readable(failure.lines), readable(failure.earlier)
+        self._step = FailedStep(name, failure.status, lines, earlier, (), Facts())
+        self._diagnosis = look_up(self._step)
+        self._command = next(iter(suspects(failure.processes, self._step.cause)), None)
+        # What the failed command prints when it is run alone.
+        self._printed: list[str] | None = None
+        self._search: Search | None = None
+        self.notes: list[str] = []
 
-    def supplier(self, clue: Clue, missed: Sequence[str] | None = None) -> Supplier | None:
-        guess = next(self._suggester.for_clue(clue, missed), None)
-        if guess is None or guess.name in self._tried:
-            return None
-        return self._component(guess.name) if guess.is_component else self.described(guess.name)
-
-    def package(self, name: str) -> Supplier | None:
-        return self.described(name) if name in self._suggester.distribution.names else None
-
-    def described(self, package: str) -> Supplier:
-        if package in self._built:
-            return self._component(self._built[package].name)
-        for contents in self._spec.plan.folders:
-            if contents.folder.package == package:
-                return Supplier(str(contents.folder.path), is_folder=True)
-        asker, deb = self._stack.nodes.get(self._spec.name), self._spec.plan.debs.get(package)
-        for_tests = asker.test_depends if isinstance(asker, Component) else ()
-        return Supplier(
-            package,
-            version=deb.version if deb else self._base.get(package, ""),
-            in_base=package in self._base,
-            is_for_tests=any(relation.name == package for relation in for_tests),
-            is_ruled_out=any(relation.name == package for relation in self._spec.plan.conflicts),
+    def run(self, own: Machine, deadline: float | None) -> None:
+        """Without a `deadline` nothing is tried, and nothing is downloaded."""
+        machine, spec, failure = self._machine, self._spec, self._failure
+        kept = kept_mounts(machine.cache, self._stack, spec)
+        build_folder = next((m.source for m in kept or () if m.target == BUILD_DIR), None)
+        tree, place = self._source(build_folder)
+        fetch = deadline is not None and not machine.settings.offline
+        suggester = Suggester(own, self._stack, self._journal, spec.name, fetch=fetch)
+        source = SourceSearch(tree, own.cache.raise_if_aborted)
+        facts = facts_of(own, self._stack, suggester, spec, failure.asked, source)
+        self._step = replace(self._step, facts=facts, empty_submodules=empty_submodules(tree))
+        self.notes += self._changes(facts)
+        built, lab = SourceSearch(build_folder, own.cache.raise_if_aborted), None
+        if deadline and own.roots(spec.container).has_root(spec.plan):
+            lab = Lab(machine, own, spec, failure, kept, place, deadline)
+        case = Case(
+            self._step,
+            self._diagnosis,
+            spec,
+            self._form(),
+            failure.processes,
+            suggester,
+            lab,
+            built,
+        )
+        self._run_alone(case)
+        self._diagnosis = look_up(self._step)
+        case = replace(case, step=self._step, diagnosis=self._diagnosis)
+        is_unsaid = not self._step.clues and self._step.cause.tool not in ("compiler", "linker")
+        if is_unsaid and (absent := looked_for(case)):
+            self.notes.append(f"looked for, and not found: {', '.join(map(str, absent))}")
+        self._search = Search(case, failure.step, self._spent)
+        self._search.run(
+            lambda label: machine.reporter.working(spec.name, f"failed; trying {label}")
         )
 
-    def _component(self, name: str) -> Supplier:
-        node, asker = self._stack.nodes[name], self._stack.nodes.get(self._spec.name)
-        if isinstance(node, Provided) and node.folder:
-            version = (
-                f"in {node.folder.path}" if node.folder.package in self._spec.plan.debs else ""
-            )
-        elif isinstance(node, Provided):
-            versions = [self.described(relation.name).version for relation in node.packages]
-            version = versions[0] if versions and all(versions) else ""
-        else:
-            is_installed = isinstance(node, Component) and node.package in self._spec.plan.debs
-            version = node.version if is_installed else ""
-        return Supplier(
-            name,
-            True,
-            version,
-            is_dependent=self._spec.name in ordering.closure(self._stack.edges(), [name]),
-            is_for_tests=isinstance(asker, Component) and name in asker.test_needs,
+    def error(self) -> BuildError:
+        error = error_of(self._step, self._conclusion())
+        error.evidence = tuple(all_evidence(self._step, error.evidence, self._printed))
+        error.log = self._failure.error.log
+        notes = []
+        if command := self._command:
+            words = shortened(shlex.join(command.argv).replace("\n", "; "), 300)
+            notes.append(f"failed with status {command.status} in {command.cwd}: {words}")
+        if self._search and self._search.is_erratic:
+            notes.append("it passes when it is run again, so it may fail by chance")
+        if self._search and self._search.in_vain:
+            notes.append(f"tried, and no help: {'; '.join(dict.fromkeys(self._search.in_vain))}")
+        error.notes = (*notes[:1], *self.notes, *notes[1:])
+        return error
+
+    def _conclusion(self) -> Diagnosis:
+        """What mends a failure tells its cause better than a rule that went by a likeness."""
+        diagnosis = self._diagnosis
+        remedies = self._search.remedies if self._search else []
+        advice = [str(remedy) for remedy in remedies]
+        cause = remedies[-1].change.cause if remedies else None
+        if cause and diagnosis.kind in _VAGUE_KINDS and not self._is_told_better(cause[0]):
+            return Diagnosis(*cause, advice, diagnosis.evidence)
+        is_mended = any(remedy.is_complete and remedy.change.cause for remedy in remedies)
+        return replace(diagnosis, remedies=[*advice, *(() if is_mended else diagnosis.remedies)])
+
+    def _is_told_better(self, kind: str) -> bool:
+        """A package that is added does not make it less true that a version was wrong."""
+        own = self._diagnosis.kind
+        return own == kind == "wrong-path" or (own, kind) == ("wrong-version", "missing-dependency")
+
+    def _run_alone(self, case: Case) -> None:
+        """The failed command's own output has no labels, and no lines of other jobs."""
+        step = self._step
+        if step.cause.tool in ("cmake", "configure", "meson") or not case.reproduced:
+            return
+        self._command, result = case.reproduced
+        self._printed = list(result.lines)
+        if step.cause.tool in ("other", "make"):
+            alone = errors_in(result.lines, self._command.status)[0]
+            if alone.tool not in ("other", "make"):
+                self._step = replace(step, lines=result.lines, earlier=[*step.earlier, *step.lines])
+
+    def _source(self, build_folder: Path | None) -> tuple[Path, str]:
+        """The source on this machine, and its place in the root."""
+        if build_folder and self._is_source_package:
+            for rules in build_folder.glob("*/*/debian/rules"):
+                # The build made these folders, so no link among them is followed.
+                if (
+                    tree := rules.parent.parent
+                ).resolve() == build_folder.resolve() / tree.relative_to(build_folder):
+                    return tree, f"{BUILD_DIR}/{tree.relative_to(build_folder)}"
+        machine, spec = self._machine, self._spec
+        return assembled_tree(
+            machine.cache, machine.sources(spec.container), spec.recipe
+        ), SOURCE_DIR
+
+    @property
+    def _is_source_package(self) -> bool:
+        steps = self._spec.recipe.steps
+        is_own = self._spec.name in self._stack.nodes
+        return not is_own and any("dpkg-buildpackage" in " ".join(step.argv) for step in steps)
+
+    def _form(self) -> Literal["manifest", "source package", "bare source"]:
+        if self._is_source_package:
+            return "source package"
+        return "manifest" if self._spec.name in self._stack.nodes else "bare source"
+
+    def _changes(self, facts: Facts) -> Iterator[str]:
+        processes, command = self._failure.processes, self._command
+        # A compiler's driver leaves the reading to the programs that it runs.
+        family = {command.id} if command else set()
+        for process in sorted(processes, key=lambda process: process.id):
+            family |= {process.id} if process.parent in family else set()
+        read = dict.fromkeys(path for each in processes if each.id in family for path in each.read)
+        return changes_since(
+            self._journal.latest(self._spec.name).inputs,
+            self._spec.inputs,
+            read,
+            facts.installed,
+            lambda identity: self._machine.cache.path(Area.SOURCES, identity) / "tree",
         )
-
-
-def _facts(
-    workspace: Workspace,
-    stack: Stack,
-    spec: BuildSpec,
-    failure: StepFailure,
-    source: SourceSearch,
-    suppliers: _Suppliers,
-) -> Facts:
-    recipe, roots = spec.recipe, workspace.roots(spec.container)
-    node = stack.nodes.get(spec.name)
-    origin = node.source if isinstance(node, Component) else None
-    installed = Installed()
-    # A cluster's worker may have the only copy of the root.
-    if roots.has_root(spec.plan):
-        root = roots.root(spec.plan)
-        shown = [contents.folder for contents in spec.plan.folders]
-        folders = {place: folder.package for folder in shown for place in folder.places}
-        installed = InstalledFiles(workspace.sandbox, root, folders, cache(suppliers.described))
-    return Facts(
-        spec.name,
-        stack.prefix,
-        stack.gpu,
-        takes_gpu_targets="GPU_TARGETS" in recipe.env,
-        uses_cmake=any(step.argv[0] == "cmake" for step in recipe.steps),
-        settings=list(_settings(spec)),
-        extra_sources=[name for name in recipe.extra_sources if name not in recipe.placed],
-        has_wheels=bool(recipe.wheels),
-        can_fetch_submodules=isinstance(origin, GitSource) and not origin.submodules,
-        asked=failure.asked,
-        source=source,
-        installed=installed,
-        available=suppliers,
-    )
-
-
-def _settings(spec: BuildSpec) -> Iterator[Setting]:
-    recipe = spec.recipe
-    for step in recipe.steps:
-        if step.argv[0] == "sh":
-            yield Setting("step", step.name, step.argv[-1])
-        for option in (word[2:] for word in step.argv if word.startswith("-D")):
-            name, _, value = option.partition("=")
-            yield Setting("option", name.partition(":")[0], value)
-    yield from (Setting("variable", name, value) for name, value in recipe.env.items())
-    if recipe.git_describe:
-        yield Setting("key", "git-describe", recipe.git_describe)
-    for path, content in zip(recipe.patches, spec.patches, strict=True):
-        lines = content.decode(errors="replace").splitlines()
-        yield Setting("patch", path.name, "\n".join(line for line in lines if line.startswith("+")))

@@ -11,7 +11,7 @@ from rocstack.diagnosis import guesses
 from rocstack.diagnosis.clues import VAGUE, Clue
 from rocstack.diagnosis.guesses import family
 from rocstack.distro.plan import Unsatisfiable
-from rocstack.execution.workspace import Workspace
+from rocstack.execution.machine import Machine
 from rocstack.model.relations import Relation
 from rocstack.model.stack import Component, Provided, Stack
 
@@ -34,7 +34,7 @@ class Suggester:
     """
 
     def __init__(
-        self, workspace: Workspace, stack: Stack, journal: Journal, asker: str, *, fetch: bool
+        self, workspace: Machine, stack: Stack, journal: Journal, asker: str, *, fetch: bool
     ) -> None:
         self.journal = journal
         self.distribution = Distribution(workspace, stack.container, fetch=fetch)
@@ -56,6 +56,16 @@ class Suggester:
     def for_paths(self, paths: Sequence[str]) -> Iterator[Guess]:
         yield from self._holding(paths)
         yield from self._indexed(paths, ())
+
+    def packages_for(self, component: str) -> list[str]:
+        """Those that provide a component. One that has to be built has none."""
+        node = self._stack.nodes[component]
+        is_packaged = isinstance(node, Provided) and not node.folder
+        return (
+            [each.name for each in node.packages]
+            if isinstance(node, Provided) and is_packaged
+            else []
+        )
 
     def _components(self, nodes: Iterable[Component | Provided]) -> Iterator[Guess]:
         return (Guess(node.name, True) for node in nodes if node.name != self._asker)

@@ -5,9 +5,11 @@ import re
 from collections.abc import Sequence
 
 from rocstack.diagnosis.failed_step import Diagnosis, FailedStep, group_of, line_of
-from rocstack.diagnosis.remedies import other_version
-from rocstack.diagnosis.rules.gpu import UNDECLARED
 
+UNDECLARED = (
+    r"'(\w+)' (?:was not declared|undeclared|has not been declared|does not name a type)"
+    r"|(?:undeclared (?:identifier|function)|unknown type name|declaration of function) '(\w+)'"
+)
 _NO_MEMBER = (
     r"'(?P<scope>[^']+)'(?: \{aka '[^']+'\})? has no "
     r"(?:non-static data )?member named '(?P<name>\w+)'",
@@ -30,21 +32,35 @@ def header_mismatch(step: FailedStep) -> Diagnosis | None:
     if member := next(filter(None, map(step.says, _NO_MEMBER)), None):
         return _absent_member(step, member["scope"], member["name"])
     if undeclared := step.says(UNDECLARED):
-        return _undeclared(step, group_of(undeclared))
+        name = group_of(undeclared)
+        return _for_other_gpus(step, name) or _undeclared(step, name)
+    installed = step.facts.installed
     if step.says(_MISFIT) and (note := step.goes_on(_NOTE_IN_ROOT)):
-        for header in step.facts.installed.added([step.facts.installed.real(note[1])]):
-            evidence = [*step.cause.lines[:3], line_of(note)]
-            if twice := step.says(r"redefinition of '([^']+)'"):
-                return _mismatch(step, header, f"defines {twice[1]} too", evidence)
-            return _mismatch(
-                step, header, "declares this otherwise than the source expects", evidence
-            )
+        for header in installed.added([installed.real(note[1])]):
+            twice = step.says(r"redefinition of '([^']+)'")
+            what = f"defines {twice[1]} too" if twice else "declares this in another way"
+            return _mismatch(step, header, what, [*step.cause.lines[:3], line_of(note)])
     return None
 
 
-def _headers(paths: Sequence[str]) -> list[str]:
+def unknown_name(step: FailedStep) -> str | None:
+    """The name for which the compiler finds no declaration."""
+    if member := next(filter(None, map(step.says, _NO_MEMBER)), None):
+        return member["name"]
+    return group_of(found) if (found := step.says(UNDECLARED)) else None
+
+
+def headers(paths: Sequence[str]) -> list[str]:
     # A compiler's own headers are no library's interface.
     return [path for path in paths if "/include/" in path and not re.search(r"/clang/\d", path)]
+
+
+def declares(name: str) -> str:
+    """For Python's `re` and for `grep -E` alike."""
+    return (
+        rf"(define|struct|class|enum|union|using) +{name}\b|^ *{name} *(=[^;]*,|,) *$"
+        rf"|^[A-Za-z_][^=(]*[ *&]{name} *[(;]|\}} *{name} *;"
+    )
 
 
 def _absent_member(step: FailedStep, scope: str, name: str) -> Diagnosis | None:
@@ -54,124 +70,69 @@ def _absent_member(step: FailedStep, scope: str, name: str) -> Diagnosis | None:
         return None
     kind = r"(struct|class|union|enum|namespace)( +\w+)*"
     defines = rf"\b{kind} +(\w+::)*{words[-1]} *([{{:]|$)|\}} *{words[-1]} *[;,]"
-    found = facts.installed.holding(defines, _headers(facts.read_files()))
-    if not found:
+    found = facts.installed.holding(defines, headers(facts.read_files()))
+    if not found or next(facts.source.in_code(rf"\b(?:struct|class) +{words[-1]}\s*[{{:]"), None):
         return None
-    is_extended = next(
-        facts.source.in_code(rf"\b(?:struct|class|union) +{words[-1]}\s*[{{:]"), None
-    )
-    if is_extended:
-        return _shadowed(step, name)
-    if _DISTINCTIVE.fullmatch(name) or name[0].isupper():
-        is_namespace = facts.installed.holding(rf"namespace +{words[-1]}\b", found[:1])
-        if is_namespace and (unread := _not_included(step, name)):
-            return unread
     return _mismatch(step, found[0], f"has no {name} in {words[-1]}")
+
+
+def _for_other_gpus(step: FailedStep, name: str) -> Diagnosis | None:
+    if not (target := step.goes_on(r"when compiling for (gfx\w+)")):
+        return None
+    defined = list(step.facts.source.in_code(rf"#\s*define\s+{name}\b"))
+    guards = " ".join(guard for line in defined for guard in line.guards)
+    if "__gfx" not in guards or f"__{target[1]}__" in guards:
+        return None
+    message = f"{defined[0].file} defines {name} for some GPU targets, but not for {target[1]}"
+    return Diagnosis("gpu-target", message, [f"patch it to define {name} for {target[1]}"])
 
 
 def _undeclared(step: FailedStep, name: str) -> Diagnosis | None:
     facts = step.facts
-    if not _DISTINCTIVE.fullmatch(name):
-        return None
-    if diagnosis := _shadowed(step, name) or _not_included(step, name):
-        return diagnosis
-    if any(
-        re.search(r"\.h\w*(?:\.in)?$", line.file) for line in facts.source.in_code(_declares(name))
-    ):
-        return None
     # A library's names start with its own: hipMalloc is in hip/, and HSA_STATUS_ERROR in hsa/.
-    start = re.match(r"[a-z]+|[A-Z]+(?=_)|[A-Z][a-z]+", name)
-    stem = start[0] if start else ""
-    read = _headers(facts.read_files())
-    named = [path for path in read if f"/{stem.lower()}" in path.partition("/include")[2].lower()]
-    if len(stem) < 3 or not (kin := facts.installed.holding(rf"\b{stem}[A-Z_]", named)):
+    start = re.match(r"[a-z]{3,}|[A-Z]{3,}(?=_)|[A-Z][a-z]{2,}", name)
+    if not start or not _DISTINCTIVE.fullmatch(name):
         return None
-    if guarded := facts.installed.holding(rf"\b{name}\b", named):
-        return _mismatch(step, guarded[0], f"names {name}, but does not declare it for this build")
-    return _mismatch(step, kin[0], f"has no {name}")
-
-
-def _declares(name: str) -> str:
-    """For Python's `re` and for `grep -E` alike."""
-    return (
-        rf"(define|struct|class|enum|union|using) +{name}\b|^ *{name} *(=[^;]*,|,) *$"
-        rf"|^[A-Za-z_][^=(]*[ *&]{name} *[(;]|\}} *{name} *;"
-    )
-
-
-def _shadowed(step: FailedStep, name: str) -> Diagnosis | None:
-    """An installed, older copy of one of the source's own headers was included in its place."""
-    facts = step.facts
-    read = {posixpath.basename(path): path for path in _headers(facts.read_files()) if facts.asked}
-    for line in facts.source.in_code(rf"\b{name}\b") if read else ():
-        copy = read.get(posixpath.basename(line.file))
-        if copy and not facts.installed.holding(rf"\b{name}\b", [copy]):
-            owner = facts.installed.owner(copy)
-            message = f"{copy} of {owner} is included in place of the source's own {line.file}"
-            remedies = ["patch the source to search its own folder first"]
-            if owner and not owner.is_component and not owner.is_folder:
-                remedies.append(f"put {owner.name} under 'build-conflicts'")
-            return Diagnosis("wrong-path", message, remedies)
-    return None
-
-
-def _not_included(step: FailedStep, name: str) -> Diagnosis | None:
-    facts = step.facts
-    if not facts.asked:
+    if any(".h" in line.file for line in facts.source.in_code(declares(name))):
         return None
-    read = set(facts.read_files())
-    found = facts.installed.holding(
-        _declares(name), _headers(facts.installed.added(facts.installed.paths))
-    )
-    if not found or not read.isdisjoint(found):
+    every = headers(facts.installed.added(facts.installed.paths))
+    named = [
+        path for path in every if f"/{start[0].lower()}" in path.partition("/include")[2].lower()
+    ]
+    kin = facts.installed.holding(rf"\b{start[0]}[A-Z_]", {*named}.intersection(facts.read_files()))
+    if not kin or facts.installed.holding(rf"\b{name}\b", named):
         return None
-    header = re.sub(r"^.*/include/(?:llvm-\d+/)?", "", found[0])
-    message = f"{name} is declared in {found[0]}, which the source does not include"
-    return Diagnosis("compile", message, [f"patch the source to include <{header}>"])
+    return _mismatch(step, min(kin), f"has no {name}")
 
 
 def _mismatch(step: FailedStep, file: str, what: str, evidence: Sequence[str] = ()) -> Diagnosis:
     owner = step.facts.installed.owner(file)
     assert owner
-    message = f"{owner.with_version} {what}, so the source seems to be for another version of it"
-    return Diagnosis(
-        "wrong-version", message, [other_version(owner), "patch the source to fit"], evidence
-    )
+    remedy = f"patch the source to fit {owner.name}, or use the version that it was written for"
+    return Diagnosis("wrong-version", f"{owner.with_version} {what}", [remedy], evidence)
 
 
 def unknown_cmake_command(step: FailedStep) -> Diagnosis | None:
     facts = step.facts
-    module = step.says(r"include could not find (?:requested|load) file: (\w+)$")
-    command = step.says(r"Unknown CMake command \"(\w+)\"")
-    modules = facts.installed.added(
-        path for path in facts.installed.paths if path.endswith(".cmake")
-    )
-    if module:
-        name = module[1]
-        for path in (path for path in modules if path.endswith(f"/{name}.cmake")):
-            message = f"the CMake module {name} is installed at {path}, where CMake does not look"
-            remedy = f"add {posixpath.dirname(path)} to the CMake option CMAKE_MODULE_PATH"
-            is_set = posixpath.dirname(path) in (facts.value_of("CMAKE_MODULE_PATH") or "")
-            remedies = [] if is_set else [remedy]
-            return Diagnosis("wrong-path", message, [*remedies, "patch in a find_package for it"])
-    elif command:
-        name = command[1]
-        either_case = "".join(f"[{c.lower()}{c.upper()}]" for c in name)
-        defines = rf"(function|FUNCTION|macro|MACRO) *\( *{either_case}\b"
-        for path in facts.installed.holding(defines, modules)[:1]:
-            message = (
-                f"the CMake command {name} is defined in {path}, which the source does not load"
-            )
-            finder = re.search(r"/Find(\w+)\.cmake$", path)
-            call = f"find_package({finder[1]} MODULE)" if finder else f"include({path})"
-            also = f", with {posixpath.dirname(path)} in CMAKE_MODULE_PATH" if finder else ""
-            return Diagnosis("compile", message, [f"have the source call {call}{also}"])
-    else:
+    found = step.says(r"Unknown CMake command \"(\w+)\"|not find (?:requested|load) file: (\w+)$")
+    if not found:
         return None
-    start = re.match(r"[A-Z]+(?=[A-Z][a-z])|[A-Za-z]+(?=_)", name)
-    loaded = [path for path in facts.read_files() if path.endswith(".cmake")]
-    for path in loaded if start and len(start[0]) > 2 else ():
+    name, installed = group_of(found), facts.installed
+    modules = installed.added(path for path in installed.paths if path.endswith(".cmake"))
+    for path in (path for path in modules if found[2] and path.endswith(f"/{name}.cmake")):
+        message = f"the CMake module {name} is installed at {path}, where CMake does not look"
+        return Diagnosis("wrong-path", message)
+    either_case = "".join(f"[{c.lower()}{c.upper()}]" for c in name)
+    defines = rf"(function|FUNCTION|macro|MACRO) *\( *{either_case}\b"
+    for path in installed.holding(defines, modules)[:1]:
+        message = f"the CMake command {name} is defined in {path}, which the source does not load"
+        finder = re.search(r"/Find(\w+)\.cmake$", path)
+        call = f"find_package({finder[1]} MODULE)" if finder else f"include({path})"
+        also = f", with {posixpath.dirname(path)} in CMAKE_MODULE_PATH" if finder else ""
+        return Diagnosis("compile", message, [f"have the source call {call}{also}"])
+    start = re.match(r"[A-Z]{3,}(?=[A-Z][a-z])|[A-Za-z]{3,}(?=_)", name)
+    for path in facts.read_files() if start else ():
         is_kin = start and posixpath.basename(path).lower().startswith(start[0].lower())
-        if is_kin and not path.startswith("/usr/share/cmake-"):
-            return _mismatch(step, path, f"has no CMake {'module' if module else 'command'} {name}")
+        if is_kin and path.endswith(".cmake") and not path.startswith("/usr/share/cmake-"):
+            return _mismatch(step, path, f"has no CMake command or module {name}")
     return None

@@ -9,7 +9,6 @@ from rocstack.diagnosis.clues import Clue
 from rocstack.diagnosis.facts import Facts
 from rocstack.diagnosis.failed_step import Diagnosis, FailedStep, group_of
 from rocstack.diagnosis.messages import FINAL, errors_in, readable, spoken
-from rocstack.diagnosis.remedies import Remedies, Remedy, declare, set_option
 from rocstack.model.recipe import EXTRA_SOURCES_DIR, SOURCE_DIR
 
 NO_NETWORK = re.compile(
@@ -63,8 +62,7 @@ def empty_folder(step: FailedStep) -> Diagnosis | None:
         return _beside_the_source(folder)
     if any(file.startswith(f"{folder}/") for file in step.facts.source.files):
         message = f"the source's folder {folder} holds files, but not the project that is expected"
-        remedy = "check that what is put there is the right project, and its top folder"
-        return Diagnosis("missing-source", message, [remedy])
+        return Diagnosis("missing-source", message)
     message = f"the source's folder {folder} is empty or absent"
     return Diagnosis("missing-source", message, fill_folder(step.facts, folder))
 
@@ -77,11 +75,8 @@ def _from_the_top(step: FailedStep, path: str) -> str:
 
 def _beside_the_source(path: str) -> Diagnosis:
     message = f"the build wants {path}, which lies outside its source"
-    remedies = [
-        "take the whole repository as the source, and name this project with 'cmake: source-dir'",
-        f"add that part under 'extra-sources', and point the build at {EXTRA_SOURCES_DIR}/NAME",
-    ]
-    return Diagnosis("missing-source", message, remedies)
+    remedy = "take the whole repository as the source, and name this project as 'cmake: source-dir'"
+    return Diagnosis("missing-source", message, [remedy])
 
 
 def fill_folder(facts: Facts, folder: str) -> list[str]:
@@ -131,17 +126,36 @@ def absent_file(step: FailedStep) -> Diagnosis | None:
     file = posixpath.normpath(path.removeprefix(f"{SOURCE_DIR}/"))
     if path.startswith("/") and file.startswith("../"):
         return _beside_the_source(file)
-    stem = posixpath.basename(file).partition(".")[0].lower()
     if source.named_by(file) or file.endswith((".o", ".a", ".so")):
         return None
-    alike = [f for f in source.files if posixpath.basename(f).partition(".")[0].lower() == stem]
-    if near := difflib.get_close_matches(file, alike, n=1, cutoff=0.5):
-        message = f"the source has no {file}, but it has {near[0]}"
-        return Diagnosis("missing-source", message, ["patch the build to use that, if it is meant"])
+    if near := renamed_file(step.facts, file):
+        return Diagnosis("missing-source", f"the source has no {file}, but it has {near}")
     if not path.startswith("/") and step.cause.tool != "cmake":
         return None
-    remedies = ["switch off the part that needs it", "use a source that has it, such as git"]
-    return Diagnosis("missing-source", f"the source has no {file}", remedies)
+    return Diagnosis("missing-source", f"the source has no {file}")
+
+
+def renamed_file(facts: Facts, file: str) -> str | None:
+    """The source's file of the same name but for its folder, its letter case or its ending."""
+    stem = posixpath.basename(file).partition(".")[0].lower()
+    alike = [
+        f for f in facts.source.files if posixpath.basename(f).partition(".")[0].lower() == stem
+    ]
+    return next(iter(difflib.get_close_matches(file, alike, n=1, cutoff=0.5)), None)
+
+
+def unusable_file(step: FailedStep) -> Diagnosis | None:
+    """The error names a file of the source that is not what it seems."""
+    source = step.facts.source
+    said = "\n".join([*step.before[-2:], step.cause.text])
+    for word in list(dict.fromkeys(re.findall(r"[\w./+-]*[./]\w+", said)))[:20]:
+        first = source.text(file).partition("\n")[0] if (file := source.named_by(word)) else ""
+        if first.startswith("version https://git-lfs.github.com/spec/"):
+            message = f"the source's {file} is a Git LFS pointer, and not the file itself"
+            return Diagnosis("missing-source", message, ["use a source that holds the real file"])
+        if first.startswith("#!") and first.endswith("\r"):
+            return Diagnosis("script", f"the source's {file} has Windows line ends")
+    return None
 
 
 def download(step: FailedStep) -> Diagnosis | None:
@@ -158,38 +172,19 @@ def download(step: FailedStep) -> Diagnosis | None:
     wanted = re.sub(r"://[^/@]*@", "://", match[1]) if match else "something"
     message = f"{step.name} tried to download {wanted}, and builds have no network"
     evidence = [*([match.string.strip()] if match else []), *refused[:3]]
-    if match and match.re is _WANTED[0]:
-        remedy = "add it to 'wheels'"
-        remedy += ", which has no version of it that fits" if step.facts.has_wheels else ""
-        return Diagnosis(
-            "network", message, [remedy, "have the build use a packaged copy"], evidence
-        )
-    return Diagnosis("network", message, _offline(step, "\n".join(around)), evidence)
+    is_pip = match and match.re is _WANTED[0]
+    remedy = "add it to 'wheels'" if is_pip else _offline(step.facts, "\n".join(around))
+    return Diagnosis("network", message, [remedy], evidence)
 
 
-def _offline(step: FailedStep, text: str) -> Remedies:
-    facts = step.facts
-    remedies: Remedies = []
-    for clue in downloads_in(step.lines, step.status)[:4]:
-        supplier = facts.available.supplier(clue)
-        if supplier and not supplier.is_dependent:
-            use = f"have the build use {supplier.with_version}, which is installed"
-            remedies = [use if supplier.version else declare(supplier)]
-            break
-    if fetched := re.search(r"([\w+-]+?)-populate\b", text):
-        name = fetched[1].lower()
-        alike = difflib.get_close_matches(name, facts.extra_sources, n=1)
-        folder = f"{EXTRA_SOURCES_DIR}/{alike[0] if alike else name}"
-        option = set_option(f"FETCHCONTENT_SOURCE_DIR_{name.upper()}", folder)
-        first = "" if alike else f"declare {name} under 'extra-sources', and "
-        return [*remedies, Remedy(first + option.text, option.sign)]
-    if facts.extra_sources:
-        return [
-            *remedies,
-            f"point the build at a folder of 'extra-sources', in {EXTRA_SOURCES_DIR}",
-        ]
-    remedies.append("declare it under 'extra-sources' or 'wheels'")
-    return remedies if len(remedies) > 1 else [*remedies, "have the build use a packaged copy"]
+def _offline(facts: Facts, text: str) -> str:
+    if not (fetched := re.search(r"([\w+-]+?)-populate\b", text)):
+        return f"declare it under 'extra-sources', and point the build at {EXTRA_SOURCES_DIR}/NAME"
+    name = fetched[1].lower()
+    alike = difflib.get_close_matches(name, facts.extra_sources, n=1)
+    first = "" if alike else f"declare {name} under 'extra-sources', and "
+    folder = f"{EXTRA_SOURCES_DIR}/{alike[0] if alike else name}"
+    return f"{first}set the CMake option FETCHCONTENT_SOURCE_DIR_{name.upper()} to {folder}"
 
 
 def downloads_in(output: Sequence[str], status: int) -> list[Clue]:
