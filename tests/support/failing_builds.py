@@ -333,7 +333,7 @@ CASES = {
         {"a.sh": "#!/bin/sh\ncc -Wall -Werror -c a.c\n", "a.c": "static int n;\n"},
     ),
     "standard-header-left-out": steps(
-        "compiler-version", ["add -include algorithm to CXXFLAGS"], "make a.o",
+        "compiler-version", ["-include algorithm to CXXFLAGS"], "make a.o",
         {"a.cc": "#include <cstddef>\nvoid f(int *p) { std::sort(p, p); }\n"},
     ),
     "header-not-included": steps(

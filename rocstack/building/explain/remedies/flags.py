@@ -71,6 +71,10 @@ def named(case: Case) -> Iterator[Change]:
     step, given = case.step, _given(case)
     text = step.cause.text + "\n" + "\n".join(step.lines[step.cause.at :][:12])
     text = "\n".join(line for line in text.splitlines() if line.count(" -") < 4)
+    for header in re.findall(r"(?:in header|note: include(?: the header)?) \W?<([\w./]+)>", text)[
+        :1
+    ]:
+        yield from _including_headers(case, [header]) if case.compile else ()
     if step.says(_WARNING):
         every = dict.fromkeys(re.findall(_WARNING, "\n".join([step.cause.text, *step.lines])))
         yield from adding_flags(case, [f"-Wno-error={each}" for each in every][:4])
@@ -81,10 +85,6 @@ def named(case: Case) -> Iterator[Change]:
             yield from dropping_flags(case, [flag])
     if not case.compile:
         return
-    for header in re.findall(r"(?:in header|note: include(?: the header)?) \W?<([\w./]+)>", text)[
-        :1
-    ]:
-        yield from adding_flags(case, ["-include", header])
     # A GPU that is named has the features that it has, whatever the compiler is told.
     lacking = re.findall(r"(?:needs|requires) target feature '?([\w,.-]+)", text)
     for features in [] if re.search(r"gfx\d", " ".join(given)) else lacking[:1]:
@@ -118,11 +118,11 @@ def looked_up(case: Case) -> Iterator[Change]:
         usual = _STANDARD_HEADERS.get(_variables(case)[0], _STANDARD_HEADERS["CXXFLAGS"]).split()
         if needed := fewest(usual, lambda some: case.passes([*argv, *_including(some)])):
             message = f"the source uses {name} without including <{'>, <'.join(needed)}>"
-            for change in adding_flags(case, _including(needed)):
+            for change in _including_headers(case, needed):
                 yield causing(change, "compiler-version", message)
         for path in installed.holding(declares(name), every)[:2]:
             message = f"{name} is declared in {path}, which the source does not include"
-            for change in adding_flags(case, _including([path.removeprefix("/usr/include/")])):
+            for change in _including_headers(case, [path.removeprefix("/usr/include/")]):
                 yield causing(change, "compile", message)
 
 
@@ -287,6 +287,13 @@ def _variables(case: Case) -> tuple[str, ...]:
     is_c = not re.search(r"\+\+|hipcc", name_of(case.compile))
     has_other_source = any(re.search(r"\.(?:cc|cpp|cxx|cu|hip)$", word) for word in words)
     return ("CFLAGS",) if is_c and not has_other_source else ("CXXFLAGS",)
+
+
+def _including_headers(case: Case, files: Sequence[str]) -> Iterator[Change]:
+    """The flag shows that the source lacks the line."""
+    lines = f"include <{'> and <'.join(files)}> in the source"
+    for change in adding_flags(case, _including(files)):
+        yield replace(change, advice=f"{lines}, or {change.advice}", advice_for_command=lines)
 
 
 def _including(files: Sequence[str]) -> list[str]:
