@@ -63,7 +63,7 @@ def test_a_gpu_option_that_reaches_nothing_is_never_passed_over(project, tmp_pat
     for command in (["build", "-n"], ["derive"]):
         done = project.run(*command, "--gpu", "gfx1100", "--json", env=env)
         assert all(text in done.stderr and text in done.stdout for text in found.values()), command
-    for command in (["package", "-o", tmp_path / "out"], ["install"]):
+    for command in (["package", "-o", tmp_path / "out"], ["prefix", "install"]):
         done = project.run(*command, "--gpu", "gfx1100", "--json", env=env, status=1)
         assert done.json["error"]["evidence"] == [found["gpu-target"]]
     assert not list((tmp_path / "out").iterdir())
