@@ -1,6 +1,9 @@
 """What lasts from one real build to the next, and what must not get into a stored output."""
 
+import ctypes
+import json
 import os
+import struct
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -139,3 +142,40 @@ def test_a_killed_build_loses_none_of_its_finished_compiles(project):
     project.component("demo", FILES, steps=STEPS)
     assert build(project)["reused"] == 3
     assert not list(project.cache.glob("work/*-records-*"))
+
+
+def test_a_generator_is_replayed_only_if_the_manifest_declares_it_pure(project):
+    files = {"gen.pl": "$n++ while (times)[0] < 0.02; print rand", "README": "old"}
+    steps = ['perl gen.pl > "$DESTDIR/token"']
+    project.component("demo", files, steps=steps)
+    build(project)
+    write_files(project.folder / "sources/demo", {"README": "new"})
+    assert build(project)["reused"] == 0
+    project.component("demo", files, steps=steps, **{"pure-generators": ["gen.pl"]})
+    declared = build(project)
+    write_files(project.folder / "sources/demo", {"README": "newer"})
+    edited = build(project)
+    assert (edited["reused"], edited["digest"]) == (1, declared["digest"])
+
+
+def forbid_ptrace():
+    """A seccomp filter for x86-64: load the call's number; if it is ptrace's, fail; else allow."""
+    lines = [(0x20, 0, 0, 0), (0x15, 0, 1, 101), (6, 0, 0, 0x50001), (6, 0, 0, 0x7FFF0000)]
+    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *line) for line in lines))
+    libc, no_new_privileges, set_seccomp = ctypes.CDLL(None), 38, 22
+    assert not libc.prctl(no_new_privileges, 1, 0, 0, 0)
+    assert not libc.prctl(set_seccomp, 2, struct.pack("HP", len(lines), ctypes.addressof(code)))
+
+
+def test_without_ptrace_doctor_says_so_and_a_build_runs_once(project):
+    def run(*arguments):
+        command = [sys.executable, "-m", "rocstack", "-C", project.folder, *arguments, "--json"]
+        env = os.environ | {"ROCSTACK_CACHE_DIR": str(project.cache)}
+        return subprocess.run(command, env=env, capture_output=True, preexec_fn=forbid_ptrace)
+
+    project.component("demo", FILES, steps=STEPS)
+    project.run("order")
+    built = run("build", "--graph", "test")
+    assert (built.returncode, b"tracer" in built.stderr) == (0, False), built.stderr
+    checks = json.loads(run("doctor", "--graph", "test", "--offline").stdout)["checks"]
+    assert [check["ok"] for check in checks if check["name"] == "tracer"] == [False]

@@ -72,13 +72,10 @@ def test_what_is_quicker_to_run_than_to_replay_is_not_recorded(builds, monkeypat
     assert builds.twice("gcc --version").counts == (0, 1)
 
 
-def test_clangs_compiles_for_a_gpu_and_its_links_are_replayed(builds):
-    builds.packages = ["clang-17", "lld-17"]
-    builds.files = {"main.c": MAIN, "k.hip": "__attribute__((global)) void k(int *p) { *p = 1; }"}
-    script = (
-        "clang-17 -x hip --offload-arch=gfx1030 --offload-device-only -nogpulib -nogpuinc -c k.hip;"
-        "clang-17 -fuse-ld=lld main.c"
-    )
+def test_hipcc_runs_and_the_compile_and_the_link_behind_it_are_replayed(builds):
+    builds.packages = ["cmake", "hipcc"]
+    builds.files = {"k.hip": "__attribute__((device)) int twice(int a) { return 2 * a; }"}
+    script = "hipcc --offload-arch=gfx900 -fPIC -c k.hip; hipcc --offload-arch=gfx900 -shared k.o"
     first, second = builds.run(script), builds.run(script)
-    assert (first.status, second.counts) == (0, (2, 0)), (first.log, first.trace.obstacles)
-    assert second.files == first.files
+    assert (first.status, first.trace.obstacles, second.trace.ran) == (0, {}, set()), first.log
+    assert second.files == first.files and len(second.trace.replayed) >= 2

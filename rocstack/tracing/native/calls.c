@@ -140,7 +140,7 @@ static void on_path_call(struct task *task, const struct call *call)
             accept_record(task);
         return;
     }
-    /* With no path, the call fails, or is about the folder or a descriptor, which have been seen. */
+    /* With no path, the call fails, or is about a folder or a file that has been seen. */
     if (!*path && (rule->action < EXECUTE || (folder_fd == AT_FDCWD && !(flags & AT_EMPTY_PATH))))
         return;
     if (rule->action == OPEN_HOW) {
@@ -171,7 +171,8 @@ static bool read_written(struct task *task, const struct call *call, struct text
             part.iov_len > LONGEST_WRITE - data->size)
             return false;
         data->data = resize(data->data, data->size + part.iov_len);
-        if (!read_memory(task->pid, (uintptr_t)part.iov_base, data->data + data->size, part.iov_len))
+        char *end = data->data + data->size;
+        if (!read_memory(task->pid, (uintptr_t)part.iov_base, end, part.iov_len))
             return false;
         data->size += part.iov_len;
     }

@@ -75,8 +75,9 @@ static void note_inheritance(struct task *task)
     note_program(task, AT_FDCWD, command->program, &words);
     descend_to(task, command->cwd);
     EACH(struct descriptor, descriptor, command->descriptors) {
-        struct node *file;
-        if (descriptor->use == READ_TO_END && (file = node_of_descriptor(task->pid, descriptor->fd)))
+        struct node *file =
+            descriptor->use == READ_TO_END ? node_of_descriptor(task->pid, descriptor->fd) : NULL;
+        if (file)
             note(task, descend_to(task, file), CHECKED | READ);
     }
 }
@@ -151,7 +152,9 @@ bool on_exec(struct task *task)
     struct command *command = task->next_command;
     enum stage stage = task->stage;
     process->borrows_memory = false;
-    task->stage = stage == BECOMING_HELPER ? CHECKING : stage == BECOMING_CLEANER ? CLEANING : RUNNING;
+    task->stage = stage == BECOMING_HELPER ? CHECKING
+                  : stage == BECOMING_CLEANER ? CLEANING
+                                              : RUNNING;
     if (task->stage == CLEANING)
         brief_cleaner(task);
     if (task->stage != RUNNING)

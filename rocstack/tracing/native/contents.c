@@ -24,16 +24,19 @@ static bool has(const char *data, size_t size, const char *text)
 
 static unsigned marks_in(const char *data, size_t size)
 {
+    /* Parts of the names of the variables that keys.c leaves out, which a spec file can ask for. */
+    static const char *const left_out[] = {
+        "JOBS", "_PARALLEL_LEVEL", "MAKEFLAGS", "MFLAGS", "DH_INTERNAL_", "DEB_BUILD_PROFILES",
+        "DEB_BUILD_OPTIONS",
+    };
+    bool reads_variables = has(data, size, "%:getenv");
     unsigned marks = 0;
     if (has(data, size, "=native"))
         marks |= NAMES_HOST;
     if (has(data, size, "__TIMESTAMP__") || has(data, size, "GCC dependency"))
         marks |= READS_TIMES;
-    if (has(data, size, "%:getenv") &&
-        (has(data, size, "JOBS") || has(data, size, "_PARALLEL_LEVEL") || has(data, size, "FLAGS") ||
-         has(data, size, "DEB_BUILD_PROFILES") || has(data, size, "DEB_BUILD_OPTIONS") ||
-         has(data, size, "DH_INTERNAL_")))
-        marks |= READS_LEFT_OUT;
+    for (size_t i = 0; reads_variables && i < COUNT(left_out); i++)
+        marks |= has(data, size, left_out[i]) ? READS_LEFT_OUT : 0;
     if ((has(data, size, "ragma") && has(data, size, "once")) || has(data, size, "#import"))
         marks |= IS_READ_ONCE;
     return marks;

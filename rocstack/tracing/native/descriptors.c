@@ -51,11 +51,16 @@ static struct descriptor examine(pid_t pid, int fd)
      * leaks such a descriptor, of the script with the command, to each link. */
     bool at_end = !found.is_pipe && found.position == status.st_size;
     if ((flags & O_ACCMODE) == O_WRONLY)
-        found.use = found.is_pipe ? PIPE_OUT : flags & O_APPEND ? APPENDING : at_end ? WRITING : UNUSUAL;
+        found.use = found.is_pipe      ? PIPE_OUT
+                    : flags & O_APPEND ? APPENDING
+                    : at_end           ? WRITING
+                                       : UNUSUAL;
     else if ((flags & O_ACCMODE) == O_RDONLY && at_end && status.st_nlink)
         found.use = READ_TO_END;
+    else if (!fd && found.is_pipe && is_drained_pipe(proc_path(pid, "fd", fd)))
+        found.use = EMPTY;
     else
-        found.use = !fd && found.is_pipe && is_drained_pipe(proc_path(pid, "fd", fd)) ? EMPTY : INPUT;
+        found.use = INPUT;
     return found;
 }
 
@@ -72,4 +77,20 @@ bool read_descriptors(pid_t pid, struct text *descriptors)
         }
     closedir(folder);
     return true;
+}
+
+/* Seeks are too frequent to stop at. What a file holds in the end shows them. */
+bool sinks_hold_what_was_written(const struct unit *unit)
+{
+    bool same = true;
+    for (const struct sink *sink = unit->sinks; same && sink < unit->sinks + unit->sink_count;
+         sink++) {
+        struct text content = {0};
+        same = sink->reader < 0 ||
+               (lseek(sink->reader, sink->descriptor.position, SEEK_SET) >= 0 &&
+                read_all(sink->reader, &content) && content.size == sink->written.size &&
+                (!content.size || !memcmp(content.data, sink->written.data, content.size)));
+        release(&content);
+    }
+    return same;
 }

@@ -62,7 +62,8 @@ static void add_variables(struct text *key, struct command *command)
     release(&list);
 }
 
-static const char *add_sink(struct unit *unit, const struct descriptor *descriptor, struct text *key)
+static const char *add_sink(struct unit *unit, const struct descriptor *descriptor,
+                            struct text *key)
 {
     struct sink *sink = unit->sinks, *end = sink + unit->sink_count;
     while (sink < end && (sink->descriptor.device != descriptor->device ||

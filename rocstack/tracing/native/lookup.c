@@ -22,12 +22,15 @@ static int64_t next_number(char **rest, int base, int64_t for_dash)
 static bool parse_input(struct record *record, char *rest, struct text *path,
                         const struct probe *probe)
 {
-    struct input input = {.kind = *strsep(&rest, " ")};
+    struct input input = {.size = -1, .mtime = NO_TIME, .digest = "-"};
+    input.kind = *strsep(&rest, " ");
     input.uses = next_number(&rest, 16, 0);
-    input.mode = next_number(&rest, 8, 0);
-    input.size = next_number(&rest, 10, -1);
-    input.mtime = next_number(&rest, 10, NO_TIME);
-    input.digest = strsep(&rest, " ");
+    if (input.kind != ABSENT && input.kind != UNCHECKED) {
+        input.mode = next_number(&rest, 8, 0);
+        input.size = next_number(&rest, 10, -1);
+        input.mtime = next_number(&rest, 10, NO_TIME);
+        input.digest = strsep(&rest, " ");
+    }
     size_t shared = next_number(&rest, 10, 0);
     if (!rest || shared > path->size)
         return false;
@@ -151,7 +154,8 @@ static bool input_holds(const struct command *command, const struct record *reco
         return true;
     if (state->kind == FOLDER)
         return listing_holds(record, input);
-    return content_of(sight, &command->probe, &content) && !strcmp(input->digest, content.digest.hex);
+    return content_of(sight, &command->probe, &content) &&
+           !strcmp(input->digest, content.digest.hex);
 }
 
 /* An input that is not as it was, or NULL. */
@@ -160,7 +164,8 @@ static const struct node *changed_input(const struct command *command, const str
     /* The build's own files first: they are the likeliest to differ, and no compiler is hashed. */
     for (int own = 1; own >= 0; own--)
         EACH(struct input, input, record->inputs)
-            if (is_within(input->node->path, "/build") == own && !input_holds(command, record, input))
+            if (is_within(input->node->path, "/build") == own &&
+                !input_holds(command, record, input))
                 return input->node;
     return NULL;
 }

@@ -156,7 +156,8 @@ static int supervise(pid_t step)
                 append(&strangers, &pid, sizeof pid);
             }
         } else {
-            int status = info.si_code == CLD_EXITED ? W_EXITCODE(info.si_status, 0) : info.si_status;
+            bool exited = info.si_code == CLD_EXITED;
+            int status = exited ? W_EXITCODE(info.si_status, 0) : info.si_status;
             on_end(pid, status, &usage);
             waitpid(pid, NULL, WNOHANG | __WALL);
             if (pid == step)

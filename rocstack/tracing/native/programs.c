@@ -5,7 +5,8 @@
 #define MOST_INTERPRETERS 5
 
 static const char compilers[] =
-    "cc c++ gcc g++ clang clang++ amdclang amdclang++ amdllvm gfortran flang flang-new amdflang nvcc";
+    "cc c++ gcc g++ clang clang++ amdclang amdclang++ amdllvm gfortran flang flang-new "
+    "amdflang nvcc";
 static const char other_tools[] =
     "cpp cc1 cc1plus f951 lto1 lto-wrapper as nasm yasm collect2 ld ld.bfd ld.gold ld.lld ld.mold "
     "lld mold llvm-link llvm-as llvm-dis llvm-mc opt llc clang-offload-bundler "
@@ -32,7 +33,9 @@ static const char *const unrepeatable_flags[] = {
     /* A plugin can do anything. */
     "-fplugin", "-fpass-plugin", "-load", "--load",
     /* Clang's cache of modules is pruned by age, and shared under locks. */
-    "-fmodules-cache-path", "-fimplicit-module-maps",
+    "-fmodules", "-fimplicit-module-maps",
+    /* These draw lots. */
+    "-fuse-cuid=random", "--shuffle-sections",
 };
 
 /* Also with a target before the name or a version after it: x86_64-linux-gnu-gcc-14. */
@@ -44,7 +47,8 @@ static bool is_named(const char *name, const char *names)
     for (bare[end] = 0; end && strchr("0123456789.-", bare[end - 1]) && !is_among(bare, names);)
         bare[--end] = 0;
     const char *last = strrchr(bare, '-');
-    return is_among(bare, names) || (last && last != strchr(bare, '-') && is_among(last + 1, names));
+    bool has_target = last && last != strchr(bare, '-');
+    return is_among(bare, names) || (has_target && is_among(last + 1, names));
 }
 
 static bool is_tool_name(const char *name)
@@ -123,7 +127,8 @@ const char *obstacle_within(const struct command *outer, const struct command *c
     /* nvcc runs each of its parts through a shell. */
     bool is_part = is_named(name, driven_tools) ||
                    (is_named(outer->binary->name, "nvcc") && is_among(name, "dash bash rm"));
-    if (command->role != TOOLCHAIN && !(is_part && command->binary->fixed && !command->script_words))
+    bool is_packaged = command->binary->fixed && !command->script_words;
+    if (command->role != TOOLCHAIN && !(is_part && is_packaged))
         return lasting("runs what is no packaged compiler or linker: ", command->program);
     EACH_WORD(argument, command->arguments)
         for (size_t i = 0; *argument == '-' && i < COUNT(unrepeatable_flags); i++)

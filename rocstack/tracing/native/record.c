@@ -6,7 +6,8 @@
  *   I kind uses mode size mtime digest N rest
  *
  * The last is an input, as it was before the unit changed it. Its path is the first N bytes of the
- * one before, and the rest. A dash stands for what does not count. */
+ * one before, and the rest. A dash stands for what does not count. Most inputs are paths at which
+ * nothing was found, and these lack the four fields from `mode` to `digest`. */
 #include "tracer.h"
 #include <inttypes.h>
 #include <sys/statvfs.h>
@@ -69,7 +70,7 @@ static const char *add_file(struct draft *draft, const struct node *node)
     int to = from < 0 || is_small ? -1 : open_draft();
     const char *obstacle = from < 0 || (to < 0 && !is_small) ? not_stored : NULL;
     hash_start(&hasher);
-    for (ssize_t size, done = 0; !obstacle && (size = read(from, piece, sizeof piece)); done += size) {
+    for (ssize_t size, done = 0; !obstacle && (size = read(from, piece, CHUNK)); done += size) {
         if (size < 0 || (!is_small && !write_all(to, piece, size)) || whole.size > 64 << 20)
             obstacle = not_stored;
         else if (is_small)
@@ -259,11 +260,38 @@ static void add_input(struct draft *draft, const struct entry *entry)
     size_t shared = 0;
     while (shared < last->size && last->data[shared] == path.data[shared])
         shared++;
-    append_word(&draft->words, "I%c %x %o %s %s %s %zu %s", before->kind, entry->uses, before->mode,
-                size, mtime, entry->hashed ? entry->content.digest.hex : "-", shared,
-                path.data + shared);
+    if (before->kind == ABSENT || before->kind == UNCHECKED)
+        append_word(&draft->words, "I%c %x %zu %s", before->kind, entry->uses, shared,
+                    path.data + shared);
+    else
+        append_word(&draft->words, "I%c %x %o %s %s %s %zu %s", before->kind, entry->uses,
+                    before->mode, size, mtime, entry->hashed ? entry->content.digest.hex : "-",
+                    shared, path.data + shared);
     release(last);
     *last = path;
+}
+
+static int by_entry_path(const void *one, const void *other)
+{
+    return strcmp((*(struct entry *const *)one)->node->path,
+                  (*(struct entry *const *)other)->node->path);
+}
+
+/* What the trace shows keeps its order. The rest is sorted, so that its paths share more. */
+static void add_inputs(struct draft *draft)
+{
+    const struct unit *unit = draft->unit;
+    const struct entry **rest = resize(NULL, unit->count * sizeof *rest);
+    size_t count = 0;
+    for (const struct entry *entry = unit->entries; entry < unit->entries + unit->count; entry++)
+        if (may_be_packaged(entry->node->path))
+            add_input(draft, entry);
+        else if (entry->before.kind != UNCHECKED || entry->uses & EXECUTED)
+            rest[count++] = entry;
+    qsort(rest, count, sizeof *rest, by_entry_path);
+    for (size_t i = 0; i < count; i++)
+        add_input(draft, rest[i]);
+    free(rest);
 }
 
 static void add_fact(struct draft *draft, const char *prefix, const char *name)
@@ -289,8 +317,7 @@ static const char *store(struct draft *draft)
     struct text file = {0};
     char path[256];
     anonymise(&unit->command->probe, draft->words.data, draft->words.size);
-    for (size_t i = 0; i < unit->count; i++)
-        add_input(draft, &unit->entries[i]);
+    add_inputs(draft);
     if (draft->marks & NAMES_HOST)
         add_fact(draft, FACTS "/", "processor");
     if (draft->marks & READS_LEFT_OUT)

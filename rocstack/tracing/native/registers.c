@@ -67,7 +67,7 @@ static uint64_t pop(struct stack *stack)
 }
 
 /* The task stands before the first instruction of a new program, with its arguments, its variables
- * and the kernel's notes on the stack. Without the note of the vDSO, reading the clock is a call. */
+ * and the kernel's notes on the stack. With no note of the vDSO, to read the clock is a call. */
 void prepare_start(struct task *task, bool hide_clock)
 {
     struct user_regs_struct registers;

@@ -49,7 +49,7 @@ static bool load_blob(const char *place, const char *name, const struct probe *p
     if (is_probe(probe) || status.st_size < CHUNK)
         read_all(fd, blob);
     else
-        *blob = (struct text){mmap(0, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0), status.st_size, 0};
+        blob->data = mmap(NULL, blob->size = status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
     close(fd);
     if (blob->data == MAP_FAILED)
         return false;

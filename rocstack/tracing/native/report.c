@@ -51,7 +51,7 @@ void refuse(const char *reason)
     write_all(report_fd, item, strlen(strncat(item, reason, 120)) + 1);
 }
 
-static bool may_be_packaged(const char *path)
+bool may_be_packaged(const char *path)
 {
     static const char *const own[] = {"/build", "/tmp", "/var/tmp", "/proc", "/dev", "/sys", OWN};
     for (size_t i = 0; i < COUNT(own); i++)
@@ -79,6 +79,7 @@ void report_use(struct node *node, uint64_t labels, unsigned uses)
     if (uses & ASKED && (is_first(&node->reported) + add_labels(&node->labels, labels)) &&
         may_be_packaged(node->path))
         report('F', labels, node->path);
-    if (uses & READ && uses & COMPILED && is_first(&node->compiled) && is_within(node->path, "/build"))
+    if (uses & READ && uses & COMPILED && is_first(&node->compiled) &&
+        is_within(node->path, "/build"))
         report('C', 0, node->path);
 }

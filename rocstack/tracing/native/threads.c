@@ -177,7 +177,7 @@ static void add_server(void)
     }
 }
 
-/* The calling thread is about to wait or to work for long. If it is a server, another takes over. */
+/* The thread is about to wait or to work for long. If it is a server, another takes over. */
 void step_aside(void)
 {
     if (is_server && !is_aside) {

@@ -231,6 +231,7 @@ void on_execute(struct task *task, int folder_fd, const char *path);
 bool on_exec(struct task *task);
 bool read_descriptors(pid_t pid, struct text *descriptors);
 bool is_nonblocking(pid_t pid, int fd);
+bool sinks_hold_what_was_written(const struct unit *unit);
 const char *make_key(struct unit *unit);
 
 /* processes.c: tasks, processes, and the report of those that failed. */
@@ -421,8 +422,8 @@ enum action {
     ASK_UNSEEN, ALTER_UNSEEN,
     FAIL, UNSEEN, DEBUG,
     /* These matter only to a record or a restart. */
-    LIST, WRITE, WRITE_VECTOR, WRITE_UNSEEN, SEND_UNSEEN, CONNECT, KILL, UNAME, CHANCE, UNUSUAL_CHILD,
-    UNKNOWN,
+    LIST, WRITE, WRITE_VECTOR, WRITE_UNSEEN, SEND_UNSEEN, CONNECT, KILL, UNAME, CHANCE,
+    UNUSUAL_CHILD, UNKNOWN,
 };
 #define NONE (-1)
 #define NO_FOLLOW (-2)
@@ -443,6 +444,7 @@ void on_call(struct task *task, const struct rule *rule, const uint64_t *argumen
 
 bool open_report(const char *path);
 void report(char tag, uint64_t number, const char *text);
+bool may_be_packaged(const char *path);
 void report_use(struct node *node, uint64_t labels, unsigned uses);
 void flush_report(void);
 void refuse(const char *reason);

@@ -343,22 +343,6 @@ static void write_record(uintptr_t address)
     drop_unit(unit);
 }
 
-/* Seeks are too frequent to stop at. What a file holds in the end shows them. */
-static bool sinks_hold_what_was_written(const struct unit *unit)
-{
-    bool same = true;
-    for (const struct sink *sink = unit->sinks; same && sink < unit->sinks + unit->sink_count;
-         sink++) {
-        struct text content = {0};
-        same = sink->reader < 0 ||
-               (lseek(sink->reader, sink->descriptor.position, SEEK_SET) >= 0 &&
-                read_all(sink->reader, &content) && content.size == sink->written.size &&
-                (!content.size || !memcmp(content.data, sink->written.data, content.size)));
-        release(&content);
-    }
-    return same;
-}
-
 static void close_unit(struct unit *unit, int status, int64_t microseconds)
 {
     pthread_mutex_lock(&unit->lock);
