@@ -37,7 +37,7 @@ from rocstack.tracing.program import tracer_program
 from rocstack.util.files import remove_tree
 
 PARTS = ("sbuild", "derive", "device-libs", "audit", "shortened")
-MOST_DERIVE_PER_BUILD, LEAST_SBUILD_PER_AUDIT = 1.45, 8
+MOST_DERIVE_PER_BUILD = 1.45
 
 
 class ColdRuns:
@@ -155,8 +155,8 @@ def main() -> int:
             passed &= shortened_is_same(sbuild, dsc, runs.audit(dsc))
     if (overhead := ratio(costs, "derive", "build")) is not None:
         passed &= overhead <= MOST_DERIVE_PER_BUILD
-    if (gain := ratio(costs, "sbuild", "audit")) is not None:
-        passed &= gain >= LEAST_SBUILD_PER_AUDIT
+    # audit_cost.py has an audit's target.
+    ratio(costs, "sbuild", "audit")
     return 0 if passed else 1
 
 

@@ -96,6 +96,7 @@ class Sbuild:
         self._dsc, self._suite, self._folder, self._nocheck = dsc, suite, folder, nocheck
         self._account = pwd.getpwnam(user) if user else None
         self._tarball = folder / f"{suite}.tar"
+        self.extra_packages: list[Path] = []
 
     def build_without(self, names: Collection[str]) -> Result:
         label = "without-" + ("".join(names) if len(names) == 1 else key_of(sorted(names)))
@@ -124,6 +125,7 @@ class Sbuild:
             *("--no-apt-update", "--no-apt-distupgrade", "--no-run-lintian", "--nolog"),
             "--purge-deps=never",
             *["--profiles=nocheck"] * self._nocheck,
+            *(f"--extra-package={deb}" for deb in self.extra_packages),
             dsc.name,
         ]
         env = {

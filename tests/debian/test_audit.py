@@ -74,7 +74,7 @@ def test_a_conflict_decides_between_alternatives(audit):
 
 def test_only_the_first_alternative_is_installed_as_on_a_build_daemon(audit):
     # The base has sed, with which apt would be content.
-    result = audit({"Build-Depends": "ed | sed"}, {"build.sh": "ed --version"})
+    result = audit({"Build-Depends": "ed | sed, perl:any"}, {"build.sh": "ed --version"})
     assert ("ed" in result["versions"], result["added"], result["checks"]) == (True, [], [])
 
 

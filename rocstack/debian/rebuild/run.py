@@ -161,15 +161,13 @@ class _Rebuild:
 
     def replaced(self, name: str) -> list[BinaryStanza]:
         """The archive's packages that such a build of this source stands for."""
+        return [each for each in self._current(name) if self._mode.builds(each.architecture)]
+
+    def _current(self, name: str) -> list[BinaryStanza]:
+        """A source's packages in the archive, without those that older versions have left."""
         own = [each for each in self._archive.values() if each.source == name]
-        newest = max(own, key=lambda each: each.parsed(each.source_version), default=None)
-        return [
-            each
-            for each in own
-            if newest
-            and each.source_version == newest.source_version
-            and self._mode.builds(each.architecture)
-        ]
+        newest = max((each.parsed(each.source_version) for each in own), default=None)
+        return [each for each in own if each.parsed(each.source_version) == newest]
 
     def _dropped(self, fresh: Sequence[ExtraPackage]) -> dict[str, BinaryStanza]:
         """The targets' packages in the archive that they neither build nor provide any more."""
@@ -177,12 +175,8 @@ class _Rebuild:
         kept = {each["package"].strip() for control in controls for each in control.binaries()}
         for package in (*self._declared.values(), *map(stanza_of, fresh)):
             kept.update([package.name, *(name for name, _ in package.provided)])
-        old = self._archive.values()
-        return {
-            each.name: each
-            for each in old
-            if each.source in self._targets and each.name not in kept
-        }
+        old = (each for name in self._targets for each in self._current(name))
+        return {each.name: each for each in old if each.name not in kept}
 
     @cached_property
     def _archive(self) -> Mapping[str, BinaryStanza]:
