@@ -120,7 +120,7 @@ def command(
     Examples:
       rocstack rebuild rocm-cmake rocprim hipcub --container debian-sid --output repo
       rocstack rebuild rocr-runtime_6.1.2-3.dsc --reverse --maintainer 'ROCm Team' --output repo
-      rocstack rebuild ./rocprim --reverse --suffix +local1 --lintian --compare --output repo
+      rocstack rebuild rocprim --reverse --suffix +local1 --lintian --compare --output repo
     """
     if folder:
         check_writable(folder)
