@@ -1,8 +1,8 @@
 """The tracer of one run, and what becomes of the work that it records."""
 
+import secrets
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from itertools import count
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from rocstack.execution.executor import RunRequest
@@ -56,7 +56,8 @@ def tracer_for(
                 if not watch.changed():
                     store.absorb(tracer.new_work, trace.replayed)
         if request.kind != "trial" and trace.recorded:
-            store.shrink(trace.recorded | trace.replayed)
+            with suppress(OSError):
+                store.shrink(trace.recorded | trace.replayed)
             stores.share(spec)
 
 
@@ -73,15 +74,12 @@ def _salvage(cache: Cache, store: ReuseStore, watch: FolderWatch) -> None:
 @contextmanager
 def _lasting_folder(cache: Cache, store: ReuseStore) -> Iterator[Path]:
     """An empty folder that only a kill leaves behind."""
-    with ExitStack() as stack:
-        for key in (f"{store.name}-records-{number}" for number in count()):
-            with suppress(_Taken):
-                stack.enter_context(cache.entry_lock(Area.WORK, key, waiting=_give_up))
-                break
-        folder = cache.path(Area.WORK, key)
-        remove_tree(folder)
-        stack.callback(remove_tree, folder)
-        yield folder
+    key = f"{store.name}-records-{secrets.token_hex(6)}"
+    with cache.entry_lock(Area.WORK, key):
+        try:
+            yield cache.path(Area.WORK, key)
+        finally:
+            remove_tree(cache.path(Area.WORK, key))
 
 
 def _give_up() -> None:
