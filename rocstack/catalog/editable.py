@@ -1,6 +1,6 @@
 """The project's own manifest or graph, to edit. A shipped file is never changed from outside."""
 
-import codecs
+import json
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -44,8 +44,8 @@ class Draft:
             return []
         assert self.fields
         old = self.path.read_bytes() if self.path.exists() else b""
-        text = self.text.replace("\n", "\r\n") if b"\r\n" in old else self.text
-        write_file(self.path, text.encode("utf-8-sig" if old[:3] == codecs.BOM_UTF8 else "utf-8"))
+        text = self.text.replace("\n", "\r\n") if b"\r" in old else self.text
+        write_file(self.path, text.encode(json.detect_encoding(old)))
         # Its entries count only for recipes that are still the same.
         if self.kind == "graphs" and self.covers:
             status = self.covers.with_suffix(".status")

@@ -1,5 +1,6 @@
 """Text from outside: decoded, and made safe to show."""
 
+import json
 import re
 from collections.abc import Iterable
 
@@ -23,9 +24,9 @@ def some(names: Iterable[str], most: int = 4) -> str:
 def decode(raw: bytes, file: str) -> str:
     """A user's file as text, without a byte-order mark and with `\\n` line ends."""
     try:
-        return raw.decode("utf-8-sig").replace("\r\n", "\n")
+        # YAML allows the same encodings as JSON.
+        return raw.decode(json.detect_encoding(raw)).replace("\r\n", "\n")
     except UnicodeDecodeError as error:
         here = Location(file, error.object.count(b"\n", 0, error.start) + 1)
-        raise InputError(
-            "the file is not valid UTF-8", hint="save it as UTF-8", location=here
-        ) from None
+        problem = f"the file is not valid {error.encoding.upper()}"
+        raise InputError(problem, hint="save it as UTF-8", location=here) from None

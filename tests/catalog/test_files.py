@@ -189,9 +189,15 @@ def test_the_json_schema_takes_the_shipped_files_and_refuses_a_misspelt_key(kind
     assert not validator.is_valid(documents[0] | {"sumary": "x"})
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be", "cp1252"])
-def test_another_encoding_than_utf_8_is_named(tmp_path, encoding):
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])
+def test_a_file_in_one_of_yamls_encodings_is_read(tmp_path, encoding):
     path = tmp_path / "demo.yaml"
     path.write_bytes(f"{MANIFEST}# é\n".encode(encoding))
+    assert text_of(path) == f"{MANIFEST}# é\n"
+
+
+def test_a_file_in_another_encoding_is_refused(tmp_path):
+    path = tmp_path / "demo.yaml"
+    path.write_bytes(f"{MANIFEST}# é\n".encode("cp1252"))
     with pytest.raises(InputError, match="not valid UTF-8"):
         text_of(path)
