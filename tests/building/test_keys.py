@@ -73,10 +73,10 @@ def test_the_keys_of_a_fixture_project_are_those_of_this_method(stack, spec_of):
         "kernels": spec_of("kernels").key,
         "verdict": verdict_key(spec_of("plain"), checks_tests=False),
     } == {
-        "base": "f76aed5c53f1a5a13c222689361fe33a",
-        "plain": "ed4f13233c11b6c28f86e9a4003dda5b",
-        "kernels": "371ebf00a34a4501b5f51b2475af30ec",
-        "verdict": "4019e865388ebd1b045b78ef654c0e7b",
+        "base": "fdf9cf1d655070908e08c22407cdcf0a",
+        "plain": "b68b6754a3875c0be296b3f2eda7d5e8",
+        "kernels": "8a452cf89b2075768523dad6136fbdec",
+        "verdict": "4c5c125443b43df97d855888f7f8f0f8",
     }
 
 
