@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from rocstack.diagnosis.clues import Clue, stated_clues
-from rocstack.diagnosis.facts import Facts
+from rocstack.diagnosis.facts import Facts, Supplier
 from rocstack.diagnosis.messages import COMPLAINT, Excerpt, errors_in, spoken
 from rocstack.diagnosis.source_search import SourceLine
 
@@ -26,6 +26,8 @@ class Diagnosis:
     message: str
     remedies: Sequence[str] = ()
     evidence: Sequence[str] = ()
+    # What is installed at a version that does not serve.
+    misfit: Supplier | None = None
 
 
 @dataclass(frozen=True)

@@ -199,6 +199,9 @@ class _Examination:
     def _conclusion(self) -> Diagnosis:
         """What mends a failure tells its cause better than a rule that went by a likeness."""
         diagnosis = self._diagnosis
+        if self._is_source_package and diagnosis.kind in ("network", "missing-source"):
+            # Their remedies are keys of a manifest.
+            diagnosis = replace(diagnosis, remedies=())
         remedies = self._search.remedies if self._search else []
         advice = [str(remedy) for remedy in remedies]
         cause = remedies[-1].change.cause if remedies else None

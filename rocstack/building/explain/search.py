@@ -136,7 +136,8 @@ class Search:
                 return None
             return self._beyond(change, result)
         if variation.argv:
-            if result.status is None or not self._is_same(result):
+            is_later = result.step == self.failed_step and not self._is_same(result)
+            if result.status is None or is_later:
                 return self._further(change, result)
             return replace(alone, advice=change.advice_for_command or change.advice)
         if result.status is None:

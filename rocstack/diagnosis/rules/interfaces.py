@@ -109,7 +109,7 @@ def _mismatch(step: FailedStep, file: str, what: str, evidence: Sequence[str] = 
     owner = step.facts.installed.owner(file)
     assert owner
     remedy = f"patch the source to fit {owner.name}, or use the version that it was written for"
-    return Diagnosis("wrong-version", f"{owner.with_version} {what}", [remedy], evidence)
+    return Diagnosis("wrong-version", f"{owner.with_version} {what}", [remedy], evidence, owner)
 
 
 def unknown_cmake_command(step: FailedStep) -> Diagnosis | None:

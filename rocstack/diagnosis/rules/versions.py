@@ -41,7 +41,7 @@ def unsuitable_version(step: FailedStep) -> Diagnosis | None:
     source = f", from {owner}," if owner else ""
     message = f"{name} {found['had']}{source} is installed, but the source asks for {wanted}"
     remedy = _other_version(owner, name, wanted)
-    return Diagnosis("wrong-version", message, [remedy], [*evidence, *step.cause.lines[-1:]])
+    return Diagnosis("wrong-version", message, [remedy], [*evidence, *step.cause.lines[-1:]], owner)
 
 
 def _other_version(owner: Supplier | None, name: str, wanted: str) -> str:

@@ -71,10 +71,9 @@ def named(case: Case) -> Iterator[Change]:
     step, given = case.step, _given(case)
     text = step.cause.text + "\n" + "\n".join(step.lines[step.cause.at :][:12])
     text = "\n".join(line for line in text.splitlines() if line.count(" -") < 4)
-    for header in re.findall(r"(?:in header|note: include(?: the header)?) \W?<([\w./]+)>", text)[
-        :1
-    ]:
-        yield from _including_headers(case, [header]) if case.compile else ()
+    header = re.search(r"(?:in header|note: include(?: the header)?) \W?<([\w./]+)>", text)
+    if header and case.compile:
+        yield from _including_headers(case, [header[1]])
     if step.says(_WARNING):
         every = dict.fromkeys(re.findall(_WARNING, "\n".join([step.cause.text, *step.lines])))
         yield from adding_flags(case, [f"-Wno-error={each}" for each in every][:4])

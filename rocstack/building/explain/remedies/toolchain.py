@@ -27,7 +27,7 @@ def gpu_targets(case: Case) -> Iterator[Change]:
     if not named and case.diagnosis.kind != "gpu-target":
         return
     for whole in re.findall(rf"{_TARGET}(?:;{_TARGET})+", "\n".join(map(str, _values(case))))[:1]:
-        if "in the form" in case.diagnosis.message or step.cause.tool == "shell":
+        if step.cause.tool == "shell" or step.says(rf"{_TARGET}[;, ] ?gfx"):
             for change in case.replacing(whole, whole.replace(";", ",")):
                 yield replace(change, advice=f"{change.advice}; ${{GPU_TARGETS_COMMAS}} gives that")
     if chosen:
@@ -149,10 +149,8 @@ def other_compilers(case: Case) -> Iterator[Change]:
 
 def numbered_kin(case: Case) -> Iterator[Change]:
     """llvm-17-dev in place of llvm-19-dev, where the source is for another version."""
-    if case.diagnosis.kind != "wrong-version":
-        return
-    found = re.search(r"the package ([a-z+-]+-)(\d+)((?:-\w+)?)\b", case.diagnosis.message)
-    if not found:
+    misfit = case.diagnosis.misfit
+    if not misfit or not (found := re.fullmatch(r"([a-z+-]+-)(\d+)((?:-\w+)?)", misfit.name)):
         return
     start, had, end = found.groups()
     kin = re.compile(rf"{re.escape(start)}(\d+){end}")
