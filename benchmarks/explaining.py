@@ -28,7 +28,8 @@ FAILURES = {
 
 def seconds_of(project: Path, env: dict[str, str]) -> float:
     argv = [sys.executable, "-m", "rocstack", "-C", str(project), "build", "--graph", "g"]
-    status, cost = measure(argv, env=os.environ | env, stderr=subprocess.DEVNULL)
+    quiet = subprocess.DEVNULL
+    status, cost = measure(argv, env=os.environ | env, stdout=quiet, stderr=quiet)
     if status != 1:
         sys.exit(f"the build ended with status {status}")
     return cost.wall
