@@ -49,7 +49,7 @@ def main() -> int:
         )
         for jobs in (1, 2, 64):
             project.empty_cache(keep=["layers"])
-            built = project.timed("build", "--jobs", jobs)[0]["components"].values()
+            built = project.timed("build", "--no-reuse", "--jobs", jobs)[0]["components"].values()
             assert all(each["status"] == "built" and not each["reused"] for each in built)
             packages = [sha256_of(Path(each["artifacts"][0])) for each in built]
             found.add((*packages, *(each["key"] for each in built)))
