@@ -27,10 +27,9 @@ EXIT_STATUSES = [
     ("141", "The reader of the output went away."),
 ]
 VARIABLES = [
-    (
-        "ROCSTACK_CACHE_DIR",
-        "All that can be made again; by default ~/.cache/rocstack.",
-    ),
+    ("ROCSTACK_CACHE_DIR", "All that can be made again; by default ~/.cache/rocstack."),
+    ("ROCSTACK_CACHE_LIMIT", "The size under which the cache keeps itself, or none."),
+    ("ROCSTACK_REMEDY_SECONDS", "How long remedies for a failure are tried; 0 tries none."),
     ("ROCSTACK_MIRROR", "The distribution's mirror."),
     ("ROCSTACK_SNAPSHOT", "The address of Debian's snapshot service, for old locks."),
     ("ROCSTACK_BACKEND", "The default of --backend."),

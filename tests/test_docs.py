@@ -10,7 +10,7 @@ from rocstack.catalog.files import SHIPPED
 from rocstack.cli import main
 from rocstack.util.errors import InputError
 
-PAGES = [SHIPPED / "README.md", SHIPPED / "CONTRIBUTING.md", *sorted(SHIPPED.glob("docs/**/*.md"))]
+PAGES = sorted([*SHIPPED.glob("*.md"), *SHIPPED.glob("docs/**/*.md")])
 FENCED = re.compile(r"(?ms)^ *```(\w*)\n(.*?)^ *```$")
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(SHIPPED)))
