@@ -166,7 +166,7 @@ def json_page() -> str:
         for title, fields in objects.items():
             lines += [f"### {title}", "", "| field | type | meaning |", "| --- | --- | --- |"]
             for field in fields:
-                kind = re.sub(r"[A-Z]{3,}", lambda m: f"[{m[0]}](#{m[0].lower()})", field.type)
+                kind = re.sub(r"[A-Z_]{3,}", lambda m: f"[{m[0]}](#{m[0].lower()})", field.type)
                 lines.append(
                     f"| `{field.name}`{'?' * field.is_optional} | {kind} | {field.meaning} |"
                 )
