@@ -10,6 +10,8 @@
 #define SYNC_WAKE_UP 1
 /* A server weighs its load this often. */
 #define ROUND (SECOND / 50)
+/* How often in a round the caller before the last may come back, if they count as one at a time. */
+#define MOST_TURNS 10
 
 struct job {
     struct job *next;
@@ -187,9 +189,26 @@ void step_aside(void)
     }
 }
 
-static void weigh_load(void)
+/* A server that runs on its caller's core halves the cost of a call, but several callers would all
+ * be drawn onto that core. So that is only for times in which they take long turns. */
+static void choose_wake_up(int turns)
+{
+    static atomic_bool is_off;
+    bool off = wanted > 1 || turns > MOST_TURNS;
+    if (atomic_exchange(&is_off, off) != off)
+        ioctl(listener, SET_FLAGS, off ? 0 : SYNC_WAKE_UP);
+}
+
+static void weigh_load(pid_t caller)
 {
     static _Thread_local int64_t since, busy_since;
+    static _Thread_local pid_t last, last_but_one;
+    static _Thread_local int turns;
+    if (caller != last) {
+        turns += caller == last_but_one;
+        last_but_one = last;
+        last = caller;
+    }
     int64_t moment = time_by(CLOCK_MONOTONIC), length = moment - since;
     if (length < ROUND)
         return;
@@ -197,12 +216,10 @@ static void weigh_load(void)
     since = moment, busy_since = busy;
     int before = wanted;
     int after = before + (percent > 75 && before < core_count() / 2) - (percent < 25 && before > 1);
-    if (after == before || !atomic_compare_exchange_strong(&wanted, &before, after))
-        return;
-    /* Busy servers would draw many tasks onto their own cores. */
-    ioctl(listener, SET_FLAGS, after == 1 ? SYNC_WAKE_UP : 0);
-    if (after > before)
+    if (atomic_compare_exchange_strong(&wanted, &before, after) && after > before)
         add_server();
+    choose_wake_up(turns);
+    turns = 0;
 }
 
 static void rest_if_spare(void)
@@ -235,7 +252,7 @@ static void *run_server(void *nothing)
         }
         struct seccomp_notif_resp answer = {call.id, 0, 0, SECCOMP_USER_NOTIF_FLAG_CONTINUE};
         ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &answer);
-        weigh_load();
+        weigh_load(call.pid);
         rest_if_spare();
     }
     return nothing;
