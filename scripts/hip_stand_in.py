@@ -15,10 +15,12 @@ from pathlib import Path
 
 from rocstack.catalog.files import SHIPPED, CatalogFiles
 from rocstack.catalog.resolve import load_container
-from rocstack.cli.options.settings import open_workspace
 from rocstack.cli.terminal import output
+from rocstack.cli.terminal.progress import reporting
+from rocstack.execution.machine import Settings
 from rocstack.execution.workspace import Workspace
 from rocstack.model.relations import parse_relations
+from rocstack.session import open_session
 from rocstack.util.errors import InputError, MachineError, RocstackError
 
 PACKAGES = parse_relations("libamdhip64-dev (>= 5.7.1), hipcc (>= 5.7.1), hipcc (<< 5.8)")
@@ -72,7 +74,11 @@ def as_template(configured: str) -> str:
 def make(folder: Path) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} is not an empty folder", hint="name a new one")
-    with open_workspace() as workspace, workspace.cache.scratch() as scratch:
+    with (
+        reporting() as reporter,
+        open_session(Settings(), reporter) as workspace,
+        workspace.cache.scratch() as scratch,
+    ):
         unpack_packages(workspace, scratch)
         arrange(scratch / "usr", folder)
 

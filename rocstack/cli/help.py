@@ -1,4 +1,4 @@
-"""The layout of `--help`: commands by subject, and options in sections."""
+"""The options of every command, and the layout of `--help` by subject and section."""
 
 from collections.abc import Iterator
 
@@ -8,15 +8,20 @@ from rocstack.cli import subjects
 from rocstack.cli.options.shared_option import RARE, SECTIONS, SharedOption
 
 Rows = list[tuple[str, str]]
+_WITHOUT_JSON = ("completion", "export", "prefix", "run", "shell")
+
+json_option = click.option(
+    "--json", is_flag=True, expose_value=False, help="Print one JSON document."
+)
 
 
-def with_help(command: click.Command) -> click.Command:
-    """Give a command, and those below it, this layout."""
+def with_usual_options(command: click.Command) -> click.Command:
+    """Give a command, and those below it, --json and this --help."""
     if command.add_help_option:
         command.add_help_option = False
-        help_option(command)
+        help_option(command if command.name in _WITHOUT_JSON else json_option(command))
         for inner in getattr(command, "commands", {}).values():
-            with_help(inner)
+            with_usual_options(inner)
     return command
 
 

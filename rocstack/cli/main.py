@@ -14,8 +14,8 @@ import click
 from rocstack import __version__
 from rocstack.catalog.settings import export_to_environment, load_settings
 from rocstack.cli import subjects
-from rocstack.cli.help import help_option, help_text, with_help
-from rocstack.cli.options.common import Invocation, json_option
+from rocstack.cli.help import help_option, help_text, json_option, with_usual_options
+from rocstack.cli.options.common import Invocation
 from rocstack.cli.options.shared_option import SETTINGS_KEY
 from rocstack.cli.options.verbose import verbose_option
 from rocstack.cli.terminal import interrupts, output, streams
@@ -32,7 +32,7 @@ class _LazyCommands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name in self.list_commands(ctx):
-            return with_help(subjects.load_command(cmd_name))
+            return with_usual_options(subjects.load_command(cmd_name))
         if ctx.resilient_parsing:
             return None
         raise InputError(
@@ -71,7 +71,7 @@ def cli(ctx: click.Context, project: Path, graph: str | None) -> None:
       rocstack order --graph rocm-7.2 --waves
     """
     # File modes end up in roots and packages, so they must not follow the user's umask.
-    ctx.meta[Invocation.KEY] = Invocation(project, graph, users_umask=os.umask(0o022))
+    ctx.meta[Invocation.KEY] = Invocation(project, users_umask=os.umask(0o022))
     settings = load_settings(project)
     export_to_environment(settings)
     suggestions = ctx.ensure_object(output.Printer).suggestions

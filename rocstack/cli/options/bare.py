@@ -1,18 +1,16 @@
 """The options of commands that take a source with no manifest."""
 
-import functools
-from typing import Any
-
 import click
 
-from rocstack.cli.options.common import Command, chosen_graph
 from rocstack.cli.options.definitions import unscoped
+from rocstack.cli.options.shared_option import Given, option_set
 from rocstack.cli.options.without import refuse
 from rocstack.derive.bare import BareChoices
 from rocstack.model.relations import parse_relations
 from rocstack.model.stack import Stack
 
-_OPTIONS = (
+
+@option_set(
     click.option(
         "--candidates",
         metavar="A,B,C",
@@ -26,30 +24,16 @@ _OPTIONS = (
         help="The folder in that source to build.",
     ),
 )
-
-
-def bare_options(command: Command) -> Command:
-    """Add the options that stand in for a manifest; the command gets them as `bare`."""
-
-    @functools.wraps(command)
-    def with_bare(**given: Any) -> Any:
-        choices = BareChoices(
-            parse_relations(",".join(given.pop("candidates"))),
-            given.pop("source_dir"),
-            unscoped(given["define"]),
-        )
-        return command(bare=choices, **given)
-
-    decorated: Command = with_bare
-    for option in reversed(_OPTIONS):
-        decorated = option(decorated)
-    return decorated
+def bare_options(given: Given) -> None:
+    """The options that take the place of a manifest; the command gets them as `bare`."""
+    candidates = parse_relations(",".join(given.pop("candidates")))
+    given["bare"] = BareChoices(candidates, given.pop("source_dir"), unscoped(given["define"]))
 
 
 def surroundings(stack: Stack) -> Stack:
     """A bare source sees the distribution alone, unless the user has named a graph."""
     given = click.get_current_context().params
-    if chosen_graph(given["graph"]):
+    if given["graph"]:
         return stack
     unused = ("--on", "--build", "--provide", "--source", "--unlocked")
     refuse(*unused, because="without --graph, such a source sees only the distribution")

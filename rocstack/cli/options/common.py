@@ -1,18 +1,15 @@
 """Options that several commands share."""
 
-import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import click
 
 from rocstack.catalog.files import CatalogFiles
-from rocstack.catalog.resolve import DEFAULT_GRAPH, Choices, load_stack
+from rocstack.catalog.resolve import DEFAULT_GRAPH, Choices, load_stack, split_words
 from rocstack.cli.options.definitions import by_component
-from rocstack.cli.options.shared_option import RARE, STACK, shared_option
-from rocstack.cli.options.shared_option import Command as Command
+from rocstack.cli.options.shared_option import RARE, STACK, Given, option_set, shared_option
 from rocstack.cli.terminal.output import note, remember
 from rocstack.model.stack import Stack
 from rocstack.util.errors import InputError
@@ -20,13 +17,12 @@ from rocstack.util.urls import public_url
 
 
 class Invocation:
-    """What was given before the command's name."""
+    """What was there before the command's name."""
 
     KEY = "rocstack.invocation"
 
-    def __init__(self, project: Path, graph: str | None, users_umask: int) -> None:
+    def __init__(self, project: Path, users_umask: int) -> None:
         self.files = CatalogFiles(project)
-        self.graph = graph
         self.users_umask = users_umask
 
 
@@ -37,17 +33,6 @@ def invocation() -> Invocation:
 
 def catalog_files() -> CatalogFiles:
     return invocation().files
-
-
-def chosen_graph(graph: str | None) -> str | None:
-    """The graph named after the command, or else before it."""
-    return graph or invocation().graph
-
-
-def json_option(command: Command) -> Command:
-    return click.option(
-        "--json", is_flag=True, expose_value=False, help="Print one JSON document."
-    )(command)
 
 
 def _completer(kind: str) -> Callable[[click.Context, click.Parameter, str], list[str]]:
@@ -68,6 +53,14 @@ complete_component = _completer("components")
 components_argument = click.argument(
     "names", metavar="[COMPONENT]...", nargs=-1, shell_complete=complete_component
 )
+extra_package_option = click.option(
+    "--extra-package",
+    "extra_packages",
+    metavar="PATH",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    help="A .deb, or a folder of them, to use in place of the suite's, whatever the version.",
+)
 graph_option = shared_option(
     STACK,
     "--graph",
@@ -77,7 +70,8 @@ graph_option = shared_option(
     help=f"The stack to work on.  [default: {DEFAULT_GRAPH}]",
 )
 
-_STACK_OPTIONS = (
+
+@option_set(
     graph_option,
     shared_option(
         STACK,
@@ -136,36 +130,28 @@ _STACK_OPTIONS = (
         STACK, "--prefix", metavar="PATH", help="Install under this prefix, such as /opt/rocm."
     ),
 )
-
-
-def stack_options(command: Command) -> Command:
-    """Add the options that pick and adjust a graph; the command gets the result as `stack`."""
-
-    @functools.wraps(command)
-    def with_stack(**given: Any) -> Any:
-        graph = chosen_graph(given.pop("graph")) or DEFAULT_GRAPH
-        choices = Choices.given(
-            given.pop("container"),
-            given.pop("build"),
-            given.pop("provide"),
-            dict(map(_source_choice, given.pop("source"))),
-            given.pop("gpu") or (),
-            given.pop("prefix"),
-        )
-        choices = replace(choices, offline=given.get("offline", False))
-        choices = replace(choices, folders=given.pop("on"), named=tuple(_names(given)))
-        if defined := given.pop("define"):
-            plain = load_stack(catalog_files(), graph, replace(choices, sources={}))
-            choices = replace(choices, options=by_component(plain, defined, _named(plain, given)))
-        stack = load_stack(catalog_files(), graph, choices)
-        if (stack.left_out or stack.goes_without) and "names" in given:
-            _tell_what_the_targets_cost(stack, _named(stack, given))
-        return command(stack=stack, **given)
-
-    decorated: Command = with_stack
-    for option in reversed(_STACK_OPTIONS):
-        decorated = option(decorated)
-    return decorated
+def stack_options(given: Given) -> None:
+    """The options that pick and adjust a graph; the command gets the result as `stack`."""
+    graph = given.pop("graph") or DEFAULT_GRAPH
+    choices = Choices.given(
+        given.pop("container"),
+        given.pop("build"),
+        given.pop("provide"),
+        dict(map(_source_choice, given.pop("source"))),
+        given.pop("gpu") or (),
+        given.pop("prefix"),
+    )
+    choices = replace(choices, offline=given.get("offline", False))
+    # Where a command has both, `name` is no component's.
+    names = tuple(given["names"] if "names" in given else filter(None, [given.get("name")]))
+    choices = replace(choices, folders=given.pop("on"), named=names)
+    if defined := given.pop("define"):
+        plain = load_stack(catalog_files(), graph, replace(choices, sources={}))
+        options = by_component(plain, defined, components_named(plain, names))
+        choices = replace(choices, options=options)
+    stack = given["stack"] = load_stack(catalog_files(), graph, choices)
+    if (stack.left_out or stack.goes_without) and "names" in given:
+        _tell_what_the_targets_cost(stack, components_named(stack, names))
 
 
 def _tell_what_the_targets_cost(stack: Stack, names: list[str] | None) -> None:
@@ -178,14 +164,8 @@ def _tell_what_the_targets_cost(stack: Stack, names: list[str] | None) -> None:
         note(f"{name} is left out: {reason}", colour="yellow")
 
 
-def _names(given: Mapping[str, Any]) -> list[str]:
-    """Where a command has both, `name` is no component's."""
-    return list(given["names"]) if "names" in given else list(filter(None, [given.get("name")]))
-
-
-def _named(stack: Stack, given: Mapping[str, Any]) -> list[str] | None:
+def components_named(stack: Stack, names: Iterable[str]) -> list[str] | None:
     """The components that a command is about. None if it is about something else, like a path."""
-    names = _names(given)
     try:
         return list(map(stack.canonical, names))
     except InputError:
@@ -207,9 +187,10 @@ def repeated_options(*names: str) -> list[str]:
     ]
 
 
-def selected(stack: Stack, names: tuple[str, ...]) -> list[str]:
-    """The components that the user named, or the whole graph."""
-    return stack.select(names)
+def graph_choices() -> Choices:
+    """Those of the user's choices that also hold for an earlier commit and on another machine."""
+    given = click.get_current_context().params
+    return Choices(given["container"], split_words(given["build"]), split_words(given["provide"]))
 
 
 def _source_choice(text: str) -> tuple[str, str]:

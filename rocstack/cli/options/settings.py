@@ -1,26 +1,35 @@
 """The options and the set-up of commands that use the cache or a sandbox."""
 
-import functools
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Iterable
 
 import click
 
 from rocstack.catalog.lock import with_lock
-from rocstack.cli.options.common import Command, catalog_files
-from rocstack.cli.options.shared_option import MACHINE, RARE, shared_option
+from rocstack.cli.options.common import catalog_files, components_named
+from rocstack.cli.options.shared_option import (
+    MACHINE,
+    RARE,
+    Command,
+    Given,
+    option_set,
+    shared_option,
+)
 from rocstack.cli.options.verbose import verbose_option
 from rocstack.cli.terminal import output
-from rocstack.cli.terminal.progress import reporting
 from rocstack.execution.machine import BACKENDS, SHARED_CACHE_VARIABLE, Settings
-from rocstack.execution.workspace import Workspace
-from rocstack.model.stack import Stack
-from rocstack.session import open_session
-from rocstack.util.errors import InputError, RocstackError
+from rocstack.util.errors import RocstackError
 from rocstack.util.units import parse_duration, parse_size
 
-_OPTIONS = (
+keep_going_option = shared_option(
+    MACHINE,
+    "-k",
+    "--keep-going",
+    is_flag=True,
+    help="After a failure, go on with what does not need it.",
+)
+
+
+@option_set(
     shared_option(
         MACHINE,
         "--backend",
@@ -66,68 +75,37 @@ _OPTIONS = (
     shared_option(
         RARE, "--scheduler", metavar="ADDRESS", help="Run builds and trials on a dask cluster."
     ),
+    verbose_option,
 )
-_UNLOCKED = shared_option(
-    RARE, "--unlocked", is_flag=True, help="Go without the graph's lock file."
+def lockless_settings_options(given: Given) -> None:
+    """The options on how to work; the command gets them as `settings`."""
+    memory, timeout = given.pop("memory"), given.pop("timeout")
+    given["settings"] = Settings(
+        backend=given.pop("backend"),
+        jobs=given.pop("jobs"),
+        memory=parse_size(memory) if memory else None,
+        timeout=parse_duration(timeout) if timeout else None,
+        offline=given.pop("offline"),
+        shared_cache=given.pop("shared_cache"),
+        push=given.pop("push"),
+        scheduler=given.pop("scheduler"),
+        reuse=not given.pop("no_reuse"),
+    )
+
+
+@option_set(
+    shared_option(RARE, "--unlocked", is_flag=True, help="Go without the graph's lock file.")
 )
-keep_going_option = shared_option(
-    MACHINE,
-    "-k",
-    "--keep-going",
-    is_flag=True,
-    help="After a failure, go on with what does not need it.",
-)
+def _lock_option(given: Given) -> None:
+    # A path or a source package is derived outside the graph, and so outside its lock.
+    stack, is_locked = given.get("stack"), not given.pop("unlocked")
+    if stack and is_locked and components_named(stack, given.get("names", ())) is not None:
+        given["stack"] = with_lock(catalog_files(), stack)
 
 
-def settings_options(command: Command, *, locked: bool = True) -> Command:
-    """Add the options on how to work; the command gets them as `settings`.
-
-    Below `stack_options`, this also puts the command's `stack` under its lock, if `locked`.
-    """
-
-    @functools.wraps(command)
-    def with_settings(**given: Any) -> Any:
-        memory, timeout = given.pop("memory"), given.pop("timeout")
-        settings = Settings(
-            backend=given.pop("backend"),
-            jobs=given.pop("jobs"),
-            memory=parse_size(memory) if memory else None,
-            timeout=parse_duration(timeout) if timeout else None,
-            offline=given.pop("offline"),
-            shared_cache=given.pop("shared_cache"),
-            push=given.pop("push"),
-            scheduler=given.pop("scheduler"),
-            reuse=not given.pop("no_reuse"),
-        )
-        if locked and not given.pop("unlocked") and _is_about_graph(**given):
-            given["stack"] = with_lock(catalog_files(), given["stack"])
-        return command(settings=settings, **given)
-
-    decorated: Command = with_settings
-    for option in reversed([*_OPTIONS, verbose_option, *([_UNLOCKED] if locked else [])]):
-        decorated = option(decorated)
-    return decorated
-
-
-def _is_about_graph(
-    stack: Stack | None = None,
-    names: Iterable[str] = (),
-    **_: object,
-) -> bool:
-    """A path or a source package is derived outside the graph, and so outside its lock."""
-    if stack is None:
-        return False
-    try:
-        return all(map(stack.canonical, names))
-    except InputError:
-        return False
-
-
-@contextmanager
-def open_workspace(settings: Settings | None = None) -> Iterator[Workspace]:
-    """A workspace that shows its progress. Print results after leaving it."""
-    with reporting() as reporter, open_session(settings or Settings(), reporter) as opened:
-        yield opened
+def settings_options(command: Command) -> Command:
+    """Below `stack_options`, this also puts the command's `stack` under its lock."""
+    return lockless_settings_options(_lock_option(command))
 
 
 def show_failures(failures: Iterable[tuple[str, RocstackError | None]]) -> int:

@@ -1,5 +1,6 @@
 """Options that mean the same in every command that has them."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -8,6 +9,9 @@ import click
 from rocstack.catalog.settings import Defaults
 
 Command = Callable[..., Any]
+Decorator = Callable[[Command], Command]
+# The arguments of a command, by name.
+Given = dict[str, Any]
 
 # The headings under which `--help` lists them, in this order.
 STACK = "What to work on"
@@ -30,5 +34,22 @@ class SharedOption(click.Option):
         return settings[key] if key in settings else super().get_default(ctx, call)
 
 
-def shared_option(section: str, *flags: str, **keys: Any) -> Callable[[Command], Command]:
+def shared_option(section: str, *flags: str, **keys: Any) -> Decorator:
     return click.option(*flags, cls=SharedOption, section=section, **keys)
+
+
+def option_set(*options: Decorator) -> Callable[[Callable[[Given], None]], Decorator]:
+    """Make a decorator of `gather`, which puts what these options mean in place of their values."""
+
+    def decorate(gather: Callable[[Given], None], command: Command) -> Command:
+        @functools.wraps(command)
+        def with_gathered(**given: Any) -> Any:
+            gather(given)
+            return command(**given)
+
+        decorated: Command = with_gathered
+        for option in reversed(options):
+            decorated = option(decorated)
+        return decorated
+
+    return lambda gather: functools.partial(decorate, gather)

@@ -1,13 +1,12 @@
 """Leaving out those options of a shared set that a command has no use for."""
 
 import functools
-from collections.abc import Callable
 from typing import Any
 
 import click
 from click.core import ParameterSource
 
-from rocstack.cli.options.shared_option import Command
+from rocstack.cli.options.shared_option import Command, Decorator
 from rocstack.util.errors import InputError
 
 RECIPE = ("--source", "--gpu", "--prefix", "-D")
@@ -16,7 +15,7 @@ BUILDS = ("--jobs", "--memory", "--timeout", "--no-reuse", "--scheduler")
 SHARING = ("--shared-cache", "--push")
 
 
-def without(*flags: str) -> Callable[[Command], Command]:
+def without(*flags: str) -> Decorator:
     """Put this above the sets. The command refuses the flags, and works as if none was given."""
 
     def decorate(command: Command) -> Command:

@@ -1,6 +1,7 @@
 """A generated file: on standard output, or where --output says."""
 
 import os
+from functools import partial
 from pathlib import Path
 
 import click
@@ -9,6 +10,10 @@ from rocstack.cli.terminal import output
 from rocstack.util.errors import InputError
 from rocstack.util.files import write_atomically
 
+_FOLDER = click.Path(file_okay=False, path_type=Path)
+folder_option = partial(
+    click.option, "--output", "-o", "folder", metavar="DIR", type=_FOLDER, show_default=True
+)
 output_option = click.option(
     "--output",
     "-o",

@@ -41,7 +41,8 @@ class PlainReporter(Reporter):
     def expecting(self, seconds: float, unknown: int) -> None:
         if seconds >= 1 and time.monotonic() - self._estimated > _QUIET_SECONDS:
             self._estimated = time.monotonic()
-            output.note(f"whole run: {_time_left(seconds, unknown)}")
+            more = f", and {unknown} more with no estimate" if unknown else ""
+            output.note(f"whole run: about {format_duration(seconds)} left{more}")
 
     def finished(self, subject: str, outcome: str | None = None) -> None:
         self._current.pop(subject, None)
@@ -120,11 +121,6 @@ def reporting() -> Iterator[PlainReporter]:
         yield reporter
     finally:
         reporter.close()
-
-
-def _time_left(seconds: float, unknown: int) -> str:
-    more = f", and {unknown} more with no estimate" if unknown else ""
-    return f"about {format_duration(seconds)} left{more}"
 
 
 def _start_display() -> "Progress":

@@ -11,15 +11,6 @@ from rocstack.util.errors import RocstackError
 from rocstack.util.text import some
 
 
-def audited_json(results: Mapping[str, Audit | RocstackError]) -> dict[str, object]:
-    def entry(result: Audit | RocstackError) -> dict[str, object]:
-        if isinstance(result, Audit):
-            return {"status": "derived", **result.to_json()}
-        return {"status": "failed", "failure": result.to_json(), "log": result.log}
-
-    return {"components": {name: entry(result) for name, result in results.items()}}
-
-
 def show_audit(audit: Audit) -> None:
     width = max(shutil.get_terminal_size((120, 0)).columns, 80)
 

@@ -1,22 +1,24 @@
 """Derivations, as people read them."""
 
 import textwrap
+from collections.abc import Mapping
 
 from rocstack.cli.terminal import output
-from rocstack.derive.derive_run import Derived
+from rocstack.model.audit import Audit
 from rocstack.model.derivation import Derivation, confirmation_words, headline
 from rocstack.model.wording import choice_words
 from rocstack.util.errors import RocstackError
 
+Result = Derivation | Audit | RocstackError | None
 _EFFECT = {"fails": "fails", "changes-output": "changes"}
 
 
-def derived_json(results: Derived) -> dict[str, object]:
+def derived_json(results: Mapping[str, Result]) -> dict[str, object]:
     return {"components": {name: result_json(result) for name, result in results.items()}}
 
 
-def result_json(result: Derivation | RocstackError | None) -> dict[str, object]:
-    if isinstance(result, Derivation):
+def result_json(result: Result) -> dict[str, object]:
+    if isinstance(result, Derivation | Audit):
         return {"status": "derived", **result.to_json()}
     if result is None:
         return {"status": "skipped"}

@@ -7,7 +7,7 @@ import click
 from rocstack.api.ordering import relatives
 from rocstack.catalog.resolve import split_words
 from rocstack.cli.options.archive import Archive, archive_options
-from rocstack.cli.options.common import complete_component, json_option, stack_options
+from rocstack.cli.options.common import complete_component, stack_options
 from rocstack.cli.options.without import RECIPE, without
 from rocstack.cli.terminal import output
 from rocstack.model.stack import Stack
@@ -27,7 +27,6 @@ def relatives_command(
     @archive_options
     @without(*refused, *RECIPE)
     @stack_options
-    @json_option
     def command(
         stack: Stack, archive: Archive | None, names: tuple[str, ...], direct: bool, tests: bool
     ) -> None:

@@ -1,7 +1,5 @@
 """What `deps`, `rdeps`, `affected` and `why` say of Debian's source packages."""
 
-from collections.abc import Mapping
-
 from rocstack.cli.options.archive import Archive
 from rocstack.cli.terminal import output
 from rocstack.cli.views.source_order import entry_json
@@ -9,15 +7,6 @@ from rocstack.debian.source_relatives import Relatives
 from rocstack.model.stack import Container
 
 _TOO_MANY = 1000
-
-
-def show_affected(reasons: Mapping[str, str], found: Relatives) -> None:
-    if reasons:
-        output.table(("source", "reason"), reasons.items())
-    else:
-        output.say("Nothing to rebuild.")
-    output.document({"rebuild": list(reasons), "reasons": reasons})
-    offer_fewer(found)
 
 
 def show_why(archive: Archive, container: Container, name: str, needed: str, limit: int) -> None:

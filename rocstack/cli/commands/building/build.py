@@ -1,4 +1,6 @@
+from dataclasses import asdict
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -8,7 +10,6 @@ from rocstack.building.results import BuildResult, RunMeasures
 from rocstack.cli.options.common import (
     catalog_files,
     components_argument,
-    json_option,
     repeated_options,
     stack_options,
 )
@@ -16,11 +17,13 @@ from rocstack.cli.options.settings import keep_going_option, settings_options, s
 from rocstack.cli.terminal import output
 from rocstack.cli.terminal.destination import check_writable, deliver
 from rocstack.cli.terminal.progress import reporting
-from rocstack.cli.views.mends import mends_json, show_mends
 from rocstack.execution.machine import Settings
 from rocstack.model.stack import Stack
 from rocstack.util.errors import InputError
 from rocstack.util.units import format_duration, format_size
+
+if TYPE_CHECKING:
+    from rocstack.api.deriving import MendRun
 
 _MOST_REASONS = 5
 
@@ -48,17 +51,15 @@ _MOST_REASONS = 5
 @keep_going_option
 @stack_options
 @settings_options
-@json_option
 def command(
     stack: Stack,
     settings: Settings,
     names: tuple[str, ...],
     dry_run: bool,
     configure_only: bool,
-    test: bool,
     mend: bool,
     junit: Path | None,
-    keep_going: bool,
+    **options: bool,
 ) -> None:
     """Build components and what they need, each in a root of its own.
 
@@ -68,7 +69,7 @@ def command(
       rocstack build --graph sid --keep-going --mend
       rocstack build thunk --source thunk=../ROCT-Thunk-Interface --dry-run
     """
-    if configure_only and (dry_run or test or mend):
+    if configure_only and (dry_run or options["test"] or mend):
         raise InputError("--configure-only goes with none of -n, --test and --mend", kind="usage")
     if junit and dry_run:
         raise InputError("--dry-run has no results for --junit", kind="usage")
@@ -85,26 +86,21 @@ def command(
             # A build with nothing to do must not load all that deriving needs.
             from rocstack.api.deriving import build_and_mend
 
-            files = catalog_files()
-            run = build_and_mend(
-                stack, names, files, settings, reporter, keep_going=keep_going, test=test
-            )
+            run = build_and_mend(stack, names, catalog_files(), settings, reporter, **options)
             results = run.results
         elif configure_only:
             results = configure(stack, names, settings=settings, reporter=reporter)
         else:
             results = build(
-                stack,
-                names,
-                settings=settings,
-                reporter=reporter,
-                keep_going=keep_going,
-                test=test,
-                dry_run=dry_run,
+                stack, names, settings=settings, reporter=reporter, dry_run=dry_run, **options
             )
     if junit:
         deliver(junit_of(stack, results), junit)
-    output.document(results.to_json() | (mends_json(run) if run else {}))
+    document = results.to_json()
+    if run:
+        document["mended"] = {name: asdict(mend) for name, mend in run.mends.items()}
+        document["report"] = run.report
+    output.document(document)
     output.table(("component", "status", ""), [_row(*entry) for entry in results.items()])
     if results.estimate:
         _show_estimate(results.estimate)
@@ -112,7 +108,7 @@ def command(
         _show_measures(results.measures)
     status = show_failures((name, result.failure) for name, result in results.items())
     if run:
-        show_mends(run)
+        _show_mends(run)
     output.finish(status)
 
 
@@ -141,3 +137,15 @@ def _row(name: str, result: BuildResult) -> tuple[str, str, str]:
     kinds = ", ".join(dict.fromkeys(warning.kind for warning in result.warnings))
     words = [str(result.built.package.path)] if result.built else []
     return name, result.status, "  ".join([*words, *([f"(warning: {kinds})"] if kinds else [])])
+
+
+def _show_mends(run: "MendRun") -> None:
+    for name, mend in sorted(run.mends.items()):
+        output.say()
+        output.say(f"{name}: changed {mend.manifest}", bold=True)
+        rows = [(entry, "build-depends", why) for entry, why in mend.build_depends.items()]
+        rows += [(entry, "needs", why) for entry, why in mend.needs.items()]
+        output.wrapped_table(("added", "to", "because"), rows, indent="  ")
+    if run.report:
+        output.say()
+        output.say(f"To have the shipped recipes mended too, send us {run.report}")

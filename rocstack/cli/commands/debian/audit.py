@@ -1,21 +1,20 @@
 import os
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 import click
 
 from rocstack.api import debian as api
 from rocstack.api.reporting import on_audits
-from rocstack.cli.options.common import json_option, stack_options
+from rocstack.cli.options.common import extra_package_option, stack_options
 from rocstack.cli.options.deriving import derive_options
-from rocstack.cli.options.extra_packages import extra_package_option
-from rocstack.cli.options.settings import settings_options, show_failures
+from rocstack.cli.options.settings import lockless_settings_options, show_failures
 from rocstack.cli.options.without import without
 from rocstack.cli.terminal import output
 from rocstack.cli.terminal.destination import check_writable, deliver
 from rocstack.cli.terminal.progress import reporting
-from rocstack.cli.views.audits import audited_json, show_audit, show_summary
+from rocstack.cli.views.audits import show_audit, show_summary
+from rocstack.cli.views.derivations import derived_json
 from rocstack.debian.audit.batch import Audited
 from rocstack.debian.audit.bug_report import bug_report
 from rocstack.debian.audit.junit import junit as junit_xml
@@ -54,8 +53,7 @@ _PATH = click.Path(path_type=Path, allow_dash=True)
 @derive_options
 @without("--on", "--build", "--provide", "--source", "--prefix", "-D")
 @stack_options
-@partial(settings_options, locked=False)
-@json_option
+@lockless_settings_options
 def command(
     stack: Stack,
     settings: Settings,
@@ -134,7 +132,7 @@ def command(
         deliver(on_audits(results, suggestions.complete), report)
     failures = [(name, each) for name, each in results.items() if isinstance(each, RocstackError)]
     failures += _write(audits) if write else []
-    output.document(audited_json(results) | {"warnings": []})
+    output.document(derived_json(results) | {"warnings": []})
     should_change = check and any(audit.changes for audit in audits.values())
     output.finish(show_failures(failures) or int(should_change))
 

@@ -1,4 +1,3 @@
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -7,12 +6,11 @@ import click
 from rocstack.api import debian as api
 from rocstack.catalog.resolve import DEFAULT_GRAPH, load_container, load_stack, split_words
 from rocstack.catalog.targets import expand_targets
-from rocstack.cli.options.common import catalog_files, chosen_graph, json_option
-from rocstack.cli.options.extra_packages import extra_package_option
-from rocstack.cli.options.settings import settings_options
+from rocstack.cli.options.common import catalog_files, extra_package_option
+from rocstack.cli.options.settings import lockless_settings_options
 from rocstack.cli.options.shared_option import STACK, shared_option
 from rocstack.cli.terminal import output
-from rocstack.cli.terminal.destination import check_writable
+from rocstack.cli.terminal.destination import check_writable, folder_option
 from rocstack.cli.terminal.progress import reporting
 from rocstack.cli.views.rebuilds import show_rebuild
 from rocstack.debian.source_build import parse_variables
@@ -22,11 +20,7 @@ from rocstack.util.errors import InputError
 
 @click.command("rebuild")
 @click.argument("targets", metavar="TARGET...", nargs=-1)
-@click.option(
-    "--output",
-    "-o",
-    "folder",
-    metavar="DIR",
+@folder_option(
     type=click.Path(file_okay=False, writable=True, path_type=Path),
     help="The apt repository to fill, with sources, .changes and logs.  [required]",
 )
@@ -98,8 +92,7 @@ from rocstack.util.errors import InputError
     metavar="NAME",
     help="The distribution to build in.  [default: the graph's]",
 )
-@partial(settings_options, locked=False)
-@json_option
+@lockless_settings_options
 def command(
     container: str | None,
     folder: Path | None,
@@ -129,7 +122,8 @@ def command(
     if container:
         distribution = load_container(catalog_files(), container)
     else:
-        distribution = load_stack(catalog_files(), chosen_graph(None) or DEFAULT_GRAPH).container
+        graph = click.get_current_context().find_root().params["graph"] or DEFAULT_GRAPH
+        distribution = load_stack(catalog_files(), graph).container
     with reporting() as reporter:
         result = api.rebuild(
             output=folder or "/",

@@ -8,7 +8,6 @@ from rocstack.cli.options.bare import bare_options, surroundings
 from rocstack.cli.options.common import (
     catalog_files,
     complete_component,
-    json_option,
     repeated_options,
     stack_options,
 )
@@ -43,7 +42,6 @@ from rocstack.util.errors import InputError
 @keep_going_option
 @stack_options
 @settings_options
-@json_option
 def command(
     stack: Stack,
     settings: Settings,
@@ -161,7 +159,7 @@ def _audit(target: Path) -> None:
 
     context, known = click.get_current_context(), {option.name for option in audit.params}
     # An audit keeps going, and reads no lock, in any case.
-    fitting = {*known, "keep_going", "unlocked"}
+    fitting = {*known, "json", "keep_going", "unlocked"}
     for option in context.command.params:
         source = context.get_parameter_source(option.name or "")
         if option.name not in fitting and source == click.core.ParameterSource.COMMANDLINE:

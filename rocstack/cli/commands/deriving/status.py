@@ -2,7 +2,7 @@ import click
 
 from rocstack.api.deriving import statuses
 from rocstack.catalog.status import graph_status, write_statuses
-from rocstack.cli.options.common import catalog_files, json_option, stack_options
+from rocstack.cli.options.common import catalog_files, stack_options
 from rocstack.cli.options.settings import settings_options
 from rocstack.cli.options.without import BUILDS, without
 from rocstack.cli.terminal import output
@@ -16,7 +16,6 @@ from rocstack.model.stack import Stack
 @without(*BUILDS, "--push")
 @stack_options
 @settings_options
-@json_option
 def command(stack: Stack, settings: Settings, write: bool) -> None:
     """Say which components this machine's cache shows to be built or derived.
 

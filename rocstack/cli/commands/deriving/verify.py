@@ -3,13 +3,12 @@ from pathlib import Path
 import click
 
 from rocstack.api.deriving import verify
-from rocstack.catalog.resolve import DEFAULT_GRAPH, Choices, split_words
+from rocstack.catalog.resolve import DEFAULT_GRAPH
 from rocstack.cli.options.common import (
     catalog_files,
     components_argument,
-    json_option,
+    graph_choices,
     repeated_options,
-    selected,
     stack_options,
 )
 from rocstack.cli.options.deriving import derive_options
@@ -42,7 +41,6 @@ _FILE = click.Path(dir_okay=False, writable=True, readable=False, path_type=Path
 @keep_going_option
 @stack_options
 @settings_options
-@json_option
 def command(
     stack: Stack,
     settings: Settings,
@@ -63,7 +61,7 @@ def command(
     """
     for destination in filter(None, (junit, markdown)):
         check_writable(destination)
-    wanted = [name for name in selected(stack, names) if isinstance(stack.nodes[name], Component)]
+    wanted = [name for name in stack.select(names) if isinstance(stack.nodes[name], Component)]
     reasons = {} if since is None else _touched(stack, since, wanted)
     checked = wanted if since is None else list(reasons)
     verdicts: dict[str, Verification] = {}
@@ -95,10 +93,7 @@ def command(
 
 
 def _touched(stack: Stack, since: str, wanted: list[str]) -> dict[str, str]:
-    given = click.get_current_context().params
-    build, provide = split_words(given["build"]), split_words(given["provide"])
-    choices = Choices(given["container"], build, provide)
-    touched = touched_since(catalog_files(), stack, choices, since)
+    touched = touched_since(catalog_files(), stack, graph_choices(), since)
     reasons = {name: why for name, why in touched.items() if name in wanted}
     for name, why in reasons.items():
         output.note(f"checking {name} ({why})")

@@ -5,12 +5,7 @@ import click
 from rocstack.api.explaining import ways
 from rocstack.catalog.status import with_locked_commits
 from rocstack.cli.options.archive import Archive, archive_options
-from rocstack.cli.options.common import (
-    catalog_files,
-    complete_component,
-    json_option,
-    stack_options,
-)
+from rocstack.cli.options.common import catalog_files, complete_component, stack_options
 from rocstack.cli.terminal import output
 from rocstack.cli.views.relatives import tests_option
 from rocstack.cli.views.stored_audits import audits_named, explain_entry, named_source
@@ -34,7 +29,6 @@ from rocstack.util.errors import InputError
 @tests_option
 @archive_options
 @stack_options
-@json_option
 def command(
     stack: Stack, archive: Archive | None, name: str, needed: str, limit: int, tests: bool
 ) -> None:

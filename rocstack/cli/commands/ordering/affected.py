@@ -5,12 +5,7 @@ import click
 from rocstack.api.ordering import affected
 from rocstack.catalog.resolve import split_words
 from rocstack.cli.options.archive import Archive, archive_options, needs_an_index
-from rocstack.cli.options.common import (
-    catalog_files,
-    components_argument,
-    json_option,
-    stack_options,
-)
+from rocstack.cli.options.common import catalog_files, components_argument, stack_options
 from rocstack.cli.options.without import without
 from rocstack.cli.terminal import output
 from rocstack.cli.views.timing import report_times
@@ -45,7 +40,6 @@ _FILE = click.Path(dir_okay=False, allow_dash=True, path_type=Path)
 @archive_options
 @without("--gpu", "--prefix", "-D")
 @stack_options
-@json_option
 def command(
     stack: Stack,
     archive: Archive | None,
@@ -84,12 +78,15 @@ def command(
         hint = "name a component, or give --file or --package"
         raise InputError("nothing is said to have changed", kind="usage", hint=hint)
     if archive:
-        from rocstack.cli.views.source_relatives import show_affected
+        from rocstack.cli.views.source_relatives import offer_fewer
 
         if paths:
             raise InputError("--file is for a graph's components, not for an index", kind="usage")
         opened = archive.read(stack.container)
-        show_affected(*opened.affected(split_words(names), split_words(packages), direct=direct))
+        reasons, found = opened.affected(split_words(names), split_words(packages), direct=direct)
+        _show("source", reasons)
+        output.document({"rebuild": list(reasons), "reasons": reasons})
+        offer_fewer(found)
         return
     if direct:
         raise needs_an_index("--direct")
@@ -98,8 +95,12 @@ def command(
     )
     for what in unused:
         output.note(f"no component of '{stack.name}' lists {what}")
+    _show("component", reasons)
+    output.document({"rebuild": list(edges), "reasons": reasons} | report_times(stack, edges))
+
+
+def _show(heading: str, reasons: dict[str, str]) -> None:
     if reasons:
-        output.table(("component", "reason"), reasons.items())
+        output.table((heading, "reason"), reasons.items())
     else:
         output.say("Nothing to rebuild.")
-    output.document({"rebuild": list(edges), "reasons": reasons} | report_times(stack, edges))

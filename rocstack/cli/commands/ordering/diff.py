@@ -3,7 +3,7 @@ from dataclasses import asdict
 import click
 
 from rocstack.catalog.resolve import DEFAULT_GRAPH, load_stack
-from rocstack.cli.options.common import catalog_files, chosen_graph, graph_option, json_option
+from rocstack.cli.options.common import catalog_files, graph_option
 from rocstack.cli.options.without import refuse
 from rocstack.cli.terminal import output
 from rocstack.graph.changes import Change, difference, origin
@@ -13,7 +13,6 @@ from rocstack.graph.changes import Change, difference, origin
 @click.argument("first", metavar="[OLD]")
 @click.argument("second", metavar="NEW", required=False)
 @graph_option
-@json_option
 def command(first: str, second: str | None, graph: str | None) -> None:
     """Show how two graphs differ. OLD defaults to the graph of --graph.
 
@@ -24,7 +23,7 @@ def command(first: str, second: str | None, graph: str | None) -> None:
     """
     if second:
         refuse("--graph", because="both graphs are named")
-    names = (first, second) if second else (chosen_graph(graph) or DEFAULT_GRAPH, first)
+    names = (first, second) if second else (graph or DEFAULT_GRAPH, first)
     old, new = (load_stack(catalog_files(), name) for name in names)
     found = difference(old, new)
     output.document({"old": old.name, "new": new.name} | asdict(found))

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from rocstack.api.ordering import edges_to_draw
-from rocstack.cli.options.common import components_argument, json_option, stack_options
+from rocstack.cli.options.common import components_argument, stack_options
 from rocstack.cli.options.without import RECIPE, without
 from rocstack.cli.terminal import output
 from rocstack.cli.terminal.destination import deliver, output_option
@@ -31,7 +31,6 @@ _BY_SUFFIX = {".svg": "svg", ".mmd": "mermaid", ".mermaid": "mermaid", ".json": 
 @output_option
 @without("--container", *RECIPE)
 @stack_options
-@json_option
 def command(
     stack: Stack,
     names: tuple[str, ...],

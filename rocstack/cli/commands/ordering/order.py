@@ -2,7 +2,7 @@ import click
 
 from rocstack.catalog.resolve import split_words
 from rocstack.cli.options.archive import Archive, archive_options, needs_an_index
-from rocstack.cli.options.common import components_argument, json_option, selected, stack_options
+from rocstack.cli.options.common import components_argument, stack_options
 from rocstack.cli.options.without import RECIPE, refuse, without
 from rocstack.cli.terminal import output
 from rocstack.graph import ordering
@@ -19,7 +19,6 @@ from rocstack.model.stack import Stack
 @click.option("--cycles", "only_cycles", is_flag=True, help="Print only the sources' cycles.")
 @without(*RECIPE)
 @stack_options
-@json_option
 def command(
     stack: Stack,
     names: tuple[str, ...],
@@ -66,7 +65,7 @@ def command(
 
 
 def _order_components(stack: Stack, names: tuple[str, ...], waves: bool) -> None:
-    edges = ordering.closure(stack.edges(), selected(stack, names))
+    edges = ordering.closure(stack.edges(), stack.select(names))
     result = ordering.order(edges)
     if result.cycles:
         error, *others = (ordering.cycle_error(edges, members) for members in result.cycles)

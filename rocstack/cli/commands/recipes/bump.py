@@ -1,20 +1,15 @@
 from dataclasses import asdict
-from functools import partial
+from typing import Any
 
 import click
 
 from rocstack.api.versions import Bump, bump
-from rocstack.cli.options.common import (
-    complete_component,
-    json_option,
-    stack_options,
-)
-from rocstack.cli.options.settings import settings_options, show_failures
+from rocstack.cli.options.common import complete_component, stack_options
+from rocstack.cli.options.settings import lockless_settings_options, show_failures
 from rocstack.cli.options.without import BUILDS, refuse, without
 from rocstack.cli.terminal import output
 from rocstack.cli.terminal.progress import reporting
 from rocstack.cli.views.derivations import derived_json, show_derivation
-from rocstack.execution.machine import Settings
 from rocstack.model.derivation import Derivation
 from rocstack.model.stack import Stack
 from rocstack.util.errors import RocstackError
@@ -28,17 +23,8 @@ from rocstack.util.errors import RocstackError
 @click.option("--no-derive", is_flag=True, help="Stop before anything is built.")
 @without("--source", "-D")
 @stack_options
-@partial(settings_options, locked=False)
-@json_option
-def command(
-    stack: Stack,
-    settings: Settings,
-    name: str,
-    target: str,
-    version: str | None,
-    like: str | None,
-    no_derive: bool,
-) -> None:
+@lockless_settings_options
+def command(stack: Stack, name: str, target: str, no_derive: bool, **options: Any) -> None:
     """Move a component to another version or commit, and show how its list changes.
 
     The source is fetched and added to the manifest with its checksum. The graph and its lock
@@ -54,16 +40,7 @@ def command(
     if no_derive:
         refuse(*BUILDS, "--push", because="--no-derive builds nothing")
     with reporting() as reporter:
-        done = bump(
-            stack,
-            name,
-            target,
-            version=version,
-            like=like,
-            derive=not no_derive,
-            settings=settings,
-            reporter=reporter,
-        )
+        done = bump(stack, name, target, derive=not no_derive, reporter=reporter, **options)
     _show(done)
     failures = [(n, each) for n, each in done.results.items() if isinstance(each, RocstackError)]
     status = show_failures([*failures, (done.old.name, done.failure)])

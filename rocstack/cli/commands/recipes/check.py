@@ -2,7 +2,7 @@ import click
 
 from rocstack.api import recipes
 from rocstack.catalog.resolve import DEFAULT_GRAPH, load_stack
-from rocstack.cli.options.common import catalog_files, chosen_graph, graph_option, json_option
+from rocstack.cli.options.common import catalog_files, graph_option
 from rocstack.cli.options.settings import settings_options
 from rocstack.cli.options.without import BUILDS, SHARING, refuse, without
 from rocstack.cli.terminal import output
@@ -20,7 +20,6 @@ from rocstack.util.errors import RocstackError
 @graph_option
 @without(*BUILDS, *SHARING)
 @settings_options
-@json_option
 def command(settings: Settings, graph: str | None, resolve: bool) -> None:
     """Check every manifest, graph and container, and whether each lock still fits.
 
@@ -31,7 +30,7 @@ def command(settings: Settings, graph: str | None, resolve: bool) -> None:
     """
     if not resolve:
         refuse("--backend", "--offline", because="only --resolve uses a sandbox")
-    graph, unlocked = chosen_graph(graph), click.get_current_context().params["unlocked"]
+    unlocked = click.get_current_context().params["unlocked"]
     problems = recipes.check(catalog_files(), graph, locked=not unlocked)
     if resolve and not problems:
         with reporting() as reporter:

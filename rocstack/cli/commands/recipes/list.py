@@ -1,7 +1,7 @@
 import click
 
 from rocstack.api import recipes
-from rocstack.cli.options.common import catalog_files, json_option, stack_options
+from rocstack.cli.options.common import catalog_files, stack_options
 from rocstack.cli.options.without import CHOICES, refuse
 from rocstack.cli.terminal import output
 from rocstack.cli.views.statuses import status_words
@@ -13,7 +13,6 @@ from rocstack.model.stack import Stack
     "kind", type=click.Choice(["components", "graphs", "containers"]), default="components"
 )
 @stack_options
-@json_option
 def command(stack: Stack, kind: str) -> None:
     """List a graph's components, or all graphs or containers, with their recorded status.
 

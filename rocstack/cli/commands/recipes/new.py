@@ -2,15 +2,13 @@ import click
 
 from rocstack.api.versions import new
 from rocstack.cli.options.bare import bare_options, surroundings
-from rocstack.cli.options.common import catalog_files, json_option, stack_options
+from rocstack.cli.options.common import catalog_files, stack_options
 from rocstack.cli.options.settings import settings_options, show_failures
 from rocstack.cli.options.without import without
 from rocstack.cli.terminal import output
 from rocstack.cli.terminal.progress import reporting
 from rocstack.cli.views.derivations import derived_json, show_derivation
-from rocstack.derive.bare import (
-    BareChoices,
-)
+from rocstack.derive.bare import BareChoices
 from rocstack.execution.machine import Settings
 from rocstack.model.derivation import Derivation
 from rocstack.model.stack import Stack
@@ -24,7 +22,6 @@ from rocstack.model.stack import Stack
 @without("--on")
 @stack_options
 @settings_options
-@json_option
 def command(
     stack: Stack, settings: Settings, bare: BareChoices, name: str, place: str, version: str | None
 ) -> None:

@@ -1,11 +1,9 @@
+from typing import Any
+
 import click
 
 from rocstack.api.mending import last_failure, patch
-from rocstack.cli.options.common import (
-    complete_component,
-    json_option,
-    stack_options,
-)
+from rocstack.cli.options.common import complete_component, stack_options
 from rocstack.cli.options.settings import settings_options
 from rocstack.cli.options.without import BUILDS, SHARING, refuse, without
 from rocstack.cli.terminal import output
@@ -24,16 +22,7 @@ from rocstack.util.errors import InputError
 @without(*BUILDS, *SHARING)
 @stack_options
 @settings_options
-@json_option
-def command(
-    stack: Stack,
-    settings: Settings,
-    name: str,
-    title: str | None,
-    message: str | None,
-    exclude: tuple[str, ...],
-    dry_run: bool,
-) -> None:
+def command(stack: Stack, settings: Settings, name: str, title: str | None, **options: Any) -> None:
     """Keep the edits from `shell --failed` as a patch, and add it to the manifest.
 
     It is written to components/COMPONENT/NAME.patch. A shipped manifest is extended by one in
@@ -44,21 +33,12 @@ def command(
       rocstack patch rocr-runtime --dry-run
       rocstack patch rocr-runtime gcc-15 -m "GCC 15 needs cstdint"
     """
-    if dry_run and title:
+    if options["dry_run"] and title:
         raise InputError("--dry-run writes no file that could have a name", kind="usage")
     if (backend := last_failure(stack, name, settings).backend) != settings.backend:
         refuse("--backend", because=f"the build failed on the back end '{backend}'")
     with reporting() as reporter:
-        made = patch(
-            stack,
-            name,
-            title,
-            message=message,
-            exclude=exclude,
-            dry_run=dry_run,
-            settings=settings,
-            reporter=reporter,
-        )
+        made = patch(stack, name, title, settings=settings, reporter=reporter, **options)
     document = {"files": made.files, "left_out": made.left_out}
     if made.component is None:
         output.document({**document, "diff": made.text.decode(errors="replace")})

@@ -4,7 +4,6 @@ import click
 
 from rocstack.catalog.schema import CONTAINER, GRAPH, MANIFEST, SETTINGS
 from rocstack.cli import json_fields
-from rocstack.cli.options.common import json_option
 
 _SHAPES = {"manifest": MANIFEST, "graph": GRAPH, "container": CONTAINER, "settings": SETTINGS}
 
@@ -12,7 +11,6 @@ _SHAPES = {"manifest": MANIFEST, "graph": GRAPH, "container": CONTAINER, "settin
 @click.command("schema")
 @click.argument("kind", type=click.Choice(list(_SHAPES)), default="manifest")
 @click.option("--of", "of", metavar="COMMAND", help="Give that of a command's --json instead.")
-@json_option
 def command(kind: str, of: str | None) -> None:
     """Print the JSON Schema of a kind of file, or of a command's output.
 

@@ -1,12 +1,7 @@
 import click
 
 from rocstack.api import recipes
-from rocstack.cli.options.common import (
-    catalog_files,
-    complete_component,
-    json_option,
-    stack_options,
-)
+from rocstack.cli.options.common import catalog_files, complete_component, stack_options
 from rocstack.cli.terminal import output
 from rocstack.cli.views.statuses import status_words
 from rocstack.model.stack import Stack
@@ -17,7 +12,6 @@ _ONE_A_LINE = ("source", "extra_sources", "patches", "commands")
 @click.command("show")
 @click.argument("name", metavar="COMPONENT", shell_complete=complete_component)
 @stack_options
-@json_option
 def command(stack: Stack, name: str) -> None:
     """Show a component as the graph resolves it: source, dependencies and commands.
 

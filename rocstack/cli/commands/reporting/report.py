@@ -7,7 +7,6 @@ from rocstack.catalog.status import with_locked_commits
 from rocstack.cli.options.common import (
     catalog_files,
     components_argument,
-    json_option,
     repeated_options,
     stack_options,
 )
@@ -33,7 +32,6 @@ from rocstack.model.stack import Stack
 )
 @click.option("--audits", is_flag=True, help="Report on audited source packages: these, or all.")
 @stack_options
-@json_option
 def command(stack: Stack, names: tuple[str, ...], destination: Path, audits: bool) -> None:
     """Write one HTML page on the last builds and derivations. Builds nothing.
 

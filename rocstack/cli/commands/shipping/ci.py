@@ -4,11 +4,10 @@ from typing import Any
 import click
 
 from rocstack.api.pipelines import due_jobs, write_pipeline
-from rocstack.catalog.resolve import Choices, split_words
 from rocstack.cli.options.common import (
     catalog_files,
     components_argument,
-    json_option,
+    graph_choices,
     repeated_options,
     stack_options,
 )
@@ -89,7 +88,6 @@ _FOR_COMPONENTS = ("names", "verify", "shared_cache", "matrix", "is_single")
 )
 @output_option
 @stack_options
-@json_option
 def command(
     stack: Stack,
     service: str,
@@ -136,13 +134,10 @@ def command(
         trailing=tuple(trailing),
         **options,
     )
-    given = click.get_current_context().params
-    build, provide = split_words(given["build"]), split_words(given["provide"])
-    choices = Choices(given["container"], build, provide)
     if listing:
-        jobs = due_jobs(catalog_files(), stack, choices, wishes, since)
+        jobs = due_jobs(catalog_files(), stack, graph_choices(), wishes, since)
         deliver("".join(dict.fromkeys(f"{job.component}\n" for job in jobs)), None)
         return
-    text, document = write_pipeline(catalog_files(), stack, choices, wishes, since)
+    text, document = write_pipeline(catalog_files(), stack, graph_choices(), wishes, since)
     deliver(text, destination)
     output.foreign_document(document)

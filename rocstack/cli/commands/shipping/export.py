@@ -4,11 +4,11 @@ from pathlib import Path
 import click
 
 from rocstack.api.shipping import export_debian, export_dockerfile
-from rocstack.cli.options.common import complete_component, json_option, stack_options
+from rocstack.cli.options.common import complete_component, stack_options
 from rocstack.cli.options.settings import settings_options
 from rocstack.cli.options.without import BUILDS, SHARING, without
 from rocstack.cli.terminal import output
-from rocstack.cli.terminal.destination import deliver
+from rocstack.cli.terminal.destination import deliver, folder_option
 from rocstack.cli.terminal.progress import reporting
 from rocstack.execution.machine import Settings
 from rocstack.model.stack import Stack
@@ -27,19 +27,10 @@ def command() -> None:
 
 @command.command("debian")
 @click.argument("name", metavar="COMPONENT", shell_complete=complete_component)
-@click.option(
-    "--output",
-    "-o",
-    "folder",
-    metavar="DIR",
-    default=".",
-    type=click.Path(file_okay=False, path_type=Path),
-    help="The folder for the source tree, its tarballs and the .dsc.  [default: .]",
-)
+@folder_option(default=".", help="The folder for the source tree, its tarballs and the .dsc.")
 @click.option("--maintainer", metavar="'NAME <EMAIL>'", help="[default: DEBFULLNAME and DEBEMAIL]")
 @stack_options
 @settings_options
-@json_option
 def debian(
     stack: Stack, settings: Settings, name: str, folder: Path, maintainer: str | None
 ) -> None:
@@ -60,18 +51,10 @@ def debian(
 
 @command.command("dockerfile")
 @click.argument("name", metavar="COMPONENT", shell_complete=complete_component)
-@click.option(
-    "--output",
-    "-o",
-    "folder",
-    metavar="DIR",
-    type=click.Path(file_okay=False, path_type=Path),
-    help="Write a build context: the Dockerfile with the sources that it copies in.",
-)
+@folder_option(help="Write a build context: the Dockerfile with the sources that it copies in.")
 @without(*BUILDS, *SHARING)
 @stack_options
 @settings_options
-@json_option
 def dockerfile(stack: Stack, settings: Settings, name: str, folder: Path | None) -> None:
     """Write a Dockerfile that builds a component without rocstack.
 

@@ -5,7 +5,6 @@ import click
 from rocstack.api.shipping import inspect
 from rocstack.binaries.gpu_files import Family
 from rocstack.binaries.gpu_verdict import GpuFit, GpuMismatch, spell
-from rocstack.cli.options.common import json_option
 from rocstack.cli.terminal import output
 from rocstack.model.gpu import Target
 from rocstack.util.errors import BuildError, InputError
@@ -16,7 +15,6 @@ from rocstack.util.errors import BuildError, InputError
     "paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(path_type=Path)
 )
 @click.option("--gpu", metavar="TARGET", help="Say what cannot run on this GPU, and what helps.")
-@json_option
 def command(paths: tuple[Path, ...], gpu: str | None) -> None:
     """List the GPU targets in binaries, folders and packages.
 

@@ -4,9 +4,10 @@ from typing import Any
 import click
 
 from rocstack.api.shipping import package
-from rocstack.cli.options.common import components_argument, json_option, stack_options
+from rocstack.cli.options.common import components_argument, stack_options
 from rocstack.cli.options.settings import keep_going_option, settings_options, show_failures
 from rocstack.cli.terminal import output
+from rocstack.cli.terminal.destination import folder_option
 from rocstack.cli.terminal.progress import reporting
 from rocstack.model.stack import Stack
 from rocstack.packaging.package import FORMATS
@@ -22,16 +23,7 @@ from rocstack.packaging.package import FORMATS
     show_default=True,
     help="The kind of package.",
 )
-@click.option(
-    "--output",
-    "-o",
-    "folder",
-    metavar="DIR",
-    default="dist",
-    show_default=True,
-    type=click.Path(file_okay=False, path_type=Path),
-    help="The folder for the packages and their records.",
-)
+@folder_option(default="dist", help="The folder for the packages and their records.")
 @click.option("--sign", metavar="KEY", help="Sign with this key of your GnuPG keyring.")
 @click.option(
     "--metapackage/--no-metapackage",
@@ -47,7 +39,6 @@ from rocstack.packaging.package import FORMATS
 @keep_going_option
 @stack_options
 @settings_options
-@json_option
 def command(stack: Stack, names: tuple[str, ...], kind: str, folder: Path, **options: Any) -> None:
     """Package components and those that they need to run, with a record and an SBOM.
 

@@ -8,11 +8,9 @@ import click
 from rocstack.catalog.resolve import Choices, load_stack
 from rocstack.cli.options.common import (
     catalog_files,
-    chosen_graph,
     components_argument,
     graph_option,
     invocation,
-    json_option,
     stack_options,
 )
 from rocstack.cli.options.settings import settings_options
@@ -62,7 +60,6 @@ def command() -> None:
 )
 @stack_options
 @settings_options
-@json_option
 def install_command(
     stack: Stack, settings: Settings, names: tuple[str, ...], name: str, with_depends: bool | None
 ) -> None:
@@ -89,7 +86,6 @@ def install_command(
 
 
 @command.command("list")
-@json_option
 def list_command() -> None:
     """List your prefixes and their generations.
 
@@ -121,7 +117,6 @@ def list_command() -> None:
 @command.command("env")
 @click.argument("name", metavar="[NAME[@NUMBER]]", required=False, shell_complete=complete_prefix)
 @graph_option
-@json_option
 def env_command(name: str | None, graph: str | None) -> None:
     """Print the shell commands that select a prefix.
 
@@ -132,7 +127,7 @@ def env_command(name: str | None, graph: str | None) -> None:
       eval "$(rocstack prefix env trial)"
       rocstack prefix env --graph nvidia
     """
-    if name is None and (graph := chosen_graph(graph)):
+    if name is None and graph:
         changes = select_graph(load_stack(catalog_files(), graph, Choices()))
     else:
         changes = select(DEFAULT_NAME if name is None else name, follow=True)
@@ -200,7 +195,6 @@ def run_command(name: str, argv: tuple[str, ...], in_root: bool, backend: str) -
     shell_complete=complete_prefix,
     help="Answer for this prefix.  [default: the environment as it is]",
 )
-@json_option
 def which_command(binary: str, name: str | None) -> None:
     """Show which copy of each ROCm library the loader picks for a program or a library.
 
@@ -233,7 +227,6 @@ def which_command(binary: str, name: str | None) -> None:
 @click.argument(
     "name", metavar="[NAME[@NUMBER]]", default=DEFAULT_NAME, shell_complete=complete_prefix
 )
-@json_option
 def rollback_command(name: str) -> None:
     """Undo a prefix's last install, or go to any generation of it. Nothing is deleted.
 
@@ -249,7 +242,6 @@ def rollback_command(name: str) -> None:
 
 @command.command("uninstall")
 @click.argument("name", metavar="NAME[@NUMBER]", shell_complete=complete_prefix)
-@json_option
 def uninstall_command(name: str) -> None:
     """Delete a whole prefix, or one generation of it.
 

@@ -4,7 +4,6 @@ from dataclasses import asdict
 import click
 
 from rocstack.api import upkeep
-from rocstack.cli.options.common import json_option
 from rocstack.cli.terminal import output
 from rocstack.cli.terminal.progress import reporting
 from rocstack.store.areas import Area
@@ -18,7 +17,6 @@ _wait_option = click.option("--wait", is_flag=True, help="Wait for running build
 
 
 @click.group("cache", invoke_without_command=True)
-@json_option
 @click.pass_context
 def command(ctx: click.Context) -> None:
     """Show what the cache holds, verify it, or free space.
@@ -43,7 +41,6 @@ def command(ctx: click.Context) -> None:
 @command.command("verify")
 @click.option("--drop", is_flag=True, help="Remove what is damaged; it is made anew when needed.")
 @_wait_option
-@json_option
 def verify(drop: bool, wait: bool) -> None:
     """Read downloads, sources, builds, packages, references and reusable work; name the damaged.
 
@@ -80,7 +77,6 @@ def verify(drop: bool, wait: bool) -> None:
 @click.option("--all", "everything", is_flag=True, help="Remove everything but your unsaved edits.")
 @click.option("-n", "--dry-run", is_flag=True, help="Say what would go.")
 @_wait_option
-@json_option
 def prune(
     older_than: str | None,
     max_size: str | None,

@@ -3,7 +3,7 @@ from dataclasses import asdict
 import click
 
 from rocstack.api import upkeep
-from rocstack.cli.options.common import json_option, stack_options
+from rocstack.cli.options.common import stack_options
 from rocstack.cli.options.settings import settings_options
 from rocstack.cli.options.without import BUILDS, CHOICES, SHARING, without
 from rocstack.cli.terminal import output
@@ -16,7 +16,6 @@ from rocstack.util.errors import MachineError
 @without(*CHOICES, *BUILDS, *SHARING, "--unlocked")
 @stack_options
 @settings_options
-@json_option
 def command(stack: Stack, settings: Settings) -> None:
     """Say what this machine lacks, and the command that mends it.
 

@@ -1,7 +1,7 @@
 import click
 
 from rocstack.api import upkeep
-from rocstack.cli.options.common import components_argument, json_option, stack_options
+from rocstack.cli.options.common import components_argument, stack_options
 from rocstack.cli.options.settings import settings_options, show_failures
 from rocstack.cli.options.without import BUILDS, without
 from rocstack.cli.terminal import output
@@ -17,7 +17,6 @@ from rocstack.util.units import format_size
 @without(*BUILDS)
 @stack_options
 @settings_options
-@json_option
 def command(stack: Stack, settings: Settings, names: tuple[str, ...], test: bool) -> None:
     """Get all that build and derive need, so that they run with no network.
 

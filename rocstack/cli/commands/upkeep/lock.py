@@ -1,11 +1,9 @@
-from functools import partial
-
 import click
 
 from rocstack.api import upkeep
 from rocstack.catalog.lock import lock_path
-from rocstack.cli.options.common import catalog_files, json_option, stack_options
-from rocstack.cli.options.settings import settings_options
+from rocstack.cli.options.common import catalog_files, stack_options
+from rocstack.cli.options.settings import lockless_settings_options
 from rocstack.cli.options.without import BUILDS, without
 from rocstack.cli.terminal import output
 from rocstack.cli.terminal.progress import reporting
@@ -17,8 +15,7 @@ from rocstack.model.stack import Stack
 @click.option("--update", is_flag=True, help="Fetch the index anew, and let git refs move.")
 @without(*BUILDS)
 @stack_options
-@partial(settings_options, locked=False)
-@json_option
+@lockless_settings_options
 def command(stack: Stack, settings: Settings, update: bool) -> None:
     """Pin every source and package version of a graph, in graphs/NAME.lock.
 

@@ -1,7 +1,7 @@
 import click
 
 from rocstack.api import upkeep
-from rocstack.cli.options.common import json_option, stack_options
+from rocstack.cli.options.common import stack_options
 from rocstack.cli.options.settings import settings_options
 from rocstack.cli.options.without import BUILDS, CHOICES, SHARING, without
 from rocstack.cli.terminal import output
@@ -14,7 +14,6 @@ from rocstack.model.stack import Stack
 @without(*CHOICES, *BUILDS, *SHARING, "--offline", "--unlocked")
 @stack_options
 @settings_options
-@json_option
 def command(stack: Stack, settings: Settings) -> None:
     """Fetch the distribution's package index anew. Builds keep to the old one until then.
 
