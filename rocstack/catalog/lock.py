@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -116,12 +116,13 @@ def require_fit(stack: Stack, component: Component) -> None:
         raise stale(lock, f"{component.name} now asks for {', '.join(new)}")
 
 
-def stale(lock: Lock, reason: str) -> InputError:
+def stale(lock: Lock, reason: str, hint: str = "", evidence: Iterable[str] = ()) -> InputError:
     return InputError(
         f"the lock no longer fits: {reason}",
         kind="stale-lock",
-        hint="run 'rocstack lock' with the same options, or go without it with --unlocked",
+        hint=hint or "run 'rocstack lock' with the same options, or go without it with --unlocked",
         location=Location(str(lock.path)),
+        evidence=evidence,
     )
 
 

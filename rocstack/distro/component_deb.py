@@ -41,25 +41,19 @@ def linkage_of(tree: Path, files: Sequence[str]) -> Linkage:
     return Linkage(tuple(binaries), tuple(sorted(offered)), tuple(sorted(needed)))
 
 
-def library_depends(
-    session: Session,
-    work: Path,
-    inside: str,
-    tree: str,
-    binaries: Sequence[str],
-    prefix: str,
-    also: Sequence[str] = (),
+def _library_depends(
+    session: Session, work: Path, binaries: Sequence[str], prefix: str, also: Sequence[str]
 ) -> tuple[Relation, ...]:
-    """Ask dpkg-shlibdeps. The session has the folder `work` at `inside`, and the tree at `tree`."""
+    """Ask dpkg-shlibdeps. The session has the folder `work` at _WORK, and the files at _TREE."""
     if not binaries:
         return ()
     (work / "debian").mkdir(exist_ok=True)
     (work / "debian/control").write_text("Source: tree\n\nPackage: tree\nArchitecture: any\n")
-    own = {f"{tree}/{PurePosixPath(path).parent}" for path in binaries if ".so" in path}
+    own = {f"{_TREE}/{PurePosixPath(path).parent}" for path in binaries if ".so" in path}
     argv = ["dpkg-shlibdeps", "-O", "--ignore-missing-info", "--warnings=0"]
     argv += [f"-l{folder}" for folder in (*sorted(own), *also, *_library_folders(session, prefix))]
-    argv += [f"-e{tree}/{path}" for path in binaries]
-    outcome = checked(session.run(Job(argv, cwd=inside)), "dpkg-shlibdeps")
+    argv += [f"-e{_TREE}/{path}" for path in binaries]
+    outcome = checked(session.run(Job(argv, cwd=_WORK)), "dpkg-shlibdeps")
     return parse_relations(outcome.stdout.strip().removeprefix("shlibs:Depends="))
 
 
@@ -91,9 +85,7 @@ def make_component_deb(
     linkage = linkage_of(build.tree, regular_files(build.listing()))
     mounts = [Mount(work, _WORK, writable=True), Mount(build.tree, _TREE, changes=work / "changes")]
     with sandbox.open(root, mounts) as session:
-        found = library_depends(
-            session, work, _WORK, _TREE, linkage.binaries, prefix, library_paths
-        )
+        found = _library_depends(session, work, linkage.binaries, prefix, library_paths)
         linked = {offered_by[soname] for soname in linkage.needed if soname in offered_by}
         unversioned = map(Relation.on, linked - {relation.name for relation in found})
         depends = tuple(sorted({*found, *unversioned, *declared}, key=str))

@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from rocstack.distro import apt_access
 from rocstack.distro.apt_errors import require_answer, weak_key
@@ -49,53 +50,61 @@ Acquire::IndexTargets::deb::Contents {
 """
 
 
-def fetch_packages_index(
-    sandbox: Sandbox, base: Base, container: Container, sources: Sequence[AptSource], folder: Path
-) -> None:
-    """Fill `folder` with what `run_apt` needs. `sources` are the distribution's own."""
-    mirror = sources[0][0]
-    entries = [(source, container.areas, container.keyring) for source in sources]
-    entries += [
-        ((extra.url or mirror, extra.suite), extra.areas, extra.key or container.keyring)
-        for extra in container.repositories
-    ]
-    lines = [source_line(source, areas, _signed_by(key, folder)) for source, areas, key in entries]
-    (folder / "preferences").write_text(apt_access.preferences(container.repositories))
-    pins = f'Dir::Etc::preferences "{_INSIDE}/preferences";\n'
-    _update(sandbox, base, container, [entry[0] for entry in entries], lines, folder, pins)
-    releases = sorted(sha256_of(path) for path in (folder / "lists").glob("*Release"))
-    write_record(
-        folder / "record.json", {"mirror": mirror, "state": key_of(releases), "time": time.time()}
-    )
+class IndexFetch(NamedTuple):
+    """Fetching one index of a container into the empty `folder`."""
 
+    sandbox: Sandbox
+    base: Base
+    container: Container
+    folder: Path
 
-def fetch_other_index(
-    sandbox: Sandbox,
-    base: Base,
-    container: Container,
-    sources: Sequence[AptSource],
-    kind: str,
-    folder: Path,
-    architecture: str | None = None,
-) -> None:
-    """Fill `folder/lists` with the compressed "Sources", "Packages" or "Contents" of `sources`."""
-    is_sources = kind == "Sources"
-    target = "target=Contents,Contents-of-suite" if kind == "Contents" else f"target={kind}"
-    options = (
-        target,
-        f"arch={architecture}" if architecture else "",
-        _signed_by(container.keyring, folder),
-    )
-    lines = [
-        source_line(source, container.areas, *options, kind="deb-src" if is_sources else "deb")
-        for source in sources
-    ]
-    extra = _CONTENTS_TARGETS + (
-        'Acquire::GzipIndexes "true";\nDir::Cache::pkgcache "";\n'
-        # apt would store them as lz4, which Python cannot read.
-        'APT::Compressor::lz4::Cost "1000";\nAPT::Compressor::zstd::Cost "1000";\n'
-    )
-    _update(sandbox, base, container, sources, lines, folder, extra)
+    def packages(self, sources: Sequence[AptSource]) -> None:
+        """What `run_apt` needs. `sources` are the distribution's own."""
+        container, folder, mirror = self.container, self.folder, sources[0][0]
+        entries = [(source, container.areas, container.keyring) for source in sources]
+        entries += [
+            ((extra.url or mirror, extra.suite), extra.areas, extra.key or container.keyring)
+            for extra in container.repositories
+        ]
+        lines = [source_line(each, areas, _signed_by(key, folder)) for each, areas, key in entries]
+        (folder / "preferences").write_text(apt_access.preferences(container.repositories))
+        pins = f'Dir::Etc::preferences "{_INSIDE}/preferences";\n'
+        self._update([entry[0] for entry in entries], lines, pins)
+        releases = sorted(sha256_of(path) for path in (folder / "lists").glob("*Release"))
+        record = {"mirror": mirror, "state": key_of(releases), "time": time.time()}
+        write_record(folder / "record.json", record)
+
+    def other(self, sources: Sequence[AptSource], kind: str, architecture: str | None) -> None:
+        """The compressed "Sources", "Packages" or "Contents" of `sources`, in `lists/`."""
+        target = "target=Contents,Contents-of-suite" if kind == "Contents" else f"target={kind}"
+        arch = f"arch={architecture}" if architecture else ""
+        options = (target, arch, _signed_by(self.container.keyring, self.folder))
+        word = "deb-src" if kind == "Sources" else "deb"
+        lines = [source_line(each, self.container.areas, *options, kind=word) for each in sources]
+        extra = _CONTENTS_TARGETS + (
+            'Acquire::GzipIndexes "true";\nDir::Cache::pkgcache "";\n'
+            # apt would store them as lz4, which Python cannot read.
+            'APT::Compressor::lz4::Cost "1000";\nAPT::Compressor::zstd::Cost "1000";\n'
+        )
+        self._update(sources, lines, extra)
+
+    def _update(self, sources: Sequence[AptSource], lines: Sequence[str], extra: str) -> None:
+        container, folder = self.container, self.folder
+        for name in ("lists/partial", "cache/archives/partial"):
+            (folder / name).mkdir(parents=True)
+        (folder / "sources.list").write_text("".join(f"{line}\n" for line in dict.fromkeys(lines)))
+        configuration = _CONFIGURATION + extra
+        mounts = [*apt_access.local_mounts(url for url, _ in sources), Mount(folder, _INSIDE, True)]
+        env = {"APT_CONFIG": f"{_INSIDE}/apt.conf", **host.proxy_env()}
+        with apt_access.online(folder, _INSIDE) as settings:
+            (folder / "apt.conf").write_text(configuration + "\n".join(settings) + "\n")
+            with self.sandbox.open(self.base.root, mounts, network=True) as session:
+                outcome = session.run(Job(["apt-get", "update", "--error-on=any"], env))
+        # A proxy's password need not stay on the disk.
+        (folder / "apt.conf").write_text(configuration)
+        require_answer(outcome, f"fetching the package index of {container.name}")
+        if not outcome.ok:
+            raise _update_failure(container, outcome)
 
 
 def write_fixed_index(stanzas: str, folder: Path) -> None:
@@ -120,32 +129,6 @@ def run_apt(
 
 def _signed_by(key: Path | None, folder: Path) -> str:
     return f"signed-by={_INSIDE}/{apt_access.copy_key(key, folder)}" if key else ""
-
-
-def _update(
-    sandbox: Sandbox,
-    base: Base,
-    container: Container,
-    sources: Sequence[AptSource],
-    lines: Sequence[str],
-    folder: Path,
-    extra_configuration: str,
-) -> None:
-    for name in ("lists/partial", "cache/archives/partial"):
-        (folder / name).mkdir(parents=True)
-    (folder / "sources.list").write_text("".join(f"{line}\n" for line in dict.fromkeys(lines)))
-    configuration = _CONFIGURATION + extra_configuration
-    mounts = [*apt_access.local_mounts(url for url, _ in sources), Mount(folder, _INSIDE, True)]
-    env = {"APT_CONFIG": f"{_INSIDE}/apt.conf", **host.proxy_env()}
-    with apt_access.online(folder, _INSIDE) as settings:
-        (folder / "apt.conf").write_text(configuration + "\n".join(settings) + "\n")
-        with sandbox.open(base.root, mounts, network=True) as session:
-            outcome = session.run(Job(["apt-get", "update", "--error-on=any"], env))
-    # A proxy's password need not stay on the disk.
-    (folder / "apt.conf").write_text(configuration)
-    require_answer(outcome, f"fetching the package index of {container.name}")
-    if not outcome.ok:
-        raise _update_failure(container, outcome)
 
 
 def _update_failure(container: Container, outcome: Outcome) -> RocstackError:

@@ -18,7 +18,6 @@ FIELDS = (
     *("Version", "SHA256", "Size", "Filename", "Architecture", "Multi-Arch", "Priority"),
     *("Pre-Depends", "Depends", "Provides", "Conflicts", "Breaks"),
 )
-_ONCE_IN_THE_BASE = ("tzdata", "passwd", "mount")
 
 
 def pinned_index(cache: Cache, base: Base, lock: Lock) -> tuple[Path, dict[str, Any]]:
@@ -38,9 +37,3 @@ def placed(debs: Iterable[Deb], lock: Lock) -> list[Deb]:
     """apt's answer from the pinned index, with each package's path in its own archive."""
     paths = {pin["SHA256"]: pin["Filename"] for pin in lock.packages.values()}
     return [replace(deb, place=deb.place and paths[deb.sha256]) for deb in debs]
-
-
-def hidden_packages(lock: Lock) -> list[str]:
-    """What a lock of format 1 has in its base, although a build daemon's root need not have it."""
-    is_first_format = not any("Filename" in pin for pin in lock.base.values())
-    return [name for name in _ONCE_IN_THE_BASE if is_first_format and name in lock.base]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from rocstack.model.stack import Container
 from rocstack.pool.pool import Pool
+from rocstack.roots.context import Context
 from rocstack.roots.roots import Roots
 from rocstack.sandbox.namespace import NamespaceSandbox
 from rocstack.sandbox.protocol import Sandbox
@@ -90,15 +91,8 @@ class Machine:
         key = container.name, container.lock.path if container.lock else None
         with self._guard:
             if key not in self._parts:
-                roots = Roots(
-                    cache,
-                    self.sandbox,
-                    downloader,
-                    reporter,
-                    container,
-                    offline=offline,
-                    shared=self.shared,
-                )
+                means = cache, self.sandbox, downloader, reporter, self.shared
+                roots = Roots(Context(container, *means, offline))
                 pool = roots.downloads.debian_urls
                 sources = Sources(cache, downloader, reporter, pool, offline=offline)
                 self._parts[key] = roots, sources

@@ -12,7 +12,6 @@ from rocstack.graph import ordering
 from rocstack.model.relations import Relation, format_relations
 from rocstack.model.requirements import relations_on
 from rocstack.model.stack import Component, Provided, Stack
-from rocstack.util.errors import RocstackError
 
 
 def components_for(stack: Stack, names: Iterable[str], *, tests: bool) -> list[Component]:
@@ -62,7 +61,9 @@ def package_closure(
                         [*wanted, *relations_on(stack, needs)], local, component.build_conflicts
                     ).debs.values()
                 except Unsatisfiable as error:
-                    raise _of(component, error) from None
+                    error.message = f"{component.name}: {error.message}"
+                    error.location = error.location or component.location
+                    raise
             return debs
 
         def alone(relations: Sequence[Relation]) -> list[Deb]:
@@ -74,12 +75,11 @@ def package_closure(
         # With an entry taken away, as in a trial, apt may pick another alternative for the rest.
         entries = dict.fromkeys(entry for c in components for entry in _entries(stack, c))
         groups = [[entry] for entry in (*entries, *map(Relation.on, also))]
-        workspace.reporter.working(stack.name, "resolving packages")
-        try:
-            with worker_threads(workspace, workspace.budget.cores) as pool:
-                found = [*pool.map(own_roots, components), *pool.map(alone, groups)]
-        finally:
-            workspace.reporter.finished(stack.name)
+        with (
+            workspace.reporter.doing(stack.name, "resolving packages"),
+            worker_threads(workspace, workspace.budget.cores) as pool,
+        ):
+            found = [*pool.map(own_roots, components), *pool.map(alone, groups)]
     unique = {deb.sha256: deb for debs in found for deb in debs if deb.place}
     return sorted(unique.values(), key=lambda deb: (deb.name, deb.version))
 
@@ -97,9 +97,3 @@ def _stub(stack: Stack, architecture: str, component: Component, folder: Path) -
     (folder / component.name).write_text(control)
     digest = hashlib.sha256(control.encode()).hexdigest()
     return LocalPackage(component.package, folder / component.name, digest, control)
-
-
-def _of(component: Component, error: RocstackError) -> RocstackError:
-    error.message = f"{component.name}: {error.message}"
-    error.location = error.location or component.location
-    return error

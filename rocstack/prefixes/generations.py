@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from rocstack.store.cache import default_cache_dir
-from rocstack.store.legacy import method_of, why_outdated
+from rocstack.store.legacy import is_older
 from rocstack.store.records import read_record
 from rocstack.util.durability import publish, sync_one
 from rocstack.util.errors import InputError, MachineError, did_you_mean
@@ -39,11 +39,6 @@ def homes() -> list[Path]:
 
 def prefix_names() -> list[str]:
     return sorted({link.parent.name for home in homes() for link in home.glob("*/current")})
-
-
-def is_older(facts: Mapping[str, Any]) -> bool:
-    """Whether an older method built this component."""
-    return why_outdated(method_of(facts)) is not None
 
 
 def folders_of(components: Mapping[str, Mapping[str, Any]]) -> list[Mapping[str, Any]]:

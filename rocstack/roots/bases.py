@@ -7,20 +7,20 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
+from rocstack.catalog.lock import stale
 from rocstack.distro.bases import base as bases
 from rocstack.distro.bases.base import Base
 from rocstack.distro.bases.bootstrap import default_sources
 from rocstack.distro.mirrors import AptSource, chosen_mirror
-from rocstack.distro.pinned import hidden_packages
 from rocstack.distro.plan import Deb
-from rocstack.model.stack import Container, Lock
+from rocstack.model.stack import Lock
+from rocstack.roots.context import Context
 from rocstack.roots.downloads import DROPPED_HINT, Downloads
-from rocstack.sandbox.protocol import Sandbox
 from rocstack.sources.download import NotFound
 from rocstack.store.areas import Area
-from rocstack.store.cache import Cache, mark_used
-from rocstack.util.errors import InputError, Location, MachineError, RocstackError
-from rocstack.util.reporter import Reporter
+from rocstack.store.cache import mark_used
+from rocstack.store.legacy import hidden_packages
+from rocstack.util.errors import RocstackError
 
 Stanza = Mapping[str, str]
 # The entries that the distribution's index of today has for some package names.
@@ -33,21 +33,11 @@ _CREATING = "creating the base system"
 class Bases:
     """The base of one container on one back end."""
 
-    def __init__(
-        self,
-        cache: Cache,
-        sandbox: Sandbox,
-        reporter: Reporter,
-        container: Container,
-        *,
-        offline: bool,
-    ) -> None:
-        self._cache = cache
-        self._sandbox = sandbox
-        self._reporter = reporter
-        self._container = container
-        self._offline = offline
-        self._default_key = bases.base_key(sandbox.name, container)
+    def __init__(self, context: Context) -> None:
+        self._context, self._container = context, context.container
+        self._cache, self._sandbox = context.cache, context.sandbox
+        self._reporter = context.reporter
+        self._default_key = bases.base_key(context.sandbox.name, context.container)
         self._guard = threading.Lock()
         self._sources: Sequence[AptSource] = ()
 
@@ -83,10 +73,8 @@ class Bases:
         container = self._container
         with self._guard:
             if not self._sources:
-                base, mirror = (
-                    self.stored() or self._read(self._default_key),
-                    chosen_mirror(container),
-                )
+                base = self.stored() or self._read(self._default_key)
+                mirror = chosen_mirror(container)
                 self._sources = (
                     (base.sources if base else ())
                     or ([(mirror, container.suite)] if mirror else ())
@@ -97,9 +85,8 @@ class Bases:
 
     def _default(self) -> Base:
         def create(layer: Path) -> None:
-            require_online(self._offline, self._container.name, _CREATING)
-            self._reporter.working(self._container.name, _CREATING)
-            bases.create_base(self._sandbox, self._container, layer)
+            with self._context.online(self._container.name, _CREATING):
+                bases.create_base(self._sandbox, self._container, layer)
 
         return self._ensure(self._default_key, create)
 
@@ -107,7 +94,7 @@ class Bases:
         container = self._container
         here = _ARCHITECTURES.get(platform.machine(), lock.architecture)
         if here != lock.architecture:
-            raise _stale(
+            raise stale(
                 lock,
                 f"it is for {lock.architecture}, and this machine is {here}",
                 "run 'rocstack lock' here, or go without it with --unlocked",
@@ -119,24 +106,19 @@ class Bases:
             return base
 
         def create(layer: Path) -> None:
-            self._reporter.working(container.name, f"{_CREATING} of {lock.path.name}")
-            try:
-                files = downloads.debs(debs)
-            except NotFound as error:
-                reason = f"for its base, {error.message}"
-                raise _stale(lock, reason, DROPPED_HINT, error.evidence) from None
-            bases.create_locked_base(self._sandbox, container, lock, files, self.sources(), layer)
+            with self._reporter.doing(container.name, f"{_CREATING} of {lock.path.name}"):
+                try:
+                    files = downloads.debs(debs)
+                except NotFound as error:
+                    reason = f"for its base, {error.message}"
+                    raise stale(lock, reason, DROPPED_HINT, error.evidence) from None
+                sources = self.sources()
+                bases.create_locked_base(self._sandbox, container, lock, files, sources, layer)
 
         return self._ensure(bases.locked_base_key(self._sandbox.name, container, lock), create)
 
     def _ensure(self, key: str, create: Callable[[Path], None]) -> Base:
-        def make(layer: Path) -> None:
-            try:
-                create(layer)
-            finally:
-                self._reporter.finished(self._container.name)
-
-        return self._cache.obtain(Area.BASES, key, lambda _: self._read(key), make)
+        return self._cache.obtain(Area.BASES, key, lambda _: self._read(key), create)
 
     def _fits(self, key: str, lock: Lock) -> bool:
         base = bases.read_base(self._cache.folder / Area.BASES / key)
@@ -145,15 +127,6 @@ class Bases:
     def _read(self, key: str) -> Base | None:
         layer = self._cache.path(Area.BASES, key)
         return bases.read_base(layer) if self._sandbox.holds(layer) else None
-
-
-def require_online(offline: bool, subject: str, activity: str) -> None:
-    if offline:
-        raise MachineError(
-            f"{subject}: {activity} needs the network, and --offline is set",
-            kind="network",
-            hint="run 'rocstack fetch' while online",
-        )
 
 
 def _base_debs(lock: Lock, downloads: Downloads, look_up: LookUp) -> dict[str, Deb]:
@@ -168,7 +141,7 @@ def _base_debs(lock: Lock, downloads: Downloads, look_up: LookUp) -> dict[str, D
     for name in lacking:
         pins[name] = _completed(name, pins[name], [s for s in stanzas if s["Package"] == name])
     if unknown := [f"{n} {pin['Version']}" for n, pin in pins.items() if "SHA256" not in pin]:
-        raise _stale(
+        raise stale(
             lock,
             "it has no checksum for some packages of its base, and the index no longer has them",
             "use the cache that 'rocstack fetch' filled for it, or an empty one with "
@@ -191,13 +164,3 @@ def _completed(name: str, pin: Stanza, stanzas: Sequence[Stanza]) -> Stanza:
     sibling = stanzas[0]
     file = f"{name}_{re.sub('^[0-9]+:', '', pin['Version'])}_{sibling['Architecture']}.deb"
     return {**pin, "Filename": posixpath.join(posixpath.dirname(sibling["Filename"]), file)}
-
-
-def _stale(lock: Lock, reason: str, hint: str, evidence: Sequence[str] = ()) -> InputError:
-    return InputError(
-        f"the lock no longer fits: {reason}",
-        kind="stale-lock",
-        hint=hint,
-        location=Location(str(lock.path)),
-        evidence=evidence,
-    )

@@ -7,22 +7,17 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from rocstack.distro import mirrors, snapshot
 from rocstack.distro.apt_access import LOGIN_HINT, with_login
 from rocstack.distro.bases.bootstrap import default_sources
 from rocstack.distro.mirrors import AptSource
 from rocstack.distro.plan import Deb
-from rocstack.model.stack import Container
+from rocstack.roots.context import Context
 from rocstack.sandbox import host
-from rocstack.sources.download import Downloader, NotFound
-from rocstack.store.cache import Cache
+from rocstack.sources.download import NotFound
 from rocstack.util.errors import MachineError, RocstackError
-from rocstack.util.reporter import Reporter
-
-if TYPE_CHECKING:
-    from rocstack.store.shared import SharedCache
 
 DROPPED_HINT = (
     f"to keep its versions, set {snapshot.VARIABLE} to the address of Debian's snapshot service, "
@@ -40,25 +35,11 @@ class Downloads:
     A pinned package comes from the cache, the shared cache, its archive or the snapshot service.
     """
 
-    def __init__(
-        self,
-        cache: Cache,
-        downloader: Downloader,
-        reporter: Reporter,
-        container: Container,
-        sources: Callable[[], Sequence[AptSource]],
-        shared: "SharedCache | None",
-        *,
-        offline: bool,
-    ) -> None:
-        self._cache = cache
-        self._downloader = downloader
-        self._reporter = reporter
-        self._container = container
-        self._sources = sources
-        self._offline = offline
+    def __init__(self, context: Context, sources: Callable[[], Sequence[AptSource]]) -> None:
+        self._context, self._container = context, context.container
+        self._sources, self._offline = sources, context.offline
         # Only a lock says which versions will be wanted again.
-        self._shared = shared if container.lock else None
+        self._shared = context.shared if context.container.lock else None
         self._guard = threading.Lock()
         self._offered: set[str] = set()
 
@@ -71,7 +52,7 @@ class Downloads:
 
     def is_at_hand(self, sha256: str) -> bool:
         """Whether a package can be had without knowing its place."""
-        if self._downloader.path(sha256).is_file():
+        if self._context.downloader.path(sha256).is_file():
             return True
         return self._shared is not None and self._shared.has_deb(sha256)
 
@@ -93,7 +74,7 @@ class Downloads:
             new = [deb for deb in debs if deb.sha256 not in self._offered]
             self._offered.update(deb.sha256 for deb in new)
         if missed := list(filter(None, _side_by_side(push, new))):
-            self._reporter.warning(f"cannot get {', '.join(missed)} for the shared cache")
+            self._context.reporter.warning(f"cannot get {', '.join(missed)} for the shared cache")
 
     def source_file(self, path: str, sha256: str) -> Path:
         """A file that the container's own Sources index lists."""
@@ -150,8 +131,8 @@ class Downloads:
 
     def _fetch(self, urls: Iterable[str], sha256: str, name: str) -> Path:
         try:
-            places = map(with_login, urls)
-            return self._downloader.fetch(places, sha256, name=name, proxy=host.apt_proxy)
+            places, downloader = map(with_login, urls), self._context.downloader
+            return downloader.fetch(places, sha256, name=name, proxy=host.apt_proxy)
         except MachineError as error:
             error.hint = LOGIN_HINT if "HTTP 401" in error.message else error.hint
             raise
@@ -162,7 +143,7 @@ class Downloads:
             yield path
             return
         if self._shared:
-            with self._cache.scratch() as folder:
+            with self._context.cache.scratch() as folder:
                 if self._shared.pull_deb(deb.sha256, folder / "deb"):
                     yield (folder / "deb").as_uri()
         own, others = self._repositories_of(deb)

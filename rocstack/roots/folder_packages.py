@@ -11,31 +11,20 @@ from rocstack.distro.plan import LocalPackage
 from rocstack.distro.queries import Apt, package_names
 from rocstack.model.folder import Folder, FolderContents
 from rocstack.model.relations import Relation
-from rocstack.model.stack import Container
+from rocstack.roots.context import Context
 from rocstack.sources.installed import Scan
 from rocstack.store.areas import Area
-from rocstack.store.cache import Cache
 from rocstack.store.records import read_record, write_record
 from rocstack.util.errors import MachineError
 from rocstack.util.keys import key_of
-from rocstack.util.reporter import Reporter
 from rocstack.util.text import some
 
 
 class FolderPackages:
     """The folders' packages on one container. `index` gives the folder of its package index."""
 
-    def __init__(
-        self,
-        cache: Cache,
-        reporter: Reporter,
-        container: Container,
-        apt: Apt,
-        index: Callable[[], Path],
-    ) -> None:
-        self._cache = cache
-        self._reporter = reporter
-        self._container = container
+    def __init__(self, context: Context, apt: Apt, index: Callable[[], Path]) -> None:
+        self._context, self._container = context, context.container
         self._apt = apt
         self._index = index
         self._guard = threading.Lock()
@@ -49,7 +38,7 @@ class FolderPackages:
 
     def _make(self, folder: Folder, scanned: Scan) -> LocalPackage:
         if scanned.leading_out:
-            self._reporter.warning(
+            self._context.reporter.warning(
                 f"links in {folder.path} lead out of it, to files that no build sees: "
                 + some(scanned.leading_out)
             )
@@ -62,11 +51,11 @@ class FolderPackages:
         declared = (relation.renamed(self._container.rename) for relation in folder.packages)
         control = folder_control(folder.package, list(dict.fromkeys([*declared, *found])))
         contents = FolderContents(folder, scanned.digest, offered, scanned.altered)
-        return folder_package(self._cache, contents, control)
+        return folder_package(self._context.cache, contents, control)
 
     def _linkage(self, folder: Folder, scanned: Scan) -> tuple[dict[str, str], list[str]]:
         """Its libraries with the inner folder of each, and the sonames that it needs and lacks."""
-        stored = self._cache.path(Area.FOLDERS, f"{scanned.digest[:32]}.json")
+        stored = self._context.cache.path(Area.FOLDERS, f"{scanned.digest[:32]}.json")
         if record := read_record(stored):
             return record["offered"], record["needed"]
         from rocstack.binaries.dynamic import links_of
@@ -99,7 +88,7 @@ class FolderPackages:
     def _warn_of(self, folder: Folder, lacking: Sequence[str]) -> None:
         lock = self._container.lock
         remedy = "lock again with the folder" if lock else "pick its distribution with --container"
-        self._reporter.warning(
+        self._context.reporter.warning(
             f"{lock.path.name if lock else self._container.name} has no known package for "
             f"{some(lacking)}, which {folder.path} uses. If the build fails for that, {remedy}, "
             "or add 'packages' to the folder's entry in the graph"

@@ -1,11 +1,10 @@
 """From relations to a root that holds the base, their closure, and nothing else."""
 
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import astuple, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rocstack.distro import index, mirrors, pinned
 from rocstack.distro.bases.base import Base
@@ -25,24 +24,20 @@ from rocstack.distro.plan import (
     resolver_failure,
     satisfy_command,
 )
+from rocstack.distro.queries import stanzas_of
 from rocstack.model.relations import Relation, architecture_matcher, is_overlay
-from rocstack.model.stack import Container
-from rocstack.roots.bases import Bases, require_online
+from rocstack.roots.bases import Bases
+from rocstack.roots.context import Context
 from rocstack.roots.downloads import Downloads
 from rocstack.roots.folder_packages import FolderPackages
 from rocstack.roots.folder_views import folder_mounts
 from rocstack.roots.layers import LayeredRoot, Layers
-from rocstack.sandbox.protocol import Mount, Outcome, Root, Sandbox
-from rocstack.sources.download import Downloader
+from rocstack.sandbox.protocol import Mount, Outcome, Root
 from rocstack.store.areas import Area
-from rocstack.store.cache import Cache, mark_used
+from rocstack.store.cache import mark_used
 from rocstack.store.records import read_record, write_record
 from rocstack.util.files import sha256_of
 from rocstack.util.keys import key_of
-from rocstack.util.reporter import Reporter
-
-if TYPE_CHECKING:
-    from rocstack.store.shared import SharedCache
 
 # A package this large gets a layer with its own closure, which other roots can stand on.
 _HEAVY_BYTES = 10 << 20
@@ -52,37 +47,20 @@ _MOST_HEAVY_LAYERS = 8
 class Roots:
     """The roots of one container on one back end. Nothing is fetched before it is needed."""
 
-    def __init__(
-        self,
-        cache: Cache,
-        sandbox: Sandbox,
-        downloader: Downloader,
-        reporter: Reporter,
-        container: Container,
-        *,
-        offline: bool = False,
-        shared: "SharedCache | None" = None,
-    ) -> None:
-        self.container = container
-        self.sandbox = sandbox
-        self._cache = cache
-        self._reporter = reporter
-        self._offline = offline
+    def __init__(self, context: Context) -> None:
+        self._context, self._cache = context, context.cache
+        self.container, self.sandbox = context.container, context.sandbox
         self._guard = threading.RLock()
         self._base: Base | None = None
         self._index: tuple[Path, dict[str, Any]] | None = None
-        self._bases = Bases(cache, sandbox, reporter, container, offline=offline)
-        self.downloads = Downloads(
-            cache, downloader, reporter, container, self._bases.sources, shared, offline=offline
-        )
-        self.folders = FolderPackages(
-            cache, reporter, container, self.apt, lambda: self._current_index()[0]
-        )
+        self._bases = Bases(context)
+        self.downloads = Downloads(context, self._bases.sources)
+        self.folders = FolderPackages(context, self.apt, lambda: self._current_index()[0])
         # A lock of format 1 needs the distribution's index to find its base's files.
         self._unlocked = self
-        if container.lock:
-            plain = replace(container, lock=None)
-            self._unlocked = Roots(cache, sandbox, downloader, reporter, plain, offline=offline)
+        if self.container.lock:
+            plain = replace(self.container, lock=None)
+            self._unlocked = Roots(context._replace(container=plain))
 
     @property
     def base(self) -> Base:
@@ -180,8 +158,6 @@ class Roots:
 
     def stanzas(self, packages: Sequence[str]) -> list[Mapping[str, str]]:
         """The index's entries for each NAME or NAME=VERSION, where it has a file for them."""
-        from rocstack.distro.queries import stanzas_of
-
         return stanzas_of(self.apt, packages)
 
     def index_file(
@@ -195,23 +171,20 @@ class Roots:
             return sorted((self._current_index()[0] / "lists").glob("*_Packages*"))
 
         def fetch(folder: Path) -> None:
-            with self._online(f"{kind} of {suite or self.container.suite}", "fetching"):
+            with self._context.online(f"{kind} of {suite or self.container.suite}", "fetching"):
                 sources = [(self.mirror(), suite)] if suite else self._pockets()
-                index.fetch_other_index(
-                    self.sandbox, self.base, self.container, sources, kind, folder, architecture
-                )
+                self._fetch(folder).other(sources, kind, architecture)
 
         key = key_of([self._current_index()[0].name, kind, suite, *filter(None, [architecture])])
         return sorted((self._cache.ensure(Area.INDEXES, key, fetch) / "lists").glob(f"*_{kind}*"))
 
     def update(self) -> bool:
         """Fetch the index anew, and say whether it changed. Running builds keep their own."""
-        container = self.container
         with (
-            self._online(container.name, "fetching the package index"),
+            self._context.online(self.container.name, "fetching the package index"),
             self._cache.scratch() as fresh,
         ):
-            index.fetch_packages_index(self.sandbox, self.base, container, self._pockets(), fresh)
+            self._fetch(fresh).packages(self._pockets())
             record = read_record(fresh / "record.json") or {}
             key = key_of([self._index_name(), record["state"]])
             is_new = _index_record(self._cache.path(Area.INDEXES, key)) is None
@@ -219,6 +192,9 @@ class Roots:
         write_record(self._index_pointer(), {"index": key, "base": self.base.layer.name})
         self._index = None
         return is_new
+
+    def _fetch(self, folder: Path) -> index.IndexFetch:
+        return index.IndexFetch(self.sandbox, self.base, self.container, folder)
 
     def _ask_apt(
         self,
@@ -263,7 +239,7 @@ class Roots:
             return self.base.sources
         sources = mirrors.pockets(self.container, mirror, self.base.sources)
         if sources[-1][1].endswith("-updates"):
-            self._reporter.warning(
+            self._context.reporter.warning(
                 f"the mirror has no security updates for {self.container.suite}; "
                 "set ROCSTACK_SECURITY_MIRROR to get them"
             )
@@ -297,15 +273,6 @@ class Roots:
                         self.update()
             mark_used(self._index[0], self._index_pointer())
             return self._index
-
-    @contextmanager
-    def _online(self, subject: str, activity: str) -> Iterator[None]:
-        require_online(self._offline, subject, activity)
-        self._reporter.working(subject, activity)
-        try:
-            yield
-        finally:
-            self._reporter.finished(subject)
 
 
 def _index_record(folder: Path) -> dict[str, Any] | None:

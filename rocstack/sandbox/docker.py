@@ -3,13 +3,12 @@
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from dataclasses import replace
 from pathlib import Path
 
 from rocstack.sandbox.docker_engine import REPOSITORY, Engine, image_of, new_tag
-from rocstack.sandbox.docker_job import JobContainer, JobSite
+from rocstack.sandbox.docker_job import JobContainer
 from rocstack.sandbox.docker_mounts import bind_mounts, points_in_root
-from rocstack.sandbox.protocol import Job, Mount, Outcome, Root
+from rocstack.sandbox.protocol import Job, JobSite, Mount, Outcome, Root
 from rocstack.store.cache import Cache
 from rocstack.util.errors import MachineError
 
@@ -48,30 +47,24 @@ class DockerSandbox:
     def abort(self) -> None:
         self.aborted.set()
 
-    def sweep(self) -> None:
-        """Drop the images of layers whose folders have left the cache."""
-        self.engine.sweep()
-
     @contextmanager
     def open_image(
         self, image: str, mounts: Sequence[Mount], network: bool, gpu: bool
     ) -> Iterator["_Session"]:
         with self.cache.scratch() as folder:
             place = JobSite(folder, bind_mounts(folder, mounts, gpu=gpu), network, gpu)
-            with closing(_Session(self.engine, image, place, self.aborted)) as session:
+            with closing(_Session(self, image, place)) as session:
                 yield session
 
 
 class _Session:
     """An admin job's container is committed only when something has to stand on its changes."""
 
-    def __init__(
-        self, engine: Engine, image: str, place: JobSite, aborted: threading.Event
-    ) -> None:
-        self._engine = engine
+    def __init__(self, sandbox: DockerSandbox, image: str, place: JobSite) -> None:
+        self._engine = sandbox.engine
         self._first = self._image = image
         self._place = place
-        self._aborted = aborted
+        self._aborted = sandbox.aborted
         self._changed: JobContainer | None = None
         self._temporary: list[str] = []
         self._points: set[str] = set()
@@ -92,7 +85,7 @@ class _Session:
     def commit(self, layer: Path) -> None:
         self._settle()
         if self._points or self._image == self._first:
-            self._place = replace(self._place, mounts=self._place.mounts[:2])
+            self._place = self._place._replace(mounts=self._place.mounts[:2])
             points = sorted(self._points, reverse=True)
             self.run(Job(["sh", "-c", _REMOVE_IF_EMPTY, "sh", *points], admin=True))
             self._settle()

@@ -3,22 +3,28 @@
 import os
 import re
 import resource
-import select
 import shlex
 import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from rocstack.sandbox import host
-from rocstack.sandbox.docker_channel import Channel
 from rocstack.sandbox.docker_engine import Engine
-from rocstack.sandbox.docker_terminal import interact
-from rocstack.sandbox.protocol import BASE_ENV, BUILD_USER, HOSTNAME, Job, Mount, Outcome, Stop
-from rocstack.sandbox.supervisor import POLL_SECONDS
+from rocstack.sandbox.docker_terminal import Channel, interact
+from rocstack.sandbox.protocol import (
+    BASE_ENV,
+    BUILD_USER,
+    HOSTNAME,
+    Job,
+    JobSite,
+    Mount,
+    Outcome,
+    Stop,
+)
+from rocstack.sandbox.supervisor import POLL_SECONDS, is_readable
 from rocstack.util.errors import MachineError
 from rocstack.util.files import remove_tree
 
@@ -30,18 +36,8 @@ _STOP_SECONDS = 60
 _STDOUT = 1
 
 
-@dataclass(frozen=True)
-class JobSite:
-    """Where a session's jobs run. `folder/private` is mounted at PRIVATE, and is among `mounts`."""
-
-    folder: Path
-    mounts: Sequence[Mount]
-    network: bool
-    gpu: bool
-
-
 class JobContainer:
-    """The container of one job.
+    """The container of one job. The site's `folder/private` is among its mounts, at PRIVATE.
 
     It stays after its job, with no process but the keeper, until `close`.
     """
@@ -107,7 +103,7 @@ class JobContainer:
         for number, path in enumerate(outputs):
             path.open("ab").close()
             (control / f"output{number}").touch()
-        place = replace(place, mounts=[*place.mounts, *streams])
+        place = place._replace(mounts=[*place.mounts, *streams])
         (control / "keeper").write_bytes(Path(__file__).with_name("docker_keeper.sh").read_bytes())
         # In a file, since a commit would keep the container's command and environment.
         (control / "settings").write_bytes(os.fsencode(_settings(place, job, streams)))
@@ -138,9 +134,7 @@ class JobContainer:
 
     def _listen(self, seconds: float) -> None:
         assert self._channel
-        readable = select.poll()
-        readable.register(self._channel.socket, select.POLLIN)
-        if not readable.poll(seconds * 1000):
+        if not is_readable(self._channel.socket.fileno(), seconds):
             return
         if (frame := self._channel.frame()) is None:
             raise self._lost()

@@ -19,6 +19,7 @@ _PACKAGE_OF = {
     "dpkg-deb": "dpkg",
     "bwrap": "bubblewrap",
     "unshare": "util-linux",
+    "findmnt": "util-linux",
     "dot": "graphviz",
     "rpmbuild": "rpm",
 }
@@ -57,6 +58,12 @@ def require_program(name: str, kind: str = "sandbox") -> str:
         hint = install_command(_PACKAGE_OF.get(name, name))
         raise MachineError(f"{name} is not installed", kind=kind, hint=hint)
     return found
+
+
+def file_system_of(folder: Path) -> str:
+    """Its type, such as "ext4". Of two mounts at one point, the later hides the earlier."""
+    argv = [require_program("findmnt"), "--noheadings", "--output=FSTYPE", f"--target={folder}"]
+    return subprocess.run(argv, capture_output=True, text=True).stdout.strip().rpartition("\n")[2]
 
 
 def namespace_remedy(

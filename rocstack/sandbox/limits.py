@@ -1,13 +1,14 @@
 """The limits on memory and CPU time that control groups put on this process."""
 
 import math
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from rocstack.sandbox.mount_table import mount_table
-
 _SELF = Path("/proc/self")
+# In mountinfo: the group that shows at the mount point, that point, the type and its options.
+_GROUP_MOUNT = re.compile(r"(?m)^\d+ \d+ \S+ (\S+) (\S+) .* - (cgroup2?) \S* (\S+)$")
 
 
 def memory_limit(process: Path = _SELF) -> int | None:
@@ -35,18 +36,21 @@ def _groups(process: Path, controller: str) -> Iterator[Path]:
     """The folder of the process's group and of each one above it, in versions 1 and 2."""
     try:
         rows = [line.split(":", 2) for line in (process / "cgroup").read_text().splitlines()]
+        mounts = (process / "mountinfo").read_text(errors="surrogateescape")
     except OSError:
         return
-    for mount in mount_table(process):
-        if mount.kind != "cgroup2" and not (mount.kind == "cgroup" and controller in mount.options):
+    for root, point, kind, options in _GROUP_MOUNT.findall(mounts):
+        if kind == "cgroup" and controller not in options.split(","):
             continue
         # Version 2 has one hierarchy, and names no controller.
-        wanted = "" if mount.kind == "cgroup2" else controller
+        wanted = "" if kind == "cgroup2" else controller
         for _, controllers, path in rows:
             if wanted in controllers.split(","):
                 # A container may see its own group at the mount's top, under another name.
-                group = Path(path)
-                inner = (
-                    group.relative_to(mount.root) if group.is_relative_to(mount.root) else Path()
-                )
-                yield from (mount.point / folder for folder in (inner, *inner.parents))
+                group, top = Path(path), _path(root)
+                inner = group.relative_to(top) if group.is_relative_to(top) else Path()
+                yield from (_path(point) / folder for folder in (inner, *inner.parents))
+
+
+def _path(text: str) -> Path:
+    return Path(re.sub(r"\\([0-7]{3})", lambda escape: chr(int(escape[1], 8)), text))

@@ -12,8 +12,16 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from rocstack.sandbox import host
-from rocstack.sandbox.mount_table import file_system_of
-from rocstack.sandbox.protocol import BASE_ENV, BUILD_USER, HOSTNAME, Job, Mount, Outcome, Root
+from rocstack.sandbox.protocol import (
+    BASE_ENV,
+    BUILD_USER,
+    HOSTNAME,
+    Job,
+    JobSite,
+    Mount,
+    Outcome,
+    Root,
+)
 from rocstack.sandbox.seccomp import ownership_filter
 from rocstack.sandbox.supervisor import Supervisor, memory_file
 from rocstack.sandbox.system_mounts import system_mounts
@@ -71,7 +79,8 @@ class NamespaceSandbox:
         self, root: Root, mounts: Sequence[Mount] = (), *, network: bool = False, gpu: bool = False
     ) -> Iterator["_Session"]:
         with self._cache.scratch() as folder:
-            yield _Session(self.supervisor, folder, root, [*root.mounts, *mounts], network, gpu)
+            place = JobSite(folder, [*root.mounts, *mounts], network, gpu)
+            yield _Session(self.supervisor, root, place)
 
     def abort(self) -> None:
         self.supervisor.abort()
@@ -80,27 +89,16 @@ class NamespaceSandbox:
 class _Session:
     """A throwaway overlay on a root."""
 
-    def __init__(
-        self,
-        supervisor: Supervisor,
-        folder: Path,
-        root: Root,
-        mounts: Sequence[Mount],
-        network: bool,
-        gpu: bool,
-    ) -> None:
+    def __init__(self, supervisor: Supervisor, root: Root, place: JobSite) -> None:
         self._supervisor = supervisor
-        self._folder = folder
-        self._mounts = mounts
-        self._network = network
-        self._gpu = gpu
+        self._folder, self._mounts, self._network, self._gpu = place
         # Mount options are short and cannot quote, so they name links in the session's folder.
         self._lowers = [self._link(f"l{n}", layer / "tree") for n, layer in enumerate(root.layers)]
-        self._system = system_mounts(folder, gpu=gpu)
+        self._system = system_mounts(self._folder, gpu=self._gpu)
         # An overlay's top folder has the mode of the upper one, which must not follow the umask.
-        (folder / "upper").mkdir()
-        (folder / "upper").chmod(0o755)
-        for number, mount in enumerate(mounts):
+        (self._folder / "upper").mkdir()
+        (self._folder / "upper").chmod(0o755)
+        for number, mount in enumerate(self._mounts):
             if mount.changes:
                 with suppress(FileExistsError):
                     mount.changes.mkdir()
@@ -149,11 +147,8 @@ class _Session:
         here = self._folder
         arguments = ["--bind", str(here / "root"), "/", "--proc", "/proc", "--dev", "/dev"]
         for mount in self._system:
-            arguments += [
-                "--bind" if mount.writable else "--ro-bind",
-                str(mount.source),
-                mount.target,
-            ]
+            option = "--bind" if mount.writable else "--ro-bind"
+            arguments += [option, str(mount.source), mount.target]
         if not job.interactive:
             # This keeps a job from typing into the user's terminal. So would --new-session, but
             # the kernel's autogroups would then undo `nice rocstack`.
@@ -223,6 +218,6 @@ def _unusable(complaint: str, cache: Path) -> MachineError:
     return MachineError(
         "the namespace sandbox does not work on this machine",
         kind="sandbox",
-        hint=host.namespace_remedy(file_system=file_system_of(cache)),
+        hint=host.namespace_remedy(file_system=host.file_system_of(cache)),
         evidence=complaint.strip().splitlines()[-3:],
     )

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 BUILD_USER = 1000
 HOSTNAME = "rocstack"
@@ -91,6 +91,15 @@ class Outcome:
     @property
     def ok(self) -> bool:
         return self.status == 0 and not self.stopped
+
+
+class JobSite(NamedTuple):
+    """Where a session's jobs run: its scratch folder, and what they can reach."""
+
+    folder: Path
+    mounts: Sequence[Mount]
+    network: bool
+    gpu: bool
 
 
 class Session(Protocol):

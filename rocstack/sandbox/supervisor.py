@@ -71,9 +71,7 @@ class Supervisor:
     def _watch(self, pid: int, job: Job, started: float) -> Stop | None:
         descriptor = os.pidfd_open(pid)
         try:
-            exited = select.poll()
-            exited.register(descriptor, select.POLLIN)
-            while not exited.poll(POLL_SECONDS * 1000):
+            while not is_readable(descriptor, POLL_SECONDS):
                 if self._aborted.is_set():
                     raise KeyboardInterrupt
                 if job.limits.seconds and time.monotonic() - started > job.limits.seconds:
@@ -83,6 +81,13 @@ class Supervisor:
         finally:
             os.close(descriptor)
         return None
+
+
+def is_readable(descriptor: int, seconds: float) -> bool:
+    """Wait that long at most. A process's descriptor is readable once it has ended."""
+    poll = select.poll()
+    poll.register(descriptor, select.POLLIN)
+    return bool(poll.poll(seconds * 1000))
 
 
 def memory_file(content: bytes = b"") -> IO[bytes]:
@@ -136,9 +141,7 @@ def _kill_tree(top: int) -> None:
             descriptor = os.pidfd_open(first)
             try:
                 signal.pidfd_send_signal(descriptor, signal.SIGKILL)
-                ended = select.poll()
-                ended.register(descriptor, select.POLLIN)
-                ended.poll(10_000)
+                is_readable(descriptor, 10)
             finally:
                 os.close(descriptor)
     os.kill(top, signal.SIGKILL)

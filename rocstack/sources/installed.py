@@ -50,11 +50,8 @@ class Scans:
     def of(self, folder: Folder) -> Scan:
         with self._guard:
             if folder.path not in self._scans:
-                self._reporter.working(str(folder.path), "reading its files")
-                try:
+                with self._reporter.doing(str(folder.path), "reading its files"):
                     self._scans[folder.path] = scan(self._cache, folder)
-                finally:
-                    self._reporter.finished(str(folder.path))
             return self._scans[folder.path]
 
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from rocstack.model.derivation import Derivation
 from rocstack.model.recipe import recipe_for
-from rocstack.model.stack import Archive, Component, GitSource, Stack
+from rocstack.model.stack import Archive, Component, GitSource, Lock, Stack
 from rocstack.store.areas import Area
 from rocstack.store.cache import Cache
 from rocstack.store.outputs import Listing
@@ -37,6 +37,7 @@ _FAULTS = {
 }
 # Method 1 recorded these of a recipe's inputs.
 _FIRST_INPUTS = ("source", "extra source", "patches", "wheels", "step", "variable")
+_ONCE_IN_THE_BASE = ("tzdata", "passwd", "mount")
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,11 @@ def method_of(facts: Mapping[str, Any]) -> int:
 def why_outdated(method: int) -> str | None:
     """What made a result and why that cannot be trusted, unless it is today's method."""
     return None if method == METHOD else _FAULTS.get(method, "another version of the method")
+
+
+def is_older(facts: Mapping[str, Any]) -> bool:
+    """Whether an older method built this component of a prefix."""
+    return method_of(facts) != METHOD
 
 
 def older_result(
@@ -121,6 +127,12 @@ def as_listed_by(method: int, listing: Listing) -> Listing:
         return " ".join(what.split(" ")[:3]) if what.startswith("file ") and method < 3 else what
 
     return {path: entry(what) for path, what in listing.items()}
+
+
+def hidden_packages(lock: Lock) -> list[str]:
+    """What a lock of format 1 has in its base, although a build daemon's root need not have it."""
+    is_first_format = not any("Filename" in pin for pin in lock.base.values())
+    return [name for name in _ONCE_IN_THE_BASE if is_first_format and name in lock.base]
 
 
 def first_status_key(stack: Stack, component: Component) -> str:

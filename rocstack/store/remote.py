@@ -6,7 +6,6 @@ import secrets
 import shutil
 from collections.abc import Callable
 from pathlib import Path
-from typing import Protocol
 from urllib.parse import unquote
 
 from rocstack.util.errors import InputError
@@ -18,38 +17,6 @@ TOKEN_VARIABLE = "ROCSTACK_CACHE_TOKEN"
 _ABSENT = ("HTTP 404", "HTTP 410")
 
 
-class Remote(Protocol):
-    """The place at which a shared cache lies.
-
-    Both methods raise Fault where the place itself fails.
-    """
-
-    location: str
-
-    def get(self, name: str, target: Path) -> str | None:
-        """Copy a file to `target` and return its sha256, or None if there is no such file."""
-
-    def put(self, name: str, source: Path) -> None:
-        """Readers see the old file or the new one, never a part."""
-
-
-def open_remote(
-    location: str, *, create: bool = False, check: Callable[[], None] = lambda: None
-) -> Remote:
-    """`check` may raise to end the wait for a server."""
-    if re.match(r"(?i)https?://", location):
-        return HttpRemote(location, check)
-    if location.startswith("file://"):
-        location = unquote(location.removeprefix("file://"))
-    elif scheme := re.match(r"(\w+)://", location):
-        raise InputError(
-            f"a shared cache cannot be reached by {scheme[1]}",
-            kind="usage",
-            hint="give a folder, or an http or https URL",
-        )
-    return FolderRemote(Path(location).expanduser().absolute(), create)
-
-
 class FolderRemote:
     """A shared cache in a folder."""
 
@@ -59,6 +26,7 @@ class FolderRemote:
         self._create = create
 
     def get(self, name: str, target: Path) -> str | None:
+        """Copy a file to `target` and return its sha256, or None if there is no such file."""
         try:
             if not self._folder.is_dir() and not self._create:
                 raise Fault("there is no such folder", "unreachable")
@@ -72,6 +40,7 @@ class FolderRemote:
         return sha256_of(target)
 
     def put(self, name: str, source: Path) -> None:
+        """Readers see the old file or the new one, never a part."""
         draft = self._folder / f".{secrets.token_hex(8)}.draft"
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
@@ -110,3 +79,24 @@ class HttpRemote:
 
     def put(self, name: str, source: Path) -> None:
         self._client.put(f"{self.location}/{name}", source)
+
+
+# Both kinds raise Fault where the place itself fails.
+Remote = FolderRemote | HttpRemote
+
+
+def open_remote(
+    location: str, *, create: bool = False, check: Callable[[], None] = lambda: None
+) -> Remote:
+    """`check` may raise to end the wait for a server."""
+    if re.match(r"(?i)https?://", location):
+        return HttpRemote(location, check)
+    if location.startswith("file://"):
+        location = unquote(location.removeprefix("file://"))
+    elif scheme := re.match(r"(\w+)://", location):
+        raise InputError(
+            f"a shared cache cannot be reached by {scheme[1]}",
+            kind="usage",
+            hint="give a folder, or an http or https URL",
+        )
+    return FolderRemote(Path(location).expanduser().absolute(), create)

@@ -47,7 +47,7 @@ class SharedCache:
         self._remote = remote
         self._cache = cache
         self._reporter = reporter
-        self._pulling, self._pushing = True, push
+        self.is_pulling, self.is_pushing = True, push
         self._guard = threading.Lock()
         self._warned: set[str] = set()
         self._damaged: set[tuple[str, str]] = set()
@@ -55,7 +55,7 @@ class SharedCache:
 
     def pull(self, area: Area, key: str, name: str) -> bool:
         """Copy an entry of the component `name` into the local cache. Hold the entry's lock."""
-        if not self._pulling or (area, key) in self._damaged:
+        if not self.is_pulling or (area, key) in self._damaged:
             return False
         with self.optional(name, "making it anew", entry=(area, key)):
             if blob := self.pointer(area, key):
@@ -66,7 +66,7 @@ class SharedCache:
 
     def push(self, area: Area, key: str, name: str) -> None:
         """Share a local entry, if that was asked for and the shared cache lacks a good one."""
-        if self._pushing:
+        if self.is_pushing:
             with self.optional(name, "it is not shared", writing=True):
                 self.offer(area, key, name, replacing=(area, key) in self._damaged)
 
@@ -86,17 +86,9 @@ class SharedCache:
             self._damaged.update([entry] if entry else [])
             self._warn(name, f"{name}: {error}; {instead}")
         except Unreachable as error:
-            self._pulling, self._pushing = self._pulling and writing, False
+            self.is_pulling, self.is_pushing = self.is_pulling and writing, False
             outcome = "nothing more is shared" if writing else "going on without it"
             self._warn("", f"{error}; {outcome}")
-
-    @property
-    def is_pulling(self) -> bool:
-        return self._pulling
-
-    @property
-    def is_pushing(self) -> bool:
-        return self._pushing
 
     def has_deb(self, sha256: str) -> bool:
         """A small file beside each package says so, since a remote can only be asked for all."""
@@ -116,7 +108,7 @@ class SharedCache:
         with self.optional(download.name, writing=True), self._cache.scratch() as scratch:
             (scratch / "mark").write_text(f"{download.name}\n")
             for suffix, file in ((".deb", download), (".deb.done", scratch / "mark")):
-                if self._pushing:
+                if self.is_pushing:
                     with self._reaching("write to"):
                         self._remote.put(download.name + suffix, file)
 
@@ -180,7 +172,7 @@ class SharedCache:
 
     def _pull_file(self, name: str, target: Path) -> str | None:
         with self.optional(name), self._reaching("read"):
-            return self._remote.get(name, target) if self._pulling else None
+            return self._remote.get(name, target) if self.is_pulling else None
         return None
 
     def pointer(self, area: Area, key: str) -> str | None:

@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
@@ -132,17 +132,17 @@ def prune(
         chosen = choose(parts, policy, now, dead, needed_for_edits(cache))
         spared = entries_with_edits(cache) & {e.name for e in choose(parts, policy, now, dead)}
         if not dry_run:
-            trim(cache, chosen)
-            remove(cache, reporter, [entry for entry in chosen if entry.unused_for is None])
+            remove_chosen(cache, reporter, chosen)
             _remove_leftovers(cache)
     return Pruned(chosen, sorted(spared), _linked(cache))
 
 
-def trim(cache: Cache, chosen: Iterable[CacheEntry]) -> None:
-    """Take the chosen parts out of their reuse stores."""
+def remove_chosen(cache: Cache, reporter: Reporter, chosen: Sequence[CacheEntry]) -> None:
+    """Take the chosen parts out of their reuse stores, and remove the whole entries."""
     ages = {entry.key: entry.unused_for for entry in chosen if entry.unused_for is not None}
     for key, age in ages.items():
         reuse.ReuseStore(cache, key).trim(age)
+    _remove(cache, reporter, [entry for entry in chosen if entry.unused_for is None])
 
 
 def reuse_parts(
@@ -193,7 +193,7 @@ def verify(
             if found.keys() & layers_below(cache, area, key):
                 found.setdefault(f"{area}/{key}", Damage(area, key, "a layer below it is damaged"))
         if drop:
-            remove(cache, reporter, found.values())
+            _remove(cache, reporter, found.values())
     return Verified(len(entries), list(found.values()), _linked(cache))
 
 
@@ -208,17 +208,15 @@ def _damage_of(cache: Cache, check: Check, area: Area, key: str) -> str | None:
 
 @contextmanager
 def _alone(cache: Cache, reporter: Reporter, wait: bool) -> Iterator[None]:
-    def refuse() -> None:
-        raise MachineError(
-            f"another rocstack is using {cache.folder}, so nothing was removed",
-            kind="busy",
-            hint="try again when it has finished, or add --wait",
-        )
-
-    def announce() -> None:
+    def waiting() -> None:
+        if not wait:
+            raise MachineError(
+                f"another rocstack is using {cache.folder}, so nothing was removed",
+                kind="busy",
+                hint="try again when it has finished, or add --wait",
+            )
         reporter.working("cache", "waiting for other runs to finish")
 
-    waiting: Callable[[], None] = announce if wait else refuse
     with cache.lock(IN_USE, waiting=waiting):
         reporter.finished("cache")
         if not is_linked(cache, SCRATCH):
@@ -226,10 +224,9 @@ def _alone(cache: Cache, reporter: Reporter, wait: bool) -> Iterator[None]:
         yield
 
 
-def remove(cache: Cache, reporter: Reporter, entries: Iterable[CacheEntry | Damage]) -> None:
+def _remove(cache: Cache, reporter: Reporter, entries: Iterable[CacheEntry | Damage]) -> None:
     """Remove each in one step, unless a run uses it by now."""
-    from rocstack.sandbox.docker import DockerSandbox
-    from rocstack.sandbox.docker_engine import image_of
+    from rocstack.sandbox.docker_engine import Engine, image_of
 
     had_images = False
     with cache.scratch() as trash, cache.entries_in_use() as in_use:
@@ -240,7 +237,7 @@ def remove(cache: Cache, reporter: Reporter, entries: Iterable[CacheEntry | Dama
                 path.rename(trash / str(number))
     if had_images:
         try:
-            DockerSandbox(cache).sweep()
+            Engine(cache).sweep()
         except MachineError as error:
             reporter.warning(f"the images of the removed layers are still there: {error}")
 

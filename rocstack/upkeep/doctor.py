@@ -104,7 +104,8 @@ def _mirror(workspace: Workspace, container: Container, can_bootstrap: bool) -> 
     roots = workspace.roots(container)
     if can_bootstrap and not roots.has_base():
         with workspace.cache.scratch() as folder:
-            bootstrap.try_archive(container, mirrors.chosen_mirror(container), folder, Supervisor())
+            trial = bootstrap.Bootstrap(container, folder / "tree", Supervisor())
+            trial.try_mirror(mirrors.chosen_mirror(container))
         return f"serves {container.suite}, signed by a key that this machine has"
     if (mirror := roots.known_mirror()) is None:
         return "not tried: the first build picks it"

@@ -12,7 +12,7 @@ from rocstack.store.edits import needed_for_edits
 from rocstack.store.legacy import dead_entries
 from rocstack.store.records import read_record, write_record
 from rocstack.store.survey import CacheEntry, keys_in, layers_below
-from rocstack.upkeep.cache_maintenance import SIZES_FILE, Policy, choose, remove, reuse_parts, trim
+from rocstack.upkeep.cache_maintenance import SIZES_FILE, Policy, choose, remove_chosen, reuse_parts
 from rocstack.util.files import disk_usage
 from rocstack.util.reporter import Reporter
 
@@ -50,8 +50,7 @@ def evict(folder: Path, reporter: Reporter, limit: int, *, offline: bool) -> int
             for part in reuse_parts(cache, entry, policy, now, in_use.get(entry.name))
         ]
         chosen = choose(parts, policy, now, dead_entries(cache), spared)
-        trim(cache, chosen)
-        remove(cache, reporter, [entry for entry in chosen if entry.unused_for is None])
+        remove_chosen(cache, reporter, chosen)
         return sum(entry.size for entry in _measured(cache, {entry.name for entry in chosen}))
 
 

@@ -1,5 +1,8 @@
 """How long-running work tells the outside what it is doing."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class Reporter:
     """The receiver of progress events, which ignores them unless it is subclassed.
@@ -21,3 +24,12 @@ class Reporter:
 
     def warning(self, message: str) -> None:
         """Something went wrong, and the work goes on."""
+
+    @contextmanager
+    def doing(self, subject: str, activity: str) -> Iterator[None]:
+        """`working` before the block, and `finished` after it, however it ends."""
+        self.working(subject, activity)
+        try:
+            yield
+        finally:
+            self.finished(subject)

@@ -241,7 +241,7 @@ def test_a_login_comes_from_apts_auth_conf_and_stays_out_of_the_cache(
     logins = f"machine 127.0.0.1 login not password this\nmachine {archive.url}\n"
     apt_settings("", logins + "login me password hunter@2\n")
     assert fetched_version(roots_of(jammy)) == "2"
-    bootstrap.try_archive(jammy, archive.url, tmp_path, Supervisor())
+    bootstrap.Bootstrap(jammy, tmp_path / "tree", Supervisor()).try_mirror(archive.url)
     expected = f"Basic {base64.b64encode(b'me:hunter@2').decode()}"
     assert {headers["Authorization"] for headers in archive.server.headers} == {expected}
     assert subprocess.run(["grep", "-rq", "hunter", private_cache / "indexes"]).returncode == 1
@@ -280,15 +280,16 @@ def test_debians_keyring_is_used_without_gpg_and_under_any_name(
     with apt_archive() as other:
         (tmp_path / "debian.key").write_bytes((archive if right_key else other).key.read_bytes())
     monkeypatch.setattr(bootstrap, "DEBIAN_KEYRING", tmp_path / "debian.key")
+    trial = bootstrap.Bootstrap(trixie, private_cache / "tree", Supervisor())
     with monkeypatch.context() as patch:
         write_files(tmp_path, {"bin/gpg": "#!/bin/sh\nexit 127\n"})
         patch.setenv("PATH", f"{tmp_path}/bin:{os.environ['PATH']}")
         if right_key:
-            bootstrap.try_archive(trixie, archive.url, private_cache, Supervisor())
+            trial.try_mirror(archive.url)
             assert any(path.endswith("/Packages") for path in archive.server.paths)
             return
         with pytest.raises(MachineError) as refused:
-            bootstrap.try_archive(trixie, archive.url, private_cache, Supervisor())
+            trial.try_mirror(archive.url)
     assert refused.value.kind == "keyring" and "no key here signs trixie" in refused.value.hint
 
 

@@ -94,7 +94,7 @@ def test_an_image_lasts_as_long_as_its_layer(engine, root, private_cache):
         for name in ("kept", "pruned")
     )
     remove_tree(pruned)
-    sandbox.sweep()
+    sandbox.engine.sweep()
     assert (sandbox.holds(kept), held_for(private_cache, engine)[1]) == (True, 1)
     engine.remove_image(image_of(kept), force=True)
     assert not sandbox.holds(kept)
@@ -209,7 +209,7 @@ def test_an_official_image_becomes_a_base(engine, root, trixie, archive, private
             outcome = session.run(Job(["sh", "-c", "id -un; cat /usr/share/doc/b/README"]))
             left = session.run(Job(["dpkg-query", "--show", "--showformat=${Package} "])).stdout
     finally:
-        sandbox.sweep()
+        sandbox.engine.sweep()
     assert outcome.stdout == "builder\nread me"
     assert {"apt", "bash", "mawk", "extra"} & set(left.split()) == {"apt", "bash", "mawk"}
     assert held_for(private_cache, engine) == (0, 0)

@@ -10,7 +10,6 @@ from support.cli import rocstack, write_files
 
 from rocstack.sandbox import host
 from rocstack.sandbox.limits import core_limit, memory_limit
-from rocstack.sandbox.mount_table import file_system_of
 from rocstack.sandbox.namespace import NamespaceSandbox
 from rocstack.store.cache import Cache
 from rocstack.util.errors import MachineError
@@ -52,11 +51,15 @@ def test_a_container_sees_its_version_1_groups_at_the_top(tmp_path):
     assert (memory_limit(tmp_path / "none"), core_limit(tmp_path / "none")) == (None, None)
 
 
-def test_a_cache_on_nfs_is_told_to_move(tmp_path):
-    mounts = [("/", "", "ext4", "rw"), ("/", "home", "autofs", "rw"), ("/", "home", "nfs4", "rw")]
-    process = process_in(tmp_path, "", mounts, {})
-    assert file_system_of(tmp_path / "homely", process) == "ext4"
-    kind = file_system_of(tmp_path / "home/cache", process)
+@pytest.mark.tools
+def test_findmnt_names_the_file_system_around_a_folder():
+    assert host.file_system_of("/proc/self") == "proc"
+
+
+def test_a_cache_on_nfs_is_told_to_move(tmp_path, monkeypatch):
+    write_files(tmp_path, {"bin/findmnt": "#!/bin/sh\necho autofs\necho nfs4\n"})
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    kind = host.file_system_of(tmp_path)
     assert "nfs4, and overlays need a local disk" in host.namespace_remedy(file_system=kind)
 
 

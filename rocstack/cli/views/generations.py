@@ -6,8 +6,9 @@ from typing import Any
 import click
 
 from rocstack.cli.terminal import output
-from rocstack.prefixes.generations import Generation, folders_of, is_older, prefix_names
+from rocstack.prefixes.generations import Generation, folders_of, prefix_names
 from rocstack.prefixes.manage import is_library_package
+from rocstack.store.legacy import is_older
 
 
 def complete_prefix(ctx: click.Context, param: click.Parameter, start: str) -> list[str]:

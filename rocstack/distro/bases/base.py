@@ -36,10 +36,6 @@ class Base:
     def root(self) -> Root:
         return Root((self.layer,))
 
-    @property
-    def mirror(self) -> str:
-        return self.sources[0][0]
-
     def fits(self, lock: Lock) -> bool:
         pinned = {name: pin["Version"] for name, pin in lock.base.items()}
         return (self.architecture, self.packages) == (lock.architecture, pinned)
@@ -74,11 +70,11 @@ def install_base(sandbox: Sandbox, container: Container, mirror: str | None, lay
     """Fill the empty folder `layer` with the distribution, apt and build-essential."""
     sandbox.check()
     if isinstance(sandbox, NamespaceSandbox):
-        bootstrap.bootstrap(container, mirror, layer / "tree", sandbox.supervisor)
+        bootstrap.Bootstrap(container, layer / "tree", sandbox.supervisor).from_mirror(mirror)
         return
-    from rocstack.distro.bases.docker_base import create_docker_base
+    from rocstack.distro.bases.docker_base import DockerBase
 
-    create_docker_base(sandbox, container, mirror, base_key("namespace", container), layer)
+    DockerBase(sandbox, container, layer).from_mirror(mirror, base_key("namespace", container))
 
 
 def create_base(sandbox: Sandbox, container: Container, layer: Path) -> None:
@@ -99,12 +95,12 @@ def create_locked_base(
 
     sandbox.check()
     if isinstance(sandbox, NamespaceSandbox):
-        tree = layer / "tree"
-        bootstrap.bootstrap_locked(container, lock, debs, sources, tree, sandbox.supervisor)
+        own = bootstrap.Bootstrap(container, layer / "tree", sandbox.supervisor)
+        own.from_lock(lock, debs, sources)
     else:
-        from rocstack.distro.bases.docker_base import create_locked_docker_base
+        from rocstack.distro.bases.docker_base import DockerBase
 
-        create_locked_docker_base(sandbox, container, lock, debs, sources, layer)
+        DockerBase(sandbox, container, layer).from_lock(lock, debs, sources)
     require_versions(lock, _describe(sandbox, container, layer))
 
 

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from rocstack.distro import apt_access, mirrors
 from rocstack.distro.apt_errors import cut_short, was_killed, weak_key
@@ -38,44 +39,92 @@ _OLDEST_MMDEBSTRAP = (1, 2, 0)
 _PREPARE = '--customize-hook=chroot "$1" sh -ec "$ROCSTACK_PREPARE"'
 
 
-def bootstrap(container: Container, mirror: str | None, tree: Path, supervisor: Supervisor) -> None:
-    """Create `tree`. With no `mirror`, mmdebstrap picks the distribution's own."""
-    _from_archive(container, mirror, [*BASE_PACKAGES, _PREPARE], tree, supervisor)
-    _forget_host(tree)
+class Bootstrap(NamedTuple):
+    """The making of a container's base system in the new folder `tree`."""
 
+    container: Container
+    tree: Path
+    supervisor: Supervisor
 
-def try_archive(
-    container: Container, mirror: str | None, folder: Path, supervisor: Supervisor
-) -> None:
-    """Do what `bootstrap` does as far as the verified index, in the scratch `folder`."""
-    _from_archive(container, mirror, ["--variant=extract"], folder / "tree", supervisor)
+    def from_mirror(self, mirror: str | None) -> None:
+        """With no `mirror`, mmdebstrap picks the distribution's own."""
+        self._from_archive(mirror, [*BASE_PACKAGES, _PREPARE])
+        _forget_host(self.tree)
 
+    def try_mirror(self, mirror: str | None) -> None:
+        """Do what `from_mirror` does as far as the verified index."""
+        self._from_archive(mirror, ["--variant=extract"])
 
-def bootstrap_locked(
-    container: Container,
-    lock: Lock,
-    debs: Mapping[str, Path],
-    sources: Sequence[AptSource],
-    tree: Path,
-    supervisor: Supervisor,
-) -> None:
-    """Create `tree` from these files alone, offline. Their checksums stand in for a signature."""
-    import tempfile
+    def from_lock(self, lock: Lock, debs: Mapping[str, Path], sources: Sequence[AptSource]) -> None:
+        """From these files alone, offline. Their checksums stand in for a signature."""
+        import tempfile
 
-    from rocstack.distro.bases.local_archive import write_archive
+        from rocstack.distro.bases.local_archive import write_archive
 
-    require_mmdebstrap()
-    options = ["--variant=apt", f"--include={','.join(debs)}", _PREPARE]
-    if "usr-is-merged" in debs and "usrmerge" not in debs:
-        # The lock was made from an official image, whose /usr came merged.
-        options.append("--hook-dir=/usr/share/mmdebstrap/hooks/merged-usr")
-    with tempfile.TemporaryDirectory(dir=tree.parent) as folder:
-        write_archive(Path(folder), container.suite, lock, debs)
-        line = mirrors.source_line((Path(folder).as_uri(), "./"), (), "trusted=yes")
-        _mmdebstrap(container, options, [line], tree, supervisor)
-    lines = (mirrors.source_line(source, container.areas) for source in sources)
-    _write(tree / "etc/apt/sources.list", "".join(f"{line}\n" for line in lines))
-    _forget_host(tree)
+        require_mmdebstrap()
+        container, tree = self.container, self.tree
+        options = ["--variant=apt", f"--include={','.join(debs)}", _PREPARE]
+        if "usr-is-merged" in debs and "usrmerge" not in debs:
+            # The lock was made from an official image, whose /usr came merged.
+            options.append("--hook-dir=/usr/share/mmdebstrap/hooks/merged-usr")
+        with tempfile.TemporaryDirectory(dir=tree.parent) as folder:
+            write_archive(Path(folder), container.suite, lock, debs)
+            line = mirrors.source_line((Path(folder).as_uri(), "./"), (), "trusted=yes")
+            self._run(options, [line])
+        lines = (mirrors.source_line(source, container.areas) for source in sources)
+        _write(tree / "etc/apt/sources.list", "".join(f"{line}\n" for line in lines))
+        _forget_host(tree)
+
+    def _from_archive(self, mirror: str | None, options: Sequence[str]) -> None:
+        import tempfile
+
+        container, keyring = self.container, keyring_of(self.container)
+        require_mmdebstrap()
+        if not mirror and not _knows_mirror(container.distribution, container.suite):
+            raise MachineError(
+                f"this machine does not know where to find Ubuntu's '{container.suite}'",
+                kind="network",
+                hint=f"{host.install_command('distro-info-data')}, or set ROCSTACK_MIRROR",
+            )
+        sources = mirrors.pockets(container, mirror) if mirror else []
+        lines = [mirrors.source_line(source, container.areas) for source in sources]
+        with (
+            tempfile.TemporaryDirectory(dir=self.tree.parent) as folder,
+            apt_access.online(Path(folder), folder) as settings,
+        ):
+            keys = Path(folder, "keys")
+            keys.mkdir()
+            apt_access.copy_key(keyring, keys)
+            access = [f"--keyring={keys}", *(f"--aptopt={line}" for line in settings)]
+            self._run([*options, *access], lines)
+
+    def _run(self, options: Sequence[str], source_lines: Sequence[str]) -> None:
+        mmdebstrap = [
+            host.require_program("mmdebstrap"),
+            "--mode=root",
+            "--format=directory",
+            "--skip=chroot/mount,output/dev,setup/mknod,check/signed-by",
+            f"--components={','.join(self.container.areas)}",
+            '--aptopt=APT::Sandbox::User "root"',
+            "--dpkgopt=force-unsafe-io",
+            *options,
+            self.container.suite,
+            str(self.tree),
+            *source_lines,
+        ]
+        with memory_file(ownership_filter()) as seccomp:
+            namespace = [
+                host.require_program("bwrap"),
+                *("--dev-bind", "/", "/", "--proc", "/proc"),
+                *("--unshare-user", "--uid", "0", "--gid", "0", "--cap-add", "ALL"),
+                *("--unshare-pid", "--die-with-parent", "--seccomp", str(seccomp.fileno())),
+                *("--setenv", "PATH", f"{os.environ.get('PATH', '')}:{BASE_ENV['PATH']}"),
+                *("--setenv", "ROCSTACK_PREPARE", PREPARE_BASE),
+            ]
+            argv = [*namespace, *mmdebstrap]
+            outcome = self.supervisor.run(argv, Job(()), self.tree.parent, [seccomp.fileno()])
+        if not outcome.ok:
+            raise base_failure(self.container, outcome)
 
 
 def default_sources(distribution: str, suite: str) -> list[AptSource]:
@@ -153,77 +202,11 @@ def base_failure(container: Container, outcome: Outcome) -> BuildError | Machine
     return MachineError(message, kind=kind, hint=hint, evidence=lines[:6])
 
 
-def _from_archive(
-    container: Container,
-    mirror: str | None,
-    options: Sequence[str],
-    tree: Path,
-    supervisor: Supervisor,
-) -> None:
-    import tempfile
-
-    keyring = keyring_of(container)
-    require_mmdebstrap()
-    if not mirror and not _knows_mirror(container.distribution, container.suite):
-        raise MachineError(
-            f"this machine does not know where to find Ubuntu's '{container.suite}'",
-            kind="network",
-            hint=f"{host.install_command('distro-info-data')}, or set ROCSTACK_MIRROR",
-        )
-    sources = mirrors.pockets(container, mirror) if mirror else []
-    lines = [mirrors.source_line(source, container.areas) for source in sources]
-    with (
-        tempfile.TemporaryDirectory(dir=tree.parent) as folder,
-        apt_access.online(Path(folder), folder) as settings,
-    ):
-        keys = Path(folder, "keys")
-        keys.mkdir()
-        apt_access.copy_key(keyring, keys)
-        access = [f"--keyring={keys}", *(f"--aptopt={line}" for line in settings)]
-        _mmdebstrap(container, [*options, *access], lines, tree, supervisor)
-
-
 def _knows_mirror(distribution: str, suite: str) -> bool:
     """mmdebstrap takes Debian's mirror for any suite that it does not know to be Ubuntu's."""
     if distribution != "ubuntu":
         return True
     return UBUNTU_RELEASES.is_file() and f",{suite}," in UBUNTU_RELEASES.read_text()
-
-
-def _mmdebstrap(
-    container: Container,
-    options: Sequence[str],
-    source_lines: Sequence[str],
-    tree: Path,
-    supervisor: Supervisor,
-) -> None:
-    mmdebstrap = [
-        host.require_program("mmdebstrap"),
-        "--mode=root",
-        "--format=directory",
-        "--skip=chroot/mount,output/dev,setup/mknod,check/signed-by",
-        f"--components={','.join(container.areas)}",
-        '--aptopt=APT::Sandbox::User "root"',
-        "--dpkgopt=force-unsafe-io",
-        *options,
-        container.suite,
-        str(tree),
-        *source_lines,
-    ]
-    with memory_file(ownership_filter()) as seccomp:
-        namespace = [
-            host.require_program("bwrap"),
-            *("--dev-bind", "/", "/", "--proc", "/proc"),
-            *("--unshare-user", "--uid", "0", "--gid", "0", "--cap-add", "ALL"),
-            *("--unshare-pid", "--die-with-parent", "--seccomp", str(seccomp.fileno())),
-            *("--setenv", "PATH", f"{os.environ.get('PATH', '')}:{BASE_ENV['PATH']}"),
-            *("--setenv", "ROCSTACK_PREPARE", PREPARE_BASE),
-        ]
-        outcome = supervisor.run(
-            [*namespace, *mmdebstrap], Job(()), tree.parent, [seccomp.fileno()]
-        )
-    if not outcome.ok:
-        raise base_failure(container, outcome)
 
 
 def _forget_host(tree: Path) -> None:

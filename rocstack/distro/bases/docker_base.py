@@ -3,12 +3,12 @@
 import json
 import os
 import subprocess
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from rocstack.distro import apt_access, mirrors
 from rocstack.distro.bases.adoption import ADOPT_IMAGE, ADOPT_IMAGE_LOCKED, TRIM_IMAGE
-from rocstack.distro.bases.bootstrap import base_failure, bootstrap, bootstrap_locked
+from rocstack.distro.bases.bootstrap import Bootstrap, base_failure
 from rocstack.distro.mirrors import AptSource
 from rocstack.model.stack import Container, Lock
 from rocstack.sandbox import host
@@ -33,57 +33,82 @@ fi
 """
 
 
-def create_docker_base(
-    sandbox: Sandbox, container: Container, mirror: str | None, namespace_key: str, layer: Path
-) -> None:
-    """From the image, or else from mmdebstrap's tree, which may lie under `namespace_key`."""
-    assert isinstance(sandbox, DockerSandbox)
-    image, why_not = _official_image(sandbox.engine, container)
-    with sandbox.cache.scratch() as folder:
-        if image:
-            _adopt(sandbox, container, image, mirror, folder, layer)
-            return
-        tree = sandbox.cache.path(Area.BASES, namespace_key) / "tree"
-        if not tree.is_dir():
-            tree = folder / "tree"
+class DockerBase:
+    """The making of a container's base as an image, which the empty folder `layer` then names."""
+
+    def __init__(self, sandbox: Sandbox, container: Container, layer: Path) -> None:
+        assert isinstance(sandbox, DockerSandbox)
+        self._sandbox, self._container, self._layer = sandbox, container, layer
+
+    def from_mirror(self, mirror: str | None, namespace_key: str) -> None:
+        """From the image, or else from mmdebstrap's tree, which may lie under `namespace_key`."""
+        image, why_not = _official_image(self._sandbox.engine, self._container)
+        with self._sandbox.cache.scratch() as folder:
+            if image:
+                self._adopt(image, mirror, folder)
+                return
+            tree = self._sandbox.cache.path(Area.BASES, namespace_key) / "tree"
+            if not tree.is_dir():
+                tree = folder / "tree"
+                try:
+                    self._bootstrap(tree).from_mirror(mirror)
+                except MachineError as error:
+                    raise _without_image(self._container, error, why_not) from None
+            self._from_tree(tree, folder)
+
+    def from_lock(self, lock: Lock, debs: Mapping[str, Path], sources: Sequence[AptSource]) -> None:
+        """mmdebstrap comes first here, since an image keeps traces of what is taken out of it."""
+        with self._sandbox.cache.scratch() as folder:
             try:
-                _in_namespace(sandbox, lambda runner: bootstrap(container, mirror, tree, runner))
+                self._bootstrap(folder / "tree").from_lock(lock, debs, sources)
             except MachineError as error:
-                raise _without_image(container, error, why_not) from None
-        _from_tree(sandbox, container, tree, folder, layer)
+                if error.kind != "sandbox":
+                    raise
+                image, why_not = _official_image(self._sandbox.engine, self._container)
+                if not image:
+                    raise _without_image(self._container, error, why_not) from None
+                (folder / "debs").mkdir()
+                for name, path in debs.items():
+                    os.link(path, folder / "debs" / f"{name}.deb")
+                env = {"DEBS": _INSIDE, "SOURCE": self._source_lines(sources)}
+                self._commit(image, [Mount(folder / "debs", _INSIDE)], ADOPT_IMAGE_LOCKED, env)
+            else:
+                self._from_tree(folder / "tree", folder)
 
+    def _bootstrap(self, tree: Path) -> Bootstrap:
+        NamespaceSandbox(self._sandbox.cache).check()
+        return Bootstrap(self._container, tree, Supervisor(self._sandbox.aborted))
 
-def create_locked_docker_base(
-    sandbox: Sandbox,
-    container: Container,
-    lock: Lock,
-    debs: Mapping[str, Path],
-    sources: Sequence[AptSource],
-    layer: Path,
-) -> None:
-    """mmdebstrap comes first here, since an image keeps traces of what is taken out of it."""
-    assert isinstance(sandbox, DockerSandbox)
-    with sandbox.cache.scratch() as folder:
-        tree = folder / "tree"
+    def _adopt(self, image: str, mirror: str | None, folder: Path) -> None:
+        sources = mirrors.pockets(self._container, mirror) if mirror else []
+        with apt_access.online(folder, _INSIDE) as settings:
+            settings += ['APT::Sandbox::User "root";', 'Acquire::Languages "none";']
+            if keyring := self._container.keyring:
+                settings.append(f'Dir::Etc::TrustedParts "{_INSIDE}/keys";')
+                (folder / "keys").mkdir()
+                apt_access.copy_key(keyring, folder / "keys")
+            (folder / "apt.conf").write_text("\n".join(settings) + "\n")
+            env = {"APT_CONFIG": f"{_INSIDE}/apt.conf", "SOURCE": self._source_lines(sources)}
+            mounts = [Mount(folder, _INSIDE), *apt_access.local_mounts(url for url, _ in sources)]
+            script = ADOPT_IMAGE + TRIM_IMAGE + _FORGET_INDEX
+            self._commit(image, mounts, script, env | host.proxy_env())
+
+    def _source_lines(self, sources: Sequence[AptSource]) -> str:
+        return "\n".join(mirrors.source_line(source, self._container.areas) for source in sources)
+
+    def _from_tree(self, tree: Path, folder: Path) -> None:
+        image = _import(self._sandbox.engine, tree, folder)
         try:
-            _in_namespace(
-                sandbox,
-                lambda runner: bootstrap_locked(container, lock, debs, sources, tree, runner),
-            )
-        except MachineError as error:
-            if error.kind != "sandbox":
-                raise
-            image, why_not = _official_image(sandbox.engine, container)
-            if not image:
-                raise _without_image(container, error, why_not) from None
-            (folder / "debs").mkdir()
-            for name, path in debs.items():
-                os.link(path, folder / "debs" / f"{name}.deb")
-            env = {"DEBS": _INSIDE, "SOURCE": _source_lines(container, sources)}
-            mounts = [Mount(folder / "debs", _INSIDE)]
-            _commit(sandbox, container, image, mounts, ADOPT_IMAGE_LOCKED, env, layer)
-        else:
-            _from_tree(sandbox, container, tree, folder, layer)
+            self._commit(image, [], "", {})
+        finally:
+            self._sandbox.engine.remove_image(image)
+
+    def _commit(self, image: str, mounts: list[Mount], script: str, env: dict[str, str]) -> None:
+        with self._sandbox.open_image(image, mounts, network=True, gpu=False) as session:
+            outcome = session.run(Job(["sh", "-ec", script + _NAME_THE_USER], env, admin=True))
+            if not outcome.ok:
+                raise base_failure(self._container, outcome)
+            session.commit(self._layer)
 
 
 def _official_image(engine: Engine, container: Container) -> tuple[str | None, list[str]]:
@@ -97,11 +122,6 @@ def _official_image(engine: Engine, container: Container) -> tuple[str | None, l
     return image, []
 
 
-def _in_namespace(sandbox: DockerSandbox, make: Callable[[Supervisor], None]) -> None:
-    NamespaceSandbox(sandbox.cache).check()
-    make(Supervisor(sandbox.aborted))
-
-
 def _without_image(container: Container, error: MachineError, why_not: list[str]) -> MachineError:
     error.evidence = (*why_not, *error.evidence)
     if error.kind == "sandbox":
@@ -110,58 +130,6 @@ def _without_image(container: Container, error: MachineError, why_not: list[str]
         remedy = (error.hint or "").partition("or use --backend")[0].rstrip(" ,(")
         error.hint = f"pull or load the container's image; or else: {remedy}"
     return error
-
-
-def _adopt(
-    sandbox: DockerSandbox,
-    container: Container,
-    image: str,
-    mirror: str | None,
-    folder: Path,
-    layer: Path,
-) -> None:
-    sources = mirrors.pockets(container, mirror) if mirror else []
-    with apt_access.online(folder, _INSIDE) as settings:
-        settings += ['APT::Sandbox::User "root";', 'Acquire::Languages "none";']
-        if container.keyring:
-            settings.append(f'Dir::Etc::TrustedParts "{_INSIDE}/keys";')
-            (folder / "keys").mkdir()
-            apt_access.copy_key(container.keyring, folder / "keys")
-        (folder / "apt.conf").write_text("\n".join(settings) + "\n")
-        env = {"APT_CONFIG": f"{_INSIDE}/apt.conf", "SOURCE": _source_lines(container, sources)}
-        mounts = [Mount(folder, _INSIDE), *apt_access.local_mounts(url for url, _ in sources)]
-        script = ADOPT_IMAGE + TRIM_IMAGE + _FORGET_INDEX
-        _commit(sandbox, container, image, mounts, script, env | host.proxy_env(), layer)
-
-
-def _source_lines(container: Container, sources: Sequence[AptSource]) -> str:
-    return "\n".join(mirrors.source_line(source, container.areas) for source in sources)
-
-
-def _from_tree(
-    sandbox: DockerSandbox, container: Container, tree: Path, folder: Path, layer: Path
-) -> None:
-    image = _import(sandbox.engine, tree, folder)
-    try:
-        _commit(sandbox, container, image, [], "", {}, layer)
-    finally:
-        sandbox.engine.remove_image(image)
-
-
-def _commit(
-    sandbox: DockerSandbox,
-    container: Container,
-    image: str,
-    mounts: Sequence[Mount],
-    script: str,
-    env: Mapping[str, str],
-    layer: Path,
-) -> None:
-    with sandbox.open_image(image, mounts, network=True, gpu=False) as session:
-        outcome = session.run(Job(["sh", "-ec", script + _NAME_THE_USER], env, admin=True))
-        if not outcome.ok:
-            raise base_failure(container, outcome)
-        session.commit(layer)
 
 
 def _import(engine: Engine, tree: Path, session: Path) -> str:

@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from email.utils import formatdate
 from pathlib import Path
 
+from rocstack.catalog.lock import stale
 from rocstack.model.stack import Lock
 from rocstack.sandbox import host
-from rocstack.util.errors import InputError, Location
 
 
 def write_archive(folder: Path, suite: str, lock: Lock, debs: Mapping[str, Path]) -> None:
@@ -38,11 +38,10 @@ def require_versions(lock: Lock, found: Mapping[str, str]) -> None:
     """`found` has the version of each package that the lock's files turned out to hold."""
     pinned = {name: pin["Version"] for name, pin in lock.base.items()}
     if differing := sorted(n for n in {*pinned, *found} if pinned.get(n) != found.get(n)):
-        raise InputError(
-            "the lock no longer fits: its files do not make the base system that it lists",
-            kind="stale-lock",
+        raise stale(
+            lock,
+            "its files do not make the base system that it lists",
             hint="restore it from version control, or write it anew with 'rocstack lock'",
-            location=Location(str(lock.path)),
             evidence=[
                 f"{n}: {pinned.get(n, 'absent')} in the lock, {found.get(n, 'absent')} here"
                 for n in differing[:8]
