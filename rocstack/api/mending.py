@@ -175,7 +175,7 @@ def _require_applies(
         (scratch / name).write_bytes(patch)
         buildable = ComponentBuild.of(replace(component, patches=(*before, scratch / name)), stack)
         try:
-            check_patches(workspace, Builder(workspace, stack).planner, buildable, keep=False)
+            check_patches(Builder(workspace, stack), buildable, keep=False)
         except BuildError as error:
             if error.kind == "patch":
                 error.message = "the edits do not fit the manifest's source, so nothing was written"

@@ -12,7 +12,7 @@ from rocstack.building.estimates import Countdown, estimates_of, expectations, r
 from rocstack.building.preflight.checks import check_before_building
 from rocstack.building.results import BuildResult, BuildResults, RunMeasures, as_build_results
 from rocstack.building.schedule import run_graph
-from rocstack.building.warnings.review import Reviewer
+from rocstack.building.warnings.review import review_component, review_targets
 from rocstack.graph import ordering
 from rocstack.graph.paths import critical_path
 from rocstack.model.stack import Component, Provided, Stack
@@ -72,10 +72,6 @@ def build_stack(
     return _annotated(builder, results)
 
 
-def reviewer_of(builder: Builder) -> Reviewer:
-    return Reviewer(builder.workspace, builder.planner, builder.stack)
-
-
 def _annotated(builder: Builder, results: BuildResults) -> BuildResults:
     for name, result in results.items():
         warnings = tuple(builder.workspace.warnings.get(name, ()))
@@ -97,7 +93,7 @@ def build_one(builder: Builder, name: str, *, test: bool = False) -> BuildResult
     started = time.monotonic()
     built, ran = builder.build(node, test=test)
     outcome = f"built in {format_duration(time.monotonic() - started)}" if ran else None
-    reviewer_of(builder).review_component(built)
+    review_component(builder, built)
     builder.workspace.reporter.finished(name, outcome)
     return BuildResult("built" if ran else "cached", built)
 
@@ -139,10 +135,10 @@ def run_checked(
 def _refusals(builder: Builder, edges: ordering.Edges, *, fetch: bool) -> dict[str, RocstackError]:
     stack, refused = builder.stack, dict[str, RocstackError]()
     ordering.require_acyclic(edges)
-    reviewer_of(builder).review_targets(edges)
+    review_targets(builder, edges)
     for component in _components(stack, edges):
         try:
-            check_before_building(builder.workspace, builder.planner, stack, component, fetch=fetch)
+            check_before_building(builder, component, fetch=fetch)
         except BuildError as error:
             refused[component.name] = error
     return refused
@@ -187,7 +183,7 @@ def checked_preview(builder: Builder, names: Sequence[str], *, test: bool = Fals
         elif refused.keys() & ordering.closure(edges, [name]).keys():
             results[name] = BuildResult("skipped")
         elif result.built:
-            reviewer_of(builder).review_component(result.built, try_out=False)
+            review_component(builder, result.built, try_out=False)
     stale = [name for name, result in results.items() if result.reasons]
     estimates = estimates_of(stack, dict.fromkeys(stale, ()), builder.journal, pool)
     results |= {name: replace(results[name], estimate=each) for name, each in estimates.items()}

@@ -137,11 +137,9 @@ class Journal:
 
     def _recipe(self, name: str) -> object:
         node = self._stack.nodes[name]
-        if isinstance(node, Provided) and not node.folder:
-            return format_relations(node.packages)
-        if isinstance(node, Provided) and node.folder:
-            return [format_relations(node.packages), self._folder_digest(node.folder)]
-        assert isinstance(node, Component)
+        if isinstance(node, Provided):
+            packages = format_relations(node.packages)
+            return [packages, self._folder_digest(node.folder)] if node.folder else packages
         try:
             inputs: dict[str, Any] = self._snapshots.inputs(recipe_for(node, self._stack))
         except InputError as error:

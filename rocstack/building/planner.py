@@ -34,9 +34,6 @@ class Planner:
         self._snapshots = snapshots
         self._built = built
 
-    def has_built(self, component: str) -> bool:
-        return component in self._built
-
     def built_closure(self, components: Iterable[str]) -> list[BuiltComponent]:
         """The built components that these could pull in, also by a need that was discovered."""
         built = dict(self._built)

@@ -1,21 +1,25 @@
 """The walk down the parts that differ between the reference and a trial."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from tempfile import SpooledTemporaryFile
 from typing import Literal, TypeVar
 
+from rocstack.binaries.ar import AR_MAGIC
+from rocstack.binaries.bundles import is_bundle
+from rocstack.binaries.header import ELF_MAGIC
 from rocstack.binaries.region import Region
-from rocstack.compare.archives import ORDER
+from rocstack.compare import archives, compression, programs
 from rocstack.compare.binary import judge_bytes
 from rocstack.compare.findings import Objection, Place, doubt, fits
-from rocstack.compare.formats import split
 from rocstack.compare.names import name_pattern, pair_names
 from rocstack.compare.parts import PIECE, Blob, Field, Group, Part, digest_of, sizes
 from rocstack.compare.text import judge_text
 from rocstack.compare.tokens import judge_line
+from rocstack.util.compression import compression_of
 from rocstack.util.errors import DamagedFile
 
 MAX_DEPTH = 12
@@ -26,6 +30,12 @@ _LARGEST_TEXT = 16 << 20
 _DIFFERS = Objection("differs")
 
 _P = TypeVar("_P", Field, Blob, Group)
+_BY_MAGIC: dict[bytes, Callable[[Region], Group]] = {
+    ELF_MAGIC: programs.split_elf,
+    AR_MAGIC: archives.split_ar,
+    b"PK\3\4": archives.split_zip,
+    b"PK\5\6": archives.split_zip,
+}
 
 
 @dataclass(frozen=True)
@@ -97,7 +107,7 @@ class Walk:
                     name_pattern(name) in unsteady and any(name in each for each in aliases)
                 )
                 self.findings.append(Discrepancy(here, _unpaired("lost", certain), "lost"))
-            elif name == ORDER and old.kind != "entries" and len(self.findings) > before:
+            elif name == archives.ORDER and old.kind != "entries" and len(self.findings) > before:
                 continue  # A lost member would be told twice.
             elif isinstance(part, Field) and part.rule == "layout" and sizes(old) != sizes(new):
                 continue
@@ -217,3 +227,27 @@ def _unpaired_patterns(
         for control, names in zip(controls, aliases, strict=True)
         for name in (old.parts.keys() ^ control.parts.keys()) - {*names, *names.values()}
     }
+
+
+def split(region: Region) -> Group | None:
+    """None for a file of no known format, and for a damaged one: those go by their bytes."""
+    splitter = _splitter(region)
+    try:
+        return splitter(region) if splitter else None
+    except DamagedFile:
+        return None
+
+
+def _splitter(region: Region) -> Callable[[Region], Group] | None:
+    start = region.peek(0, 512)
+    for magic, splitter in _BY_MAGIC.items():
+        if start.startswith(magic):
+            return splitter
+    if start[257:263] in (b"ustar\0", b"ustar "):
+        return archives.split_tar
+    if method := compression_of(start):
+        return partial(compression.split_compressed, method)
+    if is_bundle(start):
+        return programs.split_bundles
+    # A zip file is known by its end, and may start with a script that runs it.
+    return archives.split_zip if region.peek(region.size - 22, 4) == b"PK\5\6" else None

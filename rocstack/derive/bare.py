@@ -12,7 +12,7 @@ from typing import Self
 
 from rocstack.building.packager import BinaryPackage, DebTemplate, Packager
 from rocstack.building.schedule import run_graph
-from rocstack.building.warnings.review import Reviewer
+from rocstack.building.warnings.review import review
 from rocstack.derive.autodetect.advice import Adviser, Remedy
 from rocstack.derive.autodetect.build_systems import (
     BUILD_FILES,
@@ -197,11 +197,10 @@ def derive_bare(
         candidates = candidates_of(bare.stack, architecture, bare.requirements.relations)
         found = deriver.derive(Subject(bare, candidates, frozenset(candidates)))
         built, product = found.subject.buildable, found.reference.product
+        build, (package,) = product.build, product.packages
         assert isinstance(built, BareSource)
         # It has no manifest that could declare what its headers need.
-        Reviewer(workspace, deriver.planner, bare.stack).review(
-            name, product.build, product.packages[0], (), built.takes_targets, try_out=False
-        )
+        review(deriver.builder, name, build, package, (), built.takes_targets, try_out=False)
         workspace.reporter.finished(
             name, f"derived in {format_duration(time.monotonic() - started)}"
         )

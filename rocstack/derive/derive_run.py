@@ -4,9 +4,10 @@ import time
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from rocstack.building.build_run import build_one, reviewer_of, run_checked
+from rocstack.building.build_run import build_one, run_checked
 from rocstack.building.builder import Builder
 from rocstack.building.preflight.checks import check_before_building
+from rocstack.building.warnings.review import review_component
 from rocstack.derive.deriver import DeriveOptions, Deriver, Findings
 from rocstack.derive.on_demand import OnDemand
 from rocstack.derive.subject import coming_before, listed_before, subject_of
@@ -59,6 +60,7 @@ class StackDeriver:
         work, edges = self._on_demand, ordering.closure(self._edges, names)
         self._names, self._deps, self._planned = names, deps, edges
         results = run_checked(self.builder, edges, work.result, keep_going=keep_going)
+        any_failed = any(isinstance(result, RocstackError) for result in results.values())
         unplanned = {name: self._outcome(name) for name in work.outcomes if name not in edges}
         return {
             name: result
@@ -66,7 +68,7 @@ class StackDeriver:
             if name not in self._only_built
             and isinstance(self._stack.nodes[name], Component)
             # A guess that failed to build and was done without is nobody's failure.
-            and (name in edges or isinstance(result, Derivation) or _any_failed(results))
+            and (name in edges or isinstance(result, Derivation) or any_failed)
         }
 
     def _derive(self, component: Component) -> Derivation:
@@ -78,7 +80,7 @@ class StackDeriver:
         found = self.deriver.derive(subject, coming_before(stack, name, self._planned))
         reference = found.reference
         built = builder.adopt(component, reference.spec, reference.product)
-        reviewer_of(builder).review_component(built)
+        review_component(builder, built)
         derivation = replace(
             found.derivation,
             source_stand_in=component.stand_in,
@@ -100,10 +102,10 @@ class StackDeriver:
         }
         if not names or not (component.test or (component.cmake and self._options.default_tests)):
             return []
-        at_hand = (n for n in component.test_needs if n in builder.done or _is_provided(stack, n))
-        needs = tuple(at_hand)
+        at_hand = {*builder.done, *(n for n in stack.nodes if isinstance(stack.nodes[n], Provided))}
+        needs = tuple(need for need in component.test_needs if need in at_hand)
         for_tests = Requirements((*component.test_depends, *relations_on(stack, needs)), needs)
-        use = UseByTests(builder.workspace, builder.planner, found.subject, for_tests)
+        use = UseByTests(builder, found.subject, for_tests)
         staying = found.subject.candidates.keys() - names.keys()
         return sorted({names[key] for key in use.among(found.reference, names, staying)})
 
@@ -111,7 +113,7 @@ class StackDeriver:
         builder, node = self.builder, self._stack.nodes[name]
         if isinstance(node, Component):
             if name not in self._planned:
-                check_before_building(builder.workspace, builder.planner, self._stack, node)
+                check_before_building(builder, node)
             if name in self._names or self._is_wanted(node):
                 return self._derive(node)
         build_one(builder, name)
@@ -132,11 +134,3 @@ class StackDeriver:
             return self._deps
         spec = self.builder.spec(dependency)
         return not self.builder.find(dependency, spec) or self.deriver.references.has(spec)
-
-
-def _is_provided(stack: Stack, name: str) -> bool:
-    return isinstance(stack.nodes[name], Provided)
-
-
-def _any_failed(results: Derived) -> bool:
-    return any(isinstance(result, RocstackError) for result in results.values())

@@ -4,22 +4,23 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 from rocstack.building.builder import Builder
 from rocstack.building.explain.suggestions import Suggester
+from rocstack.building.planner import Planner
 from rocstack.building.schedule import worker_threads
 from rocstack.building.warnings.result_checks import ResultChecker
-from rocstack.derive.discovery.discover import Discovery, Suppliers
+from rocstack.derive.discovery.discover import Discovery
 from rocstack.derive.discovery.hints import hints_of
-from rocstack.derive.installed_folders import with_whole_folders
+from rocstack.derive.on_demand import OnDemand
 from rocstack.derive.reference import Reference, References
 from rocstack.derive.result import derivation_of
-from rocstack.derive.search import MinimalList, Search
-from rocstack.derive.subject import Subject
-from rocstack.derive.transitive import with_transitive
+from rocstack.derive.search import MinimalList, Search, packages_of
+from rocstack.derive.subject import Subject, package_candidate
 from rocstack.derive.trials import Effort, TestCheck, Trials
 from rocstack.model.derivation import CheckFinding, Derivation
+from rocstack.model.relations import Relation
 from rocstack.util.errors import InputError, did_you_mean
 
 # What ruling out chance may cost for one trial: this much, or this many times the reference.
@@ -50,7 +51,6 @@ class Findings:
     derivation: Derivation
     subject: Subject
     reference: Reference
-    minimal: MinimalList
 
 
 class Deriver:
@@ -58,15 +58,13 @@ class Deriver:
     demand.
     """
 
-    def __init__(self, builder: Builder, suppliers: Suppliers, options: DeriveOptions) -> None:
+    def __init__(self, builder: Builder, suppliers: OnDemand[Any], options: DeriveOptions) -> None:
         self.workspace = builder.workspace
         self.planner = builder.planner
-        self.references = References(
-            builder.workspace, builder.products, builder.journal, redo=options.redo
-        )
+        self.builder = builder
+        self.references = References(builder, redo=options.redo)
         self.rebuild = options.confirm == "rebuild" or not builder.workspace.settings.reuse
         self._stack = builder.stack
-        self._journal = builder.journal
         self._suppliers = suppliers
         self._options = options
 
@@ -75,7 +73,7 @@ class Deriver:
         discovery = self.discovery(subject, coming)
         while True:
             subject, reference = discovery.reference()
-            subject = with_transitive(self.planner, subject, reference)
+            subject = _with_transitive(self.planner, subject, reference)
             # Installing the result takes one core, and the search often leaves one idle.
             with worker_threads(self.workspace, 1) as pool:
                 checks = pool.submit(self._check_result, subject, reference)
@@ -85,20 +83,11 @@ class Deriver:
                 break
         derivation = self.derivation(subject, reference, minimal)
         derivation = replace(derivation, checks=[*checks.result(), *derivation.checks])
-        return Findings(derivation, subject, reference, minimal)
+        return Findings(derivation, subject, reference)
 
     def discovery(self, subject: Subject, coming: Sequence[str] = ()) -> Discovery:
-        return Discovery(
-            self.workspace,
-            self._stack,
-            self.planner,
-            self.references,
-            self._suggester(subject, fetch=True),
-            self._suppliers,
-            subject,
-            coming,
-            redo=self._options.redo,
-        )
+        redo = self._options.redo
+        return Discovery(self.builder, self.references, self._suppliers, subject, coming, redo=redo)
 
     @contextmanager
     def search(
@@ -126,14 +115,11 @@ class Deriver:
         self, subject: Subject, reference: Reference, minimal: MinimalList
     ) -> Derivation:
         derivation = derivation_of(self._stack, subject, reference, minimal)
-        derivation = with_whole_folders(self._stack, derivation)
         for finding in derivation.checks:
             self.workspace.reporter.warning(f"{subject.name}: {finding['message']}")
-        hints = hints_of(reference, self._suggester(subject, fetch=False))
-        return replace(derivation, hints=hints)
-
-    def _suggester(self, subject: Subject, *, fetch: bool) -> Suggester:
-        return Suggester(self.workspace, self._stack, self._journal, subject.name, fetch=fetch)
+        journal = self.builder.journal
+        suggester = Suggester(self.workspace, self._stack, journal, subject.name, fetch=False)
+        return replace(derivation, hints=hints_of(reference, suggester))
 
     def _check_result(self, subject: Subject, reference: Reference) -> list[CheckFinding]:
         node = self._stack.nodes.get(subject.name)
@@ -141,3 +127,21 @@ class Deriver:
         (package,) = reference.product.packages
         checker = ResultChecker(self.workspace, self.planner, self._stack.prefix)
         return checker.findings(subject.name, reference.product.build, package, others)
+
+
+def _with_transitive(planner: Planner, subject: Subject, reference: Reference) -> Subject:
+    """Make candidates of what a build gets through a provided component's unused package.
+
+    Or else liblld-dev would stay in a list only to pull in zlib1g-dev.
+    """
+    candidates, usage = subject.candidates, reference.usage
+    used = {key for key in candidates if usage.files.keys() & packages_of(usage, candidates[key])}
+    in_use = {candidates[key].component for key in used} - {None}
+    carriers = {key for key in candidates.keys() - used if candidates[key].component in in_use}
+    if not carriers:
+        return subject
+    without = planner.plan(subject.keeping(candidates.keys() - carriers).requirements).debs
+    carried = (reference.spec.plan.debs.keys() - without.keys()) & usage.files.keys()
+    return subject.adding(
+        package_candidate(Relation.on(name)) for name in sorted(carried) if name.endswith("-dev")
+    )

@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 
-from rocstack.building.build_run import build_one, build_stack, reviewer_of, run_checked
+from rocstack.building.build_run import build_one, build_stack, run_checked
 from rocstack.building.builder import Builder
 from rocstack.building.explain.suggestions import Guess
 from rocstack.building.preflight.checks import check_before_building
 from rocstack.building.results import BuildResult, BuildResults, as_build_results
+from rocstack.building.warnings.review import review_component
 from rocstack.catalog.edit import write_lists
 from rocstack.catalog.files import CatalogFiles
 from rocstack.derive.deriver import DeriveOptions, Deriver
@@ -72,7 +73,7 @@ class StackMender:
         builder, stack = self.builder, self.builder.stack
         node, started = stack.nodes[name], time.monotonic()
         if isinstance(node, Component) and name not in self._planned:
-            check_before_building(builder.workspace, builder.planner, stack, node)
+            check_before_building(builder, node)
         if not isinstance(node, Component) or builder.find(node, builder.spec(node)):
             return build_one(builder, name)
         builder.explain_redoing(name)
@@ -84,7 +85,7 @@ class StackMender:
             # What took the build further is kept, even if it then fails for another reason.
             self._write(name, discovery.additions)
         built = builder.adopt(node, reference.spec, reference.product)
-        reviewer_of(builder).review_component(built)
+        review_component(builder, built)
         took = format_duration(time.monotonic() - started)
         builder.workspace.reporter.finished(name, f"built in {took}")
         return BuildResult("built", built)

@@ -9,13 +9,12 @@ from functools import partial
 from pathlib import Path
 
 from rocstack.building.buildable import Buildable
-from rocstack.building.journal import Journal
-from rocstack.building.products import Product, Products
+from rocstack.building.builder import Builder
+from rocstack.building.products import Product
 from rocstack.diagnosis.messages import errors_in, readable
 from rocstack.distro.inventory import Usage
 from rocstack.execution.executor import Attempt, RunRequest, StepFailure
 from rocstack.execution.spec import BuildSpec
-from rocstack.execution.workspace import Workspace
 from rocstack.store.areas import Area
 from rocstack.store.outputs import Listing
 from rocstack.store.records import read_record, write_record
@@ -68,12 +67,10 @@ class Reference:
 class References:
     """The stored references, by the key of their build. With `redo`, each is made anew once."""
 
-    def __init__(
-        self, workspace: Workspace, products: Products, journal: Journal, *, redo: bool = False
-    ) -> None:
-        self._workspace = workspace
-        self._products = products
-        self._journal = journal
+    def __init__(self, builder: Builder, *, redo: bool = False) -> None:
+        self._workspace = builder.workspace
+        self._products = builder.products
+        self._journal = builder.journal
         self._redo = redo
         self._made: set[str] = set()
 

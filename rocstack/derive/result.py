@@ -1,13 +1,15 @@
 """Sorting the candidates into a derivation."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from rocstack.derive.experiment import MOST_FILES
 from rocstack.derive.reference import Reference
 from rocstack.derive.search import MinimalList, files_used, packages_of
 from rocstack.derive.subject import Subject
-from rocstack.model.derivation import Candidate, CheckFinding, Derivation
-from rocstack.model.relations import Relation, format_relations
+from rocstack.model.derivation import Candidate, CheckFinding, Derivation, headline
+from rocstack.model.folder import is_folder_package
+from rocstack.model.relations import Relation, format_relations, parse_relations
 from rocstack.model.stack import Component, Stack
 
 
@@ -41,7 +43,7 @@ def derivation_of(
     in_use = {*witnesses, *undecided, *implied_names}
     unused = subject.declared - in_use
     unused |= {entry.name for entry in candidates if entry.component in unused} - in_use
-    return Derivation(
+    derivation = Derivation(
         build_depends=sorted(entry.name for entry in kept if not entry.built),
         needs=sorted(needs),
         implied=sorted(implied_names),
@@ -71,6 +73,7 @@ def derivation_of(
         undecided_because=dict(sorted(undecided.items())),
         confirmation=minimal.confirmation,
     )
+    return _with_whole_folders(stack, derivation)
 
 
 def _warnings(reference: Reference, minimal: MinimalList) -> Iterator[CheckFinding]:
@@ -96,3 +99,41 @@ def _as_written(stack: Stack, entry: Candidate) -> tuple[Relation, ...]:
     if isinstance(node, Component) and (names := node.debian.dev or node.debian.runtime):
         return (Relation.on(names[0]),)
     return entry.relations
+
+
+def _with_whole_folders(stack: Stack, derivation: Derivation) -> Derivation:
+    """A trial takes a folder away whole, so it tells nothing of one component among several.
+
+    The witness is then the folder's, and its components stay as undecided.
+    """
+    if not stack.folders():
+        return derivation
+    needs, witnesses = set(derivation.needs), dict(derivation.witnesses)
+    because = dict(derivation.undecided_because)
+    for folder in stack.folders():
+        listed = sorted({*derivation.declared, *needs} & stack.nodes.keys())
+        members = [name for name in listed if stack.folders([name]) == [folder]]
+        if len(members) < 2 or not (kept := sorted(needs.intersection(members))):
+            continue
+        if witness := witnesses.pop(kept[0], None):
+            witnesses[str(folder.path)] = witness
+            reason = (
+                f"{folder.path} is needed, and holds {', '.join(members)} as one. "
+                f"Without it: {headline(witness)}"
+            )
+        else:
+            reason = because[kept[0]]
+        needs.update(members)
+        because |= dict.fromkeys(members, reason)
+    relations = parse_relations(derivation.control)
+    return replace(
+        derivation,
+        needs=sorted(needs),
+        implied=[name for name in derivation.implied if name not in needs],
+        unused=[name for name in derivation.unused if name not in needs],
+        witnesses=dict(sorted(witnesses.items())),
+        control=format_relations(r for r in relations if not is_folder_package(r.name)),
+        implied_files={n: f for n, f in derivation.implied_files.items() if n not in needs},
+        undecided=sorted(because),
+        undecided_because=dict(sorted(because.items())),
+    )

@@ -47,25 +47,21 @@ class MinimalList:
         return {*self.witnesses, *self.undecided}
 
 
+@dataclass
 class Search:
     """The search on one subject. `spec_of` resolves a root, and `pool` runs `width` trials."""
 
-    def __init__(
-        self,
-        subject: Subject,
-        trials: Trials,
-        spec_of: Callable[[Buildable], BuildSpec],
-        reporter: Reporter,
-        pool: Executor,
-        width: int,
-    ) -> None:
-        self._subject = subject
-        self._trials = trials
-        self._reference = trials.reference
-        self._spec_of = spec_of
-        self._reporter = reporter
-        self._pool = pool
-        self._progress = TrialProgress(reporter, subject.name, width, trials.reference.seconds)
+    subject: Subject
+    trials: Trials
+    spec_of: Callable[[Buildable], BuildSpec]
+    reporter: Reporter
+    pool: Executor
+    width: int
+
+    def __post_init__(self) -> None:
+        self._reference = self.trials.reference
+        name, seconds = self.subject.name, self._reference.seconds
+        self._progress = TrialProgress(self.reporter, name, self.width, seconds)
 
     def minimal(
         self, *, rebuild: bool = False, around: Around = lambda kept, run: run()
@@ -76,8 +72,8 @@ class Search:
         final = self.verdict(stays, mode, "confirming in a fresh root")
         if not final.suffices and not self._is_reference(self._spec(stays, mode)):
             # A purged package left something behind, the trace missed a use, or it was chance.
-            self._reporter.warning(
-                f"{self._subject.name}: the short list was not confirmed in a fresh root; "
+            self.reporter.warning(
+                f"{self.subject.name}: the short list was not confirmed in a fresh root; "
                 "searching again, and confirming each step"
             )
             stays = self._reduce(mode, around)
@@ -85,7 +81,7 @@ class Search:
         if not self._reference.traced:
             stays |= dict.fromkeys(self._pulled_in(stays), Verdict(undecided=_UNTRACED))
         confirmation: Confirmation = "replayed" if final.reused else "rebuilt"
-        verdicts = self._trials.verdicts
+        verdicts = self.trials.verdicts
         return MinimalList(
             {key: verdict.witness for key, verdict in stays.items() if verdict.witness},
             {key: verdict.undecided for key, verdict in stays.items() if verdict.undecided},
@@ -105,10 +101,10 @@ class Search:
         except Unsatisfiable as error:
             evidence = "\n".join([error.message, *error.evidence])
             return Verdict(Witness("fails", evidence, cause="named"))
-        return self._trials.verdict(spec, mode, label, subject or self._subject.name)
+        return self.trials.verdict(spec, mode, label, subject or self.subject.name)
 
     def _spec(self, kept: Collection[str], mode: Mode = "purged") -> BuildSpec:
-        return self._spec_of(self._subject.keeping(kept, exact=mode != "purged"))
+        return self.spec_of(self.subject.keeping(kept, exact=mode != "purged"))
 
     def _is_reference(self, spec: BuildSpec) -> bool:
         return spec.key == self._reference.spec.key
@@ -118,9 +114,9 @@ class Search:
             return self.verdict(kept, mode, label, subject)
 
     def _reduce(self, mode: Mode, around: Around) -> dict[str, Verdict]:
-        candidates, usage = self._subject.candidates, self._reference.usage
+        candidates, usage = self.subject.candidates, self._reference.usage
         untouched = [key for key in sorted(candidates) if not files_used(usage, candidates[key])]
-        _log.info("%s: never touched: %s", self._subject.name, ", ".join(untouched) or "none")
+        _log.info("%s: never touched: %s", self.subject.name, ", ".join(untouched) or "none")
 
         def judge(kept: frozenset[str]) -> Verdict | None:
             verdict = around(kept, partial(self._trial, "purged", kept))
@@ -129,8 +125,8 @@ class Search:
             return None if verdict.suffices else verdict
 
         def try_last(kept: frozenset[str], among: frozenset[str]) -> list[str]:
-            late = list(compress(among, self._pool.map(partial(self._can_wait, kept), among)))
-            _log.info("%s: tried last: %s", self._subject.name, ", ".join(sorted(late)) or "none")
+            late = list(compress(among, self.pool.map(partial(self._can_wait, kept), among)))
+            _log.info("%s: tried last: %s", self.subject.name, ", ".join(sorted(late)) or "none")
             return late
 
         return reduce(
@@ -141,7 +137,7 @@ class Search:
             drop_first=lambda kept, entry: len(self._leaving_with(kept, entry)),
             try_last=try_last,
             on_round=self._progress.start_round,
-            map_judge=self._pool.map,
+            map_judge=self.pool.map,
         )
 
     def _pulled_in(self, kept: Collection[str]) -> list[str]:
@@ -149,7 +145,7 @@ class Search:
         root, base = self._spec(kept).plan.debs, self._spec(()).plan.debs
         return [
             key
-            for key in self._subject.candidates.keys() - kept
+            for key in self.subject.candidates.keys() - kept
             if self._spec({*kept, key}).plan.debs == root and self._spec({key}).plan.debs != base
         ]
 
@@ -157,7 +153,7 @@ class Search:
         """Whether its trial may have to compile anew, or another entry would bring it back."""
         usage = self._reference.usage
         # This spares a question to apt.
-        if COMPILE_LABEL in usage.labels_using(packages_of(usage, self._subject.candidates[entry])):
+        if COMPILE_LABEL in usage.labels_using(packages_of(usage, self.subject.candidates[entry])):
             return True
         leaving = self._leaving_with(kept, entry)
         return not leaving or COMPILE_LABEL in usage.labels_using(leaving)

@@ -71,7 +71,7 @@ def keep_failed(
     """Take the place of the last failure. A full disk needs the room more."""
     if failure.error.kind == "disk-full":
         return
-    cache, work = machine.cache, runner.build_folder.parent
+    cache, work = machine.cache, runner.work
     jobs = 1 if failure.error.kind == "out-of-memory" else machine.budget.cores
     resumes = work == cache.path(Area.WORK, spec.key) and spec.recipe.resume_after is not None
 

@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from rocstack.execution.executor import StepFailure
+from rocstack.execution.executor import Attempt, StepFailure
 from rocstack.execution.git_log import GitLog
 from rocstack.execution.job_limit import JobLimit
 from rocstack.execution.machine import Expected, Machine
@@ -32,63 +32,46 @@ class PreparationFailed(BuildError):
     default_kind = "install"
 
 
-@dataclass(frozen=True)
-class Run:
-    """How a list of steps ended."""
-
-    measures: Measures
-    failure: StepFailure | None
-
-
+@dataclass
 class Runner:
     """One run of a spec's steps. The folder `work` holds all that the build may write.
 
     The pool serves a trial last, since no other build waits for one.
     """
 
-    def __init__(
-        self,
-        machine: Machine,
-        spec: BuildSpec,
-        work: Path,
-        label: str = "",
-        subject: str = "",
-        *,
-        is_trial: bool = False,
-    ) -> None:
-        self._machine = machine
-        self._spec = spec
-        self._work = work
-        self._label = label
-        self._is_trial = is_trial
-        self._subject = subject or spec.name
-        self._sources = machine.sources(spec.container)
+    machine: Machine
+    spec: BuildSpec
+    work: Path
+    label: str = ""
+    subject: str = ""
+    is_trial: bool = False
 
     @property
     def installed(self) -> Path:
-        return self._work / "destdir"
+        return self.work / "destdir"
 
     @property
     def build_folder(self) -> Path:
-        return self._work / "build"
+        return self.work / "build"
 
     def can_resume(self) -> bool:
-        needed = self._spec.recipe.resume_after
+        needed = self.spec.recipe.resume_after
         return needed is not None and self._state().get("done", -1) >= needed
 
     def forget(self) -> None:
         """Make the next run start from nothing."""
-        (self._work / "state.json").unlink(missing_ok=True)
+        (self.work / "state.json").unlink(missing_ok=True)
 
     def env(self, jobs: int, workers: int | None = None) -> dict[str, str]:
-        recipe = with_jobs(self._spec.recipe, workers or jobs)
-        epoch = self._sources.tree(recipe.source).epoch
+        recipe = with_jobs(self.spec.recipe, workers or jobs)
+        epoch = self.machine.sources(self.spec.container).tree(recipe.source).epoch
         return {"SOURCE_DATE_EPOCH": str(epoch), **parallelism_env(jobs), **recipe.env}
 
     def mounts(self, *, scratch_output: Path | None = None) -> list[Mount]:
         """With `scratch_output`, what is written to DESTDIR lands there, and the output stays."""
-        recipe, sources, work = self._spec.recipe, self._sources, self._work
-        trees = {"src": (self._source_tree(), layout.SOURCE_DIR)}
+        recipe, work = self.spec.recipe, self.work
+        sources = self.machine.sources(self.spec.container)
+        trees = {"src": (assembled_tree(self.machine.cache, sources, recipe), layout.SOURCE_DIR)}
         for name, source in recipe.extra_sources.items():
             trees[f"source-{name}"] = (
                 sources.tree(source).path,
@@ -104,10 +87,10 @@ class Runner:
             Mount(self.installed, layout.DESTDIR, not scratch_output, scratch_output),
         ]
         mounts += [Mount(*tree, changes=work / name) for name, tree in trees.items()]
-        for number, content in enumerate(self._spec.patches):
+        for number, content in enumerate(self.spec.patches):
             (patch := work / "patches" / str(number)).write_bytes(content)
             patch.chmod(0o644)
-        if self._spec.patches:
+        if self.spec.patches:
             mounts.append(Mount(work / "patches", layout.PATCHES_DIR))
         if recipe.wheels:
             mounts.append(Mount(sources.wheels(recipe.wheels), layout.WHEELS_DIR))
@@ -121,7 +104,7 @@ class Runner:
         *,
         before: Job | None = None,
         resumable: bool = False,
-    ) -> Run:
+    ) -> Attempt:
         """Go on from where `work` stands. After a lack of memory, try again if that can help."""
         steps = self._steps()
         while True:
@@ -133,16 +116,16 @@ class Runner:
                     raise PreparationFailed("cannot prepare the root", evidence=lines[-8:])
                 failure = self._remaining_steps(steps, site, git)
             if not steps.makes_room(failure):
-                return Run(self._with_sizes(steps.measures), failure)
+                return Attempt(self._with_sizes(steps.measures), failure)
             if not (resumable and self.can_resume()):
-                remove_tree(self._work)
+                remove_tree(self.work)
                 if tracer:
                     tracer.restart()
 
     def test(self, root: Root, log: Path, tracer: Tracer | None = None) -> StepFailure | None:
         """Run every test, after `build`. They see the output, and cannot change it."""
-        recipe, steps = self._spec.recipe, self._steps()
-        with self._machine.cache.scratch() as scratch:
+        recipe, steps = self.spec.recipe, self._steps()
+        with self.machine.cache.scratch() as scratch:
             mounts = self.mounts(scratch_output=scratch / "output")
             with self._open(steps, root, mounts, log, tracer) as (site, _):
                 for number in range(len(recipe.steps), len(recipe.steps) + len(recipe.tests)):
@@ -153,24 +136,25 @@ class Runner:
         return None
 
     def _steps(self) -> Steps:
-        expected = self._machine.expected.get(self._spec.name, Expected(0, 0))
-        rank = -math.inf if self._is_trial else expected.rank(self._machine.budget.cores)
-        return Steps(self._machine, self._spec, self.env, self._subject, self._label, rank)
+        expected = self.machine.expected.get(self.spec.name, Expected(0, 0))
+        rank = -math.inf if self.is_trial else expected.rank(self.machine.budget.cores)
+        subject = self.subject or self.spec.name
+        return Steps(self.machine, self.spec, self.env, subject, self.label, rank)
 
     def _with_sizes(self, measures: Measures) -> Measures:
-        if self._is_trial:
+        if self.is_trial:
             return measures
-        disk, output = disk_usage(self._work, set()), disk_usage(self.installed, set())
+        disk, output = disk_usage(self.work, set()), disk_usage(self.installed, set())
         return replace(measures, disk=disk, output_bytes=output)
 
     @contextmanager
     def _open(
         self, steps: Steps, root: Root, mounts: Sequence[Mount], log: Path, tracer: Tracer | None
     ) -> Iterator[tuple[Site, GitLog]]:
-        machine = self._machine
+        machine = self.machine
         with machine.budget.building(), machine.cache.scratch() as folder:
-            limit = JobLimit(machine, self._spec, root, folder)
-            git = GitLog(folder, self._spec.plan)
+            limit = JobLimit(machine, self.spec, root, folder)
+            git = GitLog(folder, self.spec.plan)
             (pool := folder / "pool").mkdir()
             pool.chmod(0o755)
             tracing = [*tracer.mounts, Mount(pool, POOL_DIR)] if tracer else []
@@ -178,23 +162,20 @@ class Runner:
                 with machine.sandbox.open(
                     root, [*mounts, *tracing, *limit.mounts, *git.mounts]
                 ) as session:
-                    yield Site(session, self._work, log, tracer, limit, pool), git
+                    yield Site(session, self.work, log, tracer, limit, pool), git
             finally:
                 steps.costs.save()
 
-    def _source_tree(self) -> Path:
-        return assembled_tree(self._machine.cache, self._sources, self._spec.recipe)
-
     def _state(self) -> dict[str, Any]:
-        return read_record(self._work / "state.json") or {}
+        return read_record(self.work / "state.json") or {}
 
     def _remaining_steps(self, steps: Steps, site: Site, git: GitLog) -> StepFailure | None:
-        for number in range(self._state().get("done", 0), len(self._spec.recipe.steps)):
+        for number in range(self._state().get("done", 0), len(self.spec.recipe.steps)):
             if failure := self._step(steps, site, number):
                 return failure
             git.move_to(site.log)
             taken = asdict(steps.measures)
-            write_record(self._work / "state.json", {"done": number + 1, **taken})
+            write_record(self.work / "state.json", {"done": number + 1, **taken})
         return None
 
     def _step(self, steps: Steps, site: Site, number: int) -> StepFailure | None:

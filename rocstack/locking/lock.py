@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from rocstack.building.preflight.folder_checks import folder_pin
+from rocstack.building.preflight.checks import folder_pin
 from rocstack.catalog import lock as lock_file
 from rocstack.execution.workspace import Workspace
 from rocstack.locking.closure import components_for, package_closure

@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from rocstack.derive.discovery.optional_clues import optional_clues
+from rocstack.derive.discovery.hints import optional_clues
 from rocstack.diagnosis import guesses
 from rocstack.diagnosis.clues import Clue
 from rocstack.distro.contents import Contents, write_contents

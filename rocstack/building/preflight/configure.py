@@ -5,7 +5,6 @@ from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 
-from rocstack.building.buildable import ComponentBuild
 from rocstack.building.builder import Builder
 from rocstack.building.explain.explanation import explain_failure
 from rocstack.building.preflight.checks import check_before_building
@@ -46,8 +45,8 @@ def configure_each(workspace: Workspace, stack: Stack, names: Sequence[str]) -> 
 
 def _configure(builder: Builder, component: Component) -> BuildResult:
     workspace, stack, name = builder.workspace, builder.stack, component.name
-    check_before_building(workspace, builder.planner, stack, component)
-    spec = builder.planner.spec(ComponentBuild.of(component, stack))
+    check_before_building(builder, component)
+    spec = builder.spec(component)
     steps = spec.recipe.steps[: len(spec.patches) + 1]
     spec = replace(spec, recipe=replace(spec.recipe, steps=steps))
     log = workspace.cache.path(Area.LOGS, f"{name}-{spec.key[:8]}.configure.log")

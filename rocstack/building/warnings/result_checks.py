@@ -1,5 +1,6 @@
 """Checks on a built component, in a clean root that has only its runtime Depends."""
 
+import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -8,7 +9,6 @@ from pathlib import Path
 from rocstack.building.packager import BinaryPackage
 from rocstack.building.planner import Planner
 from rocstack.building.products import BuiltComponent
-from rocstack.building.warnings.cmake_exports import exported_paths
 from rocstack.distro.component_deb import linkage_of
 from rocstack.distro.folder_deb import depends_of
 from rocstack.distro.plan import Deb, Plan, Unsatisfiable
@@ -33,6 +33,11 @@ _BINDING = re.compile(r"binding file .* to (?:.*/)?(\S+) \[\d+\]: normal symbol 
 _PRINT_EXISTING = (
     f"""xargs -0 -r -a {_LIST} sh -c 'for p; do test ! -e "$p" || echo "$p"; done' sh"""
 )
+_PROPERTY = re.compile(
+    r"\b(?:IMPORTED_LOCATION\w*|INTERFACE_INCLUDE_DIRECTORIES|INTERFACE_LINK_LIBRARIES)\s+\"([^\"]*)\""
+)
+_UNDER_PREFIX = re.compile(r"\$\{(\w*PREFIX\w*)\}(/[^$]*)")
+_SET_TO_PATH = re.compile(r'(?im)^\s*set\((\w+) +"?(/[^"$)]*)"?\)')
 
 
 @dataclass(frozen=True)
@@ -190,3 +195,24 @@ def _config_findings(
 def _not_installable(error: BuildError) -> CheckFinding:
     details = "; ".join(line.strip() for line in error.evidence)
     return {"check": "install", "message": f"it does not install in a clean root: {details}"}
+
+
+def exported_paths(config: str, text: str) -> dict[str, list[str]]:
+    """Each path as it is written, with the places that it may mean.
+
+    A config names its prefix, or goes up from its own folder, and then any of those may be it.
+    """
+    prefixes = [posixpath.dirname(config)]
+    while prefixes[-1] != "/":
+        prefixes.append(posixpath.dirname(prefixes[-1]))
+    # CMake's own exports set _IMPORT_PREFIX to a folder from which they then go up.
+    named = {name: path for name, path in _SET_TO_PATH.findall(text) if name != "_IMPORT_PREFIX"}
+    paths = {}
+    for values in _PROPERTY.findall(text):
+        for value in values.split(";"):
+            if match := _UNDER_PREFIX.fullmatch(value):
+                tops = [named[match[1]]] if match[1] in named else prefixes
+                paths[value] = [posixpath.normpath(top.rstrip("/") + match[2]) for top in tops]
+            elif value.startswith("/") and "$" not in value:
+                paths[value] = [value]
+    return paths

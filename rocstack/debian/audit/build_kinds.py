@@ -31,7 +31,9 @@ def other_kinds(subject: DebianSubject, reference: Reference) -> Iterator[BuildK
     """Those that could do with other entries than the full build."""
     chosen, rules = subject.choices.profiles, subject.files[RULES]
     fields = {line.field for line in subject.lines}
-    has_arch, has_indep = package_kinds(subject)
+    architectures = subject.buildable.source.dsc.architectures
+    has_arch = any(map(architecture_matcher(subject.architecture), architectures))
+    has_indep = "all" in architectures
     if has_arch and (has_indep or INDEP in fields):
         yield BuildKind("any", chosen)
     if has_indep and (has_arch or ARCH in fields):
@@ -48,14 +50,6 @@ def other_kinds(subject: DebianSubject, reference: Reference) -> Iterator[BuildK
             profiles.add(profile)
     for profile in sorted(profiles.difference(chosen)):
         yield BuildKind("binary", (*chosen, profile))
-
-
-def package_kinds(subject: DebianSubject) -> tuple[bool, bool]:
-    """Whether there are binary packages for this architecture, and for all."""
-    architectures = subject.buildable.source.dsc.architectures
-    return any(
-        map(architecture_matcher(subject.architecture), architectures)
-    ), "all" in architectures
 
 
 def build_others(deriver: Deriver, subject: DebianSubject, reference: Reference) -> OtherBuilds:

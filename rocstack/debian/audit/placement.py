@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 
 from rocstack.debian.audit.branches import Branches
 from rocstack.debian.audit.build import WHOLE_BUILD
@@ -24,6 +25,7 @@ from rocstack.model.wording import EFFECTS
 _DOCUMENTATION = re.compile(r"/usr/share/(doc|doc-base|gtk-doc|help|info|man)\b|/DEBIAN/")
 
 
+@dataclass
 class Placement:
     """The advice on a source package, as one kind of build after another adds to it.
 
@@ -31,27 +33,21 @@ class Placement:
     to Build-Depends-Indep. That is taken back unless every kind of build confirms the result.
     """
 
-    def __init__(
-        self,
-        deriver: Deriver,
-        subject: DebianSubject,
-        references: Mapping[BuildKind, Reference],
-        omissions: Omissions,
-        branches: Branches,
-        minimal: MinimalList,
-        rulings: Mapping[str, Ruling],
-    ) -> None:
-        self._deriver, self._subject, self._references = deriver, subject, references
-        self._omissions, self._branches, self._minimal = omissions, branches, minimal
-        self.rulings = dict(rulings)
-        # By candidate: the kinds of build that need it but lack it, and those that can spare it.
-        self.lacking: dict[str, dict[BuildKind, Witness]] = {}
-        self._sparing: dict[str, list[BuildKind]] = {}
+    deriver: Deriver
+    subject: DebianSubject
+    references: Mapping[BuildKind, Reference]
+    omissions: Omissions
+    branches: Branches
+    minimal: MinimalList
+    rulings: dict[str, Ruling]
+    # By candidate: the kinds of build that need it but lack it, and those that can spare it.
+    lacking: dict[str, dict[BuildKind, Witness]] = field(default_factory=dict)
+    _sparing: dict[str, list[BuildKind]] = field(default_factory=dict)
 
     @property
     def advice(self) -> Advice:
         listed = frozenset(key for key, ruling in self.rulings.items() if ruling.stays)
-        lines = {line: self._placed(k, line) for k in listed for line in self._subject.lines_of(k)}
+        lines = {line: self._placed(k, line) for k in listed for line in self.subject.lines_of(k)}
         return Advice(listed, {old: new for old, new in lines.items() if old != new})
 
     def why_changed(self, key: str) -> str | None:
@@ -65,11 +61,11 @@ class Placement:
         return "; ".join(reasons) or None
 
     def settle(self) -> list[BuildCheck]:
-        for kind in self._references:
-            if kind != self._subject.full_build:
+        for kind in self.references:
+            if kind != self.subject.full_build:
                 self._learn_from(kind)
         while True:
-            verdicts = {kind: self._confirmation(kind) for kind in self._references}
+            verdicts = {kind: self._confirmation(kind) for kind in self.references}
             failing = [
                 kind for kind, verdict in verdicts.items() if not self._passes(kind, verdict)
             ]
@@ -77,21 +73,21 @@ class Placement:
                 return [self._check(kind, verdict) for kind, verdict in verdicts.items()]
 
     def _placed(self, key: str, line: Line) -> Line:
-        field, relation = line.field, line.relation
+        name, relation = line.field, line.relation
         for kind in self.lacking.get(key, ()):
             if kind.type != "binary":
-                field = COMMON
+                name = COMMON
             else:
                 relation = relation.despite_profile(kind.profiles[-1])
         for kind in self._sparing.get(key, ()):
             if kind.type == "any":
-                field = INDEP
+                name = INDEP
             else:
                 relation = relation.unless_profile(kind.profiles[-1])
-        return Line(field, relation)
+        return Line(name, relation)
 
     def _learn_from(self, kind: BuildKind) -> None:
-        subject, advice = self._subject, self.advice
+        subject, advice = self.subject, self.advice
         present = subject.present(advice, kind)
         written = frozenset(filter(subject.is_written, subject.candidates))
         dropped = subject.present(Advice(written - advice.listed), kind)
@@ -136,18 +132,18 @@ class Placement:
 
     def _may_fail_tests(self, kind: BuildKind, absent: Collection[str]) -> bool:
         """A build that is tried without its tests cannot show that."""
-        return kind in self._subject.untested and self._omissions.tests_touch(absent)
+        return kind in self.subject.untested and self.omissions.tests_touch(absent)
 
     def _may_serve_elsewhere(self, key: str, staying: Collection[str]) -> bool:
         """On another architecture, such a build may not be able to spare it."""
-        base = self._deriver.planner.roots.base.packages
-        mention = self._branches.mention_of(self._packages(key), {*staying, *base})
-        return bool(self._subject.other_builds_of(key) or (mention and mention.is_elsewhere))
+        base = self.deriver.planner.roots.base.packages
+        mention = self.branches.mention_of(self._packages(key), {*staying, *base})
+        return bool(self.subject.other_builds_of(key) or (mention and mention.is_elsewhere))
 
     def _may_spare(self, kind: BuildKind, key: str) -> bool:
         """Whether the trace suggests that only the full build has a use for the entry."""
-        subject, witness = self._subject, self._minimal.witnesses.get(key)
-        full, reference = self._references[subject.full_build], self._references[kind]
+        subject, witness = self.subject, self.minimal.witnesses.get(key)
+        full, reference = self.references[subject.full_build], self.references[kind]
         if kind.type == "any":
             is_offered = "all" in subject.buildable.source.dsc.architectures
         else:
@@ -171,13 +167,13 @@ class Placement:
         """The advised debian/control, in a fresh root with just what it gives such a build."""
         advice = self.advice
         with self._search(kind, advice) as search:
-            mode: Mode = "rebuild" if self._deriver.rebuild else "fresh"
-            present = self._subject.present(advice, kind)
+            mode: Mode = "rebuild" if self.deriver.rebuild else "fresh"
+            present = self.subject.present(advice, kind)
             return search.verdict(present, mode, f"confirming the {kind}")
 
     def _passes(self, kind: BuildKind, verdict: Verdict) -> bool:
         """Most profiles may change the packages, and some do so by leaving an entry out."""
-        witness, is_profile = verdict.witness, kind.profiles != self._subject.choices.profiles
+        witness, is_profile = verdict.witness, kind.profiles != self.subject.choices.profiles
         if not witness or witness.kind == "fails" or not is_profile:
             return verdict.suffices
         if kind.profiles[-1] == "nodoc" and not witness.skips_tests:
@@ -189,9 +185,7 @@ class Placement:
         if self._sparing:
             self._sparing = {}
             return True
-        removed = [
-            k for k, r in self.rulings.items() if not r.stays and self._subject.is_written(k)
-        ]
+        removed = [k for k, r in self.rulings.items() if not r.stays and self.subject.is_written(k)]
         for key in removed:
             reason = f"the {kind} was not confirmed with the shorter list: {_reason(verdict)}"
             self.rulings[key] = Ruling("undecided", reason)
@@ -209,22 +203,22 @@ class Placement:
             if verdict.varying
             else "bit for bit"
         )
-        tests = "; its tests ran only in the full build" * (kind in self._subject.untested)
+        tests = "; its tests ran only in the full build" * (kind in self.subject.untested)
         return BuildCheck(kind, "confirmed", f"the same packages in a fresh root, {how}{tests}")
 
     @contextmanager
     def _search(self, kind: BuildKind, advice: Advice | None = None) -> Iterator[Search]:
-        subject, reference = self._subject, self._references[kind]
-        check = self._omissions if kind == subject.full_build else Omissions(reference)
-        with self._deriver.search(subject.under(kind, advice), reference, check) as search:
+        subject, reference = self.subject, self.references[kind]
+        check = self.omissions if kind == subject.full_build else Omissions(reference)
+        with self.deriver.search(subject.under(kind, advice), reference, check) as search:
             yield search
 
     def _installed(self, kind: BuildKind, kept: Collection[str]) -> set[str]:
-        return set(self._deriver.planner.plan(self._subject.under(kind).requirements(kept)).debs)
+        return set(self.deriver.planner.plan(self.subject.under(kind).requirements(kept)).debs)
 
     def _packages(self, key: str) -> list[str]:
-        usage = self._references[self._subject.full_build].usage
-        return packages_of(usage, self._subject.candidates[key])
+        usage = self.references[self.subject.full_build].usage
+        return packages_of(usage, self.subject.candidates[key])
 
 
 def _reason(verdict: Verdict) -> str:

@@ -4,15 +4,16 @@ import logging
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import astuple, replace
 from itertools import chain
-from typing import Protocol
+from typing import Any
 
 from rocstack.building.buildable import Buildable
+from rocstack.building.builder import Builder
 from rocstack.building.explain.explanation import explain_failure
 from rocstack.building.explain.processes import missed_by
 from rocstack.building.explain.suggestions import Guess, Suggester
-from rocstack.building.planner import Planner
 from rocstack.derive.autodetect.advice import Adjustable
 from rocstack.derive.discovery.failure_clues import Leads
+from rocstack.derive.on_demand import OnDemand
 from rocstack.derive.reference import Reference, ReferenceFailed, References
 from rocstack.derive.subject import Subject, candidates_for, package_candidate
 from rocstack.diagnosis.clues import Clue
@@ -20,10 +21,8 @@ from rocstack.diagnosis.failures import MACHINE_FAULTS
 from rocstack.diagnosis.messages import readable
 from rocstack.distro.plan import Unsatisfiable
 from rocstack.execution.spec import BuildSpec
-from rocstack.execution.workspace import Workspace
 from rocstack.model.derivation import Candidate, Choice, Witness
 from rocstack.model.relations import Relation
-from rocstack.model.stack import Stack
 from rocstack.model.wording import setting_of
 from rocstack.store.areas import Area
 from rocstack.store.records import read_record, write_record
@@ -39,16 +38,6 @@ _LONGEST_LINE = 300
 Batch = dict[Guess, Clue | None]
 
 
-class Suppliers(Protocol):
-    """The components that discovery may have built."""
-
-    def link(self, name: str, need: str) -> bool: ...
-
-    def unlink(self, name: str, need: str) -> None: ...
-
-    def result(self, name: str) -> object: ...
-
-
 class Discovery:
     """The additions that one subject needs in order to build at all.
 
@@ -57,23 +46,18 @@ class Discovery:
 
     def __init__(
         self,
-        workspace: Workspace,
-        stack: Stack,
-        planner: Planner,
+        builder: Builder,
         references: References,
-        suggester: Suggester,
-        suppliers: Suppliers,
+        suppliers: OnDemand[Any],
         subject: Subject,
         coming: Sequence[str] = (),
         *,
         redo: bool = False,
     ) -> None:
-        self._workspace = workspace
-        self._reporter = workspace.reporter
-        self._stack = stack
-        self._planner = planner
+        workspace, stack = builder.workspace, builder.stack
+        self._builder = builder
         self._references = references
-        self._suggester = suggester
+        self._suggester = Suggester(workspace, stack, builder.journal, subject.name, fetch=True)
         self._suppliers = suppliers
         self._subject = subject
         self._name = subject.name
@@ -98,8 +82,8 @@ class Discovery:
         outcome = self._attempt(())
         while isinstance(outcome, ReferenceFailed):
             outcome = self._advance(outcome)
-        if self._name not in self._stack.nodes:
-            self._suggester.journal.note_inputs(outcome.spec)
+        if self._name not in self._builder.stack.nodes:
+            self._builder.journal.note_inputs(outcome.spec)
         return self._with(()), outcome
 
     def drop_optional(self, witnesses: Mapping[str, Witness]) -> bool:
@@ -207,7 +191,7 @@ class Discovery:
         if guess in self.additions or self._is_declared(guess):
             return False
         before = self._spec(batch).plan.debs
-        if guess.name in self._planner.roots.base.packages and not guess.is_component:
+        if guess.name in self._builder.roots.base.packages and not guess.is_component:
             return False
         if (guess.name in before and not guess.is_component) or not self._obtain(guess):
             return False
@@ -230,11 +214,11 @@ class Discovery:
             return False
         try:
             is_built = any(entry.built for entry in self._candidates(guess))
-            if is_built and not self._planner.has_built(guess.name):
+            if is_built and guess.name not in self._builder.done:
                 self._say(f"waiting for {guess.name}")
             self._suppliers.result(guess.name)
         except BuildError:
-            self._reporter.finished(guess.name)
+            self._builder.workspace.reporter.finished(guess.name)
             self._obstacles[guess] = "failed to build"
             self._release([guess])
             return False
@@ -247,7 +231,7 @@ class Discovery:
 
     def _candidates(self, guess: Guess) -> list[Candidate]:
         if guess.is_component:
-            return candidates_for(self._stack, guess.name)
+            return candidates_for(self._builder.stack, guess.name)
         return [package_candidate(Relation.on(guess.name))]
 
     def _with(self, guesses: Iterable[Guess]) -> Subject:
@@ -259,20 +243,20 @@ class Discovery:
         return subject.keeping(subject.candidates)
 
     def _spec(self, guesses: Iterable[Guess]) -> BuildSpec:
-        return self._planner.spec(self._buildable(guesses))
+        return self._builder.planner.spec(self._buildable(guesses))
 
     def _remember(self) -> None:
         found = [(*astuple(guess), error) for guess, error in self.additions.items()]
         write_record(self._record, {"found": found, "chosen": self._chosen})
 
     def _say(self, activity: str) -> None:
-        self._reporter.working(self._name, activity)
+        self._builder.workspace.reporter.working(self._name, activity)
 
     def _given_up(self, failed: ReferenceFailed) -> BuildError:
         tried = [guess.name for _, guess in self._tried]
-        journal = self._suggester.journal
+        builder = self._builder
         error = explain_failure(
-            self._workspace, self._stack, journal, self._spec(()), failed.failure, tried
+            builder.workspace, builder.stack, builder.journal, self._spec(()), failed.failure, tried
         )
         notes = [f"{guess} {obstacle}" for guess, obstacle in self._obstacles.items()]
         if self._tried:
