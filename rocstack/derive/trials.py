@@ -22,6 +22,7 @@ from rocstack.store.areas import Area
 from rocstack.store.cache import Cache
 from rocstack.store.records import read_typed, write_record
 from rocstack.tracing.reuse import NO_REUSE, ReusePolicy, second_sample
+from rocstack.tracing.trace import COMPILE_LABEL
 from rocstack.util.files import remove_tree
 from rocstack.util.keys import METHOD, key_of
 
@@ -101,7 +102,7 @@ class Trials:
         with self.cache.lock(f"trials-{reference.spec.key}-{key}"):
             stored = reference.folder / "trials" / f"{name}-{mode}.json"
             has_root = mode == "purged" and not stored.exists() and self._has_root(spec.plan)
-            if has_root and not self._has_tools(removed):
+            if has_root and not self._may_steady(removed):
                 # A trial that passes there is the confirmation too.
                 mode = "fresh"
             stored = stored.with_name(f"{name}-{mode}.json")
@@ -135,12 +136,22 @@ class Trials:
         reference = self.reference
         return any(name in reference.usage.files or not reference.traced for name in packages)
 
-    def _has_tools(self, packages: Collection[str]) -> bool:
-        """A tool can be what makes a build steady; a header or library always does the same."""
+    def _may_steady(self, packages: Collection[str]) -> bool:
+        """Whether one of them may be what makes the build reproducible.
+
+        A tool may, and so may any file for which a script tests. What CMake or a compiler does
+        with a header or a library is the same each time.
+        """
         if not self.reference.traced:
             return bool(packages)
-        used = self.reference.usage.files
-        return any(_TOOL.match(path) for name in packages for path in used.get(name, ()))
+        usage, steps = self.reference.usage, self.reference.spec.recipe.steps
+        is_scripted = not any(step.argv[0] == "cmake" for step in steps)
+        return any(
+            any(map(_TOOL.match, usage.files[name]))
+            or (is_scripted and COMPILE_LABEL not in usage.labels_using([name]))
+            for name in packages
+            if usage.files.get(name)
+        )
 
     def _request(self, spec: BuildSpec, mode: Mode, label: str, subject: str) -> RunRequest:
         reference = self.reference
@@ -165,7 +176,7 @@ class Trials:
             Output(reference.tree, reference.listing),
             removed,
             is_noticed,
-            AGREEING_TRIALS if confirms and self._has_tools(removed) else 1,
+            AGREEING_TRIALS if confirms and self._may_steady(removed) else 1,
             AGREEING_TRIALS if confirms and is_noticed else 1,
             self._effort.allowance,
             [effect for absent, effect in self._proved if absent <= removed.keys()],

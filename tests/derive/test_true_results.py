@@ -129,6 +129,17 @@ def test_entries_that_only_link_sort_or_scale_the_output_stay(project, tmp_path)
     assert b"b link to a" in subprocess.check_output(["tar", "-tvf", packaged.json["packages"][0]])
 
 
+def test_a_header_for_which_a_script_tests_before_it_sorts_stays(project):
+    # Without it, two builds in three give the same output by chance.
+    chance = 'test "$(od -An -N1 -tu1 /dev/urandom)" -lt 170'
+    steps = [f'(test -e /usr/include/zlib.h || {chance} && echo a b || echo b a) > "$DESTDIR/l"']
+    project.component("demo", build_depends=["zlib1g-dev"], steps=steps)
+    done = project.run("derive", "--json", "-v")
+    # Twelve may agree too, once in 130 runs.
+    repeats = done.stderr.count("chance is not ruled out, so a trial follows")
+    assert done.json["components"]["demo"]["unused"] == [] or repeats >= 11
+
+
 def test_a_flaky_build_gets_a_warning(project):
     # Two runs in five fail, so some derivation soon meets a failure.
     steps = ["command -v bc || true", 'test "$(od -An -N1 -tu1 /dev/urandom)" -ge 100']
