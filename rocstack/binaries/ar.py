@@ -38,11 +38,5 @@ def members(archive: Region) -> Iterator[Member]:
             continue
         if name[:1] == "/" and name[1:].isdecimal():
             name = long_names.peek(int(name[1:]), 4096).partition(b"\n")[0].decode("latin-1")
-        elif name[:3] == "#1/" and name[3:].isdecimal():  # BSD puts the name first.
-            length = int(name[3:])
-            name, content = (
-                content.peek(0, min(length, 4096)).decode("latin-1"),
-                content.part(length),
-            )
         name = name if name in SYMBOL_INDEXES else name.rstrip("/\0")
         yield Member(name, time, f"{user}:{group}", mode, content)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rocstack.catalog import schema
 from rocstack.catalog.document import text_of
-from rocstack.catalog.files import CatalogFiles, parsed
+from rocstack.catalog.files import CatalogFiles, parsed, valid
 from rocstack.catalog.shapes import Fields
 from rocstack.util.errors import InputError
 from rocstack.util.files import write_atomically
@@ -28,10 +28,7 @@ class Draft:
     @property
     def fields(self) -> Fields:
         """What this file alone says. It is an error if that is not valid."""
-        fields, problems = parsed(schema.BY_FOLDER[self.kind], self.text, self.path)
-        if problems:
-            raise problems[0]
-        return fields
+        return valid(*parsed(schema.BY_FOLDER[self.kind], self.text, self.path))
 
     def with_value(self, place: tuple[str, ...], value: object) -> "Draft":
         from rocstack.catalog.yaml_edit import with_value

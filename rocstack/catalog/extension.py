@@ -3,7 +3,7 @@
 from rocstack.catalog.shapes import Fields
 
 # These merge key by key. Of any other key, the later value replaces the earlier.
-MERGED = ("cmake", "options", "env", "run-env", "extra-sources", "features")
+_MERGED = ("cmake", "options", "env", "run-env", "extra-sources", "features")
 _OF_THE_FILE = ("schema", "extends", "versions")
 
 
@@ -15,7 +15,7 @@ def extended(shipped: Fields, own: Fields) -> Fields:
     top = own.without(*_OF_THE_FILE)
     own_versions = own.get("versions") or Fields(own.location)
     versions = Fields(own.location)
-    recipes = {name: _layered(shipped, each) for name, each in shipped["versions"].items()}
+    recipes = {name: layered(shipped, each) for name, each in shipped["versions"].items()}
     has_cmake = any("steps" not in recipe for recipe in recipes.values())
     for name, version in shipped["versions"].items():
         shared = top
@@ -23,8 +23,8 @@ def extended(shipped: Fields, own: Fields) -> Fields:
             # An option at the top is for the versions that take options.
             shared = top.without("cmake")
             version = version.updated({"steps": recipes[name]["steps"]})
-        mine = _layered(shared, own_versions.get(name) or Fields(own.location))
-        versions[name] = _layered(version, mine)
+        mine = layered(shared, own_versions.get(name) or Fields(own.location))
+        versions[name] = layered(version, mine)
         if "patches" in mine:
             versions[name]["patches"] = (*recipes[name].get("patches", ()), *mine["patches"])
         versions.locations[name] = own_versions.locations.get(name, own.locations["extends"])
@@ -32,7 +32,7 @@ def extended(shipped: Fields, own: Fields) -> Fields:
         if name not in versions:
             versions[name] = own_versions[name]
             versions.locations[name] = own_versions.locations[name]
-    manifest = _layered(shipped, own).updated({"versions": versions})
+    manifest = layered(shipped, own).updated({"versions": versions})
     if "aliases" in own:
         manifest["aliases"] = tuple(dict.fromkeys(shipped.get("aliases", ()) + own["aliases"]))
     # A graph may leave out the version of a manifest that has only one.
@@ -41,7 +41,8 @@ def extended(shipped: Fields, own: Fields) -> Fields:
     return manifest
 
 
-def _layered(below: Fields, above: Fields) -> Fields:
+def layered(below: Fields, above: Fields) -> Fields:
+    """A copy of the recipe `below`, with the keys of `above` laid over it."""
     displaced = {"cmake": "steps", "steps": "cmake"}
     return _merged(below.without(*(displaced[key] for key in displaced if key in above)), above)
 
@@ -50,7 +51,7 @@ def _merged(below: Fields, above: Fields) -> Fields:
     merged = below.updated(above)
     merged.location = above.location
     merged.locations |= above.locations
-    for key in MERGED:
+    for key in _MERGED:
         if isinstance(below.get(key), Fields) and isinstance(above.get(key), Fields):
             merged[key] = _merged(below[key], above[key])
     return merged

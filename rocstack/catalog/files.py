@@ -46,10 +46,7 @@ class CatalogFiles:
 
     def read(self, kind: str, name: str, location: Location | None = None) -> Fields:
         path = self.path(kind, name, location)
-        fields, problems = self.read_leniently(kind, path)
-        if problems:
-            raise problems[0]
-        return self.with_shipped(fields, path)
+        return self.with_shipped(valid(*self.read_leniently(kind, path)), path)
 
     def with_shipped(self, fields: Fields, path: Path) -> Fields:
         """What a file means: with `extends`, the shipped manifest of its name counts too."""
@@ -66,10 +63,7 @@ class CatalogFiles:
                 else f"remove 'extends', or rename the file: {did_you_mean(name, manifests)}",
                 location=fields.locations["extends"],
             )
-        shipped, problems = self.read_leniently("components", manifests[name])
-        if problems:
-            raise problems[0]
-        return extended(shipped, fields)
+        return extended(valid(*self.read_leniently("components", manifests[name])), fields)
 
     def read_leniently(self, kind: str, path: Path) -> tuple[Fields, list[InputError]]:
         if path not in self._documents:
@@ -134,3 +128,9 @@ def parsed(shape: Shape, text: str, path: Path) -> tuple[Fields, list[InputError
     except InputError as problem:
         reading.problems.append(problem)
     return fields or Fields(Location(str(path))), reading.problems
+
+
+def valid(fields: Fields, problems: list[InputError]) -> Fields:
+    if problems:
+        raise problems[0]
+    return fields

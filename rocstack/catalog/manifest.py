@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from rocstack.catalog.extension import MERGED
+from rocstack.catalog.extension import layered
 from rocstack.catalog.files import SHIPPED
 from rocstack.catalog.shapes import Fields, LocatedText
 from rocstack.model.stack import (
@@ -68,11 +68,7 @@ def recipe_of(manifest: Fields, version: str) -> dict[str, Any]:
                 hint="keep one; a step can run cmake itself",
                 location=fields.locations["steps"],
             )
-    recipe = _overlay(manifest, override)
-    for chosen, displaced in (("cmake", "steps"), ("steps", "cmake")):
-        if chosen in override:
-            recipe.pop(displaced, None)
-    return recipe
+    return layered(manifest, override)
 
 
 def component_of(
@@ -93,7 +89,7 @@ def component_of(
         )
     switches = _apply_features(recipe, choices.get("features") or Fields(here))
     cmake = recipe.get("cmake", {})
-    options = _overlay(cmake.get("options", {}) | switches, choices.get("options", {}))
+    options = cmake.get("options", {}) | switches | choices.get("options", {})
 
     def components(key: str) -> tuple[str, ...]:
         return tuple(dict.fromkeys(map(canonical, recipe.get(key, ()))))
@@ -155,14 +151,6 @@ def existing_file(written: LocatedText, folder: Path) -> Path:
             location=written.location,
         )
     return folder / written
-
-
-def _overlay(base: Mapping[str, Any], override: Mapping[str, Any]) -> dict[str, Any]:
-    merged = dict(base)
-    for key, value in override.items():
-        both = key in MERGED and isinstance(value, dict) and isinstance(base.get(key), dict)
-        merged[key] = _overlay(base[key], value) if both else value
-    return merged
 
 
 def _apply_features(recipe: dict[str, Any], chosen: Fields) -> dict[str, str]:

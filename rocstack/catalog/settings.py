@@ -5,7 +5,7 @@ from pathlib import Path
 
 from rocstack.catalog import schema
 from rocstack.catalog.document import text_of
-from rocstack.catalog.files import parsed
+from rocstack.catalog.files import parsed, valid
 from rocstack.util.errors import InputError
 
 PROJECT_FILE = "rocstack.yaml"
@@ -49,9 +49,7 @@ def export_to_environment(settings: Defaults) -> None:
 def _read(path: Path, *, is_personal: bool) -> Defaults:
     if not os.path.exists(path):
         return {}
-    fields, problems = parsed(schema.SETTINGS, text_of(path), path)
-    if problems:
-        raise problems[0]
+    fields = valid(*parsed(schema.SETTINGS, text_of(path), path))
     settings: Defaults = {}
     for key, value in fields.items():
         if key in _PERSONAL and not is_personal:

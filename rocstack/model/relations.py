@@ -164,11 +164,8 @@ def parse_profiles(texts: Iterable[str]) -> tuple[str, ...]:
 def _parse_alternative(text: str) -> Alternative:
     text = " ".join(text.split())
     match = _ALTERNATIVE.fullmatch(text)
-    profiles = (
-        tuple(tuple(t.split()) for t in re.findall("<([^>]*)>", match["profiles"]))
-        if (match)
-        else ()
-    )
+    lists = re.findall("<([^>]*)>", match["profiles"]) if match else []
+    profiles = tuple(tuple(terms.split()) for terms in lists)
     if not match or not all(profiles):
         raise InputError(
             f"{text[:80]!r} is not a package relation",

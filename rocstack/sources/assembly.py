@@ -10,7 +10,7 @@ from rocstack.model.stack import GitSource
 from rocstack.sources.folder_digest import tree_digest
 from rocstack.sources.trees import Sources
 from rocstack.store.areas import Area
-from rocstack.store.cache import Cache, mark_used
+from rocstack.store.cache import Cache
 from rocstack.store.records import write_record
 from rocstack.util.errors import InputError
 from rocstack.util.files import link_or_copy, remove_tree
@@ -44,9 +44,7 @@ def assembled_tree(cache: Cache, sources: Sources, recipe: Recipe) -> Path:
         record = {"epoch": main.epoch, "name": "assembled source", "digest": tree_digest(tree)}
         write_record(entry / "record.json", record)
 
-    entry = cache.ensure(Area.SOURCES, f"assembled-{key}", make)
-    mark_used(entry)
-    return entry / "tree"
+    return cache.ensure(Area.SOURCES, f"assembled-{key}", make) / "tree"
 
 
 def _link_tree(source: Path, target: Path) -> None:

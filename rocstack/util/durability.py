@@ -11,9 +11,8 @@ _ONE_BY_ONE = 64
 
 def publish(draft: Path, target: Path) -> None:
     """Rename a file or a folder, so that after a power cut `target` is whole or absent."""
-    paths = _few_paths(draft)
     try:
-        for path in paths or ():
+        for path in (paths := _few_paths(draft)) or ():
             sync_one(path)
     except PermissionError:
         paths = None
@@ -37,20 +36,17 @@ def sync_one(path: Path | str) -> None:
 
 
 def _few_paths(top: Path) -> list[str] | None:
-    """The files and folders of a tree, unless they are many or cannot all be listed."""
+    """The files and folders of a tree, unless they are many."""
     found, pending = [str(top)], [str(top)] if top.is_dir() else []
-    try:
-        while pending:
-            with os.scandir(pending.pop()) as entries:
-                for entry in entries:
-                    if is_folder := entry.is_dir(follow_symlinks=False):
-                        pending.append(entry.path)
-                    if is_folder or entry.is_file(follow_symlinks=False):
-                        found.append(entry.path)
-                    if len(found) > _ONE_BY_ONE:
-                        return None
-    except PermissionError:
-        return None
+    while pending:
+        with os.scandir(pending.pop()) as entries:
+            for entry in entries:
+                if is_folder := entry.is_dir(follow_symlinks=False):
+                    pending.append(entry.path)
+                if is_folder or entry.is_file(follow_symlinks=False):
+                    found.append(entry.path)
+                if len(found) > _ONE_BY_ONE:
+                    return None
     return found
 
 

@@ -15,7 +15,6 @@ from rocstack.model.derivation import Derivation
 from rocstack.model.stack import Component, Stack
 from rocstack.store.outputs import as_stored
 from rocstack.util.errors import RocstackError
-from rocstack.verify.differences import differing_paths
 
 
 @dataclass(frozen=True)
@@ -90,7 +89,19 @@ def _build_again(builder: Builder, component: Component) -> dict[str, str]:
         error.message = f"in the second build, {error.message}"
         builder.journal.note_failure(component, error)
         raise error
-    differs = differing_paths(first.listing(), as_stored(attempt.listing))
+    differs = _differing_paths(first.listing(), as_stored(attempt.listing))
     builder.journal.note_second_build(component, differs)
     workspace.reporter.finished(component.name, "built a second time")
     return differs
+
+
+def _differing_paths(first: Mapping[str, str], second: Mapping[str, str]) -> dict[str, str]:
+    """Each path at which two listings differ, with how."""
+
+    def how(path: str) -> str:
+        if path in first and path in second:
+            return "differs"
+        return f"only in the {'first' if path in first else 'second'} build"
+
+    paths = sorted(path for path in {*first, *second} if first.get(path) != second.get(path))
+    return {f"/{path}": how(path) for path in paths}
