@@ -1,6 +1,7 @@
 """What an ELF file or a static archive offers and needs."""
 
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,6 +15,14 @@ from rocstack.util.errors import DamagedFile
 _KEYS = ("soname", "needed", "symbols", "undefined", "gpu-targets")
 _ET_REL, _ET_EXEC, _ET_DYN = 1, 2, 3
 _PT_INTERP = 3
+
+
+@dataclass(frozen=True)
+class Links:
+    """A file's own soname, if it has one, and those that it needs."""
+
+    soname: str | None = None
+    needed: tuple[str, ...] = ()
 
 
 def elf_kind(path: Path) -> Literal["shared", "executable", "object"] | None:
@@ -32,6 +41,17 @@ def _is_program(region: Region, header: ElfHeader) -> bool:
     """A position-independent program has a library's ELF type, but names an interpreter."""
     offsets = (header.segments_at + n * header.segment_size for n in range(header.segment_count))
     return any(unpack(header.order + "I", region.peek(at, 4)) == (_PT_INTERP,) for at in offsets)
+
+
+def links_of(path: Path) -> Links:
+    """Nothing for a file that is no 64-bit program or library of the CPU, or is damaged."""
+    section: Any
+    if elf_kind(path) in ("shared", "executable"):
+        with suppress(DamagedFile, OSError), open_region(path) as region, open_elf(region) as elf:
+            for section in elf.iter_sections("SHT_DYNAMIC") if elf.elfclass == 64 else ():
+                soname = next((tag.soname for tag in section.iter_tags("DT_SONAME")), None)
+                return Links(soname, tuple(tag.needed for tag in section.iter_tags("DT_NEEDED")))
+    return Links()
 
 
 def summarise(path: Path) -> dict[str, list[str]] | None:

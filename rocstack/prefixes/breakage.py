@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from rocstack.binaries.dynamic import links_of
-from rocstack.binaries.elf import summarise
+from rocstack.binaries.elf import links_of, summarise
 from rocstack.building.products import BuiltComponent
 from rocstack.model.layout import place
 from rocstack.prefixes.generations import Generation

@@ -58,7 +58,7 @@ class FolderPackages:
         stored = self._context.cache.path(Area.FOLDERS, f"{scanned.digest[:32]}.json")
         if record := read_record(stored):
             return record["offered"], record["needed"]
-        from rocstack.binaries.dynamic import links_of
+        from rocstack.binaries.elf import links_of
 
         links = {name: links_of(folder.path / name) for name in scanned.files}
         offered = {
