@@ -18,7 +18,7 @@ from rocstack.derive.reference import Reference, References
 from rocstack.derive.result import derivation_of
 from rocstack.derive.search import MinimalList, Search, packages_of
 from rocstack.derive.subject import Subject, package_candidate
-from rocstack.derive.trials import Effort, TestCheck, Trials
+from rocstack.derive.trials import TestCheck, Trials
 from rocstack.model.derivation import CheckFinding, Derivation
 from rocstack.model.relations import Relation
 from rocstack.util.errors import InputError, did_you_mean
@@ -87,7 +87,7 @@ class Deriver:
 
     def discovery(self, subject: Subject, coming: Sequence[str] = ()) -> Discovery:
         redo = self._options.redo
-        return Discovery(self.builder, self.references, self._suppliers, subject, coming, redo=redo)
+        return Discovery(self.builder, self.references, self._suppliers, subject, [*coming], redo)
 
     @contextmanager
     def search(
@@ -106,7 +106,8 @@ class Deriver:
                 roots.base.packages,
                 roots.has_root,
                 shelf,
-                Effort(allowance, workspace.settings.reuse),
+                allowance,
+                workspace.settings.reuse,
                 check_tests,
             )
             yield Search(subject, trials, self.planner.spec, workspace.reporter, pool, width)

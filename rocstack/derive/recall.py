@@ -12,7 +12,7 @@ from rocstack.model.derivation import Derivation
 from rocstack.model.recipe import recipe_for
 from rocstack.model.stack import Component, Stack
 from rocstack.store.builds import BuildStore, StoredBuild
-from rocstack.store.cache import Cache, default_cache_dir
+from rocstack.store.cache import default_cache_dir
 from rocstack.store.legacy import OlderResult, method_of, why_outdated
 from rocstack.store.results import DerivationRecord, RunRecord
 from rocstack.util.errors import InputError
@@ -42,8 +42,9 @@ class Recall:
     It runs nothing and fetches nothing.
     """
 
-    def __init__(self, cache: Cache, stack: Stack, snapshots: Snapshots) -> None:
-        self.cache = cache
+    def __init__(self, machine: Machine, stack: Stack) -> None:
+        snapshots = Snapshots(machine.sources(stack.container), copy=False)
+        self.cache = cache = machine.cache
         self._stack = stack
         self._edges = stack.edges()
         self._older_snapshots = snapshots.by_content()
@@ -53,15 +54,11 @@ class Recall:
         self._known: dict[str, Known] = {}
 
     @classmethod
-    def on(cls, machine: Machine, stack: Stack) -> "Recall":
-        return cls(machine.cache, stack, Snapshots(machine.sources(stack.container), copy=False))
-
-    @classmethod
     def of_default_cache(cls, stack: Stack) -> "Recall | None":
         """None where there is no cache folder; a question does not make one."""
         if not default_cache_dir().is_dir():
             return None
-        return cls.on(Machine(Settings(offline=True), Reporter()), stack)
+        return cls(Machine(Settings(offline=True), Reporter()), stack)
 
     def known(self, name: str) -> Known:
         if name not in self._known:

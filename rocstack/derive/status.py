@@ -15,7 +15,7 @@ from rocstack.model.stack import Component, Provided, Stack
 def proven_statuses(builder: Builder) -> dict[str, Status]:
     """Beyond what `Recall` holds to be current, this asks apt for today's versions."""
     stack = builder.stack
-    edges, recall = stack.edges(), Recall.on(builder.workspace, stack)
+    edges, recall = stack.edges(), Recall(builder.workspace, stack)
     results = preview(builder, list(stack.nodes))
     statuses: dict[str, Status] = {}
     for name in ordering.order(edges).order:

@@ -6,7 +6,7 @@ import os
 import re
 import tempfile
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -37,15 +37,6 @@ TestCheck = Callable[[Attempt, Path, Collection[str]], tuple[Sequence[str], bool
 _TOOL = re.compile(r"(?!.*/_distutils_hack).*(/(s?bin|libexec)/|\.(p[lmy]c?|rb|sh|jar|m4|mk)$)")
 
 
-@dataclass(frozen=True)
-class Effort:
-    """What the trials may spend, and whether they may replay anything."""
-
-    # The CPU seconds for the repeats and controls of one trial.
-    allowance: float = math.inf
-    replays: bool = True
-
-
 class _Rerun(NamedTuple):
     """What a second sample of a trial may replay, and how many steps the trial began."""
 
@@ -53,36 +44,28 @@ class _Rerun(NamedTuple):
     steps: int
 
 
+@dataclass
 class Trials:
     """The trials on one reference. `base` has the packages that cannot be purged.
 
     `shelf` is a folder for the controls' outputs, which all the trials share.
     """
 
-    def __init__(
-        self,
-        executor: Executor,
-        cache: Cache,
-        reference: Reference,
-        base: Collection[str],
-        has_root: Callable[[Plan], bool],
-        shelf: Path,
-        effort: Effort,
-        check_tests: TestCheck | None = None,
-    ) -> None:
-        self.reference = reference
-        self.executor = executor
-        self.cache = cache
-        self.shelf = shelf
-        self.check_tests = check_tests
-        # The verdicts for which something was built, in this run or an earlier one.
-        self.verdicts: list[Verdict] = []
-        self._base = base
-        self._has_root = has_root
-        self._effort = effort
-        # What each set of absent packages has been shown to do, by repeats and controls.
-        self._proved: list[tuple[set[str], Sequence[str]]] = []
-        self._controls: list[Sample[_Rerun]] = []
+    executor: Executor
+    cache: Cache
+    reference: Reference
+    base: Collection[str]
+    has_root: Callable[[Plan], bool]
+    shelf: Path
+    # The CPU seconds for the repeats and controls of one trial.
+    allowance: float = math.inf
+    may_replay: bool = True
+    check_tests: TestCheck | None = None
+    # The verdicts for which something was built, in this run or an earlier one.
+    verdicts: list[Verdict] = field(default_factory=list)
+    # What each set of absent packages has been shown to do, by repeats and controls.
+    _proved: list[tuple[set[str], Sequence[str]]] = field(default_factory=list)
+    _controls: list[Sample[_Rerun]] = field(default_factory=list)
 
     def removed(self, spec: BuildSpec) -> list[str]:
         """The reference's packages that this root lacks."""
@@ -98,10 +81,10 @@ class Trials:
             _log.info("%s: no build, since nothing looked at %s", subject, ", ".join(removed))
             return Verdict()
         key = verdict_key(spec, checks_tests=self.check_tests is not None)
-        name = key if self._effort.replays else f"{key}-no-reuse"
+        name = key if self.may_replay else f"{key}-no-reuse"
         with self.cache.lock(f"trials-{reference.spec.key}-{key}"):
             stored = reference.folder / "trials" / f"{name}-{mode}.json"
-            has_root = mode == "purged" and not stored.exists() and self._has_root(spec.plan)
+            has_root = mode == "purged" and not stored.exists() and self.has_root(spec.plan)
             if has_root and not self._may_steady(removed):
                 # A trial that passes there is the confirmation too.
                 mode = "fresh"
@@ -119,12 +102,12 @@ class Trials:
 
     def _stored(self, path: Path) -> Verdict | None:
         verdict = read_typed(path, Verdict)
-        is_redone = verdict and verdict.is_cut_short and self._effort.allowance == math.inf
+        is_redone = verdict and verdict.is_cut_short and self.allowance == math.inf
         return None if is_redone else verdict
 
     def _can_purge(self, spec: BuildSpec) -> bool:
         only_removes = spec.plan.digests.items() <= self.reference.spec.plan.digests.items()
-        return only_removes and not any(name in self._base for name in self.removed(spec))
+        return only_removes and not any(name in self.base for name in self.removed(spec))
 
     def _goes_unnoticed(self, spec: BuildSpec) -> bool:
         """By the trace. The confirmation then builds without these packages."""
@@ -178,7 +161,7 @@ class Trials:
             is_noticed,
             AGREEING_TRIALS if confirms and self._may_steady(removed) else 1,
             AGREEING_TRIALS if confirms and is_noticed else 1,
-            self._effort.allowance,
+            self.allowance,
             [effect for absent, effect in self._proved if absent <= removed.keys()],
         )
         with self.cache.scratch() as scratch:

@@ -25,9 +25,13 @@ from rocstack.util.typed_json import as_json
 
 
 class InUse(MachineError):
-    """A shell or a build has the files of this failed build."""
+    """A shell or another run has these files."""
 
     default_kind = "busy"
+
+    def throw(self) -> None:
+        """Give this to a lock as `waiting`, and it refuses to wait."""
+        raise self
 
 
 @dataclass(frozen=True)
@@ -160,7 +164,8 @@ def entered(cache: Cache, failed: FailedBuild) -> Iterator[tuple[Path, list[Moun
             raise InUse(f"{failed.name} has just been built again", hint="run the command again")
         if failed.resumable and not work.exists():
             busy = InUse(f"{failed.name} is being built again", hint="wait for that build")
-            with _held(cache, f"{Area.WORK}-{failed.resumable}", busy), suppress(FileNotFoundError):
+            lock = cache.lock(f"{Area.WORK}-{failed.resumable}", waiting=busy.throw)
+            with lock, suppress(FileNotFoundError):
                 cache.path(Area.WORK, failed.resumable).rename(work)
         mounts = [
             replace(m, source=work / m.source, changes=m.changes and work / m.changes)
@@ -191,16 +196,7 @@ def _discard(machine: Machine, key: str, name: str) -> None:
 
 def _alone(cache: Cache, key: str, name: str) -> AbstractContextManager[None]:
     busy = InUse(f"a shell is open in the failed build of {name}", hint="leave that shell first")
-    return _held(cache, f"{Area.FAILED}-{key}", busy)
-
-
-@contextmanager
-def _held(cache: Cache, lock: str, busy: InUse) -> Iterator[None]:
-    def refuse() -> None:
-        raise busy
-
-    with cache.lock(lock, waiting=refuse):
-        yield
+    return cache.lock(f"{Area.FAILED}-{key}", waiting=busy.throw)
 
 
 def _read(entry: Path) -> FailedBuild | None:

@@ -44,38 +44,34 @@ class Site:
     pool_folder: Path
 
 
+@dataclass
 class Steps:
     """The runner of one build's steps, over all its tries. `measures` adds up what they take.
 
     `env` gives the variables for a count of jobs and one of workers.
     """
 
-    def __init__(
-        self,
-        machine: Machine,
-        spec: BuildSpec,
-        env: Callable[[int, int], Mapping[str, str]],
-        subject: str,
-        label: str,
-        rank: float,
-    ) -> None:
+    machine: Machine
+    spec: BuildSpec
+    env: Callable[[int, int], Mapping[str, str]]
+    subject: str
+    label: str
+    rank: float
+
+    def __post_init__(self) -> None:
+        machine, spec = self.machine, self.spec
         self.measures = Measures(time.time())
         self.costs = Costs(machine.cache, spec.name, spec.container.name)
-        self._machine = machine
-        self._spec = spec
-        self._env = env
-        self._subject = subject
-        self._label = label
-        self._counts = JobCounts(machine.budget, self.costs, spec.recipe.memory_per_job, rank)
+        self._counts = JobCounts(machine.budget, self.costs, spec.recipe.memory_per_job, self.rank)
         self._seconds_left = machine.settings.timeout or spec.recipe.timeout or float("inf")
         self._last: tuple[int, Step, Share] | None = None
 
     def run(self, site: Site, number: int) -> StepFailure | None:
         """Run the step with that number. The recipe's tests follow its steps."""
-        machine, recipe = self._machine, self._spec.recipe
+        machine, recipe = self.machine, self.spec.recipe
         step = (*recipe.steps, *recipe.tests)[number]
-        activity = f"{self._label}: {step.name}" if self._label else step.name
-        machine.reporter.working(self._subject, activity)
+        activity = f"{self.label}: {step.name}" if self.label else step.name
+        machine.reporter.working(self.subject, activity)
         with self._admitted(site, number, step) as (share, admission), DiskWatch(site.work) as disk:
             self._last = number, step, share
             job = self._job(site, number, step, share)
@@ -119,16 +115,16 @@ class Steps:
         """Whether the last step lacked memory, and another try has a better chance."""
         if not failure or failure.error.kind != "out-of-memory" or not self._last:
             return False
-        is_test = self._last[0] >= len(self._spec.recipe.steps)
+        is_test = self._last[0] >= len(self.spec.recipe.steps)
         if remedy := self._counts.make_room(*self._last, is_test=is_test):
-            self._machine.reporter.warning(f"{self._spec.name} ran out of memory; {remedy}")
+            self.machine.reporter.warning(f"{self.spec.name} ran out of memory; {remedy}")
         return bool(remedy)
 
     @contextmanager
     def _admitted(self, site: Site, number: int, step: Step) -> Iterator[tuple[Share, Admission]]:
-        machine = self._machine
+        machine = self.machine
         # Tests set themselves time limits, so no command of theirs is held.
-        may_ask = site.tracer and number < len(self._spec.recipe.steps)
+        may_ask = site.tracer and number < len(self.spec.recipe.steps)
         with ExitStack() as stack:
             listener = stack.enter_context(listener_in(site.pool_folder)) if may_ask else None
             share = self._counts.share(number, step, asks=listener is not None)
@@ -140,14 +136,14 @@ class Steps:
 
     def _job(self, site: Site, number: int, step: Step, share: Share) -> Job:
         workers, cores = self._counts.workers(step, share), self._counts.cores(step, share)
-        recipe = with_jobs(self._spec.recipe, workers)
+        recipe = with_jobs(self.spec.recipe, workers)
         step = (*recipe.steps, *recipe.tests)[number]
         site.limit.set(cores)
         with site.log.open("a") as stream:
             stream.write(f"$ {shlex.join(step.argv)}\n")
         return Job(
             site.tracer.command(number, step) if site.tracer else step.argv,
-            {**self._env(share.jobs, workers), **({"DESTDIR": DESTDIR} if step.installs else {})},
+            {**self.env(share.jobs, workers), **({"DESTDIR": DESTDIR} if step.installs else {})},
             step.cwd,
             log=site.log,
             limits=Limits(cores=cores),
@@ -170,7 +166,7 @@ class Steps:
     def _diagnosis(
         self, step: Step, outcome: Outcome, lines: Sequence[str], share: Share
     ) -> BuildError:
-        machine, spec = self._machine, self._spec
+        machine, spec = self.machine, self.spec
         if outcome.stopped and share.shortage and share.shortage.kind == "command":
             return _too_large(share.shortage, machine.budget.memory)
         tree = assembled_tree(machine.cache, machine.sources(spec.container), spec.recipe)
@@ -182,7 +178,7 @@ class Steps:
     def _show_progress(self, log: Path, start: int) -> None:
         if marks := _PROGRESS.findall(read_tail(log, start, 4096)):
             done, total = marks[-1]
-            self._machine.reporter.progress(self._subject, int(done), int(total or 100))
+            self.machine.reporter.progress(self.subject, int(done), int(total or 100))
 
 
 def _full_disk(step: Step, disk: DiskWatch) -> BuildError:

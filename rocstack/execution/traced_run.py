@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from rocstack.execution.executor import RunRequest
+from rocstack.execution.failed import InUse
 from rocstack.execution.folder_watch import FolderWatch
 from rocstack.execution.machine import Machine
 from rocstack.execution.reuse_sharing import ReuseStores
@@ -16,10 +17,6 @@ from rocstack.tracing.program import tracer_program
 from rocstack.tracing.reuse import EXACT, NO_REUSE, ReusePolicy, ReuseStore
 from rocstack.tracing.tracer import NEW_WORK, Tracer
 from rocstack.util.files import remove_tree
-
-
-class _Taken(Exception):
-    """Another run has that folder."""
 
 
 def policy_of(machine: Machine, request: RunRequest) -> ReusePolicy:
@@ -64,7 +61,8 @@ def tracer_for(
 def _salvage(cache: Cache, store: ReuseStore, watch: FolderWatch) -> None:
     """Take in what killed runs had recorded, unless an installed folder has changed since."""
     for left in (cache.folder / Area.WORK).glob(f"{store.name}-records-*"):
-        with suppress(_Taken), cache.entry_lock(Area.WORK, left.name, waiting=_give_up):
+        busy = InUse(f"another run has {left}")
+        with suppress(InUse), cache.entry_lock(Area.WORK, left.name, waiting=busy.throw):
             state = read_record(left / "folders.json")
             if state and state["stamps"] in ([], watch.stamps):
                 store.absorb(left / NEW_WORK)
@@ -80,7 +78,3 @@ def _lasting_folder(cache: Cache, store: ReuseStore) -> Iterator[Path]:
             yield cache.path(Area.WORK, key)
         finally:
             remove_tree(cache.path(Area.WORK, key))
-
-
-def _give_up() -> None:
-    raise _Taken

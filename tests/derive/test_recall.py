@@ -37,7 +37,7 @@ class Derived:
 
     def known(self):
         records = self.records()
-        return Recall.on(records.machine, records.stack).known("app")
+        return Recall(records.machine, records.stack).known("app")
 
     def why(self, *arguments, status=0):
         env = {"ROCSTACK_CACHE_DIR": self.cache}

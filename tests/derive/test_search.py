@@ -9,7 +9,7 @@ from support.cli import write_files
 from rocstack.derive.reference import Reference
 from rocstack.derive.search import Search
 from rocstack.derive.subject import Subject, package_candidate
-from rocstack.derive.trials import Effort, Trials
+from rocstack.derive.trials import Trials
 from rocstack.distro.inventory import Usage
 from rocstack.distro.plan import Deb, Plan
 from rocstack.execution.executor import Activity, Attempt, StepFailure
@@ -78,7 +78,6 @@ def search(tmp_path):
             (),
             lambda plan: False,
             tmp_path,
-            Effort(),
         )
         with ThreadPoolExecutor(2) as pool:
             return Search(subject, trials, spec_of, Reporter(), pool, 2).minimal(**keys)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from rocstack.report.layout import lay_out
 from rocstack.report.log_digest import digest_log
-from rocstack.report.timeline import starts_without_pauses, ticks
+from rocstack.report.overview import starts_without_pauses, ticks
 
 
 @settings(max_examples=40)

@@ -6,14 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from rocstack.building.builder import Builder
 from rocstack.building.packager import BinaryPackage
-from rocstack.building.planner import Planner
 from rocstack.building.warnings.headers import Headers, endings
-from rocstack.execution.workspace import Workspace
 from rocstack.model.build_warning import BuildWarning
 from rocstack.model.recipe import build_env
 from rocstack.model.relations import Relation
-from rocstack.model.stack import Stack
 from rocstack.sandbox.protocol import Job, Limits, Mount, Session
 from rocstack.store.builds import StoredBuild
 from rocstack.store.outputs import regular_files
@@ -60,18 +58,17 @@ _REMEDY = "add its package to 'depends' in the manifest, or its component to 'ru
 class Consumer:
     """A user of one package, which may draw on the built `components`."""
 
-    workspace: Workspace
-    planner: Planner
-    stack: Stack
+    builder: Builder
     build: StoredBuild
     package: BinaryPackage
     components: Sequence[str]
 
     def warnings(self) -> list[BuildWarning]:
         """A root is only made where the files show that something could be lacking."""
-        workspace, roots, tree = self.workspace, self.planner.roots, self.build.tree
+        builder, tree = self.builder, self.build.tree
+        workspace, roots = builder.workspace, builder.roots
         files = regular_files(self.build.listing())
-        headers = Headers(tree, files, posixpath.join(self.stack.prefix, "include").lstrip("/"))
+        headers = Headers(tree, files, posixpath.join(builder.stack.prefix, "include").lstrip("/"))
         configs, absent = dict(_configs(tree, files)), headers.foreign
         if absent:
             with workspace.sandbox.open(roots.base.root) as session:
@@ -80,7 +77,7 @@ class Consumer:
             return []
         workspace.reporter.working(self.build.record["component"], "trying it as a user would")
         deb = self.package.deb
-        local = [deb, *(other.package for other in self.planner.built_closure(self.components))]
+        local = [deb, *(other.package for other in builder.planner.built_closure(self.components))]
         wanted = map(Relation.on, [deb.name, *(["cmake"] if configs else [])])
         root = roots.root(roots.resolve(wanted, local))
         with workspace.cache.scratch() as scratch:
@@ -91,7 +88,7 @@ class Consumer:
 
     def _headers_in(self, session: Session) -> set[str]:
         """Wherever they lie: a user can be expected to set the search path."""
-        tops = dict.fromkeys(["/usr/include", "/usr/lib", "/usr/local", self.stack.prefix])
+        tops = dict.fromkeys(["/usr/include", "/usr/lib", "/usr/local", self.builder.stack.prefix])
         find = ["find", *tops, "-path", "*/include/*", "!", "-type", "d"]
         return endings(session.run(Job(find)).stdout.splitlines())
 
@@ -99,7 +96,7 @@ class Consumer:
         self, session: Session, headers: Headers, absent: set[str]
     ) -> Iterator[BuildWarning]:
         absent = absent and absent - self._headers_in(session)
-        top = posixpath.join(self.stack.prefix, "include")
+        top = posixpath.join(self.builder.stack.prefix, "include")
         platform = "NVIDIA" if self._env().get("HIP_PLATFORM") == "nvidia" else "AMD"
         lacking: dict[str, str] = {}
         for header in headers.leading_to(absent)[:_MOST_HEADERS]:
@@ -134,7 +131,7 @@ class Consumer:
                 yield BuildWarning("cmake-depends", f"{message} {where}; {remedy}")
 
     def _env(self) -> dict[str, str]:
-        return build_env(self.stack, {}, None)
+        return build_env(self.builder.stack, {}, None)
 
 
 def _package_name(path: str) -> str | None:

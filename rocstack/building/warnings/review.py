@@ -68,7 +68,7 @@ def review(
     def of_use() -> list[BuildWarning]:
         from rocstack.building.warnings.consumer import Consumer
 
-        return Consumer(workspace, builder.planner, stack, build, package, components).warnings()
+        return Consumer(builder, build, package, components).warnings()
 
     beside = [other.package.sha256 for other in builder.planner.built_closure(components)]
     try:

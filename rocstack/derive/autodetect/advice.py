@@ -1,12 +1,14 @@
 """The settings that rocstack chooses for a bare source, from its files and from its failures."""
 
+import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol, Self, runtime_checkable
 
 from rocstack.building.buildable import Buildable
-from rocstack.derive.autodetect.cmake_outline import CMakeProject
+from rocstack.derive.autodetect.cmake_outline import CMakeProject, Command, Outline
+from rocstack.derive.autodetect.cmake_syntax import is_on
 from rocstack.derive.autodetect.hip_choices import (
     HipProject,
     is_target_choice,
@@ -14,8 +16,8 @@ from rocstack.derive.autodetect.hip_choices import (
     sets_targets,
 )
 from rocstack.derive.autodetect.hip_toolchain import HipToolchain
-from rocstack.derive.autodetect.switches import switches_around
 from rocstack.diagnosis.clues import named_clues
+from rocstack.diagnosis.messages import errors_in, readable
 from rocstack.execution.executor import StepFailure
 from rocstack.model.derivation import Choice
 
@@ -24,6 +26,8 @@ _SWITCHED = {
     "missing-source": "otherwise it needs a folder that the source lacks",
     "network": "otherwise it downloads something",
 }
+_FRAME = re.compile(r"(?:CMake Error at |  )(\S.*):(\d+) \(\w+\):?")
+_FETCHING = ("externalproject_add", "fetchcontent_declare")
 
 
 @dataclass(frozen=True)
@@ -77,7 +81,7 @@ class Adviser:
             if new := [choice for choice in wanted if choice not in chosen]:
                 yield Remedy(new)
         if self.project and kind in _SWITCHED:
-            for name, value in switches_around(
+            for name, value in _switches_around(
                 self.project, options, failure.lines, failure.status
             ):
                 choice = Choice(kind="option", name=name, value=value, reason=_SWITCHED[kind])
@@ -101,3 +105,42 @@ class Adviser:
         if "CMAKE_TOOLCHAIN_FILE" in given or "HIPCXX" in self.env:
             given.add("CMAKE_HIP_COMPILER")
         return [choice for choice in choices if choice["name"] not in {*given, *self.env}]
+
+
+def _switches_around(
+    project: CMakeProject, options: Mapping[str, str], output: Sequence[str], status: int
+) -> Iterator[tuple[str, str]]:
+    """Each option that keeps a failed command from running, with its new value; nearest first."""
+    outline = project.outline(options)
+    given = {name.partition(":")[0] for name in options}
+    seen = set()
+    for failed in _failed_commands(project, outline, readable(output), status):
+        for name in failed.guards:
+            if name in outline.switches and name not in given and name not in seen:
+                value = "OFF" if is_on(outline.switches[name]) else "ON"
+                after = project.outline({**options, name: value})
+                if not any((c.file, c.call) == (failed.file, failed.call) for c in after.commands):
+                    seen.add(name)
+                    yield name, value
+
+
+def _failed_commands(
+    project: CMakeProject, outline: Outline, lines: Sequence[str], status: int
+) -> Iterator[Command]:
+    """Those in the call stack of CMake's errors, and those that declare what they name."""
+    errors = errors_in(lines, status)
+    in_error = False
+    for line in lines[errors[0].at :]:
+        if line.startswith("CMake "):
+            in_error = line.startswith("CMake Error")
+        if in_error and (frame := _FRAME.fullmatch(line)):
+            file = posixpath.normpath(posixpath.join(project.top, frame[1]))
+            yield from (
+                c for c in outline.commands if c.file == file and int(frame[2]) in c.call.lines
+            )
+    # A download that runs in the build step has no call stack, only the name of its project.
+    text = "\n".join(lines[errors[0].at :]).lower()
+    for command in outline.named(*_FETCHING):
+        name = "".join(command.call.arguments[:1]).lower()
+        if f"/{name}-stamp/" in text or f"/{name}-populate" in text:
+            yield command

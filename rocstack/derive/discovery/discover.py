@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import astuple, replace
+from dataclasses import astuple, dataclass, replace
 from itertools import chain
 from typing import Any
 
@@ -38,30 +38,25 @@ _LONGEST_LINE = 300
 Batch = dict[Guess, Clue | None]
 
 
+@dataclass
 class Discovery:
     """The additions that one subject needs in order to build at all.
 
     `coming` are components that this run builds anyway, and that may be waited for.
     """
 
-    def __init__(
-        self,
-        builder: Builder,
-        references: References,
-        suppliers: OnDemand[Any],
-        subject: Subject,
-        coming: Sequence[str] = (),
-        *,
-        redo: bool = False,
-    ) -> None:
+    builder: Builder
+    references: References
+    suppliers: OnDemand[Any]
+    subject: Subject
+    coming: list[str]
+    redo: bool
+
+    def __post_init__(self) -> None:
+        builder, subject = self.builder, self.subject
         workspace, stack = builder.workspace, builder.stack
-        self._builder = builder
-        self._references = references
         self._suggester = Suggester(workspace, stack, builder.journal, subject.name, fetch=True)
-        self._suppliers = suppliers
-        self._subject = subject
         self._name = subject.name
-        self._coming = list(coming)
         # What has taken the build further, each with the error that it answered.
         self.additions: dict[Guess, str] = {}
         self._optional: set[Guess] = set()
@@ -70,7 +65,7 @@ class Discovery:
         self._tried: list[tuple[Clue | None, Guess]] = []
         key = key_of([self._spec(()).key, sorted(subject.candidates), sorted(stack.nodes)])
         self._record = workspace.cache.path(Area.DISCOVERIES, f"{key}.json")
-        record = {} if redo else read_record(self._record) or {}
+        record = {} if self.redo else read_record(self._record) or {}
         self._chosen: list[Choice] = []
         self._choose(record.get("chosen", ()))
         for name, is_component, error in record.get("found", ()):
@@ -82,14 +77,14 @@ class Discovery:
         outcome = self._attempt(())
         while isinstance(outcome, ReferenceFailed):
             outcome = self._advance(outcome)
-        if self._name not in self._builder.stack.nodes:
-            self._builder.journal.note_inputs(outcome.spec)
+        if self._name not in self.builder.stack.nodes:
+            self.builder.journal.note_inputs(outcome.spec)
         return self._with(()), outcome
 
     def drop_optional(self, witnesses: Mapping[str, Witness]) -> bool:
         """Take back one addition without which the build passes too, if there is one."""
         for guess in self.additions:
-            keys = {entry.key for entry in self._candidates(guess)} - set(self._subject.candidates)
+            keys = {entry.key for entry in self._candidates(guess)} - set(self.subject.candidates)
             kinds = {witnesses[key].kind for key in keys if key in witnesses}
             if kinds == {"changes-output"} and guess not in self._optional:
                 self._optional.add(guess)
@@ -125,7 +120,7 @@ class Discovery:
         self, failed: ReferenceFailed, leads: Leads, *, last_resort: bool
     ) -> Reference | ReferenceFailed | None:
         """The outcome of the first settings that end this failure. Only a bare source has any."""
-        subject, chosen = self._subject, self._chosen
+        subject, chosen = self.subject, self._chosen
         if not isinstance(subject.buildable, Adjustable):
             return None
         for remedy in subject.buildable.remedies(failed.failure):
@@ -136,17 +131,17 @@ class Discovery:
                 if isinstance(outcome, Reference) or leads.differs_from(_leads(outcome)):
                     self._remember()
                     return outcome
-                self._subject, self._chosen = subject, chosen
+                self.subject, self._chosen = subject, chosen
         return None
 
     def _choose(self, choices: Sequence[Choice]) -> None:
-        if isinstance(buildable := self._subject.buildable, Adjustable):
-            self._subject = replace(self._subject, buildable=buildable.choosing(choices))
+        if isinstance(buildable := self.subject.buildable, Adjustable):
+            self.subject = replace(self.subject, buildable=buildable.choosing(choices))
             self._chosen = [*self._chosen, *choices]
 
     def _attempt(self, guesses: Collection[Guess]) -> Reference | ReferenceFailed:
         try:
-            return self._references.get(self._buildable(guesses), self._spec(guesses))
+            return self.references.get(self._buildable(guesses), self._spec(guesses))
         except ReferenceFailed as failed:
             if failed.failure.error.kind in MACHINE_FAULTS:
                 raise failed.failure.error from None
@@ -178,8 +173,8 @@ class Discovery:
 
     def _after_waiting(self, leads: Leads) -> Batch:
         """A component with no telling names is known by its files, once it has been built."""
-        while leads.stated and self._coming:
-            guess = Guess(self._coming.pop(0), True)
+        while leads.stated and self.coming:
+            guess = Guess(self.coming.pop(0), True)
             if guess not in self.additions and not self._is_declared(guess) and self._obtain(guess):
                 self._release([guess])
             if batch := self._next_batch(leads):
@@ -191,7 +186,7 @@ class Discovery:
         if guess in self.additions or self._is_declared(guess):
             return False
         before = self._spec(batch).plan.debs
-        if guess.name in self._builder.roots.base.packages and not guess.is_component:
+        if guess.name in self.builder.roots.base.packages and not guess.is_component:
             return False
         if (guess.name in before and not guess.is_component) or not self._obtain(guess):
             return False
@@ -204,21 +199,21 @@ class Discovery:
         return False
 
     def _is_declared(self, guess: Guess) -> bool:
-        return all(entry.key in self._subject.candidates for entry in self._candidates(guess))
+        return all(entry.key in self.subject.candidates for entry in self._candidates(guess))
 
     def _obtain(self, guess: Guess) -> bool:
         if not guess.is_component:
             return True
-        if not self._suppliers.link(self._name, guess.name):
+        if not self.suppliers.link(self._name, guess.name):
             self._obstacles[guess] = f"needs {self._name} itself"
             return False
         try:
             is_built = any(entry.built for entry in self._candidates(guess))
-            if is_built and guess.name not in self._builder.done:
+            if is_built and guess.name not in self.builder.done:
                 self._say(f"waiting for {guess.name}")
-            self._suppliers.result(guess.name)
+            self.suppliers.result(guess.name)
         except BuildError:
-            self._builder.workspace.reporter.finished(guess.name)
+            self.builder.workspace.reporter.finished(guess.name)
             self._obstacles[guess] = "failed to build"
             self._release([guess])
             return False
@@ -227,34 +222,34 @@ class Discovery:
     def _release(self, guesses: Iterable[Guess]) -> None:
         for guess in guesses:
             if guess.is_component:
-                self._suppliers.unlink(self._name, guess.name)
+                self.suppliers.unlink(self._name, guess.name)
 
     def _candidates(self, guess: Guess) -> list[Candidate]:
         if guess.is_component:
-            return candidates_for(self._builder.stack, guess.name)
+            return candidates_for(self.builder.stack, guess.name)
         return [package_candidate(Relation.on(guess.name))]
 
     def _with(self, guesses: Iterable[Guess]) -> Subject:
         added = chain.from_iterable(map(self._candidates, [*self.additions, *guesses]))
-        return self._subject.adding(added)
+        return self.subject.adding(added)
 
     def _buildable(self, guesses: Iterable[Guess]) -> Buildable:
         subject = self._with(guesses)
         return subject.keeping(subject.candidates)
 
     def _spec(self, guesses: Iterable[Guess]) -> BuildSpec:
-        return self._builder.planner.spec(self._buildable(guesses))
+        return self.builder.planner.spec(self._buildable(guesses))
 
     def _remember(self) -> None:
         found = [(*astuple(guess), error) for guess, error in self.additions.items()]
         write_record(self._record, {"found": found, "chosen": self._chosen})
 
     def _say(self, activity: str) -> None:
-        self._builder.workspace.reporter.working(self._name, activity)
+        self.builder.workspace.reporter.working(self._name, activity)
 
     def _given_up(self, failed: ReferenceFailed) -> BuildError:
         tried = [guess.name for _, guess in self._tried]
-        builder = self._builder
+        builder = self.builder
         error = explain_failure(
             builder.workspace, builder.stack, builder.journal, self._spec(()), failed.failure, tried
         )
@@ -266,7 +261,7 @@ class Discovery:
         notes += filter(None, [error.hint])
         if self.additions:
             notes.append(f"found so far: {', '.join(guess.name for guess in self.additions)}")
-        if isinstance(buildable := self._subject.buildable, Adjustable) and buildable.chosen:
+        if isinstance(buildable := self.subject.buildable, Adjustable) and buildable.chosen:
             notes.append(f"chosen so far: {' '.join(map(setting_of, buildable.chosen))}")
         error.hint = "; ".join(notes)
         return error
