@@ -80,10 +80,8 @@ def receive(task: Task, machine: Machine) -> Request:
         if path is None:
             return None
         blob = blobs[str(path)]
-        return (
-            cache.ensure(Area.RECEIVED, blob, lambda f: shared.download_file(blob, f / "key"))
-            / "key"
-        )
+        entry = cache.ensure(Area.RECEIVED, blob, lambda f: shared.download_file(blob, f / "key"))
+        return entry / "key"
 
     def package(sent: LocalPackage) -> LocalPackage:
         if sent.folder:

@@ -32,9 +32,13 @@ class Linkage:
     needed: tuple[str, ...]
 
 
+def is_binary(tree: Path, path: str) -> bool:
+    """Whether a path in a tree is a program or a library, and not its debug symbols."""
+    return "/lib/debug/" not in f"/{path}" and elf_kind(tree / path) in ("shared", "executable")
+
+
 def linkage_of(tree: Path, files: Sequence[str]) -> Linkage:
-    binaries = [path for path in files if elf_kind(tree / path) in ("shared", "executable")]
-    binaries = [path for path in binaries if "/lib/debug/" not in f"/{path}"]
+    binaries = [path for path in files if is_binary(tree, path)]
     summaries = [summary for path in binaries if (summary := summarise(tree / path))]
     offered = {name for summary in summaries for name in summary["soname"]}
     needed = {name for summary in summaries for name in summary["needed"]} - offered

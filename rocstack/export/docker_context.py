@@ -13,7 +13,6 @@ from rocstack.execution.workspace import Workspace
 from rocstack.export.dockerfile import BASE_FOLDER, dockerfile, source_places, stages
 from rocstack.model.recipe import SOURCE_DIR, recipe_for
 from rocstack.model.stack import Component, Container, Stack
-from rocstack.sandbox.protocol import BASE_ENV
 from rocstack.sources.assembly import assembled_tree
 from rocstack.util.errors import InputError
 from rocstack.util.urls import without_secrets
@@ -43,7 +42,7 @@ def export_dockerfile(workspace: Workspace, stack: Stack, name: str, folder: Pat
         raise InputError(f"{folder} is not empty", hint="name a new folder with --output")
     sources, members = workspace.sources(stack.container), stages(stack, name)
     epochs = {member.name: sources.tree(member.source).epoch for member in members}
-    text = dockerfile(stack, name, epochs, BASE_ENV)
+    text = dockerfile(stack, name, epochs)
     if folder:
         with writing_to(folder) as drafts:
             (drafts / "Dockerfile").write_text(text, encoding="utf-8")

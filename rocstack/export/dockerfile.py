@@ -9,6 +9,7 @@ from rocstack.graph import ordering
 from rocstack.model import recipe as layout
 from rocstack.model.relations import Relation
 from rocstack.model.stack import Component, Provided, Source, Stack
+from rocstack.sandbox.protocol import BASE_ENV
 
 BASE_FOLDER = "base"
 _BASE_INSIDE = "/.rocstack/base"
@@ -39,9 +40,7 @@ def source_places(component: Component) -> dict[str, tuple[Source, str]]:
     return places
 
 
-def dockerfile(
-    stack: Stack, name: str, epochs: Mapping[str, int], base_env: Mapping[str, str]
-) -> str:
+def dockerfile(stack: Stack, name: str, epochs: Mapping[str, int]) -> str:
     container = stack.container
     lines = [
         f"# Builds {name} of the graph {stack.name} on {container.name}.",
@@ -53,7 +52,7 @@ def dockerfile(
         f"COPY {BASE_FOLDER} {_BASE_INSIDE}",
         f"RUN sh -e {_BASE_INSIDE}/prepare.sh \\",
         f"    && install -d -o builder -g builder {layout.BUILD_DIR} {layout.DESTDIR}",
-        _env({variable: _quoted(value) for variable, value in base_env.items()}),
+        _env({variable: _quoted(value) for variable, value in BASE_ENV.items()}),
     ]
     for component in stages(stack, name):
         lines += ["", f"FROM base AS {_stage(component)}", *_root(stack, component)]

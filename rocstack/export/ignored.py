@@ -9,8 +9,7 @@ from pathlib import Path
 from rocstack.execution.machine import Machine
 from rocstack.model.stack import Component, LocalSource, Source, Stack
 from rocstack.sources.ignored import ignored_paths
-
-_NAMED = 3
+from rocstack.util.text import some
 
 
 @contextmanager
@@ -28,8 +27,7 @@ def without_ignored(machine: Machine, stack: Stack, names: Iterable[str]) -> Ite
             sources.pin(source)
             if not (ignored := ignored_paths(source.path.resolve())):
                 return source
-            more = f" and {len(ignored) - _NAMED} more" if ignored[_NAMED:] else ""
-            shown = ", ".join(map(str, ignored[:_NAMED])) + more
+            shown = some(map(str, ignored), 3)
             machine.reporter.warning(f"{label}: left out what git ignores: {shown}")
             tree = sources.tree(source).path
             skipped = {tree / path for path in ignored}

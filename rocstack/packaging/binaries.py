@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from rocstack.binaries.elf import elf_kind
 from rocstack.binaries.region import open_region
 from rocstack.binaries.sections import open_elf
+from rocstack.distro.component_deb import is_binary
 from rocstack.model.recipe import BUILD_DIR
 from rocstack.util.errors import DamagedFile
 
@@ -68,7 +68,7 @@ class Binary:
 def binaries_in(tree: Path, paths: Iterable[str]) -> Iterator[Binary]:
     inodes: dict[int, list[str]] = {}
     for path in paths:
-        if "lib/debug/" not in path and elf_kind(tree / path) in ("shared", "executable"):
+        if is_binary(tree, path):
             inodes.setdefault((tree / path).stat().st_ino, []).append(path)
     for names in inodes.values():
         with suppress(DamagedFile):

@@ -1,7 +1,7 @@
 """A release as Debian packages."""
 
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 from rocstack.distro.component_deb import shlibs, write_control
@@ -15,7 +15,8 @@ from rocstack.distro.control import (
 from rocstack.packaging.release import PRINT_ARCHIVE, Part, Release, Tools
 
 _ENDINGS = {"runtime": "", "dev": "-dev", "debug": "-dbgsym"}
-_BUILD = f"""
+# Makes package.deb, with the folder `control` as its DEBIAN folder.
+BUILD_DEB = f"""
 mkdir -m 755 files
 {PRINT_ARCHIVE} | tar --extract --preserve-permissions --directory=files
 if [ -d loader ]; then install -D -m 644 -t files/etc/ld.so.conf.d loader/*; fi
@@ -41,21 +42,9 @@ def make_debs(tools: Tools, release: Release, scratch: Path) -> Iterator[Path]:
         if is_unknown and (folders := release.library_folders(part)):
             (work / "loader").mkdir()
             (work / f"loader/{name}.conf").write_text("".join(f"{f}\n" for f in folders))
+        tools.run(BUILD_DEB, work, release.epoch, release.tree, part.paths)
         file_name = f"{name}_{release.version}_{release.architecture}.deb"
-        yield build_deb(tools, file_name, work, release.epoch, release.tree, part.paths)
-
-
-def build_deb(
-    tools: Tools,
-    name: str,
-    work: Path,
-    epoch: int,
-    tree: Path | None = None,
-    paths: Sequence[str] = (),
-) -> Path:
-    """`work/control` becomes its DEBIAN folder."""
-    tools.run(_BUILD, work, epoch, tree, paths)
-    return (work / "package.deb").rename(work / name)
+        yield (work / "package.deb").rename(work / file_name)
 
 
 def deb_name(release: Release, role: str) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from rocstack.distro.component_deb import write_control
 from rocstack.distro.control import MAINTAINER, described, stanza
-from rocstack.packaging.deb import build_deb, deb_name
+from rocstack.packaging.deb import BUILD_DEB, deb_name
 from rocstack.packaging.release import Release, Tools, package_word
 from rocstack.packaging.rpm import build_rpm, rpm_name
 from rocstack.packaging.versions import Version
@@ -61,4 +61,5 @@ def make_metapackage(
         "Priority": "optional",
     }
     write_control(work / "control", stanza(fields) + described(summary, _DESCRIPTION), (), "")
-    return build_deb(tools, f"{name}_{version}_all.deb", work, epoch)
+    tools.run(BUILD_DEB, work, epoch)
+    return (work / "package.deb").rename(work / f"{name}_{version}_all.deb")

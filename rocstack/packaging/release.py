@@ -152,10 +152,8 @@ class Release:
         return text
 
     def summary(self, part: Part) -> str:
-        summary = self.component.summary or self.component.name
-        return summary + {"dev": " (development files)", "debug": " (debug symbols)"}.get(
-            part.role, ""
-        )
+        endings = {"runtime": "", "dev": " (development files)", "debug": " (debug symbols)"}
+        return (self.component.summary or self.component.name) + endings[part.role]
 
     def library_folders(self, part: Part) -> list[str]:
         """The prefix's library folders in which the part has a library, such as `/opt/rocm/lib`.
@@ -168,12 +166,7 @@ class Release:
         return sorted(folder for folder in folders if re.fullmatch(pattern, folder))
 
     def parts(self) -> list[Part]:
-        return [
-            *self._own_parts(),
-            *([Part("debug", self.debug_files)] if self.debug_files else []),
-        ]
-
-    def _own_parts(self) -> list[Part]:
+        debug = [Part("debug", self.debug_files)] if self.debug_files else []
         debian = self.component.debian
         # Under another prefix the files neither clash with Debian's nor serve in their place.
         runtime, dev = (debian.runtime, debian.dev) if self.stack.prefix == "/usr" else ((), ())
@@ -182,12 +175,14 @@ class Release:
             # A library or a tool runs without headers; a compiler's driver or a header does not.
             named = self.component.runtime_needs
             dev_of = [other for other in split_too if other.component.name in named]
-            return [Part("runtime", self.split.runtime, self.depends, dev_of, (*runtime, *dev))]
+            whole = Part("runtime", self.split.runtime, self.depends, dev_of, (*runtime, *dev))
+            return [whole, *debug]
         for_dev = [relation for relation in self.depends if relation.name.endswith("-dev")]
         to_run = [relation for relation in self.depends if relation not in for_dev]
         return [
             Part("runtime", self.split.runtime, to_run, (), runtime),
             Part("dev", self.split.dev, for_dev, split_too, dev),
+            *debug,
         ]
 
 

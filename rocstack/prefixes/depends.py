@@ -4,15 +4,17 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from rocstack.distro.component_deb import checked
 from rocstack.execution.machine import Machine
+from rocstack.model.parts import LIBRARY_FOLDER
 from rocstack.model.stack import Container
-from rocstack.prefixes.generations import ALL_BROUGHT, LACKING_BROUGHT
+from rocstack.prefixes.generations import ALL_BROUGHT, LACKING_BROUGHT, folders_of
 from rocstack.prefixes.manage import is_library_package
-from rocstack.prefixes.runtime import Needs
+from rocstack.prefixes.runtime import needs_of
 from rocstack.prefixes.which import is_rocm
 from rocstack.sandbox.protocol import Job, Mount
 
@@ -45,16 +47,23 @@ dpkg --listfiles libc6 | grep -E "^(/usr)?${{lib#/usr}}/[^/]*\.so\.[0-9]+$" | xa
 def bring_libraries(
     machine: Machine,
     container: Container,
-    needs: Needs,
+    components: Mapping[str, Mapping[str, Any]],
     tree: Path,
     binaries: Sequence[str],
-    searched: Sequence[str],
+    folders: Sequence[str],
 ) -> dict[str, str]:
     """Copy them into `tree`, and return the versions of the packages that came beyond the base's.
 
-    `binaries` are paths in the tree. `searched` are the library folders, its own and below it.
+    `binaries` and `folders` are paths in the tree.
     """
-    roots = machine.roots(container)
+    roots, needs = machine.roots(container), needs_of(components)
+    tops = [(_TREE, folders), *((f["path"], f["searched"]) for f in folders_of(components))]
+    searched = [
+        os.path.join(top, inner)
+        for top, inners in tops
+        for inner in inners
+        if re.fullmatch(LIBRARY_FOLDER, inner)
+    ]
     libraries = [relation for relation in needs.packages if is_library_package(relation.name)]
     plan = roots.resolve(libraries)
     root = roots.root(plan)
@@ -65,7 +74,7 @@ def bring_libraries(
         seeds = (os.fsencode(f"{_TREE}/{path}\0") for path in binaries)
         (work / "seeds").write_bytes(b"".join(seeds))
         mounts = [Mount(tree, _TREE), Mount(work, _WORK, writable=True), *needs.mounts]
-        env = {"LD_LIBRARY_PATH": ":".join(os.path.join(_TREE, folder) for folder in searched)}
+        env = {"LD_LIBRARY_PATH": ":".join(searched)}
         with machine.sandbox.open(root, mounts) as session:
             checked(session.run(Job(["sh", "-ec", _COPY], env, _WORK)), "copying the libraries")
         (tree / ALL_BROUGHT).parent.mkdir()

@@ -84,14 +84,15 @@ class Generation:
         return f"{self.name}@{self.number}"
 
     def to_json(self) -> dict[str, object]:
-        document: dict[str, object] = {
+        older = [name for name, facts in self.components.items() if is_older(facts)]
+        return {
             "name": self.name,
             "generation": self.number,
             "path": self.tree,
+            "components": self.components,
+            "older_method": older,
+            "brought": self.brought,
         }
-        older = [name for name, facts in self.components.items() if is_older(facts)]
-        document |= {"components": self.components, "older_method": older}
-        return document | {"brought": self.brought}
 
 
 class Prefix:

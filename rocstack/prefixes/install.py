@@ -1,29 +1,24 @@
 """Installing built components into a user's prefix, as a new generation of it."""
 
-import os
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from rocstack.binaries.elf import elf_kind
 from rocstack.building.builder import Builder
 from rocstack.building.merged_tree import MergedTree, share
 from rocstack.building.products import BuiltComponent
 from rocstack.building.shipping import build_shipment
+from rocstack.distro.component_deb import is_binary
 from rocstack.distro.folder_deb import depends_of
 from rocstack.execution.machine import Machine
 from rocstack.execution.workspace import Workspace
 from rocstack.model.build_warning import BuildWarning
 from rocstack.model.folder import Folder
-from rocstack.model.layout import Placed, place, run_env_of, searched_folders
-from rocstack.model.parts import LIBRARY_FOLDER
+from rocstack.model.layout import place, run_env_of, searched_folders
 from rocstack.model.stack import Component, GitSource, Stack
 from rocstack.prefixes.breakage import broken_by
 from rocstack.prefixes.depends import bring_libraries
-from rocstack.prefixes.generations import ALL_BROUGHT, Generation, Prefix, folders_of, prefixes_home
-from rocstack.prefixes.runtime import needs_of
+from rocstack.prefixes.generations import ALL_BROUGHT, Generation, Prefix, prefixes_home
 from rocstack.prefixes.which import loading_of
 from rocstack.store.records import write_record
 from rocstack.util.errors import InputError
@@ -93,38 +88,33 @@ def install_builds(
         merged = MergedTree(placed, {n: b.build.tree for n, b in shipped.items()}, stack.prefix)
         machine.reporter.working(prefix.name, "installing")
         is_new = merged.write(tree := draft / "tree", last.tree if last else None)
+        binaries = [path for path in placed if is_binary(tree, path)]
         if is_new := is_new or not last or (facts, with_depends) != (last.components, had_depends):
-            brought = _bring(machine, stack, facts, placed, tree) if with_depends else None
+            folders, brought = searched_folders(placed), None
+            if with_depends:
+                brought = bring_libraries(machine, stack.container, facts, tree, binaries, folders)
             for file in list((tree / ALL_BROUGHT).rglob("*")):
                 if last and file.is_file() and not file.is_symlink():
                     share(last.tree / file.relative_to(tree), file, file)
             write_record(draft / "files.json", {"components": listings})
-            write_record(draft / "record.json", _record(facts, placed, last, brought))
+            record = {
+                "components": facts,
+                "previous": last and last.number,
+                "folders": folders,
+                "run_env": {k: v for n in sorted(facts) for k, v in facts[n]["run_env"].items()},
+                "brought": brought,
+            }
+            write_record(draft / "record.json", record)
             prefix.add(draft)
         machine.reporter.finished(prefix.name)
         generation = prefix.generation()
     can_start = True
-    for path in _binaries(generation.tree, placed):
+    for path in binaries:
         if placed[path].component in shipped and (loading := loading_of(generation, path)):
             found = (BuildWarning("loading", said) for said in loading.warnings + loading.problems)
             machine.warn([placed[path].component], found)
             can_start &= not loading.problems
     return Installation(generation, is_new, can_start, machine.warnings_json())
-
-
-def _record(
-    facts: Mapping[str, Mapping[str, Any]],
-    placed: Mapping[str, Placed],
-    last: Generation | None,
-    brought: Mapping[str, str] | None,
-) -> dict[str, object]:
-    return {
-        "components": facts,
-        "previous": last and last.number,
-        "folders": searched_folders(placed),
-        "run_env": {k: v for name in sorted(facts) for k, v in facts[name]["run_env"].items()},
-        "brought": brought,
-    }
 
 
 def _facts(machine: Machine, stack: Stack, built: BuiltComponent) -> dict[str, Any]:
@@ -158,30 +148,3 @@ def _folder_facts(machine: Machine, stack: Stack, folder: Folder) -> dict[str, o
         "searched": searched_folders(name for name in inner if (folder.path / name).is_dir()),
         "packages": list(map(str, depends_of(package))),
     }
-
-
-def _binaries(tree: Path, placed: Mapping[str, Placed]) -> list[str]:
-    return [
-        path
-        for path in placed
-        if "lib/debug/" not in path and elf_kind(tree / path) in ("shared", "executable")
-    ]
-
-
-def _bring(
-    machine: Machine,
-    stack: Stack,
-    facts: Mapping[str, Mapping[str, Any]],
-    placed: Mapping[str, Placed],
-    tree: Path,
-) -> dict[str, str]:
-    tops = [("", searched_folders(placed))]
-    tops += [(folder["path"], folder["searched"]) for folder in folders_of(facts)]
-    searched = [
-        os.path.join(top, inner)
-        for top, inners in tops
-        for inner in inners
-        if re.fullmatch(LIBRARY_FOLDER, inner)
-    ]
-    binaries = _binaries(tree, placed)
-    return bring_libraries(machine, stack.container, needs_of(facts), tree, binaries, searched)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
-from rocstack.distro.archive.packages_index import BinaryStanza, fits
+from rocstack.distro.archive.packages_index import BinaryStanza, fits, parse_entry
 from rocstack.distro.archive.source_graph import SourceGraph
 from rocstack.model.relations import Alternative, Relation
 
@@ -94,7 +94,7 @@ class Obstacles:
             if need := self._needs.get(text):
                 need.users.append(node)
             else:
-                self._add(text, package.entry(text), node)
+                self._add(text, parse_entry(text, package), node)
 
     def _add(self, key: str, relation: Relation, user: _Node) -> _Need:
         need = self._needs[key] = _Need(relation, [], [user])

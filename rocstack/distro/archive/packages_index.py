@@ -74,15 +74,6 @@ class BinaryStanza(NamedTuple):
     def depends_on(self, name: str) -> bool:
         return name in self.depends and name in _NAMES.findall(self.depends)
 
-    def entry(self, text: str) -> Relation:
-        """One entry of its Depends."""
-        try:
-            return parse_relations(text)[0]
-        except InputError as error:
-            error.message = f"{self.name}: {error.message}"
-            error.location = Location(self.file, self.line)
-            raise
-
     def parsed(self, version: str) -> "Version":
         return version_of(self.name, version, Location(self.file, self.line))
 
@@ -179,7 +170,7 @@ class BinaryIndex:
                 return (name,)
             if not alternatives and (only := self.without_choice(name)):
                 return (only,)
-        return self.satisfying(package.entry(text)) if text.strip() else ()
+        return self.satisfying(parse_entry(text, package)) if text.strip() else ()
 
 
 def read_binaries(
@@ -215,6 +206,16 @@ def _read_packages(path: Path) -> Iterator[BinaryStanza]:
         if "binary" in fields:
             raise _READER.error("this stanza is of a source package, not a binary", path, line)
         yield BinaryStanza.of(fields, file, line)
+
+
+def parse_entry(text: str, package: BinaryStanza | SourceStanza) -> Relation:
+    """One entry of a stanza's relations."""
+    try:
+        return parse_relations(text)[0]
+    except InputError as error:
+        error.message = f"{package.name}: {error.message}"
+        error.location = Location(package.file, package.line)
+        raise
 
 
 def fits(choice: Alternative, package: BinaryStanza | SourceStanza, version: str) -> bool:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from itertools import chain, filterfalse
 
-from rocstack.distro.archive.packages_index import BinaryIndex
+from rocstack.distro.archive.packages_index import BinaryIndex, parse_entry
 from rocstack.distro.archive.source_packages import INDEP_FIELD, BuildMode, SourceStanza
-from rocstack.model.relations import PACKAGE_NAME, Relation, parse_relations
-from rocstack.util.errors import InputError, Location, did_you_mean
+from rocstack.model.relations import PACKAGE_NAME, Relation
+from rocstack.util.errors import InputError, did_you_mean
 
 # Stands in for a field, for what every build has without asking.
 BASE_FIELD = "base"
@@ -152,7 +152,7 @@ class SourceGraph:
     def taken_from(self, text: str, name: str) -> Relation | None:
         """What a build daemon asks apt for, given this entry of the source `name`."""
         mode = self.mode
-        left = _parse(text, self.sources[name]).reduced(mode.is_architecture, mode.profiles)
+        left = parse_entry(text, self.sources[name]).reduced(mode.is_architecture, mode.profiles)
         return left if mode.alternatives or not left else left.first()
 
     def needs(self, name: str) -> list[str]:
@@ -198,7 +198,7 @@ class SourceGraph:
             return tuple(ways[0]) if ways else ()
 
         found = [
-            BuildDependency(field, _parse(text, source), self._applying(text, source), way)
+            BuildDependency(field, parse_entry(text, source), self._applying(text, source), way)
             for field, line in self._fields(source).items()
             for text in line.split(",")
             if (way := shortest(self._taken[text]))
@@ -266,7 +266,7 @@ class SourceGraph:
         coming = (name,) if name in self.producers and name not in self.binaries.packages else ()
         if only := self.binaries.without_choice(name):
             return (only,) if only == name else (*coming, only)
-        left = _parse(text, source).reduced(self.mode.is_architecture, self.mode.profiles)
+        left = parse_entry(text, source).reduced(self.mode.is_architecture, self.mode.profiles)
         assert left
         return coming + self.binaries.satisfying(Relation(left.alternatives[:1]))
 
@@ -276,7 +276,7 @@ class SourceGraph:
             return "" if simple[2] in self.mode.profiles else simple[1]
         if not text.strip():
             return ""
-        left = _parse(text, source).reduced(self.mode.is_architecture, self.mode.profiles)
+        left = parse_entry(text, source).reduced(self.mode.is_architecture, self.mode.profiles)
         return left.name if left else ""
 
 
@@ -292,12 +292,3 @@ def not_built(name: str, architectures: Sequence[str], mode: BuildMode) -> Input
         f"{name} does not build on {mode.architecture}",
         hint=f"its architectures are: {' '.join(architectures)}",
     )
-
-
-def _parse(text: str, source: SourceStanza) -> Relation:
-    try:
-        return parse_relations(text)[0]
-    except InputError as error:
-        error.message = f"{source.name}: {error.message}"
-        error.location = Location(source.file, source.line)
-        raise

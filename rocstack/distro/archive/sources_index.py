@@ -4,16 +4,12 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from rocstack.distro.archive.packages_index import BinaryIndex
 from rocstack.distro.archive.source_graph import SourceGraph
 from rocstack.distro.archive.source_packages import INDEP_FIELD, BuildMode, SourceStanza
 from rocstack.distro.archive.stanzas import StanzaReader
 from rocstack.model.relations import PACKAGE_NAME
-
-if TYPE_CHECKING:
-    from debian.debian_support import Version
 
 _RELATION_FIELDS = {f.lower(): f for f in ("Build-Depends", "Build-Depends-Arch", INDEP_FIELD)}
 _READER = StanzaReader(
@@ -53,7 +49,7 @@ def source_graph(
             unbuilt.append(source)
             continue
         if rival := newest.get(source.name):
-            loser, source = sorted((rival, source), key=_version)
+            loser, source = sorted((rival, source), key=lambda s: s.parsed(s.version))
             older.append(loser)
         newest[source.name] = source
     # A binary that only an older version builds still belongs to that source.
@@ -95,9 +91,5 @@ def _producers(sources: dict[str, SourceStanza], mode: BuildMode) -> dict[str, s
     for binary, names in contested.items():
         rivals = [sources[name] for name in sorted(names)]
         building = [s for s in rivals if s.restrictions(binary).applies(mode.builds, ())]
-        producers[binary] = max(building or rivals, key=_version).name
+        producers[binary] = max(building or rivals, key=lambda s: s.parsed(s.version)).name
     return producers
-
-
-def _version(source: SourceStanza) -> "Version":
-    return source.parsed(source.version)

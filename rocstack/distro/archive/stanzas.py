@@ -1,8 +1,9 @@
 """The stanzas of a Sources or Packages index, read fast enough for a whole suite."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -53,7 +54,7 @@ class StanzaReader:
     def _paragraphs(self, path: Path) -> Iterator[tuple[int, str]]:
         line = 1
         rest = ""
-        for piece in _with_end(read_pieces(path)):
+        for piece in chain(read_pieces(path), [b"\n\n"]):
             # In Latin-1 a piece can end anywhere. Files that were joined have a mark each.
             text = rest + piece.decode("latin-1")
             for junk in ("\r", _BYTE_ORDER_MARK):
@@ -82,8 +83,3 @@ def _parsed_version(text: str) -> "Version":
     from debian.debian_support import Version
 
     return Version(text)
-
-
-def _with_end(pieces: Iterable[bytes]) -> Iterator[bytes]:
-    yield from pieces
-    yield b"\n\n"

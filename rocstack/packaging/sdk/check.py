@@ -11,7 +11,7 @@ from pathlib import Path
 from rocstack.distro.component_deb import checked
 from rocstack.model.parts import LIBRARY_FOLDER
 from rocstack.packaging.sdk.tree import SdkTree
-from rocstack.sandbox.protocol import Job, Limits, Mount, Outcome, Root, Sandbox, Session
+from rocstack.sandbox.protocol import Job, Limits, Mount, Outcome, Root, Sandbox
 
 # What a user brings. The base has the C and C++ compilers.
 USER_TOOLS = ("cmake",)
@@ -109,39 +109,31 @@ def check_sdk(
     with sandbox.open(root, mounts, gpu=has_gpu) as session:
         unpack = Job(["tar", "--extract", f"--file={_ARCHIVE}", f"--directory={_WORK}/unpacked"])
         checked(session.run(unpack), "unpacking the SDK")
-        user = _User(session, top)
-        has_hipcc = user.run('test "${HIP_PLATFORM-}" != nvidia && command -v hipcc').ok
+
+        def as_user(script: str) -> Outcome:
+            argv = ["bash", "-c", f'. "$0/activate" && {script}', top]
+            return session.run(Job(argv, cwd=_WORK, limits=_LIMITS))
+
+        has_hipcc = as_user('test "${HIP_PLATFORM-}" != nvidia && command -v hipcc').ok
         options = ["-DPACKAGES=" + ";".join(check.cmake_packages)]
         if has_hipcc:
             options += ["-DKERNEL=ON", "-DCMAKE_CXX_COMPILER=hipcc"]
             options += [f"-D{name}_TARGETS={';'.join(targets)}" for name in ("GPU", "AMDGPU")]
         build = f"cmake -S . -B obj {shlex.join(options)} && cmake --build obj && obj/probe"
-        if (built := user.run(f"{{ {build}; }} > /dev/null")).ok:
+        if (built := as_user(f"{{ {build}; }} > /dev/null")).ok:
             binaries.append(f"{_WORK}/obj/probe")
             check.kernel = "compiled" if has_hipcc else "none"
         else:
             check.findings += ["a CMake project that uses it fails:", *_errors(built.stderr)]
         (work / "binaries").write_bytes(os.fsencode("\0".join(binaries)))
-        loaded = checked(user.run(_LOAD_EACH), "asking the loader").stdout
+        loaded = checked(as_user(_LOAD_EACH), "asking the loader").stdout
         check.findings += _load_findings(loaded, top, tree.libraries)
         if has_gpu and check.kernel == "compiled":
             # Any other failure may only mean that the SDK is for another GPU than this one.
-            status = user.run("obj/probe run").status
+            status = as_user("obj/probe run").status
             check.kernel = "ran" if status in (0, _WRONG_VALUE) else "compiled"
             check.findings += ["a kernel gave a wrong value"] if status == _WRONG_VALUE else []
     return check
-
-
-@dataclass(frozen=True)
-class _User:
-    """A shell in which the SDK is selected."""
-
-    session: Session
-    top: str
-
-    def run(self, script: str) -> Outcome:
-        argv = ["bash", "-c", f'. "$0/activate" && {script}', self.top]
-        return self.session.run(Job(argv, cwd=_WORK, limits=_LIMITS))
 
 
 def _errors(said: str) -> list[str]:
