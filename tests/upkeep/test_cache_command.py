@@ -63,7 +63,7 @@ class Filled(Cache):
         name = hashlib.blake2b(blob, digest_size=20).hexdigest()
         items = f"\0B{name}\0".encode()
         seal = hashlib.blake2b(items, digest_size=20).hexdigest()
-        record = contents / "records" / name / f"{name}-{seal}"
+        record = contents / "records" / name[:2] / f"{name}-{seal}"
         for path, content in ((record, b"1\0" + items), (contents / "blobs" / name, blob)):
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content)
