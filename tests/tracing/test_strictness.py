@@ -18,7 +18,6 @@ MAIN = "int main(void) {}"
         ("gcc --coverage -c main.c", "has the flag --coverage"),
         ("as uptime.s || :", "reads /proc"),
         ("as random.s || :", "reads /dev/urandom"),
-        ("gcc -c twins.c", "two copies of a header"),
         ("cp /usr/lib/*/libdl.so.2 .; LD_PRELOAD=./libdl.so.2 gcc -c main.c", "loads a library"),
     ],
 )
@@ -30,9 +29,6 @@ def test_what_a_record_cannot_vouch_for_leaves_none(builds, script, obstacle):
         "date.c": "#define JOIN(a, b) a##b\nint second = JOIN(__TI, ME__)[7];",
         "uptime.s": '.include "/proc/uptime"\n',
         "random.s": '.incbin "/dev/urandom", 0, 8\n',
-        "twins.c": '#include "one.h"\n#include "other.h"\n',
-        "one.h": "#pragma once\nint a;\n",
-        "other.h": "#pragma once\nint a;\n",
     }
     run = builds.run(script)
     assert (run.status, run.trace.recorded) == (0, set())

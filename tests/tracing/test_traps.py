@@ -85,12 +85,11 @@ def test_a_parent_that_ignores_the_ends_of_children(builds):
 
 
 def test_a_link_that_looks_for_the_job_server(builds):
-    builds.files = {"x.c": "int f(void) { return 0; } int main(void) { return f(); }\n"}
-    script = """
-        gcc -flto -frandom-seed=1 -c x.c
-        MAKEFLAGS=$flags gcc -flto=jobserver -flto-partition=max x.o -o x 2>out
-    """
-    sprung(builds, script, "flags=", "flags=' -j2 --jobserver-auth=8,9'")
+    builds.files = {
+        "x.c": "int f(void) { return 0; } int main(void) { return f(); }\n",
+        "Makefile": "x:\n\t+@gcc -flto=jobserver -flto-partition=max x.o -o x 2>out\n",
+    }
+    sprung(builds, "gcc -flto -frandom-seed=1 -c x.c; make -j$n; rm x", "n=1", "n=2")
 
 
 def test_a_probe_that_copies_its_own_name(builds):

@@ -42,6 +42,7 @@ static void on_open(struct task *task, const struct call *call, int folder_fd, c
 {
     bool exclusive = flags & O_CREAT && flags & O_EXCL;
     bool by_loader = task->loader && call->instruction - task->loader < LOADER_BYTES;
+    enum change filling = flags & O_APPEND && !(flags & O_TRUNC) ? APPEND : TRUNCATE;
     task->uses_numa |= starts_with(base_name(path), "libnuma.so");
     if (by_loader && !strcmp(path, "/etc/ld.so.cache")) {
         note_name(task, node_at(path), ASKED);
@@ -56,7 +57,7 @@ static void on_open(struct task *task, const struct call *call, int folder_fd, c
     if (by_loader && exists(file) && !file.node->fixed)
         obstruct_tool(task, "loads a library of the build's own");
     if (!exists(file) && flags & O_CREAT && !(flags & O_PATH))
-        note_change(task, file, TRUNCATE);
+        note_change(task, file, filling);
     else if (!exists(file))
         note_for_process(task, file.node, false);
     else if (flags & O_PATH)
@@ -72,7 +73,7 @@ static void on_open(struct task *task, const struct call *call, int folder_fd, c
     } else {
         /* To write to an empty file is to write all of it. */
         note(task, file, SIZED);
-        note_change(task, file, file.state.size ? MODIFY : TRUNCATE);
+        note_change(task, file, file.state.size ? MODIFY : filling);
     }
 }
 
@@ -97,7 +98,7 @@ static void on_new_name(struct task *task, const struct call *call, struct sight
         return;
     if (exists(source))
         note_change(task, source, rule->action == RENAME ? MOVE_AWAY : MODIFY);
-    note_change(task, target, REPLACE);
+    note_change(task, target, rule->action == RENAME ? MOVE_HERE : REPLACE);
 }
 
 static void on_path(struct task *task, const struct call *call, int folder_fd, const char *path,
@@ -184,6 +185,8 @@ static void on_write(struct task *task, const struct call *call, int fd)
 {
     struct stat target;
     struct text data = {0};
+    if (fd >= 0)
+        wait_to_write(task->pid, fd);
     if (fd < 0 || !(is_recording(task) || admitted_tool(task)) ||
         stat(proc_path(task->pid, "fd", fd), &target))
         return;

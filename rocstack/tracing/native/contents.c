@@ -1,4 +1,4 @@
-/* The digests of files, links and listings. */
+/* The digests of files, links and listings, from which the random names of probes are left out. */
 #include "tracer.h"
 #include <dirent.h>
 #include <inttypes.h>
@@ -17,29 +17,54 @@ struct memo {
     struct content content;
 };
 
-static bool has(const char *data, size_t size, const char *text)
+/* CMake gives each probe a folder and a target with random names. Records hold neither: they have
+ * stand-ins of the same length, in paths and in contents alike. */
+static const struct probe stand_in = {"TryCompile-\1\1\1\1\1\1", "cmTC_\1\1\1\1\1"};
+
+void find_probe(struct probe *probe, const char *cwd, struct text arguments)
 {
-    return memmem(data, size, text, strlen(text));
+    const char *name = base_name(cwd);
+    if (starts_with(name, "TryCompile-") && strlen(name) == strlen(stand_in.folder))
+        strcpy(probe->folder, name);
+    else if (strcmp(name, "CMakeTmp")) /* The one folder of all probes before CMake 3.25. */
+        return;
+    EACH_WORD(argument, arguments) {
+        const char *target = strstr(argument, "cmTC_");
+        if (target && strspn(target + strlen("cmTC_"), "0123456789abcdef") == 5)
+            memcpy(probe->target, target, sizeof probe->target - 1);
+    }
 }
 
-static unsigned marks_in(const char *data, size_t size)
+bool is_probe(const struct probe *probe)
 {
-    /* Parts of the names of the variables that keys.c leaves out, which a spec file can ask for. */
-    static const char *const left_out[] = {
-        "JOBS", "_PARALLEL_LEVEL", "MAKEFLAGS", "MFLAGS", "DH_INTERNAL_", "DEB_BUILD_PROFILES",
-        "DEB_BUILD_OPTIONS",
-    };
-    bool reads_variables = has(data, size, "%:getenv");
-    unsigned marks = 0;
-    if (has(data, size, "=native"))
-        marks |= NAMES_HOST;
-    if (has(data, size, "__TIMESTAMP__") || has(data, size, "GCC dependency"))
-        marks |= READS_TIMES;
-    for (size_t i = 0; reads_variables && i < COUNT(left_out); i++)
-        marks |= has(data, size, left_out[i]) ? READS_LEFT_OUT : 0;
-    if ((has(data, size, "ragma") && has(data, size, "once")) || has(data, size, "#import"))
-        marks |= IS_READ_ONCE;
-    return marks;
+    return *probe->folder || *probe->target;
+}
+
+bool names_probe(const struct probe *probe, const char *data, size_t size)
+{
+    return (*probe->folder && memmem(data, size, probe->folder, strlen(probe->folder))) ||
+           (*probe->target && memmem(data, size, probe->target, strlen(probe->target)));
+}
+
+static void replace(char *data, size_t size, const char *from, const char *to)
+{
+    size_t length = strlen(from);
+    if (!size || !length || !*to)
+        return;
+    for (char *at = data; (at = memmem(at, data + size - at, from, length)); at += length)
+        memcpy(at, to, length);
+}
+
+void anonymise(const struct probe *probe, char *data, size_t size)
+{
+    replace(data, size, probe->folder, stand_in.folder);
+    replace(data, size, probe->target, stand_in.target);
+}
+
+void personalise(const struct probe *probe, char *data, size_t size)
+{
+    replace(data, size, stand_in.folder, probe->folder);
+    replace(data, size, stand_in.target, probe->target);
 }
 
 static bool is_binary(const char *data, size_t size)
@@ -60,8 +85,7 @@ static bool hash_file(const char *path, struct content *content)
     memset(buffer, 0, OVERLAP);
     content->marks = 0;
     for (bool first = true, is_text = true; (size = read(fd, piece, CHUNK)) > 0; first = false) {
-        /* Clang checks the times of the files that went into a precompiled header. */
-        if (first && size >= 4 && !memcmp(piece, "CPCH", 4))
+        if (first && is_precompiled(piece, size))
             content->marks = READS_TIMES;
         is_text &= !first || !(content->marks || is_binary(piece, size));
         hash_add(&hasher, piece, size);
@@ -93,7 +117,7 @@ static bool hash_large_file(struct sight sight, struct content *content)
     struct digest identity = digest_of(text.data, text.size);
     for (size_t i = 0; i < COUNT(places) && !known; i++) {
         snprintf(memo, sizeof memo, "%s/hashes/%s", places[i], identity.hex);
-        known = read_file(memo, &text) && text.size == length + 1 &&
+        known = read_file(memo, &text) && text.size == length + 2 &&
                 strspn(text.data, "0123456789abcdef") == text.size;
     }
     if (known) {
@@ -101,8 +125,8 @@ static bool hash_large_file(struct sight sight, struct content *content)
         snprintf(content->digest.hex, length + 1, "%s", text.data);
     } else if ((known = hash_file(sight.node->path, content))) {
         text.size = 0;
-        append_word(&text, "%s%x", content->digest.hex, content->marks);
-        publish(memo, text.data, length + 1);
+        append_word(&text, "%s%02x", content->digest.hex, content->marks);
+        publish(memo, text.data, length + 2);
     }
     release(&text);
     return known;
@@ -116,9 +140,12 @@ static bool hash_anonymised(struct sight sight, const struct probe *probe, struc
         append(&text, sight.state.target, strlen(sight.state.target));
     else
         whole = read_file(sight.node->path, &text);
+    unsigned place = names_probe(probe, text.data, text.size) ? NAMES_PLACE : 0;
     anonymise(probe, text.data, text.size);
     content->digest = digest_of(text.data, text.size);
-    content->marks = is_binary(text.data, text.size) ? 0 : marks_in(text.data, text.size);
+    content->marks = is_precompiled(text.data, text.size) ? READS_TIMES
+                     : is_binary(text.data, text.size)    ? 0
+                                                          : place | marks_in(text.data, text.size);
     release(&text);
     return whole;
 }
@@ -165,11 +192,14 @@ static int by_name(const struct dirent **one, const struct dirent **other)
     return strcmp((*one)->d_name, (*other)->d_name);
 }
 
-/* A sorted list of words, each a letter for the type and then a name. */
-bool list_folder(const struct node *folder, struct text *listing)
+/* A list of words, each a letter for the type and then a name. A tool may take the first that
+ * suits it, as GCC does with precompiled headers, so for a tool the build's folders keep their
+ * order. All else is sorted. */
+bool list_folder(const struct node *folder, const struct command *reader, struct text *listing)
 {
     struct dirent **names;
-    int count = scandir(folder->path, &names, NULL, by_name);
+    bool keeps_order = reader->role == TOOLCHAIN && !folder->sealed;
+    int count = scandir(folder->path, &names, NULL, keeps_order ? NULL : by_name);
     listing->size = 0;
     for (int i = 0; i < count; i++) {
         if (strcmp(names[i]->d_name, ".") && strcmp(names[i]->d_name, ".."))

@@ -1,7 +1,9 @@
 /* A command's key: all that it starts with. Every variable counts, but for those named here. */
 #include "tracer.h"
 #include <inttypes.h>
+#include <linux/kcmp.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 
 /* No output may depend on the job count. */
 static const char job_variables[] = "JOBS CMAKE_BUILD_PARALLEL_LEVEL CTEST_PARALLEL_LEVEL";
@@ -71,6 +73,10 @@ static const char *add_sink(struct unit *unit, const struct descriptor *descript
         sink++;
     if (sink == unit->sinks + COUNT(unit->sinks))
         return "inherits too many descriptors";
+    /* A replay prints all through the first, so the two have to share their offset. */
+    if (sink < end && (descriptor->use == WRITING || sink->descriptor.use == WRITING) &&
+        syscall(SYS_kcmp, unit->top, unit->top, KCMP_FILE, sink->descriptor.fd, descriptor->fd))
+        return "inherits a file that may have been opened twice";
     if (sink == end) {
         *sink = (struct sink){*descriptor, -1, {0}};
         unit->sink_count++;
@@ -99,7 +105,7 @@ static const char *add_descriptor(struct unit *unit, const struct descriptor *de
     return NULL;
 }
 
-/* Those that the build has set, under which a command may fail. The machine's own are left out. */
+/* Those that the build has set. The machine's own are left out. */
 static void add_limits(struct text *key, pid_t pid)
 {
     static const int resources[] = {RLIMIT_AS,  RLIMIT_DATA,   RLIMIT_STACK,
@@ -108,22 +114,24 @@ static void add_limits(struct text *key, pid_t pid)
         struct rlimit ours = {0}, theirs = {0};
         getrlimit(resources[i], &ours);
         prlimit(pid, resources[i], NULL, &theirs);
-        if (theirs.rlim_cur < ours.rlim_cur)
-            append_word(key, "limit %zu %" PRIu64, i, (uint64_t)theirs.rlim_cur);
+        if (theirs.rlim_cur != ours.rlim_cur || theirs.rlim_max != ours.rlim_max)
+            append_word(key, "limit %zu %" PRIu64 " %" PRIu64, i, (uint64_t)theirs.rlim_cur,
+                        (uint64_t)theirs.rlim_max);
     }
 }
 
-static bool add_umask(struct text *key, pid_t pid)
+/* The umask, and whether SIGCHLD is ignored: a driver then cannot learn how its parts ended. */
+static bool add_status(struct text *key, pid_t pid)
 {
-    char status[128] = "";
-    int fd = open(proc_path(pid, "status", -1), O_RDONLY | O_CLOEXEC);
-    const char *mask = fd >= 0 && read(fd, status, sizeof status - 1) > 0
-                           ? strstr(status, "\nUmask:") : NULL;
-    if (fd >= 0)
-        close(fd);
-    if (mask)
-        append_word(key, "%.12s", mask);
-    return mask;
+    struct text status = {0};
+    read_file(proc_path(pid, "status", -1), &status);
+    const char *mask = strstr(status.data, "\nUmask:"), *ignored = strstr(status.data, "\nSigIgn:");
+    bool known = mask && ignored;
+    if (known)
+        append_word(key, "%.12s %d", mask,
+                    (int)(strtoull(ignored + strlen("\nSigIgn:"), NULL, 16) >> (SIGCHLD - 1) & 1));
+    release(&status);
+    return known;
 }
 
 /* Returns why the command cannot have a key, or NULL. */
@@ -137,7 +145,7 @@ const char *make_key(struct unit *unit)
     append_word(&key, "%s", command->program);
     append_word(&key, "%s", command->cwd->path);
     append(&key, command->arguments.data, command->arguments.size);
-    if (!command->arguments.size || !add_umask(&key, unit->top))
+    if (!command->arguments.size || !add_status(&key, unit->top))
         obstacle = "cannot be examined";
     EACH(struct descriptor, descriptor, command->descriptors)
         obstacle = obstacle ? obstacle : add_descriptor(unit, descriptor, &key);

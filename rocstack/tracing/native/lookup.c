@@ -48,7 +48,7 @@ static bool parse_input(struct record *record, char *rest, struct text *path,
 static bool parse_output(struct record *record, char *rest, const struct probe *probe)
 {
     struct output output = {.kind = *strsep(&rest, " ")};
-    output.replaces = next_number(&rest, 10, 0);
+    output.way = next_number(&rest, 10, 0);
     output.mode = next_number(&rest, 8, 0);
     output.dated = next_number(&rest, 10, 0);
     output.time = next_number(&rest, 10, 0);
@@ -111,7 +111,8 @@ static bool is_written(void *nodes, struct node *node)
            bsearch(&node, written->data, written->size / sizeof node, sizeof node, by_address);
 }
 
-static bool listing_holds(const struct record *record, const struct input *folder)
+static bool listing_holds(const struct command *command, const struct record *record,
+                          const struct input *folder)
 {
     struct text listing = {0}, written = {0};
     EACH(struct input, input, record->inputs)
@@ -119,11 +120,22 @@ static bool listing_holds(const struct record *record, const struct input *folde
             append(&written, &input->node, sizeof input->node);
     if (written.size)
         qsort(written.data, written.size / sizeof folder->node, sizeof folder->node, by_address);
-    bool same = list_folder(folder->node, &listing) &&
+    bool same = list_folder(folder->node, command, &listing) &&
                 !strcmp(folder->digest,
                         listing_digest(folder->node, listing, is_written, &written).hex);
     release(&listing);
     release(&written);
+    return same;
+}
+
+static bool twins_hold(const struct record *record, const char *digest)
+{
+    struct text twins = {0};
+    EACH(struct input, input, record->inputs)
+        if (input->uses & TWIN)
+            append(&twins, &(struct twin){look(input->node), input->digest}, sizeof(struct twin));
+    bool same = !strcmp(digest, twins_digest(twins).hex);
+    release(&twins);
     return same;
 }
 
@@ -135,8 +147,10 @@ static bool input_holds(const struct command *command, const struct record *reco
         return false;
     if (input->kind == UNCHECKED)
         return true;
-    if (input->kind == FACT && starts_with(node->path, FACTS "/" LEFT_OUT))
+    if (input->kind == FACT && starts_with(node->path, LEFT_OUT))
         return !strcmp(node->name, command->left_out.hex);
+    if (input->kind == FACT && starts_with(node->path, TWINS))
+        return twins_hold(record, node->name);
     struct sight sight = look(node);
     const struct state *state = &sight.state;
     struct content content;
@@ -153,7 +167,7 @@ static bool input_holds(const struct command *command, const struct record *reco
     if (*input->digest == '-')
         return true;
     if (state->kind == FOLDER)
-        return listing_holds(record, input);
+        return listing_holds(command, record, input);
     return content_of(sight, &command->probe, &content) &&
            !strcmp(input->digest, content.digest.hex);
 }
@@ -217,8 +231,8 @@ void accept_record(struct task *task)
     report('H', record->microseconds, record->id);
     bool recording = is_recording(task);
     EACH(struct input, input, record->inputs) {
-        unsigned uses = input->uses & ~(WRITTEN | REPLACED);
-        if (recording && uses & CHECKED && !starts_with(input->node->path, FACTS "/" LEFT_OUT))
+        unsigned uses = input->uses & ~(WRITTEN | TWIN);
+        if (recording && uses & CHECKED && !starts_with(input->node->path, OF_COMMAND))
             note(task, look(input->node), uses);
         else
             note_name(task, input->node, uses & ~CHECKED);

@@ -23,21 +23,6 @@ static const char utilities[] =
     "install ln mkdir mv printf pwd ranlib readlink realpath rm rmdir sed tail tee test touch tr "
     "true uname wc which";
 
-/* The starts of the flags with which a tool's output depends on more than its files. */
-static const char *const unrepeatable_flags[] = {
-    /* GCC stamps its notes with the clock. */
-    "--coverage", "-coverage", "-ftest-coverage", "-fprofile-arcs", "-fprofile-generate",
-    /* These print times, or the use of memory. */
-    "-ftime-report", "-ftime-trace", "--time-trace", "-fmem-report", "-fproc-stat-report", "-time",
-    "--time-passes", "--stats", "--statistics",
-    /* A plugin can do anything. */
-    "-fplugin", "-fpass-plugin", "-load", "--load",
-    /* Clang's cache of modules is pruned by age, and shared under locks. */
-    "-fmodules", "-fimplicit-module-maps",
-    /* These draw lots. */
-    "-fuse-cuid=random", "--shuffle-sections",
-};
-
 /* Also with a target before the name or a version after it: x86_64-linux-gnu-gcc-14. */
 static bool is_named(const char *name, const char *names)
 {
@@ -130,11 +115,11 @@ const char *obstacle_within(const struct command *outer, const struct command *c
     bool is_packaged = command->binary->fixed && !command->script_words;
     if (command->role != TOOLCHAIN && !(is_part && is_packaged))
         return lasting("runs what is no packaged compiler or linker: ", command->program);
-    EACH_WORD(argument, command->arguments)
-        for (size_t i = 0; *argument == '-' && i < COUNT(unrepeatable_flags); i++)
-            if (starts_with(argument, unrepeatable_flags[i]))
-                return lasting("has the flag ", unrepeatable_flags[i]);
-    return NULL;
+    const char *flag = unrepeatable_flag_in(command->arguments.data, command->arguments.size);
+    EACH_WORD(variable, command->environment)
+        if (!flag && starts_with(variable, "CCC_"))
+            flag = unrepeatable_flag_in(variable, strlen(variable));
+    return flag ? lasting("has the flag ", flag) : NULL;
 }
 
 /* No call shows that a program asks the processor what it can do. These are likely to. */

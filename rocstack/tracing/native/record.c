@@ -1,6 +1,6 @@
 /* Storing a unit's run. A record is a list of words: first the CPU time in microseconds, then
  *
- *   O kind replaces mode dated time path     an output, as the unit left it
+ *   O kind way mode dated time path          an output, as the unit left it
  *   W descriptor                             text that it printed
  *   B digest                                 the blob of the O or W before
  *   I kind uses mode size mtime digest N rest
@@ -27,6 +27,68 @@ struct product {
     int rank;
 };
 
+/* The units that have ended, and whose files a worker has still to read. */
+static struct unit *_Atomic closing;
+static mutex closing_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t files_let_go = PTHREAD_COND_INITIALIZER;
+
+void hold_files(struct unit *unit)
+{
+    lock_shared(&closing_lock);
+    unit->next_closing = closing;
+    closing = unit;
+    unlock_shared(&closing_lock);
+}
+
+/* The worker has read all that the build can change. */
+static void let_files_go(struct unit *unit)
+{
+    give_up_claims(unit);
+    lock_shared(&closing_lock);
+    if (closing == unit)
+        closing = unit->next_closing;
+    for (struct unit *other = closing; other; other = other->next_closing)
+        if (other->next_closing == unit)
+            other->next_closing = unit->next_closing;
+    unlock_shared(&closing_lock);
+    pthread_cond_broadcast(&files_let_go);
+}
+
+static bool is_still_needed(const struct node *node)
+{
+    for (struct unit *unit = closing; unit; unit = unit->next_closing) {
+        const struct entry *folder = find_entry(unit, node->parent);
+        if (find_entry(unit, node) || (folder && folder->uses & (LISTED | WRITTEN)))
+            return true;
+    }
+    return false;
+}
+
+/* Only a process that changes a file of a command that has just ended waits for its record. */
+void wait_for_records(const struct node *node)
+{
+    if (!closing)
+        return;
+    lock_shared(&closing_lock);
+    bool waits = is_still_needed(node);
+    unlock_shared(&closing_lock);
+    if (!waits)
+        return;
+    step_aside();
+    lock_shared(&closing_lock);
+    while (is_still_needed(node))
+        wait_shared(&files_let_go, &closing_lock);
+    unlock_shared(&closing_lock);
+}
+
+/* The descriptor may have been open since before the command that wrote the file. */
+void wait_to_write(pid_t pid, int fd)
+{
+    const struct node *node = closing ? node_of_descriptor(pid, fd) : NULL;
+    if (node)
+        wait_for_records(node);
+}
+
 static const char *finish_blob(struct draft *draft, int fd, struct digest digest)
 {
     char path[128];
@@ -52,8 +114,7 @@ static const char *add_blob(struct draft *draft, char *data, size_t size)
 static const char *examine_start(struct draft *draft, const char *data, size_t size)
 {
     static const char note_of_16_bytes[] = "\4\0\0\0\20\0\0\0\3\0\0\0GNU";
-    /* Clang's precompiled headers and modules hold the time of each file that went into them. */
-    if (size >= 4 && !memcmp(data, "CPCH", 4))
+    if (is_precompiled(data, size))
         draft->marks |= READS_TIMES;
     bool may_be_uuid = memmem(data, size, note_of_16_bytes, sizeof note_of_16_bytes);
     return may_be_uuid ? "writes a build id that may be random" : NULL;
@@ -106,7 +167,7 @@ static const char *add_output(struct draft *draft, const struct product *product
     if (dated || ends_with(entry->node->name, ".pcm") || ends_with(entry->node->name, ".pch"))
         draft->marks |= READS_TIMES;
     append_word(&draft->words, "O%c %d %o %d %" PRId64 " %s", state->kind,
-                !!(entry->uses & REPLACED), state->mode & 07777, dated,
+                entry->way, state->mode & 07777, dated,
                 dated ? state->mtime : product->rank, entry->node->path);
     if (state->kind == LINK) {
         char target[PATH_MAX];
@@ -114,7 +175,8 @@ static const char *add_output(struct draft *draft, const struct product *product
     }
     const char *obstacle = state->kind == REGULAR ? add_file(draft, entry->node) : NULL;
     struct state after = fresh_state(entry->node);
-    return obstacle || same_file(state, &after) ? obstacle : contested;
+    bool is_same = same_file(state, &after) && entry->node->changes == entry->changes;
+    return obstacle || is_same ? obstacle : contested;
 }
 
 static int by_time(const void *first, const void *second)
@@ -151,12 +213,15 @@ static const char *add_outputs(struct draft *draft)
     return obstacle;
 }
 
-static const char *add_text(struct draft *draft)
+/* What a tool prints into a pipe is `early`: before the files, since the reader may leave. */
+static const char *add_text(struct draft *draft, bool early)
 {
     const struct unit *unit = draft->unit;
     size_t done[COUNT(unit->sinks)] = {0};
     EACH(struct turn, turn, unit->turns) {
         const struct sink *sink = &unit->sinks[turn->sink];
+        if (early != (unit->command->role == TOOLCHAIN && sink->descriptor.is_pipe))
+            continue;
         append_word(&draft->words, "W%d", sink->descriptor.fd);
         const char *obstacle = add_blob(draft, sink->written.data + done[turn->sink], turn->size);
         if (obstacle)
@@ -176,7 +241,7 @@ static const char *complete_listing(struct unit *unit, struct entry *entry)
 {
     struct node *node = entry->node;
     struct digest seen = listing_digest(node, entry->listing, is_own_work, unit);
-    if (!list_folder(node, &entry->listing))
+    if (!list_folder(node, unit->command, &entry->listing))
         return "lists a folder that cannot be read";
     entry->content.digest = listing_digest(node, entry->listing, is_own_work, unit);
     entry->hashed = true;
@@ -216,33 +281,6 @@ static const char *complete_inputs(struct unit *unit, bool fixed)
         if (unit->entries[i].node->fixed == fixed)
             obstacle = complete_input(unit, &unit->entries[i]);
     return obstacle;
-}
-
-/* Under `#pragma once`, their times or inodes decide whether two equal files count as one. */
-static bool reads_twins(const struct unit *unit)
-{
-    const struct entry *end = unit->entries + unit->count;
-    for (const struct entry *one = unit->entries; one < end; one++)
-        for (const struct entry *other = one + 1; one->content.marks & IS_READ_ONCE && other < end;
-             other++)
-            if (one->before.size == other->before.size &&
-                !strcmp(one->content.digest.hex, other->content.digest.hex))
-                return true;
-    return false;
-}
-
-/* What lets a tool go by more than the contents of its files. */
-static void gather_marks(struct draft *draft)
-{
-    const struct unit *unit = draft->unit;
-    for (const struct entry *entry = unit->entries; entry < unit->entries + unit->count; entry++) {
-        const char *path = entry->node->path;
-        draft->marks |= entry->content.marks;
-        /* To write a time out, as __TIMESTAMP__ does, the C library looks for the time zone. */
-        if (unit->command->role == TOOLCHAIN &&
-            (!strcmp(path, "/etc/localtime") || is_within(path, "/usr/share/zoneinfo")))
-            draft->marks |= READS_TIMES;
-    }
 }
 
 static void add_input(struct draft *draft, const struct entry *entry)
@@ -312,16 +350,21 @@ static bool has_room(const char *folder)
 
 static const char *store(struct draft *draft)
 {
-    const struct unit *unit = draft->unit;
+    struct unit *unit = draft->unit;
     const char *key = unit->command->key.hex;
-    struct text file = {0};
+    struct text file = {0}, twins = {0};
     char path[256];
     anonymise(&unit->command->probe, draft->words.data, draft->words.size);
+    draft->marks |= marks_of(unit);
+    find_twins(unit, &twins);
     add_inputs(draft);
+    if (twins.size)
+        add_fact(draft, TWINS, twins_digest(twins).hex);
+    release(&twins);
     if (draft->marks & NAMES_HOST)
         add_fact(draft, FACTS "/", "processor");
     if (draft->marks & READS_LEFT_OUT)
-        add_fact(draft, FACTS "/" LEFT_OUT, unit->command->left_out.hex);
+        add_fact(draft, LEFT_OUT, unit->command->left_out.hex);
     append_word(&file, "%" PRId64, unit->microseconds);
     append(&file, draft->words.data, draft->words.size);
     snprintf(path, sizeof path, NEW_WORK "/records/%.2s/%s-%s", key, key,
@@ -341,16 +384,13 @@ const char *record_unit(struct unit *unit)
     if (!has_room(unit->command->cwd->path) || !has_room("/tmp") || !has_room(NEW_WORK))
         obstacle = "runs while the disk is nearly full";
     obstacle = obstacle ? obstacle : complete_inputs(unit, false);
+    obstacle = obstacle ? obstacle : add_text(&draft, true);
     obstacle = obstacle ? obstacle : add_outputs(&draft);
     let_files_go(unit);
-    obstacle = obstacle ? obstacle : add_text(&draft);
+    obstacle = obstacle ? obstacle : add_text(&draft, false);
     obstacle = obstacle ? obstacle : complete_inputs(unit, true);
-    if (!obstacle && reads_twins(unit))
-        obstacle = "reads two copies of a header that is to be read once";
-    if (!obstacle) {
-        gather_marks(&draft);
-        obstacle = store(&draft);
-    }
+    obstacle = obstacle ? obstacle : obstacle_in_texts(unit);
+    obstacle = obstacle ? obstacle : store(&draft);
     release(&draft.words);
     release(&draft.last_path);
     return obstacle;

@@ -68,30 +68,42 @@ static bool write_blob(int fd, struct text blob)
     return true;
 }
 
-static bool restore(const struct output *output, struct text blob)
+/* A file that the command moved into place is written beside it, so nobody sees half of it. */
+static const char *place_for(const struct output *output, size_t number)
 {
-    if (!output->path)
-        return write_blob(output->fd, blob);
-    if (output->replaces && unlink(output->path) && errno != ENOENT)
+    static char path[PATH_MAX + 64];
+    if (output->way != MOVE_HERE || output->kind != REGULAR)
+        return output->path;
+    snprintf(path, sizeof path, "%.*s.rocstack-%d-%zu",
+             (int)(base_name(output->path) - output->path), output->path, getpid(), number);
+    return path;
+}
+
+static bool restore(const struct output *output, const char *path, struct text blob)
+{
+    if (output->way >= REPLACE && unlink(path) && errno != ENOENT)
         return false;
     if (output->kind == FOLDER)
-        return !mkdir(output->path, 0700) || errno == EEXIST;
+        return !mkdir(path, 0700) || errno == EEXIST;
     if (output->kind == LINK)
-        return !symlink(blob.data, output->path);
+        return !symlink(blob.data, path);
     if (output->kind == ABSENT)
         return true;
-    int fd = open(output->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, output->mode);
+    /* Another command may have appended to it since this one was looked up. */
+    int flags = O_WRONLY | O_CREAT | O_CLOEXEC | (output->way == APPEND ? O_APPEND : O_TRUNC);
+    int fd = open(path, flags, output->mode);
     return fd >= 0 && write_blob(fd, blob) && !close(fd);
 }
 
-static bool finish(const struct output *output, int64_t start)
+static bool finish(const struct output *output, const char *path, int64_t start)
 {
-    if (output->kind != LINK && chmod(output->path, output->mode))
+    if (output->kind != LINK && chmod(path, output->mode))
         return false;
     int64_t mtime = output->dated ? output->time : start + (output->time + 1) * RANK;
     int64_t fraction = (mtime % SECOND + SECOND) % SECOND;
     struct timespec time = {(mtime - fraction) / SECOND, fraction};
-    return !utimensat(AT_FDCWD, output->path, (struct timespec[]){time, time}, AT_SYMLINK_NOFOLLOW);
+    return !utimensat(AT_FDCWD, path, (struct timespec[]){time, time}, AT_SYMLINK_NOFOLLOW) &&
+           (path == output->path || !rename(path, output->path));
 }
 
 static int fail(const struct output *output)
@@ -101,25 +113,36 @@ static int fail(const struct output *output)
     return 1;
 }
 
-/* As after a real run, the outputs are newer than all that was there before, have their own order,
- * and are no newer than what comes next. The clock that dates files lags, so that takes a wait. */
+/* As after a real run, the outputs are newer than all that was there before and than the folders
+ * that they were made in, have their own order, and are no newer than what comes next. The clock
+ * that dates files lags, so that takes a wait. */
 static int replay(const struct output *outputs, const struct text *blobs, size_t count)
 {
-    int64_t start = time_by(CLOCK_REALTIME) / RANK * RANK, end = 0;
     for (size_t i = 0; i < count; i++)
-        if (!restore(&outputs[i], blobs[i]))
+        if (outputs[i].path && !restore(&outputs[i], place_for(&outputs[i], i), blobs[i]))
             return fail(&outputs[i]);
+    int64_t start = time_by(CLOCK_REALTIME) / RANK * RANK, end = 0;
     for (size_t i = count; i--;) {
         if (!outputs[i].path || outputs[i].kind == ABSENT)
             continue;
-        if (!finish(&outputs[i], start))
+        if (!finish(&outputs[i], place_for(&outputs[i], i), start))
             return fail(&outputs[i]);
         end = start + (count + 1) * RANK;
     }
     /* Not for ever, should the clock be set back. */
     for (int tries = 0; now() < end && tries < 1000; tries++)
         usleep(1000);
+    for (size_t i = 0; i < count; i++)
+        if (!outputs[i].path && !write_blob(outputs[i].fd, blobs[i]))
+            return fail(&outputs[i]);
     return 0;
+}
+
+static int run_command(char **argv)
+{
+    execv(argv[PROGRAM], argv + ARGUMENTS + atoi(argv[SCRIPT_WORDS]));
+    perror(argv[PROGRAM]);
+    return 127;
 }
 
 int helper_main(char **argv)
@@ -136,12 +159,16 @@ int helper_main(char **argv)
         if (outputs[i].kind == REGULAR || outputs[i].kind == LINK)
             usable = outputs[i].blob && (load_blob(STORE, outputs[i].blob, &probe, &blobs[i]) ||
                                          load_blob(NEW_WORK, outputs[i].blob, &probe, &blobs[i]));
-    if (!usable) {
-        execv(argv[PROGRAM], argv + ARGUMENTS + atoi(argv[SCRIPT_WORDS]));
-        perror(argv[PROGRAM]);
-        return 127;
-    }
+    if (!usable)
+        return run_command(argv);
     /* This look-up tells the tracer that the command is replayed. */
     (void)!access(ACCEPT, F_OK);
+    /* Only the command knows what it does when its reader has left. */
+    sighandler_t handler = signal(SIGPIPE, SIG_IGN);
+    while (count && !outputs->path && write_blob(outputs->fd, *blobs))
+        outputs++, blobs++, count--;
+    signal(SIGPIPE, handler);
+    if (count && !outputs->path)
+        return errno == EPIPE ? run_command(argv) : fail(outputs);
     return replay(outputs, blobs, count);
 }

@@ -35,9 +35,10 @@ void note_for_restart(struct task *task, struct sight sight, int change)
     if (change == NONE)
         append(&tool->read, &sight.node, sizeof sight.node);
     else if (!holds(tool->made, sight.node)) {
-        if (!is_new && (change == MODIFY || change == MOVE_AWAY || holds(tool->read, sight.node)))
+        /* Other commands may append to the same file. */
+        if (change == APPEND || (!is_new && (change >= MOVE_AWAY || holds(tool->read, sight.node))))
             do_irreversible(task, tool);
-        else if (is_new || change == REPLACE)
+        else if (is_new || change == REPLACE || change == MOVE_HERE)
             append(&tool->made, &sight.node, sizeof sight.node);
     }
     pthread_mutex_unlock(&tool->lock);

@@ -34,6 +34,7 @@
 #define COMPILE_LABEL 1
 #define CHUNK (64 << 10)
 
+struct command;
 struct task;
 struct unit;
 
@@ -128,7 +129,10 @@ struct state {
     const char *target;
 };
 /* What a file says that lets a compiler go by more than its content. */
-enum mark { NAMES_HOST = 1, READS_TIMES = 2, READS_LEFT_OUT = 4, IS_READ_ONCE = 8 };
+enum mark {
+    NAMES_HOST = 1, READS_TIMES = 2, READS_LEFT_OUT = 4, IS_TEXT = 8,
+    HAS_UNREPEATABLE_FLAG = 16, NAMES_PLACE = 32,
+};
 struct content {
     struct digest digest;
     unsigned char marks;
@@ -164,29 +168,48 @@ struct node *node_of_descriptor(pid_t pid, int fd);
 struct sight descend_to(struct task *task, struct node *node);
 struct sight resolve(struct task *task, int folder_fd, const char *path, bool follow);
 
-/* probes.c: the random names in a probe of CMake's. */
+/* contents.c: the random names in a probe of CMake's. */
 
 struct probe {
     char folder[sizeof "TryCompile-XXXXXX"], target[sizeof "cmTC_xxxxx"];
 };
 void find_probe(struct probe *probe, const char *cwd, struct text arguments);
 bool is_probe(const struct probe *probe);
+bool names_probe(const struct probe *probe, const char *data, size_t size);
 void anonymise(const struct probe *probe, char *data, size_t size);
 void personalise(const struct probe *probe, char *data, size_t size);
 
 /* contents.c and facts.c: what a path holds. */
 
 bool content_of(struct sight sight, const struct probe *probe, struct content *content);
-bool list_folder(const struct node *folder, struct text *listing);
+bool list_folder(const struct node *folder, const struct command *reader, struct text *listing);
 struct digest listing_digest(struct node *folder, struct text listing,
                              bool (*left_out)(void *, struct node *), void *context);
 #define FACTS OWN "/facts"
-/* The start of a fact's name. The rest is a digest of the variables that a key leaves out. */
-#define LEFT_OUT "left-out/"
+/* Facts about one command, whose names end in their values: the digest of the variables that its
+ * key leaves out, and that of its twins. */
+#define OF_COMMAND FACTS "/command/"
+#define LEFT_OUT OF_COMMAND "left-out/"
+#define TWINS OF_COMMAND "twins/"
 void note_fact(struct task *task, const char *prefix, const char *name);
 struct digest fact_digest(const char *name);
 void use_proc(struct task *task, const char *rest);
 bool use_device(struct task *task, struct sight sight, uint64_t flags);
+
+/* signs.c: what shows that a tool goes by more than the contents of its files. */
+
+/* A text that a command reads under several names. */
+struct twin {
+    struct sight sight;
+    const char *digest;
+};
+bool is_precompiled(const char *data, size_t size);
+const char *unrepeatable_flag_in(const char *data, size_t size);
+unsigned marks_in(const char *data, size_t size);
+unsigned marks_of(const struct unit *unit);
+const char *obstacle_in_texts(const struct unit *unit);
+void find_twins(struct unit *unit, struct text *twins);
+struct digest twins_digest(struct text twins);
 
 /* programs.c, commands.c, descriptors.c and keys.c: what a process has started to run. */
 
@@ -280,12 +303,14 @@ enum use {
     SIZED = 2, READ = 4, LISTED = 8,
     ASKED = 16, /* It belongs in the report. */
     EXECUTED = 32, COMPILED = 64, WRITTEN = 128,
-    REPLACED = 256, /* The name was given to another file. */
+    TWIN = 256,
 };
-enum change { TRUNCATE, MODIFY, REPLACE, MOVE_AWAY };
+/* APPEND is to a file that is missing or empty. REPLACE gives the name to another file. */
+enum change { TRUNCATE, APPEND, REPLACE, MOVE_HERE, MOVE_AWAY, MODIFY };
 struct entry {
     struct node *node;
     unsigned uses, changes, new_names; /* The node's counts, had only this unit changed it. */
+    enum change way; /* How a replay writes it: one of the first four. */
     bool hashed;
     struct state before;
     struct content content;
@@ -334,7 +359,7 @@ void obstruct_tool(struct task *task, const char *obstacle);
 struct unit *new_unit(struct task *task);
 void open_unit(struct task *task, struct unit *unit);
 void restart_unit(struct unit *unit);
-void let_files_go(struct unit *unit);
+void give_up_claims(struct unit *unit);
 void drop_unit(struct unit *unit);
 void close_units(struct task *task, int status, int64_t microseconds);
 void leave_units(struct task *task);
@@ -351,7 +376,8 @@ struct input {
 /* A path's final state or, with no path, text for the descriptor `fd`. */
 struct output {
     enum kind kind;
-    bool replaces, dated;
+    enum change way;
+    bool dated;
     unsigned mode;
     int fd;
     int64_t time; /* Its mtime if it is `dated`, and else its rank among the outputs' times. */
@@ -364,6 +390,9 @@ struct record {
     int64_t microseconds;
 };
 #define ACCEPT OWN "/accept"
+void hold_files(struct unit *unit);
+void wait_for_records(const struct node *node);
+void wait_to_write(pid_t pid, int fd);
 const char *record_unit(struct unit *unit);
 struct record *load_record(const char *path, const struct probe *probe, bool with_inputs);
 void free_record(struct record *record);

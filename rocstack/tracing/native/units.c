@@ -9,11 +9,6 @@
 const char contested[] = "uses a file that another process changes meanwhile";
 static const char not_wanted[] = "";
 
-/* The units that have ended, and whose files a worker has still to read. */
-static struct unit *_Atomic closing;
-static mutex closing_lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t files_let_go = PTHREAD_COND_INITIALIZER;
-
 static bool lock_if_recording(struct unit *unit)
 {
     if (unit->obstacle)
@@ -87,7 +82,7 @@ static struct entry *remember(struct unit *unit, const struct sight *sight, unsi
         uses &= ~(SIZED | READ | LISTED);
     if (uses & LISTED && !(entry->uses & LISTED)) {
         entry->new_names = sight->node->new_names;
-        if (!sight->node->sealed && !list_folder(sight->node, &entry->listing))
+        if (!sight->node->sealed && !list_folder(sight->node, unit->command, &entry->listing))
             unit->obstacle = "lists a folder that cannot be read";
     }
     entry->uses |= uses;
@@ -109,33 +104,6 @@ void note_name(struct task *task, struct node *node, unsigned uses)
     note(task, (struct sight){.node = node}, uses);
 }
 
-static bool is_still_needed(const struct node *node)
-{
-    for (struct unit *unit = closing; unit; unit = unit->next_closing) {
-        const struct entry *folder = find_entry(unit, node->parent);
-        if (find_entry(unit, node) || (folder && folder->uses & (LISTED | WRITTEN)))
-            return true;
-    }
-    return false;
-}
-
-/* Only a process that changes a file of a command that has just ended waits for its record. */
-static void wait_for_records(const struct node *node)
-{
-    if (!closing)
-        return;
-    lock_shared(&closing_lock);
-    bool waits = is_still_needed(node);
-    unlock_shared(&closing_lock);
-    if (!waits)
-        return;
-    step_aside();
-    lock_shared(&closing_lock);
-    while (is_still_needed(node))
-        wait_shared(&files_let_go, &closing_lock);
-    unlock_shared(&closing_lock);
-}
-
 static struct sink *find_sink(struct unit *unit, uint64_t device, uint64_t inode)
 {
     for (struct sink *sink = unit->sinks; sink < unit->sinks + unit->sink_count; sink++)
@@ -151,7 +119,7 @@ static const char *first_change(struct unit *unit, struct entry *entry, struct s
     if (before->kind == ABSENT)
         return sight.state.kind == ABSENT ? NULL : contested;
     if (change == MODIFY || change == MOVE_AWAY || before->kind == FOLDER ||
-        before->kind == SPECIAL || (change == TRUNCATE && before->links > 1) ||
+        before->kind == SPECIAL || (change <= APPEND && before->links > 1) ||
         find_sink(unit, before->device, before->inode))
         return "alters a file that was there before";
     if (!same_file(before, &sight.state))
@@ -184,7 +152,7 @@ void note_change(struct task *task, struct sight sight, enum change change)
     struct node *node = sight.node;
     if (!node->parent || node->parent->sealed)
         return;
-    bool renames = change == REPLACE || change == MOVE_AWAY;
+    bool renames = change == REPLACE || change == MOVE_HERE || change == MOVE_AWAY;
     bool changes_names = renames || sight.state.kind == ABSENT;
     wait_for_records(node);
     note_for_restart(task, sight, change);
@@ -198,7 +166,11 @@ void note_change(struct task *task, struct sight sight, enum change change)
             obstacle = first_change(unit, entry, sight, change), entry->new_names = node->new_names;
         if (obstacle)
             unit->obstacle = obstacle;
-        entry->uses |= WRITTEN | (renames ? REPLACED : 0);
+        if (renames)
+            entry->way = change == MOVE_HERE ? MOVE_HERE : REPLACE;
+        else if (!(entry->uses & WRITTEN) || (change == TRUNCATE && entry->way == APPEND))
+            entry->way = change == APPEND ? APPEND : TRUNCATE;
+        entry->uses |= WRITTEN;
         entry->changes++;
         if (folder)
             folder->new_names += changes_names;
@@ -278,7 +250,7 @@ void open_unit(struct task *task, struct unit *unit)
     task->unit = unit;
 }
 
-static void give_up_claims(struct unit *unit)
+void give_up_claims(struct unit *unit)
 {
     for (size_t i = 0; i < unit->count; i++)
         if (unit->entries[i].uses & WRITTEN)
@@ -320,20 +292,6 @@ void drop_unit(struct unit *unit)
     free(unit);
 }
 
-/* The worker has read all that the build can change. */
-void let_files_go(struct unit *unit)
-{
-    give_up_claims(unit);
-    lock_shared(&closing_lock);
-    if (closing == unit)
-        closing = unit->next_closing;
-    for (struct unit *other = closing; other; other = other->next_closing)
-        if (other->next_closing == unit)
-            other->next_closing = unit->next_closing;
-    unlock_shared(&closing_lock);
-    pthread_cond_broadcast(&files_let_go);
-}
-
 static void write_record(uintptr_t address)
 {
     struct unit *unit = (struct unit *)address;
@@ -368,10 +326,7 @@ static void close_unit(struct unit *unit, int status, int64_t microseconds)
         return;
     }
     unit->holders++;
-    lock_shared(&closing_lock);
-    unit->next_closing = closing;
-    closing = unit;
-    unlock_shared(&closing_lock);
+    hold_files(unit);
     in_worker(write_record, (uintptr_t)unit, false);
 }
 
