@@ -72,7 +72,7 @@ class Builder:
         spec = self.planner.spec(buildable)
 
         def run(output: Path, log: Path) -> Attempt:
-            return self._run(spec, output, log, test=test and not self._has_passed(spec))
+            return self.run(spec, output, log, test=test and not self._has_passed(spec))
 
         product, ran = self.products.obtain(buildable, spec, run)
         tested = test and self._test(spec)
@@ -106,10 +106,11 @@ class Builder:
             if self._has_passed(spec):
                 return False
             with self.workspace.cache.scratch() as output:
-                self._run(spec, output, self.products.log_path(spec), test=True)
+                self.run(spec, output, self.products.log_path(spec), test=True)
             return True
 
-    def _run(self, spec: BuildSpec, output: Path, log: Path, *, test: bool) -> Attempt:
+    def run(self, spec: BuildSpec, output: Path, log: Path, *, test: bool = False) -> Attempt:
+        """Run the steps, and raise a failure with its explanation."""
         workspace = self.workspace
         self.explain_redoing(spec.name)
         self.on_run(spec.name)

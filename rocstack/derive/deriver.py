@@ -126,7 +126,7 @@ class Deriver:
         node = self._stack.nodes.get(subject.name)
         others = [*subject.keeping(()).requirements.components, *getattr(node, "runtime_needs", ())]
         (package,) = reference.product.packages
-        checker = ResultChecker(self.workspace, self.planner, self._stack.prefix)
+        checker = ResultChecker(self.builder)
         return checker.findings(subject.name, reference.product.build, package, others)
 
 

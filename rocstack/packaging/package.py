@@ -253,8 +253,7 @@ class _Packaging:
         return package
 
     def _validation(self, built: BuiltComponent) -> dict[str, object]:
-        checker = ResultChecker(self._workspace, self._builder.planner, self._builder.stack.prefix)
-        findings = checker.of_component(built)
+        findings = ResultChecker(self._builder).of_component(built)
         for finding in findings:
             self._workspace.reporter.warning(f"{built.component.name}: {finding['message']}")
         return {"passed": not findings, "findings": findings}

@@ -6,13 +6,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from rocstack.building.builder import Builder
 from rocstack.building.packager import BinaryPackage
-from rocstack.building.planner import Planner
 from rocstack.building.products import BuiltComponent
 from rocstack.distro.component_deb import linkage_of
 from rocstack.distro.folder_deb import depends_of
 from rocstack.distro.plan import Deb, Plan, Unsatisfiable
-from rocstack.execution.workspace import Workspace
 from rocstack.model.derivation import CheckFinding
 from rocstack.model.relations import Relation
 from rocstack.sandbox.protocol import Job, Mount, Session
@@ -47,15 +46,13 @@ class ResultChecker:
     Each finding is install, load, symbols, cmake-config or crashed.
     """
 
-    workspace: Workspace
-    planner: Planner
-    prefix: str
+    builder: Builder
 
     def findings(
         self, name: str, build: StoredBuild, package: BinaryPackage, components: Iterable[str]
     ) -> list[CheckFinding]:
         """What is wrong with `package`, which may draw on the built `components`."""
-        roots = self.planner.roots
+        roots = self.builder.roots
         try:
             plan = self._plan(package, components)
         except Unsatisfiable as error:
@@ -69,10 +66,10 @@ class ResultChecker:
                 *(f.inputs for f in plan.folders),
             ]
         )
-        stored = self.workspace.cache.path(Area.CHECKS, f"{key}.json")
+        stored = self.builder.workspace.cache.path(Area.CHECKS, f"{key}.json")
         if record := read_record(stored):
             return list(record["findings"])
-        self.workspace.reporter.working(name, "checking the result")
+        self.builder.workspace.reporter.working(name, "checking the result")
         findings = self._run(build, plan)
         # A crash may be the machine's fault, so the next run tries again.
         if all(finding["check"] != "crashed" for finding in findings):
@@ -90,21 +87,21 @@ class ResultChecker:
         return self.findings(component.name, built.build, package, others)
 
     def _plan(self, package: BinaryPackage, components: Iterable[str]) -> Plan:
-        roots, deb = self.planner.roots, package.deb
+        roots, deb = self.builder.roots, package.deb
         if all(relation.name in roots.base.packages for relation in depends_of(deb)):
             # There is nothing to choose, and a question to apt takes a second.
             return Plan({deb.name: Deb(deb.name, "", deb.sha256, 0, None)}, {deb.name: deb})
-        local = [deb, *self.planner.local_packages(components)]
+        local = [deb, *self.builder.planner.local_packages(components)]
         return roots.resolve([Relation.on(deb.name)], local)
 
     def _run(self, build: StoredBuild, plan: Plan) -> list[CheckFinding]:
         try:
-            root = self.planner.roots.root(plan)
+            root = self.builder.roots.root(plan)
         except BuildError as error:
             if error.kind != "install":
                 raise
             return [_not_installable(error)]
-        workspace = self.workspace
+        workspace = self.builder.workspace
         files = regular_files(build.listing())
         binaries = [f"/{path}" for path in linkage_of(build.tree, files).binaries]
         with (
@@ -112,7 +109,7 @@ class ResultChecker:
             workspace.sandbox.open(root, [Mount(scratch, str(Path(_LIST).parent))]) as session,
         ):
             in_folders = (path for each in plan.folders for path in each.folder.library_paths)
-            env = {"LD_LIBRARY_PATH": ":".join([f"{self.prefix}/lib", *in_folders])}
+            env = {"LD_LIBRARY_PATH": ":".join([f"{self.builder.stack.prefix}/lib", *in_folders])}
             try:
                 loaded = _for_paths(session, scratch, _LOAD_EACH, binaries, env)
                 return [*_load_findings(loaded), *_config_findings(session, scratch, build, files)]

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from rocstack.building.builder import Builder
-from rocstack.building.explain.explanation import explain_failure
 from rocstack.building.extra_packages import extra_package, offering
 from rocstack.building.schedule import run_graph
 from rocstack.debian import gpu_targets
@@ -21,11 +20,10 @@ from rocstack.debian.rebuild.declared import stanza_of
 from rocstack.debian.rebuild.versions import NewVersion
 from rocstack.debian.source_build import NO_HOME
 from rocstack.debian.targets import SourcePackage, Target, copy_originals, open_source
-from rocstack.diagnosis.failures import MACHINE_FAULTS
 from rocstack.distro.archive.packages_index import BinaryStanza
 from rocstack.distro.archive.source_packages import BuildMode
 from rocstack.distro.plan import Plan, Unsatisfiable
-from rocstack.execution.executor import Attempt, RunRequest
+from rocstack.execution.executor import Attempt
 from rocstack.execution.workspace import Workspace
 from rocstack.model.audit import BuildKind
 from rocstack.model.extra_package import ExtraPackage
@@ -107,13 +105,12 @@ class SourceBuilder:
         spec, products = builder.planner.spec(buildable, plan), builder.products
 
         def run(output: Path, log: Path) -> Attempt:
-            attempt = workspace.executor.run(RunRequest("build", spec), output, log)
-            builder.journal.note_attempt(name, attempt)
-            if attempt.failure:
-                error = explain_failure(
-                    workspace, builder.stack, builder.journal, spec, attempt.failure
-                )
-                raise _with_pointer(name, error)
+            try:
+                attempt = builder.run(spec, output, log)
+            except BuildError as error:
+                if any(NO_HOME in line for line in error.evidence):
+                    error.notes += ("HOME does not exist, as on a build daemon (Policy 4.9)",)
+                raise
             builder.journal.note_inputs(spec)
             return attempt
 
@@ -173,14 +170,6 @@ class SourceBuilder:
                 "or give its .deb with --extra-package"
             )
             raise
-
-
-def _with_pointer(name: str, error: BuildError) -> BuildError:
-    if error.kind not in MACHINE_FAULTS:
-        error.hint = f"{error.hint}; 'rocstack shell {name} --failed' enters the build"
-        if any(NO_HOME in line for line in error.evidence):
-            error.notes += ("HOME does not exist, as on a build daemon (Policy 4.9)",)
-    return error
 
 
 def _no_longer_built(package: BinaryStanza) -> str:
