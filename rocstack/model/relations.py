@@ -1,5 +1,6 @@
 """Debian's relation syntax: `foo (>= 1.2) [amd64] <!nocheck> | bar`."""
 
+import operator
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -9,6 +10,13 @@ from itertools import product
 from rocstack.util.errors import InputError
 
 PACKAGE_NAME = r"[a-z0-9][a-z0-9+.-]+"
+OPERATORS = {
+    "<<": operator.lt,
+    "<=": operator.le,
+    "=": operator.eq,
+    ">=": operator.ge,
+    ">>": operator.gt,
+}
 _ALTERNATIVE = re.compile(
     rf"(?P<name>{PACKAGE_NAME})(?::(?P<qualifier>[a-z0-9-]+))? ?"
     r"(?:\( ?(?P<operator><<|<=|=|>=|>>) ?(?P<version>[0-9][A-Za-z0-9.+~:-]*) ?\) ?)?"

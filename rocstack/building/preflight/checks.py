@@ -1,6 +1,5 @@
 """What can be ruled out before any build starts."""
 
-import operator
 from dataclasses import replace
 
 from rocstack.building.buildable import ComponentBuild
@@ -11,20 +10,12 @@ from rocstack.execution.machine import Machine
 from rocstack.execution.workspace import Workspace
 from rocstack.graph import ordering
 from rocstack.model.gpu import check_targets
-from rocstack.model.relations import Alternative
+from rocstack.model.relations import OPERATORS, Alternative
 from rocstack.model.stack import Component, LocalSource, Provided, Stack
 from rocstack.store.areas import Area
 from rocstack.store.records import read_record, write_record
 from rocstack.util.errors import BuildError
 from rocstack.util.keys import key_of
-
-_OPERATORS = {
-    "<<": operator.lt,
-    "<=": operator.le,
-    "=": operator.eq,
-    ">=": operator.ge,
-    ">>": operator.gt,
-}
 
 
 def check_before_building(builder: Builder, component: Component, *, fetch: bool = True) -> None:
@@ -120,4 +111,4 @@ def _covers(choice: Alternative, version: str) -> bool:
     if choice.constraint is None:
         return True
     comparison, bound = choice.constraint
-    return bool(_OPERATORS[comparison](Version(version), Version(bound)))
+    return bool(OPERATORS[comparison](Version(version), Version(bound)))

@@ -1,6 +1,5 @@
 """A Debian Packages index: which binary packages come along when one is installed."""
 
-import operator
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import chain, filterfalse
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from rocstack.distro.archive.source_packages import SourceStanza
 from rocstack.distro.archive.stanzas import StanzaReader, version_of
-from rocstack.model.relations import PACKAGE_NAME, Alternative, Relation, parse_relations
+from rocstack.model.relations import OPERATORS, PACKAGE_NAME, Alternative, Relation, parse_relations
 from rocstack.util.errors import InputError, Location
 
 if TYPE_CHECKING:
@@ -23,13 +22,6 @@ _NAME = re.compile(PACKAGE_NAME)
 _FIRST_NAME = re.compile(rf"\s*({PACKAGE_NAME})(?::[a-z0-9-]+)?\s*(\([^()]*\)\s*)?(\|.*)?", re.S)
 _NAMES = re.compile(rf"(?:^|[,|])\s*({PACKAGE_NAME})")
 _PROVIDED = re.compile(rf"({PACKAGE_NAME})(?::[a-z0-9-]+)?\s*(?:\(\s*=\s*([^\s)]+)\s*\))?")
-_OPERATORS = {
-    "<<": operator.lt,
-    "<=": operator.le,
-    "=": operator.eq,
-    ">=": operator.ge,
-    ">>": operator.gt,
-}
 
 
 class BinaryStanza(NamedTuple):
@@ -225,4 +217,4 @@ def fits(choice: Alternative, package: BinaryStanza | SourceStanza, version: str
     relation, wanted = choice.constraint
     if version == wanted:
         return "=" in relation
-    return bool(version and _OPERATORS[relation](package.parsed(version), package.parsed(wanted)))
+    return bool(version and OPERATORS[relation](package.parsed(version), package.parsed(wanted)))
