@@ -8,6 +8,7 @@ from support.source_packages import PLAIN_RULES, source_package
 
 from rocstack.debian.audit.branches import Branches, Mention
 from rocstack.debian.audit.policy import tests_with_build_depends as builddeps_tests
+from rocstack.debian.audit.upstream import conditional_lines
 from rocstack.debian.build_root import BuildRoot
 from rocstack.debian.control_file import ControlFile
 from rocstack.debian.packaging_files import read_tree_packaging, rules_in
@@ -35,14 +36,17 @@ def test_entries_stay_for_other_builds_and_against_a_bundled_copy(tmp_path, new_
         "demo.c": OPTIONAL_HEADER,
         "vendor/compat.h": "int numa_available(void);\n",
         "debian/more.mk": "ifeq ($(DEB_HOST_ARCH),s390x)\nHEX := $(shell xxd demo.c)\nendif\n",
+        "sub/CMakeLists.txt": 'if(CMAKE_SYSTEM_PROCESSOR MATCHES "^arm")\n'
+        "  find_program(M4 m4 REQUIRED)\nendif()\nfind_program(EDITOR ed)\n",
     }
     rules = PLAIN_RULES.replace("clean:", "include debian/more.mk\n# No ed.\nclean:")
-    fields = {"Build-Depends": "bc [!s390x] | pv [s390x], ed, libnuma-dev, xxd"}
+    fields = {"Build-Depends": "bc [!s390x] | pv [s390x], ed, libnuma-dev, m4, xxd"}
     found = verdicts(source_package(tmp_path, fields, files, rules=rules), new_cache())
     assert {name: entry["verdict"] for name, entry in found.items()} == {
         "bc": "for-other-builds",
         "ed": "unused",
         "libnuma-dev": "bundled",
+        "m4": "for-other-builds",
         "xxd": "for-other-builds",
     }
     assert found["bc"]["advised"]["text"] == "bc [!s390x] | pv [s390x]"
@@ -95,6 +99,21 @@ def test_a_package_is_found_by_each_kind_of_word_that_the_rules_have_for_it(rule
         {"libdemo-dev": ["pulled", "kept"]},
     )
     assert branches.mention_of(["libdemo-dev"], ["kept"]) == mention
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "if(A)\nno\nelseif(CMAKE_SIZEOF_VOID_P EQUAL 4)\nif(B)\nendif()\nyes\nendif()\nno",
+        "no\nif host_machine.cpu_family() == 'x86'\nelse\nyes\nendif\nno",
+        "case $host_cpu in\n# no\narm*) yes;;\nesac\nno",
+        'if test "$host_cpu" = arm; then yes; fi\nno',
+        "ifeq ($(ARCH),arm)\nyes\nendif\nifdef B\nno\nendif",
+    ],
+)
+def test_the_branches_on_the_architecture_in_upstreams_build_files_are_found(text):
+    found = " ".join(conditional_lines(text))
+    assert "yes" in found and "no" not in found.split()
 
 
 def test_the_rules_are_read_with_what_they_include_and_run(tmp_path):

@@ -19,6 +19,7 @@ from rocstack.debian.audit.result import derivation_for, entries_of, warnings_on
 from rocstack.debian.audit.source_watch import compiled_instead
 from rocstack.debian.audit.subject import Advice, DebianSubject, debian_subject
 from rocstack.debian.audit.trial_guide import VerdictsSoFar, sparing_tests
+from rocstack.debian.audit.upstream import architecture_branches
 from rocstack.debian.build_root import BuildRoot
 from rocstack.debian.packaging_files import read_packaging, rules_in
 from rocstack.debian.targets import Target, open_source
@@ -99,7 +100,9 @@ class _Auditor:
         self._omissions = Omissions(reference, self._others.references.get(subject.nocheck_build))
         builds = (reference, *self._others.references.values())
         ran = {path for each in builds for path in each.programs.get(WHOLE_BUILD, ())}
-        self._branches = Branches(deriver.workspace, reference, rules_in(subject.files), ran)
+        workspace, source = deriver.workspace, subject.buildable.source
+        upstream = partial(architecture_branches, workspace, reference.spec.container, source)
+        self._branches = Branches(workspace, reference, rules_in(subject.files), ran, upstream)
         if subject.choices.quick:
             untried = dict.fromkeys(subject.candidates, "")
             self.minimal = MinimalList({}, untried, reference.spec, "none", [], False, None)

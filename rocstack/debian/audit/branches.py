@@ -1,11 +1,11 @@
-"""The tools that debian/rules names for builds other than those that ran.
+"""The tools that a source names for builds other than those that ran.
 
 A trace shows one way through the rules. Another architecture or profile may take another.
 """
 
 import posixpath
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -41,12 +41,16 @@ class Mention:
 
 @dataclass
 class Branches:
-    """`texts` are debian/rules and the source's files that it includes or runs."""
+    """`texts` are debian/rules and the source's files that it includes or runs.
+
+    `upstream` reads the lines of upstream's build files that depend on the architecture.
+    """
 
     workspace: Workspace
     reference: Reference
     texts: Collection[str]
     ran: Collection[str]
+    upstream: Callable[[], list[str]] = list
 
     def mention_of(self, packages: Collection[str], staying: Collection[str]) -> Mention | None:
         """For `packages` and what only they pull in, beside the `staying` ones."""
@@ -77,6 +81,7 @@ class Branches:
     def _words(self) -> tuple[set[str], set[str]]:
         """All the words, and those in branches for other builds."""
         lines = [pair for text in (*self.texts, self._shared_rules()) for pair in _lines(text)]
+        lines += [(line, True) for line in self.upstream()]
         return (
             {word for line, _ in lines for word in _WORD.findall(line)},
             {word for line, is_elsewhere in lines if is_elsewhere for word in _all_words(line)},

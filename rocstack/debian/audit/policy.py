@@ -121,7 +121,7 @@ class Policy:
             return Ruling("for-other-builds", reason)
         packages = packages_of(self.reference.usage, subject.candidates[key])
         if mention := self.branches.mention_of(packages, {*self.root, *self.base.packages}):
-            reason = f"debian/rules names {mention.word} in a branch that did not run here"
+            reason = f"the source names {mention.word} in a branch that did not run here"
             return Ruling("for-other-builds", reason)
         if tests := tests_with_build_depends(subject.files):
             return Ruling("for-tests", f"the build does without it, but {tests} may use it")
