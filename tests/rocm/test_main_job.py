@@ -24,7 +24,7 @@ def test_the_lists_of_rocr_runtime_and_its_needs_are_derived_from_nothing(rocr_r
     rocr = results["rocr-runtime"]
     assert rocr["needs"] == ["llvm-amdgpu", "rocm-device-libs", "roct-thunk-interface"]
     assert "hsakmt" in rocr["witnesses"]["roct-thunk-interface"]["evidence"]
-    assert "amdgpu_" in rocr["checks"][0]["message"]
+    assert "libdrm-amdgpu1" in rocr["depends"]
     assert results["roct-thunk-interface"]["depends"] == [
         "libc6",
         "libdrm-amdgpu1",
@@ -32,6 +32,7 @@ def test_the_lists_of_rocr_runtime_and_its_needs_are_derived_from_nothing(rocr_r
         "libnuma1",
     ]
     for result in results.values():
+        assert result["checks"] == []
         assert set(result["witnesses"]) == {*result["build_depends"], *result["needs"]}
         assert (result["unused"], result["added"], result["comparison"]) == ([], [], "bit-for-bit")
     built = rocstack("build", "rocr-runtime", "--json", env=env).json["components"]

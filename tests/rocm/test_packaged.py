@@ -26,7 +26,7 @@ def packages(cache, kind, folder):
 
 def test_a_program_links_against_it_and_starts(rocr_runtime, tmp_path):
     packages(rocr_runtime.cache, "deb", tmp_path)
-    # Binding at once shows that the amdgpu_* symbols, which it leaves open, are found.
+    # Binding at once shows that every symbol is found.
     script = (
         apt_installing("rocstack-rocr-runtime-dev")
         + f"printf %s {shlex.quote(PROGRAM)} | cc -x c - -lhsa-runtime64 && LD_BIND_NOW=1 ./a.out\n"
