@@ -117,7 +117,7 @@ graph_option = shared_option(
         metavar="[NAME,...=]DIR",
         multiple=True,
         callback=_remember_one,
-        help="Build on an installed ROCm such as /opt/rocm. It stands in for the needed "
+        help="Build on an installed ROCm such as /opt/rocm. It provides the needed "
         "components that it holds, or for the NAMEs.",
     ),
     shared_option(

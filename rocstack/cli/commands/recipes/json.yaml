@@ -22,7 +22,7 @@ documents:
     status: text = How far it has been taken.
     method: number or null = The version of the method that showed this.
     built_at: list of object = Other versions of the recipe that were built, each with `version`, `graph` and `status`.
-    packages?: list of text = What stands in for a provided component.
+    packages?: list of text = The packages of a provided component.
   check:
     problems: list of object = Each with `file`, `line`, `kind` and `message`.
   patch:
