@@ -133,7 +133,8 @@ def main() -> int:
     name = stack.canonical(options.component)
     costs: dict[str, Cost] = {}
     passed = True
-    with workspace(Settings()) as warm:
+    # `build --no-reuse` would make a dependency again that was built with replays.
+    with workspace(Settings(reuse=False)) as warm:
         runs = ColdRuns(warm, stack, work)
         if {"sbuild", "audit", "shortened"}.intersection(parts):
             dsc = options.dsc or fetch_dsc(warm, stack.container, name, work / "source")
