@@ -44,14 +44,14 @@ def compiles_of(name: str, unit: float) -> list[Compile]:
     return [Compile(unit / 4)] * (2 + len(name) % 5)
 
 
-def write(project: Project, edges: Edges, tool: str, unit: float) -> float:
-    """Write the components, and return the lower bound."""
+def write(project: Project, edges: Edges, tool: str, unit: float, *, plain: bool = False) -> float:
+    """Write the components, and return the lower bound. Older commits need them `plain`."""
     link, work, alone = Compile(unit / 10), 0.0, {}
     for name, needs in edges.items():
         compiles = compiles_of(name, unit)
         own = sum(each.seconds for each in compiles)
-        known = {"estimate": {"cpu": f"{own:.1f}s"}, "memory_per_job": "16M"}
-        project.mock(name, compiles, link, tool, needs=list(needs), **known)
+        known = {} if plain else {"estimate": {"cpu": f"{own:.1f}s"}}
+        project.mock(name, compiles, link, tool, needs=list(needs), memory_per_job="16M", **known)
         work += own + link.seconds
         alone[name] = max(own / JOBS, max(compiles).seconds) + link.seconds
     return max(work / JOBS, critical_path(edges, alone).seconds)
@@ -109,7 +109,7 @@ def main() -> int:
             result, seconds = project.timed("build", "--jobs", JOBS)
             worst = max(worst, show(f"the pool, with {tool}", seconds, bound))
             print("  critical path:", *result["measures"]["critical_path"]["components"])
-        bound = write(project, edges, "make", options.unit)
+        bound = write(project, edges, "make", options.unit, plain=True)
         if options.older:
             seconds = older(project, options.older, PATIENCE * bound)
             stopped = ", stopped unfinished" if seconds == PATIENCE * bound else ""

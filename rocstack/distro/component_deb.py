@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from rocstack.binaries.elf import elf_kind, summarise
 from rocstack.distro.apt_errors import cut_short, was_killed
 from rocstack.distro.control import stanza
 from rocstack.model.relations import Relation, format_relations, parse_relations
@@ -34,10 +33,14 @@ class Linkage:
 
 def is_binary(tree: Path, path: str) -> bool:
     """Whether a path in a tree is a program or a library, and not its debug symbols."""
+    from rocstack.binaries.elf import elf_kind
+
     return "/lib/debug/" not in f"/{path}" and elf_kind(tree / path) in ("shared", "executable")
 
 
 def linkage_of(tree: Path, files: Sequence[str]) -> Linkage:
+    from rocstack.binaries.elf import summarise
+
     binaries = [path for path in files if is_binary(tree, path)]
     summaries = [summary for path in binaries if (summary := summarise(tree / path))]
     offered = {name for summary in summaries for name in summary["soname"]}

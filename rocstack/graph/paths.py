@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass
 
-from rocstack.graph.ordering import Edges, digraph
+from rocstack.graph.ordering import Edges, digraph, order
 
 
 @dataclass(frozen=True)
@@ -19,18 +19,24 @@ class CriticalPath:
 
 def critical_path(edges: Edges, seconds: Mapping[str, float]) -> CriticalPath:
     """No number of machines builds the acyclic `edges` faster than this chain takes."""
-    import networkx as nx
-
-    # An edge weighs what its start takes. Ties go to the chain of more names, which has more to
-    # lose to those with no record.
-    graph = digraph({name: [*needs, ""] for name, needs in edges.items()})
-    for name, _, edge in graph.edges(data=True):
-        edge["weight"] = seconds.get(name, 0.0) + 1e-9
-    chain = nx.dag_longest_path(graph)[-2::-1]
+    # Every build asks for it, and loading networkx would add half to one with nothing to do.
+    # Ties go to the chain of more names, which has more to lose to those with no record.
+    finish: dict[str, tuple[float, int]] = {}
+    waits_for: dict[str, str | None] = {}
+    for name in order(edges).order:
+        earlier = sorted(need for need in edges[name] if need in finish)
+        slowest = waits_for[name] = max(earlier, key=finish.__getitem__, default=None)
+        start, length = (0.0, 0) if slowest is None else finish[slowest]
+        finish[name] = (start + seconds.get(name, 0.0), length + 1)
+    chain: list[str] = []
+    step = max(finish, key=finish.__getitem__, default=None)
+    while step is not None:
+        chain.append(step)
+        step = waits_for[step]
     return CriticalPath(
-        chain,
-        sum(seconds.get(name, 0.0) for name in chain),
-        sum(seconds.get(name, 0.0) for name in edges),
+        chain[::-1],
+        finish[chain[0]][0] if chain else 0.0,
+        sum(seconds.get(name, 0.0) for name in finish),
         sorted(name for name in edges if name not in seconds),
     )
 

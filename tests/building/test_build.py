@@ -138,3 +138,11 @@ def test_the_recorded_status_is_what_ran_and_lapses_with_the_recipe(project):
         assert recorded() == status
     project.component("demo", steps=["true; true"])
     assert recorded() == "not built"
+
+
+def test_a_build_with_nothing_to_do_loads_no_heavy_library(project):
+    project.component("demo", steps=["true"])
+    project.run("build")
+    loaded = project.run("build", env={"PYTHONPROFILEIMPORTTIME": 1}).stderr.split()
+    assert "click" in loaded
+    assert not {"networkx", "requests", "docker", "elftools", "ruamel", "debian"} & set(loaded)
