@@ -123,9 +123,6 @@ def _explained(error: OSError) -> RocstackError:
 
 def main() -> NoReturn:
     streams.guard()
-    # Imports make many objects and no garbage. Searching them, also at the exit, would take a
-    # tenth of a run that has nothing to do.
-    gc.set_threshold(100_000)
     try:
         status = run(sys.argv[1:], interrupts.answered())
     except streams.OutputClosed:
