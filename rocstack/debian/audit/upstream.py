@@ -29,7 +29,7 @@ def architecture_branches(
 ) -> list[str]:
     folder, script = (source.tree, _PRINT) if source.tree else (source.folder, _UNPACK + _PRINT)
     with workspace.cache.scratch() as scratch:
-        mounts = [Mount(folder, "/source"), Mount(scratch, "/out", writable=True)]
+        mounts = [Mount(folder.resolve(), "/source"), Mount(scratch, "/out", writable=True)]
         with workspace.sandbox.open(workspace.roots(container).base.root, mounts) as session:
             outcome = session.run(Job(["sh", "-ec", script, _ARCHITECTURE], cwd="/source"))
     return [line for text in outcome.stdout.split("\0") for line in conditional_lines(text)]
