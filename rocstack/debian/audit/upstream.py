@@ -27,9 +27,10 @@ _CLOSES = re.compile(r"(?i:\b(?:endif|fi|esac))\b")
 def architecture_branches(
     workspace: Workspace, container: Container, source: SourcePackage
 ) -> list[str]:
-    folder, script = (source.tree, _PRINT) if source.tree else (source.folder, _UNPACK + _PRINT)
+    folder = source.folder.resolve()
+    script = _PRINT if source.is_unpacked else _UNPACK + _PRINT
     with workspace.cache.scratch() as scratch:
-        mounts = [Mount(folder.resolve(), "/source"), Mount(scratch, "/out", writable=True)]
+        mounts = [Mount(folder, "/source"), Mount(scratch, "/out", writable=True)]
         with workspace.sandbox.open(workspace.roots(container).base.root, mounts) as session:
             outcome = session.run(Job(["sh", "-ec", script, _ARCHITECTURE], cwd="/source"))
     return [line for text in outcome.stdout.split("\0") for line in conditional_lines(text)]
