@@ -52,6 +52,8 @@ class Sample(Generic[Rerun]):
     reused: int = 0
     # The reference's tests used files of a package that this build lacks.
     lacks_test_files: bool = False
+    # Only CMake, make and the toolchain ran in it, so a repeat would give the same.
+    is_steady: bool = False
 
 
 @dataclass(frozen=True)
@@ -143,7 +145,8 @@ class Experiment(Generic[Rerun]):
                 undecided=f"only without it do some builds go wrong: {self._how(odd[0])}"
             )
         varying = sorted({path for trial in agreeing for path in self._comparison(trial).varying})
-        wanted = question.agreeing_if_varied if varying else question.agreeing
+        if_same = 1 if agreeing[0].is_steady else question.agreeing
+        wanted = question.agreeing_if_varied if varying else if_same
         if len(agreeing) < wanted:
             return self._run("trial", None, wanted - len(agreeing), 0)
         return Verdict(varying=varying, reused=agreeing[0].reused)

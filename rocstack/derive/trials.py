@@ -225,6 +225,9 @@ class _Bench:
         if request.spec.key == reference.spec.key and request.spec.recipe != reference.spec.recipe:
             remove_tree(folder)
             return sample
+        if (seen := attempt.activity) and reference.traced:
+            _log.debug("%s: may vary through: %s", request.subject, ", ".join(seen.chance))
+            sample = replace(sample, is_steady=not seen.chance)
         tree = folder / "tree"
         if attempt.listing == reference.listing:
             remove_tree(folder)

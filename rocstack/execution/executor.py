@@ -56,6 +56,8 @@ class Activity:
     saved_cpu_seconds: float = 0.0
     # The files below /build that compiles have read.
     compiled: Sequence[str] = ()
+    # Programs and files through which chance may have had a say.
+    chance: Sequence[str] = ()
     # The tracer's own CPU time, and the part of it that no second core could take over.
     tracer_cpu_seconds: float = 0.0
     serial_cpu_seconds: float = 0.0

@@ -35,6 +35,8 @@ class Trace:
     recorded: frozenset[str] = frozenset()
     # The keys of the commands that could be reused, but ran.
     ran: frozenset[str] = frozenset()
+    # For each step, the first program or file through which chance may have had a say.
+    chance: list[str] = field(default_factory=list)
     # Why commands that ran left no record, and how often.
     obstacles: Mapping[str, int] = field(default_factory=dict)
     # The inputs that kept a record from being replayed, and how often.
@@ -65,7 +67,7 @@ def read_trace(reports: Iterable[Path], labels: Sequence[str]) -> Trace:
     """The sum of the tracer's reports, one for each step. The build could have changed them."""
     paths: dict[str, int] = {}
     programs: dict[str, int] = {}
-    texts: dict[bytes, Counter[str]] = {tag: Counter() for tag in b"H M N T D C".split()}
+    texts: dict[bytes, Counter[str]] = {tag: Counter() for tag in b"H M N T D C G".split()}
     sums: Counter[bytes] = Counter()
     refused = False
     for report in reports:
@@ -91,6 +93,7 @@ def read_trace(reports: Iterable[Path], labels: Sequence[str]) -> Trace:
         replayed=frozenset(texts[b"H"]),
         recorded=frozenset(texts[b"N"]),
         ran=frozenset(texts[b"M"]),
+        chance=sorted(texts[b"G"]),
         obstacles=dict(texts[b"T"]),
         changed_inputs=dict(texts[b"D"]),
         saved_cpu_seconds=sums[b"H"] / 1e6,

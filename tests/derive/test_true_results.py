@@ -140,6 +140,34 @@ def test_a_header_for_which_a_script_tests_before_it_sorts_stays(project):
     assert done.json["components"]["demo"]["unused"] == [] or repeats >= 11
 
 
+def derive_cmake(project, code, files=None):
+    """A program, and `code` that can use bc. Gives the result, and how often it was repeated."""
+    head = "cmake_minimum_required(VERSION 3.20)\nproject(demo C)\nfind_program(BC bc)\n"
+    tail = "\nadd_library(demo STATIC demo.c)\ninstall(TARGETS demo)\n"
+    files = {"CMakeLists.txt": head + code + tail, "demo.c": "int demo;\n", **(files or {})}
+    project.component("demo", files, build_depends=["bc", "cmake"], cmake={})
+    done = project.run("derive", "--json", "-v")
+    return done.json["components"]["demo"], done.stderr.count("so a trial follows")
+
+
+def test_one_agreeing_build_is_enough_where_only_cmake_and_the_toolchain_ran(project):
+    result, repeats = derive_cmake(project, "execute_process(COMMAND bc --version)")
+    assert (result["unused"], result["confirmation"], repeats) == (["bc"], "replayed", 0)
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        "string(RANDOM LENGTH 1 ALPHABET ab word)",
+        'execute_process(COMMAND perl -e "print rand() < .5 ? q(a) : q(b)" OUTPUT_VARIABLE word)',
+    ],
+)
+def test_a_tool_that_steadies_what_cmake_leaves_to_chance_stays(project, draw):
+    keep = 'file(WRITE word "${word}")\ninstall(FILES word DESTINATION share)'
+    result, _ = derive_cmake(project, f"{draw}\nif(BC)\nset(word a)\nendif()\n{keep}")
+    assert result["unused"] == []
+
+
 def test_a_flaky_build_gets_a_warning(project):
     # Two runs in five fail, so some derivation soon meets a failure.
     steps = ["command -v bc || true", 'test "$(od -An -N1 -tu1 /dev/urandom)" -ge 100']

@@ -128,3 +128,23 @@ def test_where_tracing_is_not_allowed_the_step_runs_as_it_is(builds):
     # A process can have only one tracer.
     run = builds.run("/.rocstack/tracer/tracer /tmp/report /bin/echo ran; tr '\\0' . < /tmp/report")
     assert run.log == "ran\nS0 .U0 ."
+
+
+@pytest.mark.parametrize(
+    ("script", "source"),
+    [
+        ("mkdir out && cc -c a.c -o out/a.o && ar rc out/a.a out/a.o", None),
+        ("make", None),
+        ("make piped", "/bin/sh"),
+        ("make listed", "/usr/bin/ls"),
+        ("cp /bin/true cc && ./cc", "./cc"),
+        ("cc -wrapper ./around -c a.c", "./around"),
+    ],
+)
+def test_it_names_the_first_program_that_may_leave_something_to_chance(builds, script, source):
+    builds.files = {
+        "a.c": "int a;\n",
+        "around": '#!/bin/sh\nexec "$@"\n',
+        "Makefile": "all:\n\tcd . && cc -c a.c\npiped:\n\techo a > b & echo c > b\nlisted:\n\tls\n",
+    }
+    assert builds.run(("sh", "-c", script)).trace.chance == ([source] if source else [])

@@ -19,7 +19,7 @@ void drop_command(struct command *command)
     free(command);
 }
 
-static void read_arguments(struct command *command, pid_t pid)
+void read_arguments(struct command *command, pid_t pid)
 {
     if (!command->arguments.data)
         read_file(proc_path(pid, "cmdline", -1), &command->arguments);
@@ -165,11 +165,13 @@ bool on_exec(struct task *task)
     process->command = command;
     if (!command || !command->cwd) {
         obstruct(task, "runs a program that cannot be examined");
+        report('G', 0, "a program that cannot be examined");
         return true;
     }
     /* A helper that cannot replay runs the command after all, in the unit that is already open. */
     if (stage == CHECKING)
         restart_unit(task->unit);
+    watch_program(task);
     uint64_t phase = phase_started_by(command->program);
     task->labels |= phase;
     if (phase)

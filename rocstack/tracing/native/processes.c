@@ -78,6 +78,7 @@ void adopt(struct task *child, const struct task *parent, int event)
     child->labels = parent->labels;
     child->loader = parent->loader;
     child->in_job = parent->in_job;
+    child->in_toolchain = parent->in_toolchain;
     child->is_unusual = parent->is_unusual;
     child->unit = parent->unit;
     for (struct unit *unit = child->unit; unit; unit = unit->outer)

@@ -24,7 +24,7 @@ static const char utilities[] =
     "true uname wc which";
 
 /* Also with a target before the name or a version after it: x86_64-linux-gnu-gcc-14. */
-static bool is_named(const char *name, const char *names)
+bool is_named(const char *name, const char *names)
 {
     char bare[NAME_MAX + 1];
     size_t end = strnlen(name, NAME_MAX);
@@ -56,6 +56,12 @@ bool may_be_compile(const struct command *command)
 {
     const char *name = base_name(command->program);
     return is_named(name, compilers) || is_named(name, wrappers);
+}
+
+bool is_hip_script(const struct command *command)
+{
+    const char *name = base_name(command->program);
+    return is_named(name, wrappers) || is_among(name, "hipconfig hipconfig.pl");
 }
 
 /* Whether it compiles a source of the project's, rather than a probe of a configure script's. */

@@ -6,6 +6,7 @@
  *   N  a new record                    T  why a command left none
  *   D  an input that differs           C  a file of the build's that a compile has read
  *   U  the machine allows no tracing   Y  the tracer's CPU time, and Z the serial part of it
+ *   G  a program or a file through which chance may have had a say
  */
 #include "tracer.h"
 #include <inttypes.h>
@@ -75,6 +76,8 @@ void report_use(struct node *node, uint64_t labels, unsigned uses)
 {
     if (uses & EXECUTED && add_labels(&node->program_labels, labels & ~(uint64_t)COMPILE_LABEL))
         report('X', labels, node->path);
+    if (uses & READ)
+        watch_reading(node);
     labels |= uses & COMPILED ? COMPILE_LABEL : 0;
     if (uses & ASKED && (is_first(&node->reported) + add_labels(&node->labels, labels)) &&
         may_be_packaged(node->path))

@@ -241,6 +241,8 @@ struct node *note_program(struct task *task, int folder_fd, const char *path, in
 bool is_packaged_tool(const struct command *command);
 bool is_named_as_tool(const struct command *command);
 bool may_be_compile(const struct command *command);
+bool is_named(const char *name, const char *names);
+bool is_hip_script(const struct command *command);
 bool is_compile(const struct command *command);
 bool is_pure(const struct command *command);
 bool leads_jobs(const struct command *command);
@@ -249,6 +251,7 @@ const char *obstacle_within(const struct command *outer, const struct command *c
 bool asks_the_processor(const struct command *command);
 struct command *hold_command(struct command *command);
 void drop_command(struct command *command);
+void read_arguments(struct command *command, pid_t pid);
 void read_words(struct command *command, pid_t pid);
 void on_execute(struct task *task, int folder_fd, const char *path);
 bool on_exec(struct task *task);
@@ -256,6 +259,11 @@ bool read_descriptors(pid_t pid, struct text *descriptors);
 bool is_nonblocking(pid_t pid, int fd);
 bool sinks_hold_what_was_written(const struct unit *unit);
 const char *make_key(struct unit *unit);
+
+/* chance.c: what may give another result in each run. */
+
+void watch_program(struct task *task);
+void watch_reading(const struct node *file);
 
 /* processes.c: tasks, processes, and the report of those that failed. */
 
@@ -280,7 +288,7 @@ struct task {
     pid_t pid;
     enum stage stage;
     uint64_t labels, loader;
-    bool in_job, is_unusual, is_prepared, asks;
+    bool in_job, in_toolchain, is_unusual, is_prepared, asks;
     bool uses_numa; /* libnuma reads /proc/self/status, for the CPUs that it may use. */
     /* Of its last call. */
     bool opens_pipe;
