@@ -1,7 +1,7 @@
 """One derivation from end to end: discovery, the reference, the search, and the result."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence, Set
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -91,7 +91,11 @@ class Deriver:
 
     @contextmanager
     def search(
-        self, subject: Subject, reference: Reference, check_tests: TestCheck | None = None
+        self,
+        subject: Subject,
+        reference: Reference,
+        check_tests: TestCheck | None = None,
+        steady_without: Collection[Set[str]] = (),
     ) -> Iterator[Search]:
         workspace, roots = self.workspace, self.planner.roots
         cache, width = workspace.cache, workspace.budget.cores
@@ -109,6 +113,7 @@ class Deriver:
                 allowance,
                 workspace.settings.reuse,
                 check_tests,
+                steady_without,
             )
             yield Search(subject, trials, self.planner.spec, workspace.reporter, pool, width)
 

@@ -64,11 +64,16 @@ class Search:
         self._progress = TrialProgress(self.reporter, name, self.width, seconds)
 
     def minimal(
-        self, *, rebuild: bool = False, around: Around = lambda kept, run: run()
+        self,
+        *,
+        rebuild: bool = False,
+        around: Around = lambda kept, run: run(),
+        before_confirming: Callable[[frozenset[str]], None] = lambda kept: None,
     ) -> MinimalList:
         """With `rebuild`, the confirmation reuses nothing. The other trials go through `around`."""
         mode: Mode = "rebuild" if rebuild else "fresh"
         stays = self._reduce("purged", around)
+        before_confirming(frozenset(stays))
         final = self.verdict(stays, mode, "confirming in a fresh root")
         if not final.suffices and not self._is_reference(self._spec(stays, mode)):
             # A purged package left something behind, the trace missed a use, or it was chance.

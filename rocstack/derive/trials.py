@@ -5,7 +5,7 @@ import math
 import os
 import re
 import tempfile
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Sequence, Set
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -61,6 +61,8 @@ class Trials:
     allowance: float = math.inf
     may_replay: bool = True
     check_tests: TestCheck | None = None
+    # Sets of packages without which another kind of this build has been shown to be steady.
+    steady_without: Collection[Set[str]] = ()
     # The verdicts for which something was built, in this run or an earlier one.
     verdicts: list[Verdict] = field(default_factory=list)
     # What each set of absent packages has been shown to do, by repeats and controls.
@@ -85,7 +87,7 @@ class Trials:
         with self.cache.lock(f"trials-{reference.spec.key}-{key}"):
             stored = reference.folder / "trials" / f"{name}-{mode}.json"
             has_root = mode == "purged" and not stored.exists() and self.has_root(spec.plan)
-            if has_root and not self._may_steady(removed):
+            if has_root and not self.may_steady(removed):
                 # A trial that passes there is the confirmation too.
                 mode = "fresh"
             stored = stored.with_name(f"{name}-{mode}.json")
@@ -119,12 +121,14 @@ class Trials:
         reference = self.reference
         return any(name in reference.usage.files or not reference.traced for name in packages)
 
-    def _may_steady(self, packages: Collection[str]) -> bool:
+    def may_steady(self, packages: Collection[str]) -> bool:
         """Whether one of them may be what makes the build reproducible.
 
         A tool may, and so may any file for which a script tests. What CMake or a compiler does
         with a header or a library is the same each time.
         """
+        if any(absent >= set(packages) for absent in self.steady_without):
+            return False
         if not self.reference.traced:
             return bool(packages)
         usage, steps = self.reference.usage, self.reference.spec.recipe.steps
@@ -159,7 +163,7 @@ class Trials:
             Output(reference.tree, reference.listing),
             removed,
             is_noticed,
-            AGREEING_TRIALS if confirms and self._may_steady(removed) else 1,
+            AGREEING_TRIALS if confirms and self.may_steady(removed) else 1,
             AGREEING_TRIALS if confirms and is_noticed else 1,
             self.allowance,
             [effect for absent, effect in self._proved if absent <= removed.keys()],

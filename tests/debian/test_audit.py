@@ -91,6 +91,13 @@ def test_tests_run_only_where_they_touch_what_is_absent_and_a_search_is_no_use(a
     assert "its tests ran only in the full build" in result["builds"][-1]["detail"]
 
 
+def test_a_tool_that_steadies_the_packages_stays_though_the_repeats_run_no_tests(audit):
+    draw = "od -An -N1 -tu1 /dev/urandom | awk '{print $1 < 128}'"
+    script = f"if command -v bc; then echo 1; else {draw}; fi | tail -n 1 > {OUT}/word"
+    files = {"build.sh": script, "check.sh": "echo ok 1 - the test"}
+    assert audit({"Build-Depends": "bc"}, files, rules=TESTING_RULES)["unused"] == []
+
+
 def test_what_tests_skip_without_is_marked_nocheck(audit):
     result = audit(
         {"Build-Depends": "bc, ed, libnuma-dev, xxd, zlib1g-dev <!nocheck>"},

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Set
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -18,7 +18,7 @@ from rocstack.debian.audit.policy import Policy, Ruling
 from rocstack.debian.audit.result import derivation_for, entries_of, warnings_on
 from rocstack.debian.audit.source_watch import compiled_instead
 from rocstack.debian.audit.subject import Advice, DebianSubject, debian_subject
-from rocstack.debian.audit.trial_guide import VerdictsSoFar, sparing_tests
+from rocstack.debian.audit.trial_guide import SparingTests, VerdictsSoFar, search_without_tests
 from rocstack.debian.audit.upstream import architecture_branches
 from rocstack.debian.build_root import BuildRoot
 from rocstack.debian.packaging_files import read_packaging, rules_in
@@ -103,17 +103,22 @@ class _Auditor:
         workspace, source = deriver.workspace, subject.buildable.source
         upstream = partial(architecture_branches, workspace, reference.spec.container, source)
         self._branches = Branches(workspace, reference, rules_in(subject.files), ran, upstream)
+        self._steady_without: list[Set[str]] = []
         if subject.choices.quick:
             untried = dict.fromkeys(subject.candidates, "")
             self.minimal = MinimalList({}, untried, reference.spec, "none", [], False, None)
             return
         with (
-            deriver.search(subject, reference, self._omissions) as search,
-            sparing_tests(deriver, subject, reference, self._omissions) as ask,
+            deriver.search(subject, reference, self._omissions, self._steady_without) as search,
+            search_without_tests(deriver, subject, self._omissions) as untested,
         ):
+            sparing = SparingTests(search, untested, self._omissions, self._steady_without)
             self.minimal = search.minimal(
-                rebuild=deriver.rebuild, around=lambda kept, run: so_far.noted(kept, ask(kept, run))
+                rebuild=deriver.rebuild,
+                around=lambda kept, run: so_far.noted(kept, sparing.around(kept, run)),
+                before_confirming=sparing.rule_out_chance,
             )
+            self._steady_without.append(set(search.trials.removed(self.minimal.spec)))
 
     def audit(self, target: str) -> Audit:
         deriver, subject, reference = self._deriver, self._subject, self._reference
@@ -131,6 +136,7 @@ class _Auditor:
                 self._branches,
                 self.minimal,
                 self._rulings(),
+                self._steady_without,
             )
             builds, advice = placement.settle(), placement.advice
             entries = entries_of(

@@ -1,7 +1,7 @@
 """The field and the profiles of each entry, found and confirmed with each kind of build."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Set
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -40,6 +40,7 @@ class Placement:
     branches: Branches
     minimal: MinimalList
     rulings: dict[str, Ruling]
+    steady_without: Collection[Set[str]]
     # By candidate: the kinds of build that need it but lack it, and those that can spare it.
     lacking: dict[str, dict[BuildKind, Witness]] = field(default_factory=dict)
     _sparing: dict[str, list[BuildKind]] = field(default_factory=dict)
@@ -210,7 +211,10 @@ class Placement:
     def _search(self, kind: BuildKind, advice: Advice | None = None) -> Iterator[Search]:
         subject, reference = self.subject, self.references[kind]
         check = self.omissions if kind == subject.full_build else Omissions(reference)
-        with self.deriver.search(subject.under(kind, advice), reference, check) as search:
+        # Any other profile may run what the full build does not.
+        is_part_of_full = {*kind.profiles} <= {*subject.choices.profiles, *OPTION_PROFILES}
+        steady = self.steady_without if is_part_of_full else ()
+        with self.deriver.search(subject.under(kind, advice), reference, check, steady) as search:
             yield search
 
     def _installed(self, kind: BuildKind, kept: Collection[str]) -> set[str]:

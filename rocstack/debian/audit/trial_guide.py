@@ -1,43 +1,68 @@
 """What an audit does around each trial: it spares the tests where it can, and notes the verdict."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 from contextlib import contextmanager
+from dataclasses import dataclass
 
 from rocstack.debian.audit.omissions import Omissions
 from rocstack.debian.audit.subject import DebianSubject
 from rocstack.derive.deriver import Deriver
 from rocstack.derive.experiment import Verdict
-from rocstack.derive.reference import Reference
-from rocstack.derive.search import Around, Search
+from rocstack.derive.search import Search
 from rocstack.distro.plan import Unsatisfiable
 from rocstack.model.derivation import headline
 
 
-@contextmanager
-def sparing_tests(
-    deriver: Deriver, subject: DebianSubject, reference: Reference, omissions: Omissions
-) -> Iterator[Around]:
-    """Each trial is first asked of the nocheck build. The confirmation always runs the tests."""
-    if not (omissions.nocheck and omissions.saw_tests()):
-        yield lambda kept, run: run()
-        return
+@dataclass
+class SparingTests:
+    """Asks the nocheck build first, if `untested` searches one. The confirmation runs the tests."""
 
-    def around(search: Search, kept: frozenset[str], run: Callable[[], Verdict]) -> Verdict:
-        try:
-            left = deriver.planner.plan(subject.requirements(kept)).debs
-        except Unsatisfiable:
+    full: Search
+    untested: Search | None
+    omissions: Omissions
+    # It is shared with the trials of every kind of build.
+    steady_without: list[Set[str]]
+
+    def around(self, kept: frozenset[str], run: Callable[[], Verdict]) -> Verdict:
+        if not self.untested or (removed := self._removed(kept)) is None:
             return run()
-        removed = reference.spec.plan.debs.keys() - left.keys()
-        absent = ", ".join(sorted(subject.candidates.keys() - kept)[:3])
-        verdict = search.verdict(kept, "purged", f"without {absent}, and without tests")
+        absent = ", ".join(sorted(self.full.subject.candidates.keys() - kept)[:3])
+        verdict = self.untested.verdict(kept, "purged", f"without {absent}, and without tests")
         is_needed = verdict.witness and not verdict.witness.skips_tests
-        is_spare = verdict.suffices and not omissions.tests_touch(removed)
+        is_spare = verdict.suffices and not self.omissions.tests_touch(removed)
         return verdict if is_needed or is_spare else run()
 
+    def rule_out_chance(self, kept: frozenset[str]) -> None:
+        """The repeats need no tests, where the packages are the same without them."""
+        untested, full, removed = self.untested, self.full.trials, self._removed(kept)
+        if (
+            untested
+            and removed
+            and full.may_steady(removed)
+            and untested.trials.reference.listing == full.reference.listing
+            and untested.verdict(kept, "fresh", "confirming without tests").suffices
+        ):
+            self.steady_without.append(removed)
+
+    def _removed(self, kept: frozenset[str]) -> set[str] | None:
+        try:
+            spec = self.full.spec_of(self.full.subject.keeping(kept))
+        except Unsatisfiable:
+            return None
+        return set(self.full.trials.removed(spec))
+
+
+@contextmanager
+def search_without_tests(
+    deriver: Deriver, subject: DebianSubject, omissions: Omissions
+) -> Iterator[Search | None]:
+    if not (omissions.nocheck and omissions.saw_tests()):
+        yield None
+        return
     under = subject.under(subject.nocheck_build)
     with deriver.search(under, omissions.nocheck, Omissions(omissions.nocheck)) as search:
-        yield lambda kept, run: around(search, kept, run)
+        yield search
 
 
 class VerdictsSoFar:
