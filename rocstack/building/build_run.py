@@ -13,6 +13,7 @@ from rocstack.building.preflight.checks import check_before_building
 from rocstack.building.results import BuildResult, BuildResults, RunMeasures, as_build_results
 from rocstack.building.schedule import run_graph
 from rocstack.building.warnings.review import review_component, review_targets
+from rocstack.catalog.lock import require_fit
 from rocstack.graph import ordering
 from rocstack.graph.paths import critical_path
 from rocstack.model.stack import Component, Provided, Stack
@@ -29,6 +30,8 @@ def build_stack(
     stack = builder.stack
     tested = [node for name in names if test and isinstance(node := stack.nodes[name], Component)]
     apart = [node for node in tested if node.test_needs or node.test_depends]
+    for component in apart:
+        require_fit(stack, component)
     edges = ordering.closure(stack.edges(), [*names, *(n for c in apart for n in c.test_needs)])
 
     pool, began, seconds = builder.workspace.budget, time.monotonic(), dict[str, float]()
@@ -200,9 +203,9 @@ def preview(builder: Builder, names: Sequence[str]) -> BuildResults:
         node = builder.stack.nodes[name]
         if isinstance(node, Provided):
             return BuildResult("provided")
-        reasons = [
-            f"{need} is built first, and may change" for need in edges[name] if need in stale
-        ]
+        first = [need for need in edges[name] if need in stale]
+        verb = "is" if len(first) == 1 else "are"
+        reasons = [f"{', '.join(first)} {verb} built first, and may change"] if first else []
         if not reasons and not builder.roots.is_ready():
             reasons = [builder.why_unbuilt(name)]
         if not reasons:

@@ -95,15 +95,16 @@ def source_pins(component: Component) -> dict[str, dict[str, str]]:
     return pins
 
 
-def asked_relations(stack: Stack, component: Component) -> Iterator[str]:
+def asked_relations(stack: Stack, component: Component, *, tests: bool = True) -> Iterator[str]:
     """All that a component asks of the distribution, directly or through a provided one."""
+    component = component if tests else replace(component, test_depends=(), test_needs=())
     yield from map(str, (*component.build_depends, *component.test_depends, *component.depends))
     for need in (*component.needs, *component.test_needs, *component.runtime_needs):
         if isinstance(node := stack.nodes[need], Provided):
             yield from map(str, node.packages)
 
 
-def require_fit(stack: Stack, component: Component) -> None:
+def require_fit(stack: Stack, component: Component, *, tests: bool = True) -> None:
     """Asking for less than the lock holds is fine, and so is a local source."""
     if not (lock := stack.container.lock):
         return
@@ -112,7 +113,7 @@ def require_fit(stack: Stack, component: Component) -> None:
         replaced = lock.sources.get(name) == _LOCAL and ("sha256" in pin or "commit" in pin)
         if pin not in (_LOCAL, lock.sources.get(name)) and not replaced:
             raise stale(lock, f"the source of {name} is not the one that it pins")
-    if new := sorted(set(asked_relations(stack, component)) - set(lock.relations)):
+    if new := sorted(set(asked_relations(stack, component, tests=tests)) - set(lock.relations)):
         raise stale(lock, f"{component.name} now asks for {', '.join(new)}")
 
 

@@ -37,7 +37,7 @@ def fetch_stack(
     """A source that cannot be had does not keep the others, or the packages, from coming."""
     components = {c.name: c for c in components_for(stack, names, tests=tests)}
     for component in components.values():
-        require_fit(stack, component)
+        require_fit(stack, component, tests=tests)
     debs = package_closure(workspace, stack, list(components.values()), tests=tests)
     workspace.reporter.working(stack.name, f"fetching {len(debs)} packages")
     workspace.roots(stack.container).download(Plan({deb.sha256: deb for deb in debs}, {}))

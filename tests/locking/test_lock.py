@@ -144,3 +144,11 @@ def test_a_bad_lock_is_refused(tmp_path, old, new, message):
     lock.path.write_text(lock.path.read_text().replace(old, new))
     with pytest.raises(InputError, match=message):
         read_lock(lock.path)
+
+
+def test_a_new_need_of_the_tests_stops_only_the_tests(project):
+    project.component("demo", {"note": "n"}, steps=COPY)
+    project.run("lock")
+    project.component("demo", {"note": "n"}, steps=COPY, test=["xxd -v"], test_depends=["xxd"])
+    assert project.components("build")["demo"]["status"] == "built"
+    assert project.run("build", "--test", "--json", status=2).json["error"]["kind"] == "stale-lock"

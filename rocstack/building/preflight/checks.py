@@ -21,7 +21,7 @@ from rocstack.util.keys import key_of
 def check_before_building(builder: Builder, component: Component, *, fetch: bool = True) -> None:
     """Without `fetch`, a check that would have to download something is left out."""
     workspace, stack = builder.workspace, builder.stack
-    require_fit(stack, component)
+    require_fit(stack, component, tests=False)
     _check_folders(workspace, stack, component)
     if component.gpu:
         check_targets(component.name, stack.targets(component.gpu), component.gpu.supported)
