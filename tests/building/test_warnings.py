@@ -46,11 +46,13 @@ def test_a_call_to_git_that_finds_no_repository_is_seen_though_the_build_hides_i
         project.component(name, {"out/a": ""}, steps=[step, COPY], **keys)
     project.component("told", {"out/a": ""}, steps=[ask, COPY], git_describe="v2.0", **keys)
     project.component("lacks", {"out/a": ""}, steps=["git describe || true", COPY])
+    without = {"steps": ["git describe || true", COPY], "build_conflicts": ["git"]}
+    project.component("refuses", {"out/a": ""}, **without)
     found = {name: warnings(each) for name, each in project.components("build").items()}
     assert "ran 'git describe --tags' and found" in found["asks"]["no-git-repository"]
     assert "'git-describe'" in found["asks"]["no-git-repository"]
     assert "not in its root" in found["lacks"]["no-git-repository"]
-    assert found["probes"] == found["told"] == {}
+    assert found["probes"] == found["told"] == found["refuses"] == {}
 
 
 def test_a_gpu_option_that_reaches_nothing_is_never_passed_over(project, tmp_path):

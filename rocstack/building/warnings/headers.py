@@ -13,7 +13,7 @@ _INCLUDE = re.compile(rb'(?m)^[ \t]*#[ \t]*include[ \t]*[<"]([\w./+-]+)[>"]')
 _OF_CUDA = re.compile(r"(cu|nv)[a-zA-Z_0-9]*(\.h|\.hpp|/.*)|(driver|library|vector)_types\.h")
 # A header named by its place in the source tree is still the component's own.
 _SOURCE_FOLDER = re.compile(r"^((inc|include|src)/)+")
-_PRIVATE = re.compile(r"(^|/)(details?|impl|internal|private|backend)/|\.(inl|inc|ipp|tcc|def)$")
+_PRIVATE = re.compile(r"(^|/|_)(details?|impl|internal|private|backend)/|\.(inl|inc|ipp|tcc|def)$")
 
 
 def endings(paths: Iterable[str]) -> set[str]:

@@ -8,6 +8,7 @@ from rocstack.building.packager import BinaryPackage
 from rocstack.building.products import BuiltComponent
 from rocstack.graph import ordering
 from rocstack.model.build_warning import BuildWarning
+from rocstack.model.relations import Relation
 from rocstack.model.stack import Component
 from rocstack.store.areas import Area
 from rocstack.store.builds import StoredBuild
@@ -63,6 +64,8 @@ def review(
         [*identity, targets, takes_targets],
         lambda: _of_build(cache, build, targets, takes_targets),
     )
+    if isinstance(node, Component) and Relation.on("git") in node.build_conflicts:
+        found = [each for each in found if each.kind != "no-git-repository"]
     workspace.warn([name], found)
 
     def of_use() -> list[BuildWarning]:
