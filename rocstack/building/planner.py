@@ -1,6 +1,7 @@
 """From something to build to its spec: the resolved root, and all the inputs of its key."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 from rocstack.building.buildable import Buildable
 from rocstack.building.products import BuiltComponent
@@ -8,6 +9,7 @@ from rocstack.building.snapshots import Snapshots
 from rocstack.distro.plan import LocalPackage, Plan
 from rocstack.execution.spec import BuildSpec
 from rocstack.graph import ordering
+from rocstack.model.recipe import with_run_env
 from rocstack.model.requirements import Requirements
 from rocstack.model.stack import Stack
 from rocstack.roots.roots import Roots
@@ -67,17 +69,19 @@ class Planner:
         recipe = buildable.recipe
         own = self._snapshots.inputs(recipe)
         plan = plan or self.plan(buildable.requirements)
+        installed = {
+            name: built.build.digest
+            for name, built in list(self._built.items())
+            if built.package.name in plan.local
+        }
+        recipe = replace(recipe, env=with_run_env(recipe.env, self._stack, installed))
         inputs = {
             "method": METHOD,
             **own,
             "variable": BASE_ENV | dict(recipe.env),
             "architecture": self.roots.base.architecture,
             "package": self.roots.versions(plan),
-            "component": {
-                name: built.build.digest
-                for name, built in list(self._built.items())
-                if built.package.name in plan.local
-            },
+            "component": installed,
         }
         if plan.folders:
             inputs["installed folder"] = {str(f.folder.path): f.inputs for f in plan.folders}

@@ -11,7 +11,7 @@ from rocstack.distro.control import described, standing_in_for, stanza, upstream
 from rocstack.export.binary_packages import BinaryPackage, source_name
 from rocstack.export.debian_rules import rules_files
 from rocstack.model.parts import MULTIARCH, with_folders
-from rocstack.model.recipe import recipe_for, with_jobs
+from rocstack.model.recipe import standalone_recipe, with_jobs
 from rocstack.model.relations import Relation, format_relations
 from rocstack.model.stack import Archive, Component, LocalSource, Stack
 from rocstack.util.urls import file_name
@@ -65,7 +65,8 @@ def debian_files(export: Export) -> dict[str, str]:
     """All but the patches themselves."""
     component, packages = export.component, export.packages.values()
     installed = with_folders(path for package in packages for path in package.files)
-    files = rules_files(component, with_jobs(recipe_for(component, export.stack), 1), installed)
+    recipe = with_jobs(standalone_recipe(component, export.stack), 1)
+    files = rules_files(component, recipe, installed)
     files |= {
         "changelog": _changelog(export),
         "control": "\n".join([_source_stanza(export), *_binary_stanzas(export)]),

@@ -99,7 +99,7 @@ def _build(stack: Stack, component: Component, epoch: int) -> Iterator[str]:
         yield f"COPY --chown=builder:builder {folder} {inside}"
     yield "USER builder"
     yield "ARG JOBS=2"
-    recipe = layout.with_jobs(layout.recipe_for(component, stack), 1)
+    recipe = layout.with_jobs(layout.standalone_recipe(component, stack), 1)
     env = {"SOURCE_DATE_EPOCH": str(epoch), **recipe.env}
     # ENV cannot hold a line break.
     awkward = [f"{variable}={value}" for variable, value in env.items() if not value.isprintable()]

@@ -19,7 +19,6 @@ SEARCHED = {
     "PKG_CONFIG_PATH": f"({LIBRARY_FOLDER}|share)/pkgconfig",
     "CMAKE_PREFIX_PATH": "",
 }
-PATH_LISTS = (*SEARCHED, "PYTHONPATH", "MANPATH")
 
 
 @dataclass(frozen=True)

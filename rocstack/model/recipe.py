@@ -1,6 +1,6 @@
 """From a component to the commands and the environment that build it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -16,6 +16,11 @@ DESTDIR = "/build/destdir"
 PATCHES_DIR = "/.rocstack/patches"
 # In CMake options and variables this stands for the job count, which only the run knows.
 JOBS = "${JOBS}"
+# The variables that list folders, so that each component can add its own.
+PATH_LISTS = (
+    *("PATH", "LD_LIBRARY_PATH", "LIBRARY_PATH", "CPATH", "PKG_CONFIG_PATH", "CMAKE_PREFIX_PATH"),
+    *("PYTHONPATH", "MANPATH"),
+)
 
 _SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
@@ -122,6 +127,23 @@ def build_env(stack: Stack, own: Mapping[str, str], gpu: GpuSupport | None) -> d
         value = expand_placeholders(text, stack.prefix, _targets(stack, gpu))
         env[name] = f"{env[name]}:{value}" if name == "CMAKE_PREFIX_PATH" and name in env else value
     return with_search_paths(env, stack.folders(), _SYSTEM_PATH)
+
+
+def with_run_env(env: Mapping[str, str], stack: Stack, installed: Iterable[str]) -> dict[str, str]:
+    """`env` in a root that holds these components. It wins over theirs, or adds to their paths."""
+    merged = dict(env)
+    for component in stack.installed_with(installed):
+        for name, text in component.run_env.items():
+            value = expand_placeholders(text, stack.prefix, _targets(stack, component.gpu))
+            rest = merged.get(name, _SYSTEM_PATH if name == "PATH" else "")
+            merged[name] = f"{value}:{rest}" if rest and name in PATH_LISTS else rest or value
+    return merged
+
+
+def standalone_recipe(component: Component, stack: Stack) -> Recipe:
+    """With the variables of what it needs, for a build that rocstack does not run."""
+    recipe = recipe_for(component, stack)
+    return replace(recipe, env=with_run_env(recipe.env, stack, component.needs))
 
 
 def build_steps(

@@ -301,6 +301,17 @@ class Stack:
             for name, node in self.nodes.items()
         }
 
+    def installed_with(self, names: Iterable[str]) -> list[Component]:
+        """Those of these components that the graph builds, and all that they need to run."""
+        found: dict[str, Component] = {}
+        pending = list(names)
+        while pending:
+            node = self.nodes.get(pending.pop())
+            if isinstance(node, Component) and node.name not in found:
+                found[node.name] = node
+                pending += node.runtime_needs
+        return [found[name] for name in sorted(found)]
+
     def folders(self, names: Iterable[str] | None = None) -> list[Folder]:
         """The installed folders that stand in for these components, or for any."""
         nodes = (self.nodes[name] for name in (self.nodes if names is None else names))

@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from rocstack.model.layout import PATH_LISTS, SEARCHED
-from rocstack.model.recipe import expand_placeholders
+from rocstack.model.layout import SEARCHED
+from rocstack.model.recipe import PATH_LISTS, expand_placeholders
 
 SELECTED = "ROCSTACK_PREFIX"
 # The variables that the last selection set, for the next one to take back.

@@ -146,3 +146,16 @@ def test_a_build_with_nothing_to_do_loads_no_heavy_library(project):
     loaded = project.run("build", env={"PYTHONPROFILEIMPORTTIME": 1}).stderr.split()
     assert "click" in loaded
     assert not {"networkx", "requests", "docker", "elftools", "ruamel", "debian"} & set(loaded)
+
+
+def test_a_build_gets_the_run_env_of_what_is_in_its_root(project):
+    run_env = {"WORD": "${PREFIX}/tool", "OTHER": "tool", "PATH": "${PREFIX}/lib/tool"}
+    project.component("tool", steps=['install -D /bin/true "$DESTDIR/usr/lib/tool/tool"'])
+    project.component("below", steps=['touch "$DESTDIR/below"'], run_env={"BELOW": "1"})
+    project.component("setter", steps=['touch "$DESTDIR/setter"'], run_env=run_env)
+    middle = {"needs": ["below"], "runtime_needs": ["setter", "tool"]}
+    project.component("middle", steps=['touch "$DESTDIR/middle"'], **middle)
+    steps = ['tool && test "$WORD $OTHER ${BELOW-unset}" = "/usr/tool own unset"']
+    steps += ['touch "$DESTDIR/demo"']
+    project.component("demo", needs=["middle"], env={"OTHER": "own"}, steps=steps)
+    assert project.components("build", "demo")["demo"]["status"] == "built"

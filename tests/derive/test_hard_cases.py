@@ -204,3 +204,13 @@ def test_a_list_derived_from_another_source_says_so(project, tmp_path):
     other = write_files(tmp_path / "other", {"README": "other"})
     assert "stand-in" not in project.run("derive").stdout
     assert "The source is a stand-in" in project.run("derive", "--source", f"demo={other}").stdout
+
+
+def test_a_component_that_only_sets_a_variable_is_needed(project):
+    project.component("setter", steps=['touch "$DESTDIR/setter"'], run_env={"WORD": "set"})
+    project.component("demo", needs=["setter"], steps=['echo "$WORD" > "$DESTDIR/word"'])
+    result = project.components("derive", "demo", "--no-deps")["demo"]
+    assert (result["needs"], result["witnesses"]["setter"]["kind"]) == (
+        ["setter"],
+        "changes-output",
+    )

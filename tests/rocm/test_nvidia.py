@@ -4,6 +4,7 @@ from rocstack.catalog.files import SHIPPED, CatalogFiles
 from rocstack.catalog.resolve import load_stack
 from rocstack.distro.control import component_fields
 from rocstack.graph import ordering
+from rocstack.model.recipe import standalone_recipe
 
 FILES = CatalogFiles(SHIPPED)
 INSTALL = 'install -D README "$DESTDIR$PREFIX/share/doc/{}/README"'
@@ -24,9 +25,10 @@ def test_no_package_of_the_graph_displaces_a_driver_or_debians_hip():
 
 def test_the_smoke_programs_are_built_with_the_environment_that_users_get():
     for graph in ("nvidia", "trixie"):
-        nodes = load_stack(FILES, graph).nodes
-        assert nodes["hip-smoke"].env == nodes["hip"].run_env
-        assert "HIP_PLATFORM" in nodes["hip"].run_env
+        stack = load_stack(FILES, graph)
+        env = standalone_recipe(stack.nodes["hip-smoke"], stack).env
+        assert env["HIP_PLATFORM"] == ("nvidia" if graph == "nvidia" else "amd")
+        assert stack.nodes["hip"].run_env.keys() <= env.keys()
 
 
 def test_an_incompatible_version_is_refused_with_its_reason_before_any_build(project):

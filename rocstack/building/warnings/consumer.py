@@ -10,7 +10,7 @@ from rocstack.building.builder import Builder
 from rocstack.building.packager import BinaryPackage
 from rocstack.building.warnings.headers import Headers, endings
 from rocstack.model.build_warning import BuildWarning
-from rocstack.model.recipe import build_env
+from rocstack.model.recipe import build_env, with_run_env
 from rocstack.model.relations import Relation
 from rocstack.sandbox.protocol import Job, Limits, Mount, Session
 from rocstack.store.builds import StoredBuild
@@ -131,7 +131,8 @@ class Consumer:
                 yield BuildWarning("cmake-depends", f"{message} {where}; {remedy}")
 
     def _env(self) -> dict[str, str]:
-        return build_env(self.builder.stack, {}, None)
+        stack = self.builder.stack
+        return with_run_env(build_env(stack, {}, None), stack, [self.build.record["component"]])
 
 
 def _package_name(path: str) -> str | None:

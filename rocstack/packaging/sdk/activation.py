@@ -5,7 +5,8 @@ import shlex
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-from rocstack.model.layout import PATH_LISTS, SEARCHED, searched_folders
+from rocstack.model.layout import SEARCHED, searched_folders
+from rocstack.model.recipe import PATH_LISTS
 
 TOP = "${PREFIX}"
 _ACTIVATE = r"""# Selects this SDK in bash, wherever it lies: . FOLDER/activate
