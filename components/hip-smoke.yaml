@@ -3,15 +3,9 @@ summary: Small programs that show that a stack's HIP compiles GPU code, and chec
 homepage: https://rocm.docs.amd.com/projects/HIP/
 license: GPL-3.0-or-later
 source: {path: hip-smoke}
-# `env` repeats hip's `run-env`, which builds do not inherit.
 versions:
   "1":
     needs: [hip]
-    env:
-      DEVICE_LIB_PATH: ${PREFIX}/lib/llvm-17/lib/clang/17/amdgcn/bitcode
-      HIP_CLANG_PATH: /usr/lib/llvm-17/bin
-      HIP_PLATFORM: amd
-      ROCM_PATH: ${PREFIX}
     gpu: {option: GPU_TARGETS}
     steps:
       - hipcc -O2 --offload-arch="$(echo "$GPU_TARGETS" | tr ';' ,)" kernel.cpp -o hip-smoke
@@ -21,12 +15,6 @@ versions:
     needs: [hip, hipblas]
     # No AMD runtime and no driver.
     build-conflicts: [libamdhip64-5, libcuda1, libhsa-runtime64-1, libnvidia-ml1]
-    env:
-      CUDA_PATH: /usr/lib/nvidia-cuda-toolkit
-      HIP_COMPILER: nvcc
-      HIP_PATH: ${PREFIX}
-      HIP_PLATFORM: nvidia
-      HIP_RUNTIME: cuda
     steps:
       - hipcc -O2 -arch=all-major kernel.cpp -o hip-smoke
       - hipcc -O2 gemm.cpp -L"$PREFIX/lib" -lhipblas -o hipblas-smoke

@@ -23,7 +23,7 @@ versions:
         sha256: d47d27ef2b5de7f49cdfd8547832ac9b437a32e6fc6f0e9c1646f4b704c90aee
     needs: [comgr, llvm-amdgpu, rocr-runtime]
     # This version holds hipcc, so `needs: [hip]` compiles a kernel.
-    runtime-needs: [comgr, llvm-amdgpu, rocm-device-libs, rocr-runtime]
+    runtime-needs: [comgr, llvm-amdgpu, rocm-device-libs, rocminfo, rocr-runtime]
     build-depends: [cmake, libgl-dev, libnuma-dev]
     build-conflicts: [git]  # it changes the version string
     depends: [clang-tools-17, file, libclang-rt-17-dev, perl]
@@ -76,6 +76,41 @@ versions:
       HIP_RUNTIME: cuda
     outputs: [bin/hipcc, include/hip/hip_runtime.h, include/hip/nvidia_detail/nvidia_hip_runtime.h]
     debian: {}
+  "6.4.3":
+    source:
+      url:
+        - pool/main/r/rocm-hipamd/rocm-hipamd_6.4.3.orig.tar.gz
+        - https://github.com/ROCm/clr/archive/refs/tags/rocm-6.4.3.tar.gz
+      sha256: aa7c9d9d7da3b5fc944b17ca7c032e8924a8dc327ec79eb8cb7f0c9df6fa76dc
+    # scripts/hip-stand-in makes a substitute for this: see docs/reference/graphs.md.
+    extra-sources:
+      hip:
+        url: https://github.com/ROCm/HIP/archive/rocm-6.4.3.tar.gz
+        sha256: 3def2459ca9258f04d35d1d3b0173237cea2b963814886bb8af6a0e317718d3d
+    patches: [hip/without-hipcc.patch]
+    needs: [comgr, llvm-amdgpu, rocr-runtime]
+    # hipcc brings the compiler and the device libraries, so `needs: [hip]` compiles a kernel.
+    runtime-needs: [comgr, hipcc, rocminfo, rocr-runtime]
+    build-depends: [cmake, libgl-dev, libnuma-dev]
+    build-conflicts: [git]  # it changes the version string
+    cmake:
+      options:
+        CLR_BUILD_HIP: ON
+        CLR_BUILD_OCL: OFF
+        CMAKE_CXX_FLAGS: -w  # with GCC it sets -Werror, which each new GCC trips
+        CMAKE_INSTALL_LIBDIR: lib  # where hipcc looks
+        FILE_REORG_BACKWARD_COMPATIBILITY: OFF
+        HIPCC_BIN_DIR: ""  # else a second copy of hipcc is installed
+        HIP_COMMON_DIR: /build/sources/hip
+        HIP_ENABLE_ROCPROFILER_REGISTER: OFF
+        HIP_PLATFORM: amd
+        ROCM_PATH: ${PREFIX}
+        USE_PROF_API: OFF  # it needs CppHeaderParser
+        __HIP_ENABLE_PCH: OFF  # the precompiled header holds a process id
+    outputs: [lib/libamdhip64.so.6, lib/libhiprtc.so.6, include/hip/hip_runtime.h]
+    debian:
+      runtime: [libamdhip64-6, libhiprtc6, libhiprtc-builtins6]
+      dev: [libamdhip64-dev]
   "7.2.3":
     source:
       url: https://github.com/ROCm/rocm-systems/archive/rocm-7.2.3.tar.gz

@@ -10,10 +10,13 @@ versions:
       sha256: c0abd0b9d526c6f486a0065edf0e2ab749519f4ad3c8dccfcaea3a545651e5f9
     runtime-needs: [llvm-amdgpu, rocm-device-libs]
     build-depends: [cmake]
+    depends: [clang-tools-21, libclang-rt-21-dev]
     cmake: {source-dir: amd/hipcc}
     run-env:
       DEVICE_LIB_PATH: ${PREFIX}/amdgcn/bitcode
       HIP_CLANG_PATH: /usr/lib/llvm-21/bin
+      HIP_PLATFORM: amd
+      ROCM_PATH: ${PREFIX}
     outputs: [bin/hipcc, bin/hipconfig]
   "7.2.3":
     source:

@@ -18,6 +18,13 @@ features:
 gpu: {option: GPU_TARGETS}
 outputs: [include/hipfft/hipfft.h, "lib/*libhipfft.so"]
 versions:
+  "6.1.2":
+    source:
+      url: pool/main/h/hipfft/hipfft_6.1.2.orig.tar.gz
+      sha256: e3a8f4010c4da2f07b40437c0d42a509c847029ff1b2dda824c8652eb62547a1
+    cmake:
+      options:
+        CMAKE_MODULE_PATH: ${PREFIX}/lib/cmake/hip
   "6.4.3":
     source:
       url: pool/main/h/hipfft/hipfft_6.4.3.orig.tar.gz

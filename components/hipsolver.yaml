@@ -13,6 +13,12 @@ features:
     build-depends: [libsuitesparse-dev]
 outputs: [include/hipsolver/hipsolver.h, "lib/*libhipsolver.so"]
 versions:
+  "5.5.1":
+    source:
+      url: pool/main/h/hipsolver/hipsolver_5.5.1.orig.tar.gz
+      sha256: 826bd64a4887176595bb7319d9a3612e7327602efe1f42aa3f2ad0e783d1a180
+    cmake:
+      options: {BUILD_FILE_REORG_BACKWARD_COMPATIBILITY: OFF}
   "6.4.1":
     source:
       url: pool/main/h/hipsolver/hipsolver_6.4.1.orig.tar.gz

@@ -12,6 +12,13 @@ cmake:
     BUILD_CLIENTS_TESTS: OFF
 outputs: [include/hipsparse/hipsparse.h, "lib/*libhipsparse.so"]
 versions:
+  "5.7.1":
+    source:
+      url: pool/main/h/hipsparse/hipsparse_5.7.1.orig.tar.gz
+      sha256: 16c3818260611226c3576d8d55ad8f51e0890d2473503edf2c9313250ae65ca7
+    cmake:
+      options: {BUILD_FILE_REORG_BACKWARD_COMPATIBILITY: OFF}
+    debian: {runtime: [libhipsparse0], dev: [libhipsparse-dev]}
   "6.4.3":
     source:
       url: pool/main/h/hipsparse/hipsparse_6.4.3.orig.tar.gz

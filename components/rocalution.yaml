@@ -23,10 +23,10 @@ versions:
     cmake:
       options:
         BUILD_FILE_REORG_BACKWARD_COMPATIBILITY: OFF
-        # Debian's HIP. FindHIP.cmake finds neither itself nor the compiler without these.
-        CMAKE_MODULE_PATH: /usr/lib/x86_64-linux-gnu/cmake/hip
-        HIP_ROOT_DIR: /usr
-        ROCM_PATH: /usr
+        # FindHIP.cmake, ours or Debian's, finds neither itself nor the compiler without these.
+        CMAKE_MODULE_PATH: ${PREFIX}/lib/cmake/hip;/usr/lib/x86_64-linux-gnu/cmake/hip
+        HIP_ROOT_DIR: ${PREFIX}
+        ROCM_PATH: ${PREFIX}
     gpu: {option: AMDGPU_TARGETS}
     debian: {runtime: [librocalution0], dev: [librocalution-dev]}
   "7.2.3":

@@ -22,6 +22,10 @@ features:
 gpu: {option: GPU_TARGETS}
 outputs: [include/rocfft/rocfft.h, "lib/*librocfft.so"]
 versions:
+  "6.1.2":
+    source:
+      url: pool/main/r/rocfft/rocfft_6.1.2.orig.tar.gz
+      sha256: f09387abf7d560ddfd01039af91597e4d455b2d38d4371337f12ab1e8a21f0f6
   "6.4.3":
     source:
       url: pool/main/r/rocfft/rocfft_6.4.3.orig.tar.gz

@@ -11,6 +11,12 @@ versions:
       sha256: c77b71454010adbeea5357773aa98dd0725f655f51a411815807cabf29258395
     build-depends: [cmake]
     outputs: [share/rocm/cmake/ROCMConfig.cmake]
+  "6.3.2":
+    source:
+      url: pool/main/r/rocm-cmake/rocm-cmake_6.3.2.orig.tar.gz
+      sha256: f5104c2289da99a70d8c4c1befbca4f8efa7c89711eaac7b6b63592cd4bd99a8
+    build-depends: [cmake]
+    outputs: [share/rocmcmakebuildtools/cmake/ROCmCMakeBuildToolsConfig.cmake]
   "7.2.3":
     source:
       url: https://github.com/ROCm/rocm-cmake/archive/rocm-7.2.3.tar.gz

@@ -14,6 +14,18 @@ versions:
     cmake:
       options: {ROCRTST_BLD_TYPE: Release}
     outputs: [bin/rocminfo, bin/rocm_agent_enumerator]
+  "6.1.2":
+    source:
+      url: pool/main/r/rocminfo/rocminfo_6.1.2.orig.tar.gz
+      sha256: 882ebe3db60b6290a81a98e0bac9b8923fbf83966f1706fd24484700b8213bcc
+    needs: [rocr-runtime]
+    runtime-needs: [rocr-runtime]
+    build-depends: [cmake]
+    build-conflicts: [git]  # it only gives the version of upstream's own packages
+    depends: [kmod, pciutils, python3]
+    cmake:
+      options: {ROCRTST_BLD_TYPE: Release}
+    outputs: [bin/rocminfo, bin/rocm_agent_enumerator]
   "7.2.3":
     source:
       url: https://github.com/ROCm/rocm-systems/archive/rocm-7.2.3.tar.gz

@@ -22,6 +22,11 @@ versions:
         BUILD_FILE_REORG_BACKWARD_COMPATIBILITY: OFF
         BUILD_HIPRAND: OFF  # a git submodule, which the tarball lacks
     gpu: {option: AMDGPU_TARGETS}
+    test-depends: [libgtest-dev]
+    test:
+      - cmake -DBUILD_TEST=ON /build/obj && cmake --build /build/obj
+      # The others need a GPU.
+      - ctest --test-dir /build/obj --output-on-failure --no-tests=error -R '_distribution$|_linkage$'
   "6.4.3":
     source:
       url: pool/main/r/rocrand/rocrand_6.4.3.orig.tar.gz

@@ -24,6 +24,10 @@ versions:
     cmake:
       options: {BUILD_FILE_REORG_BACKWARD_COMPATIBILITY: OFF}
     gpu: {option: AMDGPU_TARGETS}
+  "6.4.3":
+    source:
+      url: pool/main/r/rocsolver/rocsolver_6.4.3.orig.tar.gz
+      sha256: 6c2c6019eaf49abb30fc54f09b3d755ebcfbbd30d9b71052aa13bb0cbc26d2bb
   "7.2.3":
     source:
       url: https://github.com/ROCm/rocm-libraries/archive/rocm-7.2.3.tar.gz

@@ -13,6 +13,13 @@ cmake:
 gpu: {option: GPU_TARGETS}
 outputs: [include/thrust/version.h]
 versions:
+  "5.7.1":
+    source:
+      url: pool/main/r/rocthrust/rocthrust_5.7.1.orig.tar.gz
+      sha256: b7cb9ea6c42b2c6b610c34d2c438443e0f99245bd391aff18591949bf1cd53ee
+    cmake:
+      options: {BUILD_FILE_REORG_BACKWARD_COMPATIBILITY: OFF}
+    gpu: {option: AMDGPU_TARGETS}
   "6.4.4":
     source:
       url: pool/main/r/rocthrust/rocthrust_6.4.4.orig.tar.gz

@@ -1,4 +1,4 @@
-"""Make substitutes for the HIP and HIPCC tarballs of 5.7.1 out of Debian 13's binary packages.
+"""Make substitutes for the tarballs that HIP needs beside clr, out of Debian's binary packages.
 
 They hold Debian's changes and lack all that Debian does not install. A build from them
 exercises the recipe, and is no build from upstream's sources.
@@ -10,7 +10,7 @@ import shlex
 import shutil
 import subprocess
 import sys
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rocstack.catalog.files import SHIPPED, CatalogFiles
@@ -23,40 +23,54 @@ from rocstack.model.relations import parse_relations
 from rocstack.session import open_session
 from rocstack.util.errors import InputError, MachineError, RocstackError
 
-PACKAGES = parse_relations("libamdhip64-dev (>= 5.7.1), hipcc (>= 5.7.1), hipcc (<< 5.8)")
+
+@dataclass(frozen=True)
+class Release:
+    """Where Debian has a version of HIP. `programs` are those of each source's bin folder."""
+
+    container: str
+    packages: str
+    programs: dict[str, list[str]]
+    # clr reads or installs these, but nothing on Linux depends on what they say.
+    empty: tuple[str, ...] = ()
+
+
+HIP_5 = Release(
+    "debian-trixie",
+    "libamdhip64-dev (>= 5.7.1), hipcc (>= 5.7.1), hipcc (<< 5.8)",
+    {
+        "hip": ["hipcc_cmake_linker_helper", "hipdemangleatp"],
+        "hipcc": ["hipcc", "hipcc.pl", "hipconfig", "hipconfig.pl", "hipvars.pm"],
+    },
+    (
+        *("hip/tests/Tests.cmake", "hip/tests/hit/HIT.cmake"),
+        *("hipcc/bin/hipcc.bat", "hipcc/bin/hipconfig.bat"),
+    ),
+)
+HIP_6 = Release("debian-sid", "libamdhip64-dev (>= 6.4.3), libamdhip64-dev (<< 6.5)", {"hip": []})
+BY_GRAPH = {"trixie": HIP_5, "nvidia": HIP_5, "sid": HIP_6}
 # clr brings or generates these.
 NOT_COMMON = shutil.ignore_patterns("*_detail", "hip_version.h")
-PROGRAMS = {
-    "hip": ["hipcc_cmake_linker_helper", "hipdemangleatp"],
-    "hipcc": ["hipcc", "hipcc.pl", "hipconfig", "hipconfig.pl", "hipvars.pm"],
-}
-# clr reads or installs these, but nothing on Linux depends on what they say.
-EMPTY = [
-    "hip/tests/Tests.cmake",
-    "hip/tests/hit/HIT.cmake",
-    "hipcc/bin/hipcc.bat",
-    "hipcc/bin/hipconfig.bat",
-]
 
 
-def unpack_packages(workspace: Workspace, into: Path) -> None:
-    roots = workspace.roots(load_container(CatalogFiles(SHIPPED), "debian-trixie"))
-    plan = roots.resolve(PACKAGES)
-    wanted = {relation.name: plan.debs[relation.name] for relation in PACKAGES}
+def unpack_packages(workspace: Workspace, release: Release, into: Path) -> None:
+    roots = workspace.roots(load_container(CatalogFiles(SHIPPED), release.container))
+    plan = roots.resolve(relations := parse_relations(release.packages))
+    wanted = {relation.name: plan.debs[relation.name] for relation in relations}
     for deb in roots.download(replace(plan, debs=wanted)).values():
         subprocess.run(["dpkg-deb", "--extract", deb, into], check=True)
 
 
-def arrange(usr: Path, folder: Path) -> None:
+def arrange(release: Release, usr: Path, folder: Path) -> None:
     (cmake,) = usr.glob("lib/*/cmake")
     hip = folder / "hip"
     shutil.copytree(usr / "include/hip", hip / "include/hip", ignore=NOT_COMMON)
     shutil.copytree(cmake / "hip", hip / "cmake", ignore=shutil.ignore_patterns("hip-*"))
-    for source, programs in PROGRAMS.items():
+    for source, programs in release.programs.items():
         (folder / source / "bin").mkdir(parents=True)
         for program in programs:
             shutil.copy2(usr / "bin" / program, folder / source / "bin")
-    for name in EMPTY:
+    for name in release.empty:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).touch()
     numbers = re.findall(r"(?m)^HIP_VERSION_\w+=(\d+)$", (usr / "share/hip/version").read_text())
@@ -71,7 +85,7 @@ def as_template(configured: str) -> str:
     return template.replace("${_DIR}/../../../../../", "${_DIR}/../../../../")
 
 
-def make(folder: Path) -> None:
+def make(release: Release, folder: Path) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} is not an empty folder", hint="name a new one")
     with (
@@ -79,25 +93,24 @@ def make(folder: Path) -> None:
         open_session(Settings(), reporter) as workspace,
         workspace.cache.scratch() as scratch,
     ):
-        unpack_packages(workspace, scratch)
-        arrange(scratch / "usr", folder)
+        unpack_packages(workspace, release, scratch)
+        arrange(release, scratch / "usr", folder)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser("scripts/hip-stand-in", description=__doc__)
     parser.add_argument("folder", type=Path, help="a new or empty folder")
-    folder = parser.parse_args().folder.resolve()
+    parser.add_argument("--graph", choices=BY_GRAPH, default="trixie", help="default: trixie")
+    given = parser.parse_args()
+    release, folder = BY_GRAPH[given.graph], given.folder.resolve()
     try:
-        make(folder)
+        make(release, folder)
     except RocstackError as error:
         return output.fail(error)
     except (OSError, subprocess.CalledProcessError) as error:
         return output.fail(MachineError(str(error)))
-    print(
-        shlex.join(
-            word for name in PROGRAMS for word in ("--source", f"hip/{name}={folder / name}")
-        )
-    )
+    options = (("--source", f"hip/{name}={folder / name}") for name in release.programs)
+    print(*map(shlex.join, options))
     return 0
 
 
