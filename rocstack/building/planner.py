@@ -55,8 +55,8 @@ class Planner:
             *(self.roots.folders.of(each, self._snapshots.folder(each)) for each in folders),
         ]
 
-    def plan(self, requirements: Requirements) -> Plan:
-        local = self.local_packages(requirements.components)
+    def plan(self, requirements: Requirements, also: Iterable[LocalPackage] = ()) -> Plan:
+        local = [*self.local_packages(requirements.components), *also]
         local += [
             LocalPackage(
                 extra.name, extra.path, extra.sha256, extra.control, overrides=extra.version

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -126,7 +126,7 @@ class _StatusFile:
     def __init__(self, files: CatalogFiles, stack: Stack) -> None:
         self.path = _path(files, stack.name)
         self._entries = _entries(self.path)
-        self._stack = with_locked_commits(files, stack)
+        self._stack = with_locked_commits(files, _with_own_extras(files, stack))
         self._edges = stack.edges()
         self._recipes: dict[str, object] = {}
 
@@ -180,6 +180,18 @@ class _StatusFile:
         holds_file = self.path.is_relative_to(source.path)
         without = self.path if holds_file else default_cache_dir().resolve()
         return tree_digest(source.path, without=without)
+
+
+def _with_own_extras(files: CatalogFiles, stack: Stack) -> Stack:
+    """A build with a stand-in for an extra source goes on record for the manifest's recipe."""
+    replaced = [n for n in stack.nodes.values() if isinstance(n, Component) and n.stand_in]
+    own = load_stack(files, stack.name).nodes if replaced else {}
+    nodes = dict(stack.nodes)
+    for node in replaced:
+        if isinstance(plain := own[node.name], Component) and plain.source == node.source:
+            extras = plain.extra_sources
+            nodes[node.name] = replace(node, extra_sources=extras, stand_in=plain.stand_in)
+    return replace(stack, nodes=nodes)
 
 
 def _path(files: CatalogFiles, graph: str) -> Path:

@@ -78,9 +78,10 @@ class Plan:
 
 
 def local_index(packages: Sequence[LocalPackage]) -> str:
+    """apt takes no size of 0, which a package that is only promised has."""
     return "".join(
         f"{package.control.rstrip()}\nFilename: ./{package.name}.deb\n"
-        f"Size: {package.path.stat().st_size}\nSHA256: {package.sha256}\n\n"
+        f"Size: {package.path.stat().st_size or 1}\nSHA256: {package.sha256}\n\n"
         for package in packages
     )
 

@@ -149,7 +149,10 @@ class Roots:
                 with self._cache.lock(f"install-{self.base.layer.name}-{deb.sha256}"):
                     stacked = layers.largest_within(plan.digests, sizes)
                     if deb.name not in stacked.digests and (own := self._closure_in(plan, deb)):
-                        stacked = install(own, stacked)
+                        # On its own closure it serves every root, which pays if it is the larger.
+                        beside = sum(sizes[name] for name in stacked.digests if name not in own)
+                        below = layers.largest_within(own, sizes) if deb.size > beside else stacked
+                        stacked = install(own, below)
         return install(plan.digests, stacked).root
 
     def apt(self, argv: Sequence[str], mounts: Sequence[Mount] = ()) -> Outcome:

@@ -37,6 +37,18 @@ def test_the_faults_of_late_components_are_all_reported_before_anything_is_built
     assert [name for name in results if results[name]["status"] == "built"] == ["first", "sound"]
 
 
+def test_a_package_that_installs_only_with_a_component_below_is_no_fault(project):
+    versions = {"9": {"source": {"path": "../sources/driver"}}}
+    project.component(
+        "driver", steps=INSTALL, debian={"provides": ["liblzo2-2"]}, versions=versions
+    )
+    project.graph["components"]["driver"] = "9"
+    keys = {"build_depends": ["lzop"], "build_conflicts": ["liblzo2-2 (<< 3)"]}
+    project.component("demo", steps=INSTALL, needs=["driver"], **keys)
+    project.run("check", "--resolve")
+    assert project.components("build")["demo"]["status"] == "built"
+
+
 def test_configure_only_tries_each_component_alone_and_compiles_nothing(project, tmp_path):
     def component(name, commands, **keys):
         text = f"cmake_minimum_required(VERSION 3.16)\nproject({name} NONE)\n{commands}\n"

@@ -6,6 +6,7 @@ import pytest
 from support.cli import rocstack, write_files
 from support.graphs import write_graph
 
+from rocstack import api
 from rocstack.catalog.files import CatalogFiles
 from rocstack.catalog.resolve import load_stack
 from rocstack.catalog.status import (
@@ -67,6 +68,15 @@ def test_a_status_lapses_when_a_local_source_is_edited_but_not_when_it_is_moved(
     assert read(folder) == [BUILT, DERIVED]
     write_files(folder, {"src/file": "edited"})
     assert read(folder) == [NOT_BUILT, NOT_BUILT]
+
+
+@pytest.mark.parametrize(("source", "shown"), [("low/more", [STAND_IN, DERIVED]), ("low", [])])
+def test_only_a_stand_in_for_an_extra_source_goes_on_the_manifests_record(folder, source, shown):
+    edit(folder, "low", {"extra-sources": {"more": {"path": "../src"}}})
+    write_files(folder, {"other/file": "a substitute"})
+    stack = api.load("demo", folder, sources={source: folder / "other"})
+    write_statuses(CatalogFiles(folder), stack, {"low": Status(STAND_IN), "app": Status(DERIVED)})
+    assert read(folder) == (shown or [NOT_BUILT, NOT_BUILT])
 
 
 def test_an_entry_of_an_older_method_stays_marked_until_it_is_made_again(folder):

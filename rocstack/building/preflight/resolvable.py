@@ -1,8 +1,15 @@
 """Whether each component's system packages exist and install together, without its source."""
 
+import os
+from collections.abc import Iterable
+from hashlib import sha256
+from pathlib import Path
+
 from rocstack.building.schedule import worker_threads
-from rocstack.distro.plan import Unsatisfiable
+from rocstack.distro.control import component_fields, stanza
+from rocstack.distro.plan import LocalPackage, Unsatisfiable
 from rocstack.execution.workspace import Workspace
+from rocstack.graph import ordering
 from rocstack.model.relations import Relation
 from rocstack.model.stack import Component, Provided, Stack
 from rocstack.util.errors import RocstackError
@@ -15,7 +22,9 @@ def unresolvable(workspace: Workspace, stack: Stack) -> list[RocstackError]:
         node = stack.nodes[name]
         conflicts = node.build_conflicts if isinstance(node, Component) else ()
         try:
-            roots.resolve(system_relations(stack, name), conflicts=conflicts)
+            promised = promised_packages(stack, [name], roots.base.architecture)
+            relations = [*system_relations(stack, name), *(Relation.on(p.name) for p in promised)]
+            roots.resolve(relations, promised, conflicts)
         except Unsatisfiable as error:
             error.message = f"{name}: {error.message}"
             error.location = node.location if isinstance(node, Component) else stack.location
@@ -27,6 +36,17 @@ def unresolvable(workspace: Workspace, stack: Stack) -> list[RocstackError]:
         problems = [error for error in pool.map(problem, stack.nodes) if error]
     workspace.reporter.finished(stack.name)
     return problems
+
+
+def promised_packages(stack: Stack, names: Iterable[str], architecture: str) -> list[LocalPackage]:
+    """For apt alone: those of these components and their needs that provide a virtual package."""
+    nodes = (stack.nodes[name] for name in ordering.closure(stack.edges(), names))
+    return [
+        LocalPackage(node.package, Path(os.devnull), sha256(control.encode()).hexdigest(), control)
+        for node in nodes
+        if isinstance(node, Component) and node.debian.provides
+        for control in [stanza(component_fields(node, architecture))]
+    ]
 
 
 def system_relations(stack: Stack, name: str) -> list[Relation]:

@@ -3,9 +3,11 @@
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from rocstack.building.builder import Builder
+from rocstack.building.preflight.resolvable import promised_packages
 from rocstack.building.schedule import run_graph
 from rocstack.distro.plan import Unsatisfiable
 from rocstack.graph import ordering
@@ -66,9 +68,16 @@ def _of_packages(
         tuple(relation for each in lists.values() for relation in each.relations),
         conflicts=tuple(relation for each in lists.values() for relation in each.conflicts),
     )
+
+    def plan(requirements: Requirements, among: Sequence[Component]) -> None:
+        needs = [need for component in among for need in component.needs]
+        promised = promised_packages(builder.stack, needs, builder.roots.base.architecture)
+        relations = (*requirements.relations, *(Relation.on(each.name) for each in promised))
+        builder.planner.plan(replace(requirements, relations=relations), promised)
+
     try:
         with suppress(Unsatisfiable):
-            builder.planner.plan(together)
+            plan(together, components)
             return
     except RocstackError as error:
         # There is no base or no index, which is the same for all.
@@ -76,7 +85,7 @@ def _of_packages(
         return
     for component in components:
         try:
-            builder.planner.plan(lists[component.name])
+            plan(lists[component.name], [component])
         except (Unsatisfiable, MachineError) as error:
             error.location = error.location or component.location
             yield component.name, error
