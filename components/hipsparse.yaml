@@ -28,7 +28,6 @@ versions:
     source:
       url: https://github.com/ROCm/rocm-libraries/archive/rocm-7.2.3.tar.gz
       sha256: 300cc50720d40bad7c7ed1f6d67e8c5ebecaba62c07a6ea1cc5813c0ea2e41b5
-    build-depends: [cmake, gfortran, git]
     cmake: {source-dir: projects/hipsparse}
     debian: {runtime: [libhipsparse4], dev: [libhipsparse-dev]}
   "10.1.0":

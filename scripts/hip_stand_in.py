@@ -69,7 +69,9 @@ def arrange(release: Release, usr: Path, folder: Path) -> None:
     for source, programs in release.programs.items():
         (folder / source / "bin").mkdir(parents=True)
         for program in programs:
-            shutil.copy2(usr / "bin" / program, folder / source / "bin")
+            copy = Path(shutil.copy(usr / "bin" / program, folder / source / "bin"))
+            # Debian's names, such as clang++-17, are only in /usr/bin, and not in HIP_CLANG_PATH.
+            copy.write_text(re.sub(r"(HIP_CLANG_PATH/[a-z+]+)-17", r"\1", copy.read_text()))
     for name in release.empty:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).touch()

@@ -43,10 +43,12 @@ COMMON_WORDS = re.compile(
     r"|encountered|librar\w+|headers?|files?|packages?|dev\w*|support|version|program|tool|but"
     r"|usr|lib|bin|include|share|local|src|try|use|set|sure|path|run|test|check|from|at|as|if"
 )
-# CPack and rocm-cmake look for these at the end of every configure step, and never need them.
-PACKAGING_TOOLS = re.compile(r"rpm\w*|(?:make)?nsis|dpkg[\w-]*|candle|light|wix|iscc|nuget", re.I)
+# CMake, CPack and rocm-cmake look for these in every configure step, and never need them.
+IDLE_PROBES = re.compile(
+    r"ccmake|cmake-gui|rpm\w*|(?:make)?nsis|dpkg[\w-]*|candle|light|wix|iscc|nuget", re.I
+)
 _WORTH_FETCHING = re.compile(
-    rf"/usr/(?:include/.+\.\w+|bin/(?!(?i:{PACKAGING_TOOLS.pattern})$)[^/]+|lib/.+\.(?:so|a|pc))$"
+    rf"/usr/(?:include/.+\.\w+|bin/(?!(?i:{IDLE_PROBES.pattern})$)[^/]+|lib/.+\.(?:so|a|pc))$"
 )
 _CMAKE_PACKAGE = re.compile(r"/usr/(?:.*/)?([\w+-]+)Config\.cmake")
 

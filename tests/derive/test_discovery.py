@@ -216,7 +216,7 @@ def test_hints_leave_out_probes_for_other_systems():
 
 def test_the_tools_that_cpack_looks_for_are_never_guessed():
     missed = [f"/usr/bin/{name}" for name in ("xxd", "rpmbuild", "makensis", "dpkg-deb", "rpm")]
-    assert guesses.lately_missed(missed, [], 20) == ["/usr/bin/xxd"]
+    assert guesses.lately_missed([*missed, "/usr/bin/ccmake"], [], 20) == ["/usr/bin/xxd"]
 
 
 def test_a_download_is_put_down_to_the_last_cmake_package_that_was_not_found():

@@ -12,7 +12,7 @@ from rocstack.building.explain.processes import missed_by
 from rocstack.building.explain.remedies.flags import adding_flags
 from rocstack.building.explain.suggestions import Guess
 from rocstack.diagnosis.clues import Clue, passing_clues
-from rocstack.diagnosis.guesses import COMMON_WORDS, PACKAGING_TOOLS, words_of
+from rocstack.diagnosis.guesses import COMMON_WORDS, IDLE_PROBES, words_of
 from rocstack.diagnosis.rules.dependencies import probed_program
 from rocstack.diagnosis.rules.earlier import complaints_in
 from rocstack.diagnosis.rules.places import PATH, in_tree, installed_elsewhere
@@ -136,7 +136,7 @@ def looked_for(case: Case) -> list[Clue]:
         for path in reversed(missed_by(case.processes))
         if posixpath.basename(path) not in found
         for kind, shape in _SHAPES
-        if (match := re.search(f"{shape}$", path)) and not PACKAGING_TOOLS.fullmatch(match[1])
+        if (match := re.search(f"{shape}$", path)) and not IDLE_PROBES.fullmatch(match[1])
     )
 
     def is_named(clue: Clue) -> bool:
