@@ -40,6 +40,7 @@ def write_without(project: Path, component: api.Component, entries: set[str]) ->
     }
     (project / "components").mkdir(parents=True, exist_ok=True)
     (project / "components" / original.name).write_text(yaml.safe_dump(manifest))
+    (project / "components" / component.name).symlink_to(original.with_suffix(""))
 
 
 def main() -> int:

@@ -19,6 +19,8 @@ versions:
       options:
         BUILD_FILE_REORG_BACKWARD_COMPATIBILITY: OFF
         CMAKE_CXX_COMPILER: hipcc
+        # Else its absence shows only after the device code, which is most of the build.
+        CMAKE_REQUIRE_FIND_PACKAGE_rocm_smi: ON
     gpu: {option: AMDGPU_TARGETS}
     memory-per-job: 4G
   "7.2.3":

@@ -43,6 +43,22 @@ def test_an_empty_list_is_filled_in_and_a_repeat_builds_nothing(project):
     assert "the package zlib1g-dev" in failure["message"]
 
 
+def test_a_module_that_python_missed_is_tried_before_the_words_of_the_complaint(project):
+    code = """
+        cmake_minimum_required(VERSION 3.20)
+        project(demo NONE)
+        execute_process(COMMAND python3 -c "import ply" RESULT_VARIABLE status)
+        if(status)
+          message(FATAL_ERROR "The \\"Parser\\" Python3 package is not installed.")
+        endif()
+        install(FILES CMakeLists.txt DESTINATION share)
+    """
+    project.component(
+        "demo", {"CMakeLists.txt": code}, cmake={}, build_depends=["cmake", "python3"]
+    )
+    assert re.findall("trying (.*)", project.run("build", "--mend").stderr)[0] == "python3-ply"
+
+
 def test_a_compile_error_adds_nothing(project):
     project.component("demo", {"a.c": "int main(){ return }\n"}, steps=["xxd a.c || cc a.c"])
     result = project.run("derive", "demo", "--json", status=1)

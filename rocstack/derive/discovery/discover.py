@@ -151,7 +151,10 @@ class Discovery:
     def _next_batch(self, leads: Leads) -> Batch:
         """One guess for each stated clue; failing that, one long shot."""
         batch: Batch = {}
-        for clue in leads.stated[:_MOST_CLUES_AT_ONCE]:
+        for clue in leads.behind_words:
+            if not batch and not any(clue == tried for tried, _ in self._tried):
+                self._pick(batch, clue, self._suggester.for_clue(clue, leads.missed))
+        for clue in () if batch else leads.stated[:_MOST_CLUES_AT_ONCE]:
             self._pick(batch, clue, self._suggester.for_clue(clue, leads.missed))
         for clue in leads.passing:
             if not batch and not any(clue == tried for tried, _ in self._tried):

@@ -66,6 +66,12 @@ class Leads:
         )
         return cls(step, cause, stated, passing[:_MOST_PASSING], last, missed)
 
+    @property
+    def behind_words(self) -> list[Clue]:
+        """The modules that an interpreter missed, where the error itself is only prose."""
+        is_prose = {clue.kind for clue in self.stated} == {"words"}
+        return [clue for clue in self.passing if is_prose and clue.kind in ("python", "perl")]
+
     def differs_from(self, later: "Leads") -> bool:
         return (self.step, self.cause, self.stated) != (later.step, later.cause, later.stated)
 
