@@ -13,6 +13,7 @@ versions:
       sha256: 86595b4c9798df966776bf1b32483888f556fd2acb6adff1c639b1946b9b1f95
     patches: [amdsmi/gcc-14.patch, amdsmi/without-esmi.patch]
     build-depends: [cmake, libdrm-dev, pkgconf]
+    build-conflicts: [git]  # it only gives the version of upstream's own packages
     depends: []
     cmake:
       options:

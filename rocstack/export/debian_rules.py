@@ -49,11 +49,9 @@ def rules_files(component: Component, recipe: Recipe, installed: Collection[str]
         lines += ["override_dh_auto_install:", "\tmkdir -p $(DESTDIR)", "\tsh debian/build-steps"]
     if component.test:
         files["test-steps"] = _script(recipe.tests)
-        lines += ["", "override_dh_auto_test:", "ifeq (,$(filter nocheck,$(DEB_BUILD_OPTIONS)))"]
-        if component.steps:
-            # They run once the steps have, which is after debhelper's place for tests.
-            lines[-2:-1] = ["override_dh_auto_test:", "", "execute_after_dh_auto_install:"]
-        lines += ["\tsh debian/test-steps", "endif"]
+        # A manifest's tests come after the installation, so what they build is not packaged.
+        lines += ["", "override_dh_auto_test:", "", "execute_after_dh_auto_install:"]
+        lines += ["ifeq (,$(filter nocheck,$(DEB_BUILD_OPTIONS)))", "\tsh debian/test-steps", "endif"]
     else:
         lines += ["", "# The manifest names no tests that run without a GPU."]
         lines += ["override_dh_auto_test:"]

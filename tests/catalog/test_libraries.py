@@ -7,7 +7,7 @@ import pytest
 from rocstack.catalog.files import SHIPPED, CatalogFiles
 from rocstack.catalog.resolve import Choices, load_stack
 from rocstack.catalog.status import recorded_statuses
-from rocstack.model.stack import Component
+from rocstack.model.stack import Component, Provided
 
 FILES = CatalogFiles(SHIPPED)
 SUITES = ["sid", "trixie"]
@@ -49,9 +49,19 @@ def test_a_library_stands_on_our_build_of_another_wherever_there_is_one(suite):
     assert (needed & ours) - {each.name for each in built_in(suite)} == of_another_release
 
 
+@pytest.mark.parametrize("suite", SUITES)
+def test_a_whole_stack_takes_from_debian_only_what_it_cannot_afford_or_has_no_source_for(suite):
+    nodes = load_stack(FILES, suite).nodes
+    costly = {row[0] for row in rows_under("status.md", "Too costly for two cores")}
+    provided = {name for name, node in nodes.items() if isinstance(node, Provided)}
+    assert provided - costly <= {"llvm-amdgpu", "rocm-smi-lib", "rocprim"}
+    assert {each.name for each in built_in(suite)} <= nodes.keys()
+
+
 def test_each_library_that_debian_provides_can_be_switched_to_the_manuals_version():
     rows = rows_under("status.md", "Too costly for two cores")
     assert rows
     for name, version, suite, _ in rows:
-        stack = load_stack(FILES, f"{suite}-libraries", Choices(build=(name,)))
+        assert isinstance(load_stack(FILES, suite).nodes[name], Provided)
+        stack = load_stack(FILES, suite, Choices(build=(name,)))
         assert stack.nodes[name].version == version
