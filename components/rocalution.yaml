@@ -19,7 +19,9 @@ versions:
       url: pool/main/r/rocalution/rocalution_5.7.1.orig.tar.gz
       sha256: b95afa1285759843c5fea1ad6e1c1edf283922e0d448db03a3e1f42b6942bc24
     build-depends: [cmake]
-    estimate: {cpu: 9m}
+    # Its CMake config looks for OpenMP, which hipcc lacks without this.
+    depends: [libomp-17-dev]
+    estimate: {cpu: 6m}
     cmake:
       options:
         BUILD_FILE_REORG_BACKWARD_COMPATIBILITY: OFF

@@ -51,7 +51,11 @@ def rules_files(component: Component, recipe: Recipe, installed: Collection[str]
         files["test-steps"] = _script(recipe.tests)
         # A manifest's tests come after the installation, so what they build is not packaged.
         lines += ["", "override_dh_auto_test:", "", "execute_after_dh_auto_install:"]
-        lines += ["ifeq (,$(filter nocheck,$(DEB_BUILD_OPTIONS)))", "\tsh debian/test-steps", "endif"]
+        lines += [
+            "ifeq (,$(filter nocheck,$(DEB_BUILD_OPTIONS)))",
+            "\tsh debian/test-steps",
+            "endif",
+        ]
     else:
         lines += ["", "# The manifest names no tests that run without a GPU."]
         lines += ["override_dh_auto_test:"]

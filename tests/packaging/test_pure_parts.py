@@ -9,6 +9,7 @@ from rocstack.model.parts import Parts, split, with_folders
 from rocstack.model.stack import Component, Container, DebianNames, GitSource, GpuSupport, Stack
 from rocstack.packaging import versions
 from rocstack.packaging.release import Release
+from rocstack.packaging.sdk.check import _errors
 from rocstack.prefixes.selection import applied, selecting
 from rocstack.store.builds import StoredBuild
 from rocstack.util.errors import InputError
@@ -92,3 +93,10 @@ def test_selecting_a_prefix_takes_back_the_last_one():
     assert first["PYTHONPATH"] == "/p/a/py:/mine"
     second = applied(first, selecting("b", "/p/b", ["bin"], {}, first, ["/p"]))
     assert second == start | {"PATH": "/p/b/bin:/usr/bin", "ROCSTACK_PREFIX": "b"}
+
+
+def test_cmakes_warnings_and_their_call_stacks_do_not_hide_its_error():
+    warning = "CMake Warning at a.cmake:1 (set):\n  Old.\nCall Stack (most recent call first):\n"
+    warning += "  b.cmake:2 (include)\nThis warning is for project developers.\n\n"
+    error = ["CMake Error at c.cmake:3 (message):", "  Could NOT find OpenMP_CXX"]
+    assert _errors(warning * 9 + "\n".join(error)) == error

@@ -138,7 +138,8 @@ def check_sdk(
 
 def _errors(said: str) -> list[str]:
     # CMake's warnings would push the error out of sight.
-    lines = re.sub(r"(?ms)^CMake (Deprecation )?Warning.*?(?=^\S|\Z)", "", said).splitlines()
+    warning = r"(?ms)^CMake (Deprecation )?Warning.*?(?=^(?!Call Stack|This warning is)\S|\Z)"
+    lines = re.sub(warning, "", said).splitlines()
     return [line for line in lines if line.strip()][:20]
 
 
