@@ -87,7 +87,7 @@ versions:
       hip:
         url: https://github.com/ROCm/HIP/archive/rocm-6.4.3.tar.gz
         sha256: 3def2459ca9258f04d35d1d3b0173237cea2b963814886bb8af6a0e317718d3d
-    patches: [hip/without-hipcc.patch]
+    patches: [hip/cmake-4.patch, hip/without-hipcc.patch]
     needs: [comgr, llvm-amdgpu, rocr-runtime]
     # hipcc brings the compiler and the device libraries, so `needs: [hip]` compiles a kernel.
     runtime-needs: [comgr, hipcc, rocminfo, rocr-runtime]

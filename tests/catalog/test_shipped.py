@@ -1,5 +1,6 @@
 """Properties of the manifests and graphs that rocstack ships."""
 
+import json
 import re
 import subprocess
 from collections import defaultdict
@@ -75,7 +76,7 @@ def test_order_puts_each_component_after_its_needs(graph, tmp_path):
         assert set(edges[name]) <= set(answer["order"][:place]), name
 
 
-@pytest.mark.parametrize("graph", ["trixie", "sid", "trixie-libraries", "sid-libraries"])
+@pytest.mark.parametrize("graph", [g for g in GRAPHS if not g.startswith("rocm-")])
 def test_the_manual_shows_the_recorded_statuses(graph):
     stack = load_stack(FILES, graph)
     recorded = recorded_statuses(FILES, stack)
@@ -84,6 +85,14 @@ def test_the_manual_shows_the_recorded_statuses(graph):
     assert {(named, status) for status, names in rows for named in names.split(", ")} == {
         (f"{each.name} {each.version}", str(recorded[each.name])) for each in built_in(stack)
     }
+
+
+@pytest.mark.parametrize("graph", GRAPHS)
+def test_no_shipped_status_has_lapsed_or_is_of_an_older_method(graph):
+    path = SHIPPED / f"graphs/{graph}.status"
+    entries = json.loads(path.read_text())["components"] if path.exists() else {}
+    recorded = recorded_statuses(FILES, load_stack(FILES, graph))
+    assert [name for name in entries if not recorded[name].is_current] == []
 
 
 @pytest.mark.parametrize("graph", GRAPHS)
