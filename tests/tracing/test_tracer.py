@@ -135,6 +135,7 @@ def test_where_tracing_is_not_allowed_the_step_runs_as_it_is(builds):
     [
         ("mkdir out && cc -c a.c -o out/a.o && ar rc out/a.a out/a.o", None),
         ("make", None),
+        ("dpkg --print-architecture", None),
         ("make piped", "/bin/sh"),
         ("make listed", "/usr/bin/ls"),
         ("cp /bin/true cc && ./cc", "./cc"),

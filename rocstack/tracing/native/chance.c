@@ -4,7 +4,7 @@
 
 static const char steady[] =
     "make gmake ninja uname pkg-config pkgconf ar ranlib nm objcopy objdump readelf strip llvm-ar "
-    "llvm-ranlib clang-scan-deps chmod cp ln mkdir mv rm touch true";
+    "llvm-ranlib clang-scan-deps dpkg chmod cp ln mkdir mv rm touch true";
 
 static atomic_bool is_reported;
 
