@@ -23,8 +23,9 @@ versions:
         BUILD_HIPRAND: OFF  # a git submodule, which the tarball lacks
     gpu: {option: AMDGPU_TARGETS}
     test-depends: [libgtest-dev]
-    test:
+    test-build:
       - cmake -DBUILD_TEST=ON /build/obj && cmake --build /build/obj
+    test:
       # The others need a GPU.
       - ctest --test-dir /build/obj --output-on-failure --no-tests=error -R '_distribution$|_linkage$'
   "6.4.3":

@@ -110,6 +110,7 @@ _RECIPE: dict[str, Shape] = {
         {"source-dir": _INNER_PATH, "options": _OPTIONS, "build-type": _LINE, "generator": _LINE}
     ),
     "steps": ListOf(Text(expected="a shell command")),
+    "test-build": ListOf(Text(expected="a shell command")),
     "test": ListOf(Text(expected="a shell command")),
     "env": _ENV,
     "run-env": _ENV,

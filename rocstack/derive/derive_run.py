@@ -81,18 +81,16 @@ class StackDeriver:
         reference = found.reference
         built = builder.adopt(component, reference.spec, reference.product)
         review_component(builder, built)
-        derivation = replace(
-            found.derivation,
-            source_stand_in=component.stand_in,
-            test_only=self._test_only(component, found),
-        )
+        derivation = replace(self._with_tests(component, found), source_stand_in=component.stand_in)
         builder.journal.note_derivation(component, derivation, reference.spec.key)
         took = format_duration(time.monotonic() - started)
         builder.workspace.reporter.finished(name, f"derived in {took}")
         return derivation
 
-    def _test_only(self, component: Component, found: Findings) -> list[str]:
-        builder, stack, unused = self.builder, self._stack, found.derivation.unused
+    def _with_tests(self, component: Component, found: Findings) -> Derivation:
+        """The derivation, with what the component's tests say of its unused entries."""
+        builder, stack, derivation = self.builder, self._stack, found.derivation
+        unused, is_thorough = derivation.unused, self._options.default_tests
         listed = {*component.test_needs, *(relation.name for relation in component.test_depends)}
         names = {
             key: name
@@ -100,14 +98,17 @@ class StackDeriver:
             for name in (entry.component, entry.name)
             if name and name in unused and name in found.subject.declared and name not in listed
         }
-        if not names or not (component.test or (component.cmake and self._options.default_tests)):
-            return []
+        if component.test_build and not is_thorough:
+            return replace(derivation, untested=sorted(set(names.values())))
+        if not names or not (component.test or (component.cmake and is_thorough)):
+            return derivation
         at_hand = {*builder.done, *(n for n in stack.nodes if isinstance(stack.nodes[n], Provided))}
         needs = tuple(need for need in component.test_needs if need in at_hand)
         for_tests = Requirements((*component.test_depends, *relations_on(stack, needs)), needs)
         use = UseByTests(builder, found.subject, for_tests)
         staying = found.subject.candidates.keys() - names.keys()
-        return sorted({names[key] for key in use.among(found.reference, names, staying)})
+        used = use.among(found.reference, names, staying)
+        return replace(derivation, test_only=sorted({names[key] for key in used}))
 
     def _work(self, name: str) -> Derivation | None:
         builder, node = self.builder, self._stack.nodes[name]

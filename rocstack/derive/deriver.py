@@ -35,7 +35,7 @@ class DeriveOptions:
     confirm: Literal["replay", "rebuild"] = "replay"
     # Make references, verdicts and discoveries anew, whatever is stored.
     redo: bool = False
-    # Ask CMake's ctest too, and not only a manifest's `test`, before an entry is called unused.
+    # Before an entry is called unused, also ask CMake's ctest and tests that have to be built.
     default_tests: bool = False
 
     def __post_init__(self) -> None:

@@ -8,7 +8,7 @@ they would cost too much, the question stays undecided. docs/reference/method.md
 import logging
 import math
 import posixpath
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from typing import Generic, Literal, Protocol, TypeVar
 
@@ -52,6 +52,8 @@ class Sample(Generic[Rerun]):
     reused: int = 0
     # The reference's tests used files of a package that this build lacks.
     lacks_test_files: bool = False
+    # The names of the files that an absent package made in the reference, and nothing made here.
+    unmade: Set[str] = frozenset()
     # Only CMake, make and the toolchain ran in it, so a repeat would give the same.
     is_steady: bool = False
 
@@ -247,7 +249,19 @@ class Experiment(Generic[Rerun]):
         if self._agrees(trial):
             return trial.lacks_test_files
         used = (path for files in self.question.removed.values() for path in files)
-        return not self._comparison(trial).lost_libraries.isdisjoint(map(posixpath.basename, used))
+        libraries = self._comparison(trial).lost_libraries
+        return not libraries.isdisjoint(map(posixpath.basename, used)) or self._lacks_work(trial)
+
+    def _lacks_work(self, trial: Sample[Rerun]) -> bool:
+        """Whether its output lacks a file that an absent package made, and not just its name."""
+        assert trial.output
+        whole, own = self.question.reference.listing, trial.output.listing
+        lost = (posixpath.basename(path) for path in whole.keys() - own.keys())
+        return (
+            len(own) < len(whole)
+            and self._comparison(trial).result == "different"
+            and any({name, name.removesuffix(".gz")} & trial.unmade for name in lost)
+        )
 
     def _is_unsteady(self) -> bool:
         """Whether builds in one root have ended in different ways."""

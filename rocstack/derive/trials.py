@@ -3,6 +3,7 @@
 import logging
 import math
 import os
+import posixpath
 import re
 import tempfile
 from collections.abc import Callable, Collection, Sequence, Set
@@ -215,7 +216,9 @@ class _Bench:
         log = folder.with_suffix(".log")
         attempt = trials.executor.run(request, folder, log)
         rerun = self._rerun(request, attempt)
-        sample = Sample(attempt.measures.cpu_seconds, str(log), rerun, reused=attempt.reused)
+        unmade = _unmade(reference, attempt, removed)
+        cpu_seconds = attempt.measures.cpu_seconds
+        sample = Sample(cpu_seconds, str(log), rerun, reused=attempt.reused, unmade=unmade)
         if failure := attempt.failure:
             if failure.error.kind in MACHINE_FAULTS:
                 kept = trials.cache.path(Area.LOGS, f"{request.spec.name}-trial.log")
@@ -223,7 +226,7 @@ class _Bench:
                 failure.error.log = str(log.replace(kept))
                 raise failure.error
             command = request.spec.recipe.steps[failure.step].argv[-1]
-            cause = cause_of(failure.lines, failure.status, removed, command)
+            cause = cause_of(failure.lines, failure.status, removed, command, unmade)
             cause = replace(cause, lines=cause.lines or (failure.error.message,))
             return replace(sample, cause=cause)
         if request.spec.key == reference.spec.key and request.spec.recipe != reference.spec.recipe:
@@ -240,6 +243,15 @@ class _Bench:
             losses, lacks_files = trials.check_tests(attempt, log, removed)
             sample = replace(sample, test_losses=losses, lacks_test_files=lacks_files)
         return replace(sample, output=Output(tree, attempt.listing))
+
+
+def _unmade(reference: Reference, attempt: Attempt, removed: Collection[str]) -> set[str]:
+    """By name alone, since folders may be called otherwise in each build."""
+    if not attempt.activity:
+        return set()
+    theirs = (path for name in removed for path in reference.usage.made.get(name, ()))
+    own = (path for paths in attempt.activity.made.values() for path in paths)
+    return set(map(posixpath.basename, theirs)).difference(map(posixpath.basename, own))
 
 
 def verdict_key(spec: BuildSpec, *, checks_tests: bool) -> str:

@@ -1,7 +1,7 @@
 """Why a trial failed, and how closely its log ties that to what was taken away."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -24,6 +24,7 @@ from rocstack.diagnosis.rules.sources import NO_NETWORK
 _MOST_ERRORS = 40
 _MOST_COMPLAINTS = 2000
 _ABSENT = re.compile(r"\b(?:no|NO)$|No module|n't exist")
+_NO_FILE = re.compile(r"No such file|[Cc]annot (?:find|stat)|No rule to make|does not exist")
 
 
 @dataclass(frozen=True)
@@ -45,13 +46,14 @@ def cause_of(
     status: int,
     removed: Mapping[str, Sequence[str]],
     command: str | None = None,
+    unmade: Collection[str] = (),
 ) -> Cause:
     """`removed` maps each package that was taken away to its files that the reference used.
 
     The step's `command` shows that a compiler's or an interpreter's error was fatal where no
-    build tool says so.
+    build tool says so. `unmade` has the names of files that only those packages made.
     """
-    lines, gone = readable(lines), Removed(removed)
+    lines, gone = readable(lines), Removed(removed, unmade)
     errors = errors_in(lines, status)[:_MOST_ERRORS]
     naming = [(error, line) for error in errors if (line := _naming_line(error, lines, gone))]
     for error, line in naming:
@@ -76,6 +78,8 @@ def _naming_line(error: Excerpt, lines: Sequence[str], gone: Removed) -> str | N
     if any(map(gone.answers, clues)):
         return next((line for line in said[:2] if gone.named_in(line)), said[0])
     if gone.has_file_in(said[0]) and COMPLAINT.search(said[0]):
+        return said[0]
+    if gone.has_work_in(said[0]) and _NO_FILE.search(said[0]):
         return said[0]
     if error.tool == "cmake" and re.search("not find requested file|include could not", said[0]):
         return said[0] if gone.named_in(said[0]) else None

@@ -1,7 +1,7 @@
 """Whether a clue or a line names something that was taken out of a root."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from rocstack.diagnosis.clues import Clue
 from rocstack.diagnosis.guesses import COMMON_WORDS, family, usual_packages, wanted_paths, words_of
@@ -12,9 +12,13 @@ _ROLE = re.compile(r"(?:-?config)?\.cmake$|\.(?:h|hpp|pc|a|so)$")
 
 
 class Removed:
-    """Packages that were taken away, each with those of its files that the reference used."""
+    """Packages that were taken away, each with those of its files that the reference used.
 
-    def __init__(self, packages: Mapping[str, Sequence[str]]) -> None:
+    `unmade` has the names of the files that they made there, and that nothing makes without them.
+    """
+
+    def __init__(self, packages: Mapping[str, Sequence[str]], unmade: Collection[str] = ()) -> None:
+        self._unmade = unmade
         self._files = {path for paths in packages.values() for path in paths}
         self._base_names = {path.rpartition("/")[2].lower() for path in self._files}
         self._packages = {each for name in packages for each in (name, family(name))}
@@ -59,6 +63,11 @@ class Removed:
 
     def has_file_in(self, line: str) -> bool:
         return not self._files.isdisjoint(_WORD.findall(line))
+
+    def has_work_in(self, line: str) -> bool:
+        """Whether a path in the line is one that they made. A plain word may be anything."""
+        paths = (word for word in _WORD.findall(line) if "/" in word or "." in word)
+        return any(path.rpartition("/")[2] in self._unmade for path in paths)
 
     def is_fetched_in(self, line: str) -> bool:
         """Whether a URL, or a project that CMake populates, has the name of a package."""

@@ -132,6 +132,8 @@ class Usage:
     providers: Mapping[str, list[str]]
     # Per package, those of its `Inventory.parts` that were used.
     parts: Mapping[str, list[str]] = field(default_factory=dict)
+    # Per package, the files and folders that its programs made.
+    made: Mapping[str, list[str]] = field(default_factory=dict)
 
     @classmethod
     def of(

@@ -56,6 +56,8 @@ class Activity:
     saved_cpu_seconds: float = 0.0
     # The files below /build that compiles have read.
     compiled: Sequence[str] = ()
+    # Per program but the toolchain's, the files and folders that it made there.
+    made: Mapping[str, list[str]] = field(default_factory=dict)
     # Programs and files through which chance may have had a say.
     chance: Sequence[str] = ()
     # The tracer's own CPU time, and the part of it that no second core could take over.

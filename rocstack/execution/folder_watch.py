@@ -70,11 +70,18 @@ class FolderWatch:
 
 def usage_of(trace: Trace, inventory: Inventory, plan: Plan) -> Usage:
     """What a build used, with each folder's package as the owner of its files."""
-    usage = Usage.of(trace.paths, trace.labels, _with_folders(inventory, plan))
+    inventory = _with_folders(inventory, plan)
+    usage = Usage.of(trace.paths, trace.labels, inventory)
+    made: dict[str, list[str]] = {}
+    for program, paths in trace.made.items():
+        package = inventory.owners.get([*inventory.walk(program)][-1])
+        if program.startswith("/") and package and package in plan.debs:
+            made.setdefault(package, []).extend(paths)
     # A trace leaves out /tmp, so only a trial can tell whether a folder there is used.
     unseen = (each.folder for each in plan.folders)
     unseen = (f for f in unseen if any(place.startswith("/tmp/") for place in f.places))
-    return replace(usage, files={**{folder.package: [] for folder in unseen}, **usage.files})
+    files = {**{folder.package: [] for folder in unseen}, **usage.files}
+    return replace(usage, files=files, made=made)
 
 
 def _with_folders(inventory: Inventory, plan: Plan) -> Inventory:

@@ -12,7 +12,7 @@ Node = Component | Provided
 
 # What has no bearing on a build.
 _DESCRIPTIVE = {"name", "summary", "homepage", "license", "aliases", "location"}
-_SEQUENCES = {"steps", "test", "patches"}
+_SEQUENCES = {"steps", "test-build", "test", "patches"}
 
 
 @dataclass(frozen=True)

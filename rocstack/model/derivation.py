@@ -93,6 +93,8 @@ class Derivation:
     confirmation: Confirmation | None = None
     # Those of `unused` that the component's tests use.
     test_only: list[str] = field(default_factory=list)
+    # Those of `unused` that were not held against the tests, since they would have to be built.
+    untested: list[str] = field(default_factory=list)
     chosen: list[Choice] = field(default_factory=list)
 
     def to_json(self) -> dict[str, Any]:

@@ -94,6 +94,7 @@ def recipe_for(component: Component, stack: Stack) -> Recipe:
     tests = [shell_step("test", command) for command in component.test]
     if component.cmake and not tests:
         tests = [Step("test", ("ctest", "--output-on-failure"), OBJECT_DIR)]
+    tests[:0] = [shell_step("test", command) for command in component.test_build]
     for_wheels = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": WHEELS_DIR} if component.wheels else {}
     return Recipe(
         component.source,

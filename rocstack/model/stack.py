@@ -120,6 +120,7 @@ class Component:
     depends: tuple[Relation, ...] = ()
     cmake: CMake | None = None
     steps: tuple[str, ...] = ()
+    test_build: tuple[str, ...] = ()
     test: tuple[str, ...] = ()
     env: Mapping[str, str] = field(default_factory=dict)
     run_env: Mapping[str, str] = field(default_factory=dict)

@@ -3,6 +3,7 @@
 from rocstack.model.derivation import Choice, Derivation, Witness
 
 EFFECTS = {"fails": "the build fails", "changes-output": "the output changes"}
+UNTESTED = "only --write tries the tests without it"
 _CAUSES = {
     "named": "This names something that was taken away, so it did not happen by chance.",
     "repeated": "This happened in every repeat, while builds with the entry passed.",
@@ -19,7 +20,8 @@ def unused_words(name: str, derivation: Derivation) -> str:
     if derivation.confirmation == "none" or name in derivation.versions:
         return "it is installed anyway, with the base system or another entry"
     varying = ", but for what varies between builds" if derivation.unreproducible else ""
-    return f"the output is the same without it{varying}"
+    tests = f"; {UNTESTED}" if name in derivation.untested else ""
+    return f"the output is the same without it{varying}{tests}"
 
 
 def undecided_words(name: str, derivation: Derivation) -> str:

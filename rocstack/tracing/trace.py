@@ -1,18 +1,17 @@
 """What a traced build asked for, ran and reused."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 COMPILE_LABEL = "compile"
 _CHUNK_BYTES = 1 << 20
 _LONGEST_ITEM = 1 << 18
 # native/report.c writes these: a letter, a number in hexadecimal, and a text.
 _ITEM = re.compile(rb"([A-Z])([0-9a-f]{1,16}) (.*)", re.DOTALL)
-_SETS = ("replayed", "ran", "recorded")
 
 
 @dataclass(frozen=True)
@@ -30,6 +29,8 @@ class Trace:
     programs: Mapping[str, list[str]] = field(default_factory=dict)
     # The files below /build that compiles have read, but for configure's probes.
     compiled: list[str] = field(default_factory=list)
+    # Per program but the toolchain's, the files and folders that it made below /build.
+    made: Mapping[str, list[str]] = field(default_factory=dict)
     # The ids of the records that were replayed, and of those that were made.
     replayed: frozenset[str] = frozenset()
     recorded: frozenset[str] = frozenset()
@@ -52,22 +53,13 @@ class Trace:
     # A process read a file in /proc that shows whether it is traced.
     noticed: bool = False
 
-    def to_json(self) -> dict[str, Any]:
-        paths = [list(pair) for pair in self.paths]
-        return vars(self) | {"paths": paths} | {name: sorted(vars(self)[name]) for name in _SETS}
-
-    @classmethod
-    def from_json(cls, stored: Mapping[str, Any]) -> "Trace":
-        fields: dict[str, Any] = {name: frozenset(stored[name]) for name in _SETS}
-        fields["paths"] = [(path, bits) for path, bits in stored["paths"]]
-        return cls(**{**stored, **fields})
-
 
 def read_trace(reports: Iterable[Path], labels: Sequence[str]) -> Trace:
     """The sum of the tracer's reports, one for each step. The build could have changed them."""
     paths: dict[str, int] = {}
     programs: dict[str, int] = {}
     texts: dict[bytes, Counter[str]] = {tag: Counter() for tag in b"H M N T D C G".split()}
+    made: dict[str, set[str]] = {}
     sums: Counter[bytes] = Counter()
     refused = False
     for report in reports:
@@ -76,6 +68,9 @@ def read_trace(reports: Iterable[Path], labels: Sequence[str]) -> Trace:
             if tag in b"FX" and text.startswith("/"):
                 seen = paths if tag == b"F" else programs
                 seen[text] = seen.get(text, 0) | number & (1 << len(labels)) - 1
+            elif tag == b"O":
+                both = os.fsencode(text)
+                made.setdefault(os.fsdecode(both[:number]), set()).add(os.fsdecode(both[number:]))
             elif tag in texts:
                 texts[tag][text] += 1
             sums[tag] += number
@@ -90,6 +85,7 @@ def read_trace(reports: Iterable[Path], labels: Sequence[str]) -> Trace:
             if label != COMPILE_LABEL
         },
         compiled=sorted(texts[b"C"]),
+        made={program: sorted(files) for program, files in made.items()},
         replayed=frozenset(texts[b"H"]),
         recorded=frozenset(texts[b"N"]),
         ran=frozenset(texts[b"M"]),

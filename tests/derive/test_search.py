@@ -45,8 +45,8 @@ def spec_of(buildable):
 class Imaginary:
     """An executor in which `outcome` maps the installed packages to an output or an error."""
 
-    def __init__(self, outcome):
-        self.outcome = outcome
+    def __init__(self, outcome, chance=("/usr/bin/shuf",)):
+        self.outcome, self.chance = outcome, chance
         self.requests = []
 
     def run(self, request, output, log):
@@ -58,7 +58,8 @@ class Imaginary:
             return Attempt(Measures(0), failure, activity=Activity(ran=frozenset(["a probe"])))
         listing = list_tree(write_files(output / "tree", {"file": outcome}))
         replayed = frozenset() if request.reuse == NO_REUSE else frozenset(["a compile"])
-        return Attempt(Measures(0), listing=listing, activity=Activity(replayed=replayed))
+        activity = Activity(replayed=replayed, chance=self.chance)
+        return Attempt(Measures(0), listing=listing, activity=activity)
 
 
 @pytest.fixture
@@ -117,11 +118,14 @@ def test_a_list_that_loses_nothing_is_confirmed_only_on_request(search, rebuild,
     assert minimal.confirmation == confirmation
 
 
-def test_the_loss_of_a_tool_takes_twelve_builds_to_confirm(search):
-    executor = Imaginary(needs_m4_and_likes_bc)
+@pytest.mark.parametrize(("chance", "builds"), [(["/usr/bin/shuf"], 12), ([], 1)])
+def test_the_loss_of_a_tool_takes_twelve_builds_to_confirm_if_chance_had_a_say(
+    search, chance, builds
+):
+    executor = Imaginary(needs_m4_and_likes_bc, chance)
     search(executor, ["ed", "m4", "xxd"], used=["ed", "m4"])
     fresh = [request for request in executor.requests if not request.purged_from]
-    assert [sorted(request.spec.plan.debs) for request in fresh] == [["m4"]] * 12
+    assert [sorted(request.spec.plan.debs) for request in fresh] == [["m4"]] * builds
 
 
 def test_a_control_for_a_failure_runs_what_the_trial_ran_and_stops_after_that_step(search):

@@ -40,6 +40,23 @@ def test_a_tool_that_only_changes_an_embedded_file_is_needed(project):
     assert result["witnesses"]["bc"]["cause"] == "repeated"
 
 
+@pytest.mark.parametrize(
+    ("step", "kind", "cause"),
+    [
+        ('$DUMP in "$DESTDIR/in.hex" || true', "changes-output", "named"),
+        ('$DUMP in "$DESTDIR/in.hex" && gzip -n "$DESTDIR/in.hex" || :', "changes-output", "named"),
+        ('$DUMP in "$DESTDIR/in.hex" || cp in "$DESTDIR/in.hex"', "changes-output", "repeated"),
+        ('$DUMP in "$DESTDIR/in.hex" || cp in "$DESTDIR/in.txt"', "changes-output", "repeated"),
+        ("$DUMP in in.hex || true; make", "fails", "named"),
+    ],
+)
+def test_the_loss_of_a_file_that_only_the_entry_makes_needs_no_repeats(project, step, kind, cause):
+    files = {"in": "text", "Makefile": 'all: in.hex\n\tcp in.hex "$(DESTDIR)"\n'}
+    steps = [f"DUMP=$(command -v xxd || echo false); {step}"]
+    witness = derive(project, ["xxd"], steps, files)["witnesses"]["xxd"]
+    assert (witness["kind"], witness["cause"]) == (kind, cause)
+
+
 def test_a_package_that_only_a_precompiled_header_looks_for_is_needed(project):
     files = {
         "pre.h": "#if __has_include(<numa.h>)\n#define NODES 8\n#else\n#define NODES 1\n#endif\n",
@@ -202,6 +219,16 @@ def test_the_base_hides_neither_tzdata_nor_passwd_nor_mount(project):
 def test_an_entry_that_only_tests_use_is_told_from_an_unused_one(project):
     result = derive(project, ["bc", "m4"], ["true"], test=["echo 1 | bc"])
     assert (result["unused"], result["test_only"]) == (["bc", "m4"], ["bc"])
+
+
+def test_tests_that_have_to_be_built_are_tried_only_before_an_entry_is_dropped(project):
+    tests = {"test_build": ["echo 1 | bc > /build/made"], "test": ["grep 1 /build/made"]}
+    result = derive(project, ["bc", "m4"], ["true"], **tests)
+    assert (result["untested"], result["test_only"]) == (["bc", "m4"], [])
+    assert "only --write tries the tests" in project.run("derive").stdout
+    result = project.components("derive", "--write")["demo"]
+    assert (result["untested"], result["test_only"]) == ([], ["bc"])
+    assert project.components("build", "--test")["demo"]["status"] in ("built", "cached")
 
 
 def test_a_build_that_refuses_the_tracer_is_built_and_derived_without_it(project):

@@ -1,7 +1,5 @@
 """What a trace holds, and that a build runs under the tracer as it does without."""
 
-import json
-
 import pytest
 
 from rocstack.tracing import tracer
@@ -42,7 +40,6 @@ def test_labels_mark_phases_and_real_compiles_also_when_replayed(builds):
     assert labels_of(trace, "/etc/debian_version") == {"tests"}
     assert labels_of(trace, "/usr/include/wchar.h") == set()
     assert {"/build/src/own", "/usr/bin/gcc", "/usr/bin/as"} <= set(trace.programs["tests"])
-    assert Trace.from_json(json.loads(json.dumps(trace.to_json()))) == trace
 
 
 @pytest.mark.parametrize(
@@ -149,3 +146,10 @@ def test_it_names_the_first_program_that_may_leave_something_to_chance(builds, s
         "Makefile": "all:\n\tcd . && cc -c a.c\npiped:\n\techo a > b & echo c > b\nlisted:\n\tls\n",
     }
     assert builds.run(("sh", "-c", script)).trace.chance == ([source] if source else [])
+
+
+def test_it_tells_which_program_made_a_file(builds):
+    builds.files = {"a.c": "int a;\n"}
+    script = "mkdir é && cp a.c é/b.c && touch a.c /tmp/c && cc -c a.c"
+    made = builds.run(("sh", "-c", script)).trace.made
+    assert made == {"/usr/bin/mkdir": ["/build/src/é"], "/usr/bin/cp": ["/build/src/é/b.c"]}

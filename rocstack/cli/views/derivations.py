@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from rocstack.cli.terminal import output
 from rocstack.model.audit import Audit
 from rocstack.model.derivation import Derivation, confirmation_words, headline
-from rocstack.model.wording import choice_words
+from rocstack.model.wording import UNTESTED, choice_words
 from rocstack.util.errors import RocstackError
 
 Result = Derivation | Audit | RocstackError | None
@@ -38,7 +38,12 @@ def show_derivation(name: str, derivation: Derivation) -> None:
     ]
     rows += [(entry, "undecided", "", why) for entry, why in derivation.undecided_because.items()]
     rows += [
-        (entry, "for tests only" if entry in derivation.test_only else "unused", "the same", "")
+        (
+            entry,
+            "for tests only" if entry in derivation.test_only else "unused",
+            "the same",
+            UNTESTED if entry in derivation.untested else "",
+        )
         for entry in derivation.unused
     ]
     if rows:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Set
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 from rocstack.debian.audit.branches import Branches
@@ -18,6 +18,7 @@ from rocstack.derive.reduce import reduce
 from rocstack.derive.reference import Reference
 from rocstack.derive.search import MinimalList, Search, files_used, packages_of
 from rocstack.derive.trials import Mode
+from rocstack.distro.plan import Unsatisfiable
 from rocstack.model.audit import BuildCheck, BuildKind
 from rocstack.model.derivation import Witness, headline
 from rocstack.model.wording import EFFECTS
@@ -62,8 +63,10 @@ class Placement:
         return "; ".join(reasons) or None
 
     def settle(self) -> list[BuildCheck]:
-        for kind in self.references:
-            if kind != self.subject.full_build:
+        others = [kind for kind in self.references if kind != self.subject.full_build]
+        # Most lists hold as they are, and then one build of each kind shows it.
+        if any(map(self._suspects, others)) or not all(map(self._holds, others)):
+            for kind in others:
                 self._learn_from(kind)
         while True:
             verdicts = {kind: self._confirmation(kind) for kind in self.references}
@@ -87,13 +90,29 @@ class Placement:
                 relation = relation.unless_profile(kind.profiles[-1])
         return Line(name, relation)
 
+    def _declared(self, kind: BuildKind) -> set[str]:
+        """The candidates that today's debian/control gives such a build."""
+        subject = self.subject
+        written = frozenset(filter(subject.is_written, subject.candidates))
+        return subject.present(Advice(written), kind)
+
+    def _suspects(self, kind: BuildKind) -> set[str]:
+        """The entries that such a build gets, and may be able to spare."""
+        return {
+            key
+            for key in self.subject.present(self.advice, kind)
+            if self._may_spare(kind, key) and not self._may_fail_tests(kind, self._packages(key))
+        }
+
+    def _holds(self, kind: BuildKind) -> bool:
+        """A profile may change the packages, but an entry that we drop may not."""
+        verdict, loses_none = self._confirmation(kind), self._declared(kind) <= self.advice.listed
+        return verdict.suffices or (loses_none and self._passes(kind, verdict))
+
     def _learn_from(self, kind: BuildKind) -> None:
         subject, advice = self.subject, self.advice
-        present = subject.present(advice, kind)
-        written = frozenset(filter(subject.is_written, subject.candidates))
-        dropped = subject.present(Advice(written - advice.listed), kind)
-        suspects = {key for key in present if self._may_spare(kind, key)}
-        suspects -= {key for key in suspects if self._may_fail_tests(kind, self._packages(key))}
+        present, suspects = subject.present(advice, kind), self._suspects(kind)
+        dropped = self._declared(kind) - advice.listed
         others, optional = present - suspects, suspects | dropped
         with self._search(kind) as search:
 
@@ -213,7 +232,11 @@ class Placement:
         check = self.omissions if kind == subject.full_build else Omissions(reference)
         # Any other profile may run what the full build does not.
         is_part_of_full = {*kind.profiles} <= {*subject.choices.profiles, *OPTION_PROFILES}
-        steady = self.steady_without if is_part_of_full else ()
+        steady = [*self.steady_without] if is_part_of_full else []
+        # What such a build lacks today is none of our advice, so one agreeing build is enough.
+        with suppress(Unsatisfiable):
+            today = self._installed(kind, self._declared(kind))
+            steady.append(reference.spec.plan.debs.keys() - today)
         with self.deriver.search(subject.under(kind, advice), reference, check, steady) as search:
             yield search
 

@@ -7,6 +7,7 @@
  *   D  an input that differs           C  a file of the build's that a compile has read
  *   U  the machine allows no tracing   Y  the tracer's CPU time, and Z the serial part of it
  *   G  a program or a file through which chance may have had a say
+ *   O  the length of a program's path; that path, and then the path of a file that it made
  */
 #include "tracer.h"
 #include <inttypes.h>
@@ -70,6 +71,16 @@ static bool add_labels(_Atomic uint64_t *known, uint64_t labels)
 static bool is_first(atomic_bool *done)
 {
     return !*done && !atomic_exchange(done, true);
+}
+
+void report_made(const struct task *task, const struct node *node)
+{
+    const struct command *command = task->process->command;
+    char both[2 * PATH_MAX];
+    if (!command || task->in_toolchain || !is_within(node->path, "/build"))
+        return;
+    snprintf(both, sizeof both, "%s%s", command->program, node->path);
+    report('O', strlen(command->program), both);
 }
 
 void report_use(struct node *node, uint64_t labels, unsigned uses)

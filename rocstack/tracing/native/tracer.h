@@ -482,6 +482,7 @@ void on_call(struct task *task, const struct rule *rule, const uint64_t *argumen
 bool open_report(const char *path);
 void report(char tag, uint64_t number, const char *text);
 bool may_be_packaged(const char *path);
+void report_made(const struct task *task, const struct node *node);
 void report_use(struct node *node, uint64_t labels, unsigned uses);
 void flush_report(void);
 void refuse(const char *reason);

@@ -154,6 +154,8 @@ void note_change(struct task *task, struct sight sight, enum change change)
         return;
     bool renames = change == REPLACE || change == MOVE_HERE || change == MOVE_AWAY;
     bool changes_names = renames || sight.state.kind == ABSENT;
+    if (sight.state.kind == ABSENT)
+        report_made(task, node);
     wait_for_records(node);
     note_for_restart(task, sight, change);
     EACH_RECORDING(unit, task) {

@@ -34,6 +34,7 @@ parts:
     undecided?: list of text = Shown neither needed nor unused. They stay in the list, with no witness.
     undecided_because?: map of text = The reason for each.
     test_only?: list of text = Those of `unused` that the tests use. `--write` moves them to `test-depends` or `test-needs`.
+    untested?: list of text = Those of `unused` that tests with a `test-build` may use. `--write` tries that before it drops them.
     witnesses?: map of WITNESS = For each decided entry of `build_depends` and `needs`.
     depends?: list of text = The result's runtime dependencies.
     control?: text = The shortest Build-Depends line, with versions and build profiles.
