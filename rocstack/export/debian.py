@@ -116,7 +116,13 @@ def _export_of(
     build_depends = [relation.renamed({**rename, **to_build}) for relation in wanted]
     if component.test:
         listed = {relation.name for relation in build_depends}
-        for_tests = (*component.test_depends, *_on_components(builder, component.test_needs))
+        spare = {*derivation.test_only, *derivation.untested}
+        needs = (*component.test_needs, *(need for need in component.needs if need in spare))
+        for_tests = (
+            *component.test_depends,
+            *(each for each in component.build_depends if each.renamed(rename).name in spare),
+            *_on_components(builder, needs),
+        )
         renamed = (relation.renamed({**rename, **to_build}) for relation in for_tests)
         build_depends += [r.unless_profile("nocheck") for r in renamed if r.name not in listed]
     declared = (*component.depends, *relations_on(builder.stack, component.runtime_needs))

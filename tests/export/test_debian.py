@@ -61,9 +61,11 @@ def test_patches_options_and_extra_sources_reach_a_debian_build(project, tmp_pat
 
 def test_shell_steps_and_debians_names(project, tmp_path):
     names = {"runtime": ["libhsademo1"], "dev": ["libhsademo-dev"]}
-    add_library(project, debian=names, test=["test -f /build/destdir/usr/include/demo.h"])
+    test = ["test -f /build/destdir/usr/include/demo.h", "echo 1 | bc"]
+    add_library(project, debian=names, test=test, build_depends=["bc"])
     add_program(project)
-    project.run("export", "debian", "demo", "-o", tmp_path / "demo")
+    demo = project.run("export", "debian", "demo", "-o", tmp_path / "demo", "--json").json
+    assert demo["build_depends"] == ["bc <!nocheck>"]
     then = "dpkg --search demo.h libhsademo.so.1.0 | cut -d : -f 1\n"
     then += "dpkg-query --show --showformat '${Multi-Arch}' libhsademo1"
     printed = built_by_debian(project, tmp_path / "demo", then)
