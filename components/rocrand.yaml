@@ -22,6 +22,8 @@ versions:
         BUILD_FILE_REORG_BACKWARD_COMPATIBILITY: OFF
         BUILD_HIPRAND: OFF  # a git submodule, which the tarball lacks
     gpu: {option: AMDGPU_TARGETS}
+    # Or else hipcc searches the machine for GPUs in each of CMake's probes.
+    env: {HCC_AMDGPU_TARGET: "${GPU_TARGETS_COMMAS}"}
     test-depends: [libgtest-dev]
     test-build:
       - cmake -DBUILD_TEST=ON /build/obj && cmake --build /build/obj

@@ -62,7 +62,18 @@ class Packager:
         beside = [other for other in self._available() if other.deb.name in spec.plan.local]
         others = sorted(other.deb.control for other in beside)
         declared = format_relations(template.declared)
-        key = key_of([build.key, build.digest, template.fields, declared, others, template.outputs])
+        key = key_of([build.result_key, template.fields, declared, others, template.outputs])
+        with self._workspace.cache.entry_lock(Area.PACKAGES, key):
+            return self._obtain(key, spec, build, template, beside)
+
+    def _obtain(
+        self,
+        key: str,
+        spec: BuildSpec,
+        build: StoredBuild,
+        template: DebTemplate,
+        beside: Sequence[BinaryPackage],
+    ) -> BinaryPackage:
         shared, name = self._workspace.shared, template.fields["Package"]
         found = self._find(key, name, spec.name)
         if found is None and shared and shared.pull(Area.PACKAGES, key, spec.name):

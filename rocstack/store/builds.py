@@ -43,6 +43,12 @@ class StoredBuild:
         return str(self.record["digest"])
 
     @property
+    def result_key(self) -> str:
+        """Of its files and its root. An edit that changes neither needs no new package or check."""
+        inputs = {**self.record["inputs"], "source": None}
+        return key_of([self.digest, self.record["epoch"], inputs])
+
+    @property
     def may_hold_replays(self) -> bool:
         return bool(self.record.get("reused") or self.record.get("resumed_replays"))
 

@@ -55,13 +55,12 @@ def review(
     """
     workspace, stack, cache = builder.workspace, builder.stack, builder.workspace.cache
     components = (*components, *build.record["inputs"]["component"])
-    identity = [build.key, build.digest]
     node = stack.nodes.get(name)
     own = stack.targets(node.gpu) if isinstance(node, Component) else ()
     targets = own or stack.gpu
     found = _stored(
         cache,
-        [*identity, targets, takes_targets],
+        [build.key, build.digest, targets, takes_targets],
         lambda: _of_build(cache, build, targets, takes_targets),
     )
     if isinstance(node, Component) and Relation.on("git") in node.build_conflicts:
@@ -75,7 +74,8 @@ def review(
 
     beside = [other.package.sha256 for other in builder.planner.built_closure(components)]
     try:
-        found = _stored(cache, [*identity, package.deb.sha256, beside], of_use if try_out else None)
+        tried = [build.result_key, package.deb.sha256, beside]
+        found = _stored(cache, tried, of_use if try_out else None)
     except (BuildError, MachineError) as error:
         # The build itself is sound, and the next run tries again.
         problem = f"{name}: its headers and CMake config were not tried: {error.message}"
