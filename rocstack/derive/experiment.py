@@ -75,6 +75,10 @@ class Verdict:
     flaky: str | None = None
     # It is undecided only because more builds would have cost too much.
     is_cut_short: bool = False
+    # It is undecided only because it was a guess, which gets one build.
+    is_guess: bool = False
+    # The build agreed bit for bit, and the trace shows that chance had no say.
+    is_steady: bool = False
     # With a witness, every path that differs. A lost or new folder stands for all that is in it.
     changed: Sequence[str] = ()
     # With a witness, what went wrong, in words that are the same in each repeat.
@@ -102,6 +106,8 @@ class Question:
     allowance: float = math.inf
     # The `effect`s that the loss of some of these packages has been proved to have.
     proved: Collection[Sequence[str]] = ()
+    # No witness is needed, so a trial that goes wrong is not repeated.
+    is_guess: bool = False
 
 
 class Bench(Protocol[Rerun]):
@@ -151,11 +157,14 @@ class Experiment(Generic[Rerun]):
         wanted = question.agreeing_if_varied if varying else if_same
         if len(agreeing) < wanted:
             return self._run("trial", None, wanted - len(agreeing), 0)
-        return Verdict(varying=varying, reused=agreeing[0].reused)
+        is_steady = agreeing[0].is_steady and not varying
+        return Verdict(varying=varying, reused=agreeing[0].reused, is_steady=is_steady)
 
     def _without_any(self) -> Verdict | None:
         if named := next(filter(self._names_cause, self._trials), None):
             return self._witness(named, "named")
+        if self.question.is_guess:
+            return Verdict(undecided="the first build did not agree", is_guess=True)
         # Once a trial has run to its end, those that failed did so by chance, and do not count.
         finished = [trial for trial in self._trials if trial.output]
         first = (finished or self._trials)[0]

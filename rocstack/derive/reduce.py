@@ -15,6 +15,7 @@ def reduce(
     judge: Judge[W],
     *,
     likely_unused: Sequence[str] = (),
+    shortcut: Callable[[frozenset[str]], frozenset[str]] = lambda kept: kept,
     drop_first: Callable[[frozenset[str], str], int] = lambda kept, entry: 0,
     try_last: Callable[[frozenset[str], frozenset[str]], Collection[str]] = lambda kept, among: (),
     on_round: Callable[[frozenset[str]], None] = lambda kept: None,
@@ -28,9 +29,10 @@ def reduce(
     `try_last` picks are tried when no other can go, and those that have had a witness after them.
     The judge is asked the same question more than once, and should remember; `map_judge` may ask
     several at a time. `on_round` learns the set from which entries are about to be taken.
+    Once the `likely_unused` are gone, `shortcut` may give a smaller set that suffices.
     """
     on_round(kept := frozenset(candidates))
-    kept = _drop(kept, likely_unused, judge)
+    kept = shortcut(_drop(kept, likely_unused, judge))
     needed_before: set[str] = set()
     while True:
         on_round(kept)

@@ -1,6 +1,7 @@
 """From a reference to the minimal list: the reduction search, driven by trials."""
 
 import logging
+import re
 from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass
@@ -22,8 +23,9 @@ from rocstack.util.reporter import Reporter
 
 _log = logging.getLogger(__name__)
 _UNTRACED = "another entry pulls it in, and with no trace nobody can tell if the build uses it"
-# From the entries that a trial keeps, and the means to run it, to its verdict.
-Around = Callable[[frozenset[str], Callable[[], Verdict]], Verdict]
+# From the entries that a trial keeps, whether it is a guess, and how to run it, to its verdict.
+Around = Callable[[frozenset[str], bool, Callable[[], Verdict]], Verdict]
+_BUILT_AGAINST = re.compile(r"\.(cmake|pc|h|hpp|so|a|bc)$")
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ class Search:
         self,
         *,
         rebuild: bool = False,
-        around: Around = lambda kept, run: run(),
+        around: Around = lambda kept, guess, run: run(),
         before_confirming: Callable[[frozenset[str]], None] = lambda kept: None,
     ) -> MinimalList:
         """With `rebuild`, the confirmation reuses nothing. The other trials go through `around`."""
@@ -99,14 +101,20 @@ class Search:
         )
 
     def verdict(
-        self, kept: Collection[str], mode: Mode, label: str, subject: str | None = None
+        self,
+        kept: Collection[str],
+        mode: Mode,
+        label: str,
+        subject: str | None = None,
+        *,
+        guess: bool = False,
     ) -> Verdict:
         try:
             spec = self._spec(kept, mode)
         except Unsatisfiable as error:
             evidence = "\n".join([error.message, *error.evidence])
             return Verdict(Witness("fails", evidence, cause="named"))
-        return self.trials.verdict(spec, mode, label, subject or self.subject.name)
+        return self.trials.verdict(spec, mode, label, subject or self.subject.name, guess=guess)
 
     def _spec(self, kept: Collection[str], mode: Mode = "purged") -> BuildSpec:
         return self.spec_of(self.subject.keeping(kept, exact=mode != "purged"))
@@ -114,9 +122,9 @@ class Search:
     def _is_reference(self, spec: BuildSpec) -> bool:
         return spec.key == self._reference.spec.key
 
-    def _trial(self, mode: Mode, kept: frozenset[str]) -> Verdict:
+    def _trial(self, mode: Mode, kept: frozenset[str], guess: bool = False) -> Verdict:
         with self._progress.trial(kept) as (label, subject):
-            return self.verdict(kept, mode, label, subject)
+            return self.verdict(kept, mode, label, subject, guess=guess)
 
     def _reduce(self, mode: Mode, around: Around) -> dict[str, Verdict]:
         candidates, usage = self.subject.candidates, self._reference.usage
@@ -124,10 +132,22 @@ class Search:
         _log.info("%s: never touched: %s", self.subject.name, ", ".join(untouched) or "none")
 
         def judge(kept: frozenset[str]) -> Verdict | None:
-            verdict = around(kept, partial(self._trial, "purged", kept))
+            verdict = around(kept, False, partial(self._trial, "purged", kept))
             if verdict.suffices and mode != "purged":
                 verdict = self._trial(mode, kept)
             return None if verdict.suffices else verdict
+
+        def without_idle_tools(kept: frozenset[str]) -> frozenset[str]:
+            """Configure steps find many tools for nothing, and one trial may rid us of them all."""
+            if mode != "purged" or not self._reference.traced:
+                return kept
+            fewer = kept.difference(
+                compress(kept, self.pool.map(partial(self._is_idle, kept), kept))
+            )
+            if len(kept - fewer) < 2:
+                return kept
+            verdict = around(fewer, True, partial(self._trial, "purged", fewer, True))
+            return fewer if verdict.suffices else kept
 
         def try_last(kept: frozenset[str], among: frozenset[str]) -> list[str]:
             late = list(compress(among, self.pool.map(partial(self._can_wait, kept), among)))
@@ -138,6 +158,7 @@ class Search:
             candidates,
             judge,
             likely_unused=untouched if self._reference.traced else (),
+            shortcut=without_idle_tools,
             # So a package that only pulls in a needed one goes, and the needed one stays.
             drop_first=lambda kept, entry: len(self._leaving_with(kept, entry)),
             try_last=try_last,
@@ -155,13 +176,24 @@ class Search:
         ]
 
     def _can_wait(self, kept: frozenset[str], entry: str) -> bool:
-        """Whether its trial may have to compile anew, or another entry would bring it back."""
+        """Whether its trial may have to compile anew, or it is unlikely to go.
+
+        It is if it has made files, or if another entry would bring it back.
+        """
         usage = self._reference.usage
         # This spares a question to apt.
         if COMPILE_LABEL in usage.labels_using(packages_of(usage, self.subject.candidates[entry])):
             return True
         leaving = self._leaving_with(kept, entry)
-        return not leaving or COMPILE_LABEL in usage.labels_using(leaving)
+        has_worked = not leaving.isdisjoint(usage.made)
+        return not leaving or has_worked or COMPILE_LABEL in usage.labels_using(leaving)
+
+    def _is_idle(self, kept: frozenset[str], entry: str) -> bool:
+        """Whether the build has made no file with it, and built against nothing of it."""
+        usage = self._reference.usage
+        if any(map(_BUILT_AGAINST.search, files_used(usage, self.subject.candidates[entry]))):
+            return False
+        return not self._can_wait(kept, entry)
 
     def _leaving_with(self, kept: frozenset[str], entry: str) -> set[str]:
         try:

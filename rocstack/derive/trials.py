@@ -74,7 +74,10 @@ class Trials:
         """The reference's packages that this root lacks."""
         return sorted(self.reference.spec.plan.debs.keys() - spec.plan.debs.keys())
 
-    def verdict(self, spec: BuildSpec, mode: Mode, label: str, subject: str) -> Verdict:
+    def verdict(
+        self, spec: BuildSpec, mode: Mode, label: str, subject: str, *, guess: bool = False
+    ) -> Verdict:
+        """A `guess` gets one build, and stays undecided if that goes wrong for no clear cause."""
         reference, removed = self.reference, self.removed(spec)
         if spec.key == reference.spec.key and mode != "rebuild":
             return Verdict()
@@ -92,21 +95,23 @@ class Trials:
                 # A trial that passes there is the confirmation too.
                 mode = "fresh"
             stored = stored.with_name(f"{name}-{mode}.json")
-            if not (verdict := self._stored(stored)):
+            if not (verdict := self._stored(stored, guess)):
                 request = self._request(spec, mode, label, subject)
                 request = replace(request, purged_from=None) if has_root else request
-                verdict = self._decide(request, mode, stored.with_suffix(".log"))
+                verdict = self._decide(request, mode, stored.with_suffix(".log"), guess)
                 write_record(stored, asdict(verdict))
+                if has_root and verdict.is_steady:
+                    write_record(stored.with_name(f"{name}-fresh.json"), asdict(verdict))
         _log.info("%s (%s root): %s", subject, mode, _summary(verdict))
         self.verdicts.append(verdict)
         if verdict.witness and verdict.witness.cause == "repeated":
             self._proved.append((set(removed), verdict.effect))
         return verdict
 
-    def _stored(self, path: Path) -> Verdict | None:
-        verdict = read_typed(path, Verdict)
-        is_redone = verdict and verdict.is_cut_short and self.allowance == math.inf
-        return None if is_redone else verdict
+    def _stored(self, path: Path, guess: bool) -> Verdict | None:
+        if not (verdict := read_typed(path, Verdict)) or (verdict.is_guess and not guess):
+            return None
+        return None if verdict.is_cut_short and self.allowance == math.inf else verdict
 
     def _can_purge(self, spec: BuildSpec) -> bool:
         only_removes = spec.plan.digests.items() <= self.reference.spec.plan.digests.items()
@@ -154,7 +159,7 @@ class Trials:
             traceable=reference.traced,
         )
 
-    def _decide(self, request: RunRequest, mode: Mode, log: Path) -> Verdict:
+    def _decide(self, request: RunRequest, mode: Mode, log: Path, guess: bool) -> Verdict:
         reference = self.reference
         removed = {name: reference.usage.files.get(name, []) for name in self.removed(request.spec)}
         # One agreeing trial lets the search go on, since the final list is confirmed.
@@ -168,6 +173,7 @@ class Trials:
             AGREEING_TRIALS if confirms and is_noticed else 1,
             self.allowance,
             [effect for absent, effect in self._proved if absent <= removed.keys()],
+            guess,
         )
         with self.cache.scratch() as scratch:
             bench = _Bench(self, request, removed, scratch)

@@ -24,6 +24,7 @@ from rocstack.diagnosis.rules.sources import NO_NETWORK
 _MOST_ERRORS = 40
 _MOST_COMPLAINTS = 2000
 _ABSENT = re.compile(r"\b(?:no|NO)$|No module|n't exist")
+_LOST_SYMBOLS = re.compile(r"dpkg-gensymbols: error: some (?:symbols|libraries).* disappeared")
 _NO_FILE = re.compile(r"No such file|[Cc]annot (?:find|stat)|No rule to make|does not exist")
 
 
@@ -59,6 +60,9 @@ def cause_of(
     for error, line in naming:
         if ended_step(error, lines, status, command):
             return Cause(_evidence([line, *error.lines], gone), "stated", _signature(status, line))
+    # Chance takes no symbol out of a library, and the loss of another library does.
+    if (lost := _lost_symbols(lines)) and gone.has_library():
+        return Cause(_evidence(lost, gone), "stated", _signature(status, lost[0]))
     last_words = [*errors[0].lines, *(error.lines[0] for error in errors[1:3])]
     last_words = last_words or [f"it ended with status {status}, and printed nothing"]
     signature = _signature(status, last_words[0])
@@ -89,6 +93,14 @@ def _naming_line(error: Excerpt, lines: Sequence[str], gone: Removed) -> str | N
             # A project that finds no installed copy fetches one.
             return next(filter(gone.is_fetched_in, [*said, *around]), None)
     return None
+
+
+def _lost_symbols(lines: Sequence[str]) -> list[str]:
+    """dpkg-gensymbols' error and the first of the symbols, if that ended the step."""
+    said = [line for line in lines if _LOST_SYMBOLS.match(line)]
+    is_fatal = any(line.startswith("dh_makeshlibs: error") for line in lines[-5:])
+    symbols = [line.lstrip("+") for line in lines if line.startswith("+#MISSING: ")]
+    return [said[0], *symbols[:3]] if said and is_fatal else []
 
 
 def _mention(lines: Sequence[str], gone: Removed) -> str | None:

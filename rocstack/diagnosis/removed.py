@@ -64,6 +64,10 @@ class Removed:
     def has_file_in(self, line: str) -> bool:
         return not self._files.isdisjoint(_WORD.findall(line))
 
+    def has_library(self) -> bool:
+        """Whether one of the files is what a linker is given."""
+        return any(re.fullmatch(r"lib.+\.(?:so|a)", name) for name in self._base_names)
+
     def has_work_in(self, line: str) -> bool:
         """Whether a path in the line is one that they made. A plain word may be anything."""
         paths = (word for word in _WORD.findall(line) if "/" in word or "." in word)

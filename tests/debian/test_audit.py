@@ -98,6 +98,16 @@ def test_a_tool_that_steadies_the_packages_stays_though_the_repeats_run_no_tests
     assert audit({"Build-Depends": "bc"}, files, rules=TESTING_RULES)["unused"] == []
 
 
+def test_a_tool_that_steadies_only_the_arch_only_build_stays(audit):
+    draw = "od -An -N1 -tu1 /dev/urandom | awk '{print $1 < 128}'"
+    script = f"""
+        if test -x /usr/bin/bc || test -x /usr/bin/ed; then echo 1; else {draw}; fi > {OUT}/word
+        if test -x /usr/bin/bc; then echo 1 | bc; fi
+    """
+    fields = {"Build-Depends": "ed", "Build-Depends-Indep": "bc [linux-any]"}
+    assert "ed" not in audit(fields, {"build.sh": script})["unused"]
+
+
 def test_what_tests_skip_without_is_marked_nocheck(audit):
     result = audit(
         {"Build-Depends": "bc, ed, libnuma-dev, xxd, zlib1g-dev <!nocheck>"},

@@ -101,6 +101,18 @@ def test_the_search_keeps_what_fails_or_changes_and_drops_the_rest(search):
     assert (minimal.confirmation, sorted(minimal.spec.plan.debs)) == ("replayed", ["bc", "m4"])
 
 
+def test_tools_that_make_nothing_go_in_one_trial(search):
+    executor = Imaginary(lambda installed: "the same", chance=())
+    assert not search(executor, ["bc", "ed", "m4"], ["bc", "ed", "m4"]).kept
+    assert [request.spec.plan.debs for request in executor.requests] == [{}, {}]
+
+
+def test_a_wrong_guess_costs_one_build(search):
+    executor = Imaginary(needs_m4_and_likes_bc)
+    search(executor, ["bc", "ed", "m4"], ["bc", "ed", "m4"])
+    assert [request.spec.plan.debs for request in executor.requests].count({}) == 1
+
+
 def test_a_second_search_builds_nothing(search):
     first, second = Imaginary(needs_m4_and_likes_bc), Imaginary(needs_m4_and_likes_bc)
     found = [search(executor, ["ed", "m4"], ["ed", "m4"]) for executor in (first, second)]

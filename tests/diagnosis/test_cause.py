@@ -237,3 +237,14 @@ def test_a_linker_that_clang_cannot_run_is_stated_among_parallel_jobs():
     ]
     cause = cause_of(lines, 2, {"lld-17": ["/usr/lib/llvm-17/bin/ld.lld"]})
     assert (cause.tie, cause.lines) == ("stated", (lines[1],))
+
+
+def test_symbols_that_a_library_loses_are_tied_to_a_removed_library(fail):
+    require_program("dpkg-gensymbols")
+    files = {"old.symbols": "libdemo.so.1 libdemo1 #MINVER#\n gone_init@Base 1\n main@Base 1\n"}
+    build = "mkdir -p tree/lib; cc -shared -Wl,-soname,libdemo.so.1 main.c -o tree/lib/l.so"
+    check = "dpkg-gensymbols -Ptree -plibdemo1 -v2 -Iold.symbols -Onew.symbols"
+    gave_up = "echo 'dh_makeshlibs: error: failing due to earlier errors'; exit 25"
+    cause = fail(f"{build}; {check} || {{ {gave_up}; }}", files)
+    assert_stated(cause, "disappeared")
+    assert "gone_init" in cause(GONE).lines[1]

@@ -103,22 +103,21 @@ class _Auditor:
         workspace, source = deriver.workspace, subject.buildable.source
         upstream = partial(architecture_branches, workspace, reference.spec.container, source)
         self._branches = Branches(workspace, reference, rules_in(subject.files), ran, upstream)
-        self._steady_without: list[Set[str]] = []
         if subject.choices.quick:
             untried = dict.fromkeys(subject.candidates, "")
             self.minimal = MinimalList({}, untried, reference.spec, "none", [], False, None)
             return
+        steady_without: list[Set[str]] = []
         with (
-            deriver.search(subject, reference, self._omissions, self._steady_without) as search,
+            deriver.search(subject, reference, self._omissions, steady_without) as search,
             search_without_tests(deriver, subject, self._omissions) as untested,
         ):
-            sparing = SparingTests(search, untested, self._omissions, self._steady_without)
+            sparing = SparingTests(search, untested, self._omissions, steady_without)
             self.minimal = search.minimal(
                 rebuild=deriver.rebuild,
-                around=lambda kept, run: so_far.noted(kept, sparing.around(kept, run)),
+                around=lambda kept, *rest: so_far.noted(kept, sparing.around(kept, *rest)),
                 before_confirming=sparing.rule_out_chance,
             )
-            self._steady_without.append(set(search.trials.removed(self.minimal.spec)))
 
     def audit(self, target: str) -> Audit:
         deriver, subject, reference = self._deriver, self._subject, self._reference
@@ -136,7 +135,7 @@ class _Auditor:
                 self._branches,
                 self.minimal,
                 self._rulings(),
-                self._steady_without,
+                reference.spec.plan.debs.keys() - self.minimal.spec.plan.debs.keys(),
             )
             builds, advice = placement.settle(), placement.advice
             entries = entries_of(

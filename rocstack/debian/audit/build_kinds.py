@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
+from rocstack.debian.audit.build import AuditBuild
 from rocstack.debian.audit.omissions import Omissions, does_work
 from rocstack.debian.audit.subject import ARCH, INDEP, Advice, DebianSubject
 from rocstack.debian.packaging_files import RULES
@@ -94,7 +95,11 @@ def _can_skip_tests(
 
 
 def _build(deriver: Deriver, subject: DebianSubject, full: Reference) -> Reference | BuildCheck:
-    buildable = subject.keeping(subject.candidates)
+    return build_kind(deriver, subject.keeping(subject.candidates), full)
+
+
+def build_kind(deriver: Deriver, buildable: AuditBuild, full: Reference) -> Reference | BuildCheck:
+    """A traced build, or why there is none. A failure is remembered beside the full build."""
     try:
         spec = deriver.planner.spec(buildable)
     except Unsatisfiable as refusal:

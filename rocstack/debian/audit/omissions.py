@@ -34,6 +34,8 @@ _NETWORK = re.compile(
     r"|Temporary failure in name resolution|Network is unreachable|UnknownHostException"
 )
 _PROGRAM = re.compile(r"/s?bin/[^/]+$")
+# A program reads whatever lies in such a folder.
+_DROP_IN = re.compile(r"\.d/[^/]+\.conf$")
 _FOR_COMPILES = re.compile(r"\.(pc|cmake|h|hpp|a)$")
 _MADE = re.compile(r"\.(o|lo|obj|d|rsp|res|s|tmp)$")
 _TREE = re.compile(rf"^{PARENT}/[^/]+/")
@@ -66,7 +68,8 @@ class Omissions:
             for package, files in reference.usage.files.items():
                 extra = telling(sorted(set(files).difference(nocheck.usage.files.get(package, ()))))
                 # Where a harness counts the tests, it shows whether such a search matters.
-                is_idle = self._passed and only_looked_for(reference, [package], extra)
+                named = [path for path in extra if not _DROP_IN.search(path)]
+                is_idle = self._passed and only_looked_for(reference, [package], named)
                 self._files[package] = [] if is_idle else extra
 
     def __call__(

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Set
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from rocstack.debian.audit.branches import Branches
 from rocstack.debian.audit.build import WHOLE_BUILD
+from rocstack.debian.audit.build_kinds import build_kind
 from rocstack.debian.audit.omissions import Omissions, telling
 from rocstack.debian.audit.patch import Line
 from rocstack.debian.audit.policy import Ruling
@@ -17,7 +18,7 @@ from rocstack.derive.experiment import Verdict
 from rocstack.derive.reduce import reduce
 from rocstack.derive.reference import Reference
 from rocstack.derive.search import MinimalList, Search, files_used, packages_of
-from rocstack.derive.trials import Mode
+from rocstack.derive.trials import Mode, Trials
 from rocstack.distro.plan import Unsatisfiable
 from rocstack.model.audit import BuildCheck, BuildKind
 from rocstack.model.derivation import Witness, headline
@@ -41,7 +42,8 @@ class Placement:
     branches: Branches
     minimal: MinimalList
     rulings: dict[str, Ruling]
-    steady_without: Collection[Set[str]]
+    # The packages that the full build has been confirmed without.
+    steady_without: Set[str]
     # By candidate: the kinds of build that need it but lack it, and those that can spare it.
     lacking: dict[str, dict[BuildKind, Witness]] = field(default_factory=dict)
     _sparing: dict[str, list[BuildKind]] = field(default_factory=dict)
@@ -230,15 +232,30 @@ class Placement:
     def _search(self, kind: BuildKind, advice: Advice | None = None) -> Iterator[Search]:
         subject, reference = self.subject, self.references[kind]
         check = self.omissions if kind == subject.full_build else Omissions(reference)
-        # Any other profile may run what the full build does not.
-        is_part_of_full = {*kind.profiles} <= {*subject.choices.profiles, *OPTION_PROFILES}
-        steady = [*self.steady_without] if is_part_of_full else []
-        # What such a build lacks today is none of our advice, so one agreeing build is enough.
-        with suppress(Unsatisfiable):
-            today = self._installed(kind, self._declared(kind))
-            steady.append(reference.spec.plan.debs.keys() - today)
+        steady: list[Set[str]] = []
         with self.deriver.search(subject.under(kind, advice), reference, check, steady) as search:
+            steady += self._needing_no_repeats(kind, search.trials)
             yield search
+
+    def _needing_no_repeats(self, kind: BuildKind, trials: Trials) -> list[Set[str]]:
+        """What such a build lacks today, and what the full build has been shown steady without."""
+        subject, declared = self.subject.under(kind), self._declared(kind)
+        buildable = subject.keeping(declared | (subject.candidates.keys() - subject.declared))
+        try:
+            today = self.deriver.planner.spec(buildable)
+        except Unsatisfiable:
+            return []
+        lacks, dropped = set(trials.removed(today)), self.steady_without
+        # Any other profile may run what the full build does not.
+        if not {*kind.profiles} <= {*subject.choices.profiles, *OPTION_PROFILES}:
+            return [lacks]
+        if dropped - lacks and trials.may_steady(lacks - dropped):
+            # A dropped tool may be what takes the place of one that it lacks.
+            full = self.references[subject.full_build]
+            built = build_kind(self.deriver, buildable, full)
+            if not isinstance(built, Reference) or _uses_more(built, full, dropped):
+                return [lacks, dropped]
+        return [lacks | dropped]
 
     def _installed(self, kind: BuildKind, kept: Collection[str]) -> set[str]:
         return set(self.deriver.planner.plan(self.subject.under(kind).requirements(kept)).debs)
@@ -250,3 +267,13 @@ class Placement:
 
 def _reason(verdict: Verdict) -> str:
     return headline(verdict.witness) if verdict.witness else verdict.undecided or ""
+
+
+def _uses_more(build: Reference, other: Reference, packages: Collection[str]) -> bool:
+    """Whether it uses a file of theirs, or runs one, that the other build does not."""
+
+    def uses(each: Reference) -> set[tuple[str, bool]]:
+        ran = set(each.programs.get(WHOLE_BUILD, ()))
+        return {(path, path in ran) for name in packages for path in each.usage.files.get(name, ())}
+
+    return not (build.traced and uses(build) <= uses(other))

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator, Set
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from rocstack.debian.audit.omissions import Omissions
 from rocstack.debian.audit.subject import DebianSubject
@@ -21,17 +21,25 @@ class SparingTests:
     full: Search
     untested: Search | None
     omissions: Omissions
-    # It is shared with the trials of every kind of build.
+    # It is shared with the trials of the full build.
     steady_without: list[Set[str]]
+    # Of the packages that the nocheck build uses, the sets without which it has passed.
+    _spared: set[frozenset[str]] = field(default_factory=set)
 
-    def around(self, kept: frozenset[str], run: Callable[[], Verdict]) -> Verdict:
+    def around(self, kept: frozenset[str], guess: bool, run: Callable[[], Verdict]) -> Verdict:
         if not self.untested or (removed := self._removed(kept)) is None:
             return run()
+        noticed = frozenset(removed & self.untested.trials.reference.usage.files.keys())
+        is_for_tests = self.omissions.tests_touch(removed)
+        if is_for_tests and noticed in self._spared:
+            return run()
         absent = ", ".join(sorted(self.full.subject.candidates.keys() - kept)[:3])
-        verdict = self.untested.verdict(kept, "purged", f"without {absent}, and without tests")
-        is_needed = verdict.witness and not verdict.witness.skips_tests
-        is_spare = verdict.suffices and not self.omissions.tests_touch(removed)
-        return verdict if is_needed or is_spare else run()
+        label = f"without {absent}, and without tests"
+        verdict = self.untested.verdict(kept, "purged", label, guess=guess)
+        if verdict.suffices:
+            self._spared.add(noticed)
+        is_needed = verdict.is_guess or (verdict.witness and not verdict.witness.skips_tests)
+        return verdict if is_needed or (verdict.suffices and not is_for_tests) else run()
 
     def rule_out_chance(self, kept: frozenset[str]) -> None:
         """The repeats need no tests, where the packages are the same without them."""
