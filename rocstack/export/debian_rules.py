@@ -36,8 +36,7 @@ def rules_files(component: Component, recipe: Recipe, installed: Collection[str]
             "$(filter parallel=%,$(DEB_BUILD_OPTIONS))),1)",
         ]
     if component.gpu:
-        lines += ["", "# These are for the CPU, and Clang rejects them for a GPU."]
-        lines += ["export DEB_BUILD_MAINT_OPTIONS = hardening=-branch optimize=-lto"]
+        lines += _gpu_flags(component)
     steps = recipe.steps[len(component.patches) :]
     if component.cmake:
         lines += _cmake_rules(component, steps[0].argv, installed)
@@ -62,6 +61,19 @@ def rules_files(component: Component, recipe: Recipe, installed: Collection[str]
     if component.gpu:
         lines += ["", "# dwz cannot read Clang's debug information.", "override_dh_dwz:"]
     return files | {"rules": re.sub(r"\n{3,}", "\n\n", "\n".join(lines)) + "\n"}
+
+
+def _gpu_flags(component: Component) -> list[str]:
+    lines = ["", "# These are for the CPU, and Clang rejects them or crashes on them for a GPU."]
+    options = "export DEB_BUILD_MAINT_OPTIONS = optimize=-lto hardening=-branch"
+    if not component.cmake:
+        # Steps may give the flags to any compiler.
+        return [*lines, f"{options},-stackprotector"]
+    lines.append(options)
+    if re.search("hipcc|clang", component.cmake.options.get("CMAKE_CXX_COMPILER", "")):
+        lines.append("export DEB_CXXFLAGS_MAINT_STRIP = -fstack-protector-strong")
+        lines.append("export DEB_CXXFLAGS_MAINT_APPEND = -Xarch_host -fstack-protector-strong")
+    return lines
 
 
 def _cmake_rules(

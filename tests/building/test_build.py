@@ -59,6 +59,18 @@ def test_a_change_rebuilds_just_what_it_affects(project):
     assert statuses(project.components("build")) == statuses(first) | {"other": "cached"}
 
 
+def test_an_edit_is_packaged_anew_only_if_it_changes_an_installed_file(project):
+    def package_of(files):
+        project.component("demo", files, steps=['install -D -t "$DESTDIR/usr/share" data'])
+        result = project.components("build")["demo"]
+        assert result["status"] == "built"
+        return result["artifacts"]
+
+    first = package_of({"data": "1", "NOTES": "1"})
+    assert package_of({"data": "1", "NOTES": "22"}) == first
+    assert package_of({"data": "22", "NOTES": "22"}) != first
+
+
 def test_a_failure_skips_its_dependents_and_keep_going_builds_the_rest(project):
     project.component(
         "bad", {"bad.c": "int main(void) { return nothing; }"}, steps=["seq 300", "cc bad.c"]

@@ -1,5 +1,6 @@
 """One audit of a working tree, and all that a maintainer does with it."""
 
+import re
 import shutil
 import subprocess
 from dataclasses import dataclass
@@ -112,6 +113,21 @@ def test_an_audit_advises_as_policy_does(audited):
     assert "data.hex.shipped" in result["left_alone"]["xxd"]
     builds = {build["kind"]["type"]: build["outcome"] for build in result["builds"]}
     assert builds == dict.fromkeys(("binary", "any", "all"), "confirmed")
+
+
+def test_idle_work_for_the_manual_is_no_lack_of_the_arch_only_build(tmp_path, new_cache):
+    control = re.sub(r"(?s)Build-Depends:.*xxd\n", "Build-Depends-Indep: bc\n", CONTROL)
+    rules = RULES[: RULES.index("binary-arch:")] + (
+        "manual:\n\tif test -x /usr/bin/bc; then mkdir $@ && cp logo notes $@/; fi\n"
+        "binary-arch: manual\n\ttouch program\n\t$(call package,demo,program)\n"
+        "binary-indep: manual\n\tcp manual/logo logo.gz\n\t$(call package,demo-doc,logo.gz)\n"
+    )
+    debian = {"debian/changelog": CHANGELOG, "debian/control": control, "debian/rules": rules}
+    audited = Audited(
+        write_files(tmp_path / "tree", {"logo": "1", "notes": "2", **debian}), new_cache()
+    )
+    result = audited.run("audit", "tree", "--check", "--json").json["components"]["demo"]
+    assert [(each["name"], each["action"]) for each in result["entries"]] == [("bc", "keep")]
 
 
 def test_an_audits_patch_mends_control_and_its_template(audited, tmp_path):

@@ -10,7 +10,7 @@ from rocstack.export.binary_packages import binary_packages
 from rocstack.export.debian_folder import Export, debian_files
 from rocstack.model.parts import with_folders
 from rocstack.model.relations import parse_relations
-from rocstack.model.stack import Archive, CMake, Component, Stack
+from rocstack.model.stack import Archive, CMake, Component, GpuSupport, Stack
 
 ODD = "it's $HOME #1 `id` /build/src/x"
 CMAKE_LISTS = """
@@ -102,6 +102,10 @@ def test_a_library_s_package_holds_only_versioned_files():
     assert "CMAKE_BUILD_TYPE" not in debian["rules"] and "Multi-Arch" not in debian["control"]
     debug = replace(component, cmake=CMake(build_type="Debug"))
     assert "-DCMAKE_BUILD_TYPE=Debug" in written(debug)["rules"]
+    for compiler, is_for_host in (("hipcc", True), ("g++", False)):
+        cmake = CMake(options={"CMAKE_CXX_COMPILER": compiler})
+        rules = written(replace(component, cmake=cmake, gpu=GpuSupport("GPU_TARGETS")))["rules"]
+        assert ("-Xarch_host -fstack-protector-strong" in rules) == is_for_host
 
 
 def test_what_the_build_uses_directly_is_listed_even_where_implied(project, tmp_path):

@@ -47,14 +47,19 @@ class Omissions:
     """The check that a trial has run the reference's tests, made its files from the same code,
     and kept offline.
 
-    `nocheck` is the reference's root built without tests, where there is such a build.
+    `nocheck` is the reference's root built without tests, where there is such a build. `full` is
+    the full build, if the reference is of another kind.
     """
 
-    def __init__(self, reference: Reference, nocheck: Reference | None = None) -> None:
+    def __init__(
+        self, reference: Reference, nocheck: Reference | None = None, full: Reference | None = None
+    ) -> None:
         self._reference, self.nocheck = reference, nocheck
         self._passed = passed_tests(log_lines(reference.log))
         self._is_offline = not _network_attempt(reference.log)
         self._written = written_files(reference.log)
+        if full:
+            self._written = _for_own_packages(self._written, reference, full)
         self._own = own_programs(reference.programs.get(WHOLE_BUILD, ()))
         self._tests = own_programs(reference.programs.get("nocheck", ()))
         self._files: dict[str, list[str]] = {}
@@ -177,6 +182,20 @@ def unmatched(programs: set[str], others: set[str]) -> list[str]:
                 left.remove(path)
                 spare.remove(twin)
     return left
+
+
+def _for_own_packages(written: dict[str, str], build: Reference, full: Reference) -> dict[str, str]:
+    """With every entry, a partial build may also do work for the packages that it leaves out."""
+
+    def name_of(path: str) -> str:
+        return posixpath.basename(path).removesuffix(".gz")
+
+    own, every = set(map(name_of, build.listing)), set(map(name_of, full.listing))
+    return {
+        path: how
+        for path, how in written.items()
+        if name_of(path) in own or (how == "made anew" and name_of(path) not in every)
+    }
 
 
 def _network_attempt(log: Path) -> str | None:

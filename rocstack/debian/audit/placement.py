@@ -231,7 +231,8 @@ class Placement:
     @contextmanager
     def _search(self, kind: BuildKind, advice: Advice | None = None) -> Iterator[Search]:
         subject, reference = self.subject, self.references[kind]
-        check = self.omissions if kind == subject.full_build else Omissions(reference)
+        full = self.references[subject.full_build]
+        check = self.omissions if kind == subject.full_build else Omissions(reference, full=full)
         steady: list[Set[str]] = []
         with self.deriver.search(subject.under(kind, advice), reference, check, steady) as search:
             steady += self._needing_no_repeats(kind, search.trials)

@@ -12,6 +12,7 @@ from rocstack.derive.experiment import Verdict
 from rocstack.derive.search import Search
 from rocstack.distro.plan import Unsatisfiable
 from rocstack.model.derivation import headline
+from rocstack.util.text import some
 
 
 @dataclass
@@ -33,7 +34,7 @@ class SparingTests:
         is_for_tests = self.omissions.tests_touch(removed)
         if is_for_tests and noticed in self._spared:
             return run()
-        absent = ", ".join(sorted(self.full.subject.candidates.keys() - kept)[:3])
+        absent = some(sorted(self.full.subject.candidates.keys() - kept))
         label = f"without {absent}, and without tests"
         verdict = self.untested.verdict(kept, "purged", label, guess=guess)
         if verdict.suffices:
