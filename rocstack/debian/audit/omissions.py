@@ -137,7 +137,7 @@ class Omissions:
             return f"some may need {' or '.join(devices)}, which no build here has"
         if any(map(_GPU_RUNTIME.match, self._reference.spec.plan.debs)):
             return "some may need a GPU, which no build here has"
-        return f"some were skipped ({self._skips[0][:120]})" if self._skips else None
+        return f"the log speaks of skipping ({self._skips[0][:120]})" if self._skips else None
 
     def saw_tests(self) -> bool:
         """Only a harness's count or a program shows that; files are read for many reasons."""
