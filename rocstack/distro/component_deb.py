@@ -129,5 +129,7 @@ def checked(outcome: Outcome, program: str) -> Outcome:
         raise cut_short(program, "packaging a build", outcome)
     if not outcome.ok:
         kind = "disk-full" if "No space left on device" in outcome.stderr else "output"
-        raise BuildError(f"{program} failed", kind=kind, evidence=outcome.stderr.splitlines()[-8:])
+        lines = outcome.stderr.splitlines()
+        errors = [line for line in lines if ": warning: " not in line]
+        raise BuildError(f"{program} failed", kind=kind, evidence=(errors or lines)[-8:])
     return outcome

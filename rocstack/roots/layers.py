@@ -92,5 +92,9 @@ class Layers:
         layers = [self._cache.path(Area.LAYERS, name) for name in (*record["below"], key)]
         if not all(map(self._sandbox.holds, layers)):
             return None
+        # A layer holds only what it added. One that was made again on others no longer fits here.
+        for depth, layer in enumerate(layers[:-1]):
+            if (read_record(layer / "record.json") or {}).get("below") != record["below"][:depth]:
+                return None
         mark_used(*layers)
         return LayeredRoot(Root((self._base.layer, *layers)), record["digests"])

@@ -13,6 +13,7 @@ from rocstack.execution.workspace import Workspace
 from rocstack.model.relations import Relation, parse_relations
 from rocstack.sandbox.protocol import Job, Mount, Outcome
 from rocstack.util.errors import MachineError
+from rocstack.util.files import remove_tree
 from rocstack.util.reporter import Reporter
 
 KILLED = "#!/bin/sh\nkill -KILL $$\n"
@@ -84,3 +85,15 @@ def test_modes_do_not_follow_the_callers_umask(roots, tmp_path):
     assert seen.stdout.split() == ["755", "755", "644"]
     made = [root.layers[-1] / "tree", tmp_path / "DEBIAN", *(tmp_path / "DEBIAN").iterdir()]
     assert [stat.S_IMODE(path.stat().st_mode) for path in made] == [0o755] * 2 + [0o644] * 3
+
+
+def test_a_lost_layer_that_is_made_again_on_another_leaves_no_root_short(roots):
+    def root_with(names):
+        return roots.root(roots.resolve(parse_relations(names)))
+
+    lost = root_with("ed, xxd").layers[-1]
+    assert lost in root_with("ed, xxd, m4").layers
+    remove_tree(lost)
+    assert root_with("ed").layers[-1] in root_with("ed, xxd").layers
+    with roots.sandbox.open(root_with("ed, xxd, m4")) as session:
+        assert session.run(Job(["ls", "/usr/bin/ed", "/usr/bin/xxd", "/usr/bin/m4"])).ok
